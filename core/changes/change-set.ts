@@ -1,0 +1,49 @@
+import * as z from 'zod';
+
+/** One file's bytes before and after, in base64. `null` is "no such file". */
+export const fileChangeSchema = z.object({
+  /** Canonical, so an edit through a symlink names the target. */
+  path: z.string(),
+  before: z.string().nullable(),
+  after: z.string().nullable(),
+  /** Permission bits of a file that is moved or deleted. */
+  mode: z.number().int().optional(),
+  /** On the new half of a move. */
+  movedFrom: z.string().optional(),
+});
+export type FileChange = z.infer<typeof fileChangeSchema>;
+
+/** At most one entry a path. While it is only staged, reads and searches see it as an overlay. */
+export type ChangeSet = readonly FileChange[];
+
+export const hunkSchema = z.object({
+  /** Derived from the path and the lines, so a verdict never carries over to other bytes. */
+  id: z.string(),
+  oldStart: z.number().int(),
+  newStart: z.number().int(),
+  /** Unified diff lines, each led by a space, `-` or `+`, without line ends. */
+  lines: z.array(z.string()),
+});
+export type Hunk = z.infer<typeof hunkSchema>;
+
+/** A file change as a person reviews it. */
+export const fileReviewSchema = z.object({
+  path: z.string(),
+  kind: z.enum(['created', 'changed', 'deleted', 'moved']),
+  movedFrom: z.string().optional(),
+  before: z.string(),
+  after: z.string(),
+  /** Never empty: a move, an empty file or a binary one has one hunk that stands for the whole. */
+  hunks: z.array(hunkSchema),
+});
+export type FileReview = z.infer<typeof fileReviewSchema>;
+
+/** Lays later changes over earlier ones; a file that ends up as it began drops out. */
+export function combine(earlier: ChangeSet, later: ChangeSet): FileChange[] {
+  const byPath = new Map(earlier.map((change) => [change.path, change]));
+  for (const change of later) {
+    const first = byPath.get(change.path);
+    byPath.set(change.path, first ? { ...first, ...change, before: first.before } : change);
+  }
+  return [...byPath.values()].filter((change) => change.before !== change.after);
+}

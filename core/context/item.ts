@@ -1,0 +1,84 @@
+import * as z from 'zod';
+import { sizeSchema } from './size';
+
+export const actorSchema = z.enum(['user', 'model', 'runtime']);
+export type Actor = z.infer<typeof actorSchema>;
+
+/** Lines that were shown to the model, and the hash of the file they came from. */
+export const evidenceSchema = z.object({
+  path: z.string(),
+  startLine: z.number().int(),
+  endLine: z.number().int(),
+  hash: z.string().optional(),
+});
+export type Evidence = z.infer<typeof evidenceSchema>;
+
+export const argumentsSchema = z.record(z.string(), z.unknown());
+export type Arguments = z.infer<typeof argumentsSchema>;
+
+export const itemKindSchema = z.enum([
+  'system',
+  'tool',
+  'user',
+  'attachment',
+  'passage',
+  'reasoning',
+  'assistant',
+  'tool_call',
+  'tool_result',
+  'note',
+]);
+export type ItemKind = z.infer<typeof itemKindSchema>;
+
+export const itemStateSchema = z.enum(['active', 'elided', 'excluded']);
+export type ItemState = z.infer<typeof itemStateSchema>;
+
+const metadataSchema = z.object({
+  /** Pairs a call with its result. */
+  callId: z.string().optional(),
+  evidence: z.array(evidenceSchema).optional(),
+  /** Why the runtime brought it in. */
+  found: z.string().optional(),
+  /** Its file has changed since. */
+  stale: z.boolean().optional(),
+  failed: z.boolean().optional(),
+  /** What a note of the runtime's is for. */
+  purpose: z.string().optional(),
+});
+
+export const itemSchema = z.object({
+  /** `i` and its position, from 1. Items are never removed, so an id is also an index. */
+  id: z.string(),
+  kind: itemKindSchema,
+  /** An actor, or the tool that produced it. */
+  source: z.string(),
+  label: z.string(),
+  content: z.string(),
+  size: sizeSchema,
+  state: itemStateSchema,
+  /** Why it is not sent whole, and who decided so. */
+  reason: z.string().optional(),
+  decidedBy: actorSchema.optional(),
+  pinned: z.boolean(),
+  /** A remark that is sent with it. */
+  note: z.string().optional(),
+  /** The task that it belongs to, from 1; 0 before the first. */
+  task: z.number().int(),
+  metadata: metadataSchema,
+});
+export type Item = Readonly<z.infer<typeof itemSchema>>;
+
+/** Text for the context, before it has a place there. */
+export interface Excerpt {
+  readonly label: string;
+  readonly content: string;
+  readonly evidence?: readonly Evidence[];
+}
+
+export function itemId(index: number): string {
+  return `i${index + 1}`;
+}
+
+export function itemIndex(id: string): number {
+  return /^i[1-9]\d*$/.test(id) ? Number(id.slice(1)) - 1 : -1;
+}

@@ -1,0 +1,35 @@
+import * as z from 'zod';
+
+/**
+ * The measures of a text that predict its length in a model's tokens. Vocabularies differ most in
+ * how they cut numbers and line breaks, so those are counted apart for the calibration to weigh.
+ */
+export const sizeSchema = z.object({
+  tokens: z.number(),
+  digits: z.number(),
+  lines: z.number(),
+  /** Guessed, because the tokenizer was not loaded yet. */
+  rough: z.literal(true).optional(),
+});
+export type Size = z.infer<typeof sizeSchema>;
+
+const PIECES = / ?[A-Z]?[a-z]{1,7}| ?[A-Z]{1,3}|\d{1,2}| ?[!-/:-@[-`{-~]{1,2}|\s{1,8}|[^]/g;
+
+/** A quick guess, usually a little high, for bounding output without the tokenizer. */
+export function estimateTokens(text: string): number {
+  return countMatches(text, PIECES);
+}
+
+export function sizeOf(text: string, tokens: number): Size {
+  return { tokens, digits: countMatches(text, /\d/g), lines: countMatches(text, /\n/g) };
+}
+
+export function roughSize(text: string): Size {
+  return { ...sizeOf(text, estimateTokens(text)), rough: true };
+}
+
+function countMatches(text: string, pattern: RegExp): number {
+  let count = 0;
+  for (pattern.lastIndex = 0; pattern.test(text);) count += 1;
+  return count;
+}

@@ -1,0 +1,34 @@
+import * as z from 'zod';
+
+/** What went wrong and what to do about it, in words fit for a person or a model. */
+export const failureSchema = z.object({ code: z.string(), cause: z.string(), cure: z.string() });
+export type Failure = z.infer<typeof failureSchema>;
+
+/** An expected failure. Any other error that escapes the core is a bug. */
+export class ReinsError extends Error {
+  readonly failure: Failure;
+
+  constructor(code: string, cause: string, cure: string) {
+    super(`${cause} ${cure}`);
+    this.name = 'ReinsError';
+    this.failure = { code, cause, cure };
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function failureOf(error: unknown): Failure {
+  if (error instanceof ReinsError) return error.failure;
+  return {
+    code: 'unexpected',
+    cause: messageOf(error),
+    cure: 'Try again; if it repeats, report it as a bug.',
+  };
+}
+
+/** The `ENOENT`-style code of a system error. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}

@@ -1,0 +1,109 @@
+/**
+ * What the core needs from wherever it runs. Paths are relative to `root`, with forward slashes.
+ * The terminal's version is in `node-host.ts`; the editor's is in `extension/`.
+ */
+export interface Host {
+  /** The workspace: absolute, symlinks resolved. */
+  readonly root: string;
+  /** The ripgrep executable. */
+  readonly ripgrep: string;
+  readonly files: FilePort;
+  readonly checks: CheckPort;
+}
+
+export interface FilePort {
+  /** The text of every buffer with unsaved edits. */
+  unsaved(): ReadonlyMap<string, string>;
+  /** Saves those buffers as they are, without formatters. */
+  save(paths: readonly string[]): Promise<void>;
+  /** Need not be atomic across files, nor even truthful: the core reads everything back. */
+  write(writes: readonly FileWrite[]): Promise<void>;
+}
+
+export interface FileWrite {
+  readonly path: string;
+  /** `null` deletes the file. */
+  readonly bytes: Uint8Array | null;
+  /** Permission bits for a file that does not exist yet. */
+  readonly mode?: number;
+}
+
+export interface CheckPort {
+  /** Checks that only this host can run, such as the entries of `tasks.json`. */
+  own(): Promise<Check[]>;
+  /** Never rejects: a check that cannot start is an outcome too. */
+  run(check: Check, options: RunOptions): Promise<CheckRun>;
+}
+
+/** A command that the project defines to test itself. The model can only name one. */
+export interface Check {
+  /** Unique in the workspace: `test`, `lint`, `packages/api:test`. */
+  readonly name: string;
+  readonly kind: 'test' | 'typecheck' | 'lint' | 'other';
+  /** The line given to the shell. */
+  readonly command: string;
+  /** What that line stands for, such as the body of a package script; shown for approval. */
+  readonly expansion?: string;
+  readonly cwd: string;
+  /** Files that decide what the command does. A change to one voids an approval. */
+  readonly definedBy: readonly string[];
+  /** The label of the editor task that runs as itself in place of `command`. */
+  readonly task?: string;
+}
+
+export interface RunOptions {
+  readonly timeoutMs: number;
+  /** Ends the whole process tree. */
+  readonly signal: AbortSignal;
+  readonly onOutput?: (text: string) => void;
+}
+
+export interface CheckRun {
+  readonly outcome: 'passed' | 'failed' | 'not_started' | 'timed_out' | 'cancelled';
+  readonly exitCode?: number;
+  /** Both streams, bounded, without terminal escapes. */
+  readonly output: string;
+}
+
+/**
+ * The workspace as the model sees it: staged edits over unsaved buffers over the disk, less secrets
+ * and anything outside the root. Methods throw a `ReinsError` whose cure the model can act on.
+ */
+export interface Workspace {
+  readonly root: string;
+  /** The canonical form of a path as a model wrote it, symlinks followed. It need not exist. */
+  resolve(path: string): Promise<string>;
+  /** `undefined` if there is no such file. */
+  read(path: string): Promise<WorkspaceFile | undefined>;
+  /** Every file that ignore rules allow, sorted. */
+  files(glob?: string): Promise<string[]>;
+  search(query: SearchQuery): Promise<SearchResult>;
+}
+
+export interface WorkspaceFile {
+  /** Canonical. */
+  readonly path: string;
+  readonly bytes: Uint8Array;
+  /** Decoded, without a byte order mark; `undefined` for a binary file. */
+  readonly text: string | undefined;
+  /** SHA-256 of `bytes`, in hex. */
+  readonly hash: string;
+  readonly origin: 'disk' | 'buffer' | 'staged';
+}
+
+export interface SearchQuery {
+  /** A line matches if any of them does. */
+  readonly patterns: readonly string[];
+  readonly regex?: boolean;
+  readonly ignoreCase?: boolean;
+  readonly glob?: string;
+  readonly maxPerFile?: number;
+  readonly maxMatches: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface SearchResult {
+  /** By path, then line. */
+  readonly matches: readonly { path: string; line: number; text: string }[];
+  readonly truncated: boolean;
+}

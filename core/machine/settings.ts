@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import { modelSetupSchema } from '../gateway/setup';
+import { modeSchema } from '../policy/modes';
+
+/** A session's settings. They are logged, and come back with it. */
+export const settingsSchema = z.object({
+  mode: modeSchema,
+  model: modelSetupSchema,
+  /** Requests that a task may make before a person must say "continue". */
+  turnBudget: z.number().int().positive(),
+  /** Offer the model `amend`. */
+  introspect: z.boolean(),
+  /** Offer the model `shell`, in BUILD. */
+  shell: z.boolean(),
+  repairRounds: z.number().int().min(0),
+  /** What happens to a change that is still red after its repairs. */
+  onFailure: z.enum(['roll_back', 'escalate']),
+});
+export type Settings = z.infer<typeof settingsSchema>;
+
+export const DEFAULT_SETTINGS: Omit<Settings, 'model'> = {
+  mode: 'ask',
+  turnBudget: 12,
+  introspect: false,
+  shell: false,
+  repairRounds: 2,
+  onFailure: 'roll_back',
+};

@@ -1,0 +1,18 @@
+import type { Excerpt } from '../context/item';
+
+/** What the runtime's own search found. `content` is sent as it stands, so it names its file and lines. */
+export interface Passage extends Excerpt {
+  /** Why it was chosen, for the person: "defines slugify". */
+  readonly reason: string;
+  /** False for a runner-up that missed the budget; it is listed as excluded. */
+  readonly fits: boolean;
+}
+
+export interface LookQuery {
+  readonly prompt: string;
+  /** Earlier prompts of the session, latest first: a follow-up may have no subject of its own. */
+  readonly earlier: readonly string[];
+  /** The most tokens that the passages that fit may take together, by `estimateTokens`. */
+  readonly budget: number;
+  readonly signal: AbortSignal;
+}
