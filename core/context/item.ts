@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { sizeSchema } from './size';
+import { roughSize, sizeSchema } from './size';
 
 export const actorSchema = z.enum(['user', 'model', 'runtime']);
 export type Actor = z.infer<typeof actorSchema>;
@@ -44,6 +44,10 @@ const metadataSchema = z.object({
   failed: z.boolean().optional(),
   /** What a note of the runtime's is for. */
   purpose: z.string().optional(),
+  /** A tool's JSON Schema. */
+  parameters: argumentsSchema.optional(),
+  /** A tool that the session's mode and settings leave out. */
+  unavailable: z.boolean().optional(),
 });
 
 export const itemSchema = z.object({
@@ -81,4 +85,31 @@ export function itemId(index: number): string {
 
 export function itemIndex(id: string): number {
   return /^i[1-9]\d*$/.test(id) ? Number(id.slice(1)) - 1 : -1;
+}
+
+/** An item before it has an id. */
+export type Draft = Pick<Item, 'kind' | 'source' | 'label' | 'content'> &
+  Partial<Pick<Item, 'state' | 'reason' | 'decidedBy' | 'metadata'>>;
+
+/** Makes items of drafts, to be appended after the `count` that there are. */
+export function place(drafts: readonly Draft[], count: number, task: number): Item[] {
+  return drafts.map((draft, offset) => ({
+    id: itemId(count + offset),
+    state: 'active',
+    pinned: false,
+    metadata: {},
+    ...draft,
+    size: roughSize(draft.content),
+    task,
+  }));
+}
+
+export function runtimeNote(purpose: string, content: string): Draft {
+  return { kind: 'note', source: 'runtime', label: purpose, content, metadata: { purpose } };
+}
+
+/** A title for a text: its first line, cut short. */
+export function headline(text: string, length = 60): string {
+  const [line = ''] = text.trimStart().split(/\r?\n/, 1);
+  return line.length > length ? `${line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : line;
 }

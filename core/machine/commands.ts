@@ -1,9 +1,7 @@
 import * as z from 'zod';
+import { amendOpSchema } from '../context/amend';
 import { argumentsSchema, evidenceSchema } from '../context/item';
 import { settingsSchema } from './settings';
-
-export const amendOpSchema = z.enum(['elide', 'exclude', 'restore', 'pin', 'unpin', 'revise', 'note']);
-export type AmendOp = z.infer<typeof amendOpSchema>;
 
 /** What REVIEW looks at: the working tree, the index, or everything since a branch. */
 export const diffScopeSchema = z.discriminatedUnion('kind', [
@@ -78,6 +76,10 @@ export const commandSchema = z.discriminatedUnion('type', [
     reason: z.string().optional(),
   }),
   z.object({ type: z.literal('review.edit'), path: z.string(), text: z.string() }),
+  /** A target changed while the review was open: places the edits again. */
+  z.object({ type: z.literal('review.refresh') }),
+  /** Proposes a change that was rolled back once more, to stay whatever its checks say. */
+  z.object({ type: z.literal('changes.reapply') }),
   /** Takes back everything that the last task with changes wrote. */
   z.object({ type: z.literal('changes.undo') }),
   /** Starts a BUILD task from the last plan or diagnosis. */

@@ -50,7 +50,15 @@ export interface ReviewView {
 
 /** What makes sense now. A host shows a control for each. */
 export type Action =
-  'step' | 'stop' | 'retry' | 'continue' | 'undo_changes' | 'show_attempt' | 'handover' | 'save_plan';
+  | 'step'
+  | 'stop'
+  | 'retry'
+  | 'continue'
+  | 'undo_changes'
+  | 'show_attempt'
+  | 'reapply'
+  | 'handover'
+  | 'save_plan';
 
 export interface StatusView {
   readonly id: string;

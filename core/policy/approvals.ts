@@ -3,7 +3,7 @@ import * as z from 'zod';
 const asked = {
   /** Identifies exactly what is shown. An approval holds only while it stays the same. */
   fingerprint: z.string(),
-  /** What a person should know first. A question that has any is never answered by `--yes` or a grant. */
+  /** What a person should know first. A question that has any is never answered by `--yes`. */
   cautions: z.array(z.string()),
 };
 

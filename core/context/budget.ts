@@ -1,0 +1,87 @@
+import { changeOf, type ItemChange, partners } from './amend';
+import type { Calibration } from './calibration';
+import { type Bill, costAs } from './cost';
+import { type Item, itemIndex } from './item';
+import { textOf } from './projection';
+
+export interface Pressure {
+  readonly items: readonly Item[];
+  readonly bill: Bill;
+  readonly calibration: Calibration;
+  /** The most that a request may take. */
+  readonly room: number;
+  /** How many of the items the model has seen. */
+  readonly seen: number;
+}
+
+/** One batch frees this much of the room, so that the server's cache breaks seldom. */
+const RELIEF = 0.3;
+
+/** Whether the runtime must leave an item as it is, however full the window. */
+export function isUntouchable(item: Item, seen: number): boolean {
+  if (item.pinned || item.kind === 'system' || item.kind === 'tool' || item.kind === 'user') return true;
+  if (item.kind === 'note' && item.source === 'user') return true;
+  const isModels = item.kind === 'tool_call' || item.kind === 'assistant' || item.kind === 'reasoning';
+  return !isModels && itemIndex(item.id) >= seen;
+}
+
+/** The batch that brings a request back under budget, or as near as it can get. */
+export function relieve({ items, bill, calibration, room, seen }: Pressure): ItemChange[] {
+  const costs = new Map(bill.costs);
+  const changes = new Map<string, ItemChange>();
+  const target = room * (1 - RELIEF);
+  let total = bill.total;
+
+  function withhold(item: Item, state: 'elided' | 'excluded', cost: number): void {
+    total -= (costs.get(item.id) ?? 0) - cost;
+    costs.set(item.id, cost);
+    const reason = `over budget: ${bill.total} tokens with room for ${room}`;
+    changes.set(item.id, changeOf(item, { state, reason, decidedBy: 'runtime' }));
+  }
+
+  const candidates = items.filter((item) => costs.has(item.id) && !isUntouchable(item, seen));
+  // Oldest and largest first; what the user put back goes last.
+  const weight = (item: Item): number =>
+    item.decidedBy === 'user' ? 0 : (costs.get(item.id) ?? 0) * (items.length - itemIndex(item.id));
+
+  for (const item of candidates.filter(isWhole).sort((a, b) => weight(b) - weight(a))) {
+    if (total <= target) break;
+    const marker = costAs(item, textOf({ ...item, state: 'elided' }), calibration);
+    if (2 * marker < (costs.get(item.id) ?? 0)) withhold(item, 'elided', marker);
+  }
+
+  // In a long session the markers themselves fill the window; then the oldest go altogether.
+  if (total > room * (1 - RELIEF / 3)) {
+    const pairs = partners(items);
+    for (const item of candidates) {
+      if (total <= target) break;
+      const partner = pairs.get(item.id);
+      if (partner ? isUntouchable(partner, seen) : item.kind === 'tool_call') continue;
+      for (const leaving of partner ? [item, partner] : [item]) withhold(leaving, 'excluded', 0);
+    }
+  }
+  return [...changes.values()];
+}
+
+function isWhole(item: Item): boolean {
+  return item.state === 'active';
+}
+
+/** What elided items came to, in a few lines. */
+export function runSummary(items: readonly Item[]): string {
+  const gone = items.filter((item) => item.state !== 'active' && item.decidedBy === 'runtime');
+  const results = gone.filter((item) => item.kind === 'tool_result' && !item.metadata.failed);
+  const labels = (...sources: string[]): string[] =>
+    results.filter((item) => sources.includes(item.source)).map((item) => item.label);
+  const passages = gone.filter((item) => item.kind === 'passage' && item.state === 'elided');
+  const checks = gone.filter((item) => item.kind === 'tool_result' && item.source === 'run_verification');
+
+  return Object.entries({
+    Read: [...passages.map((item) => item.label), ...labels('read_file')],
+    Edited: labels('apply_patch', 'create_file', 'move_file', 'delete_file'),
+    Checked: checks.map((item) => item.label),
+  })
+    .filter(([, names]) => names.length > 0)
+    .map(([verb, names]) => `${verb} earlier: ${[...new Set(names)].slice(-8).join(', ')}.`)
+    .join('\n');
+}

@@ -1,0 +1,63 @@
+import * as z from 'zod';
+import type { Conversation, ModelTurn, Part } from '../../context/projection';
+import { plain, type ProtocolCodec, type Rendered, type ToolSpec, withReasoning } from './protocol';
+
+/** Describes the tools in words, and sends calls and results as plain messages. */
+export const text: ProtocolCodec = {
+  describe: signatureOf,
+  instructions:
+    'To use a tool, reply with <tool_call>{"name": "tool_name", "arguments": {"key": "value"}}</tool_call> and wait for its result. Tools:',
+  unwrap: (parts) => parts,
+  render: (conversation) => ({
+    messages: plainMessages(conversation, ({ parts, exchanges }) => [
+      ...parts,
+      ...exchanges.map(({ call }) => ({ ...call, text: `<tool_call>${call.text}</tool_call>` })),
+    ]),
+    parameters: {},
+  }),
+};
+
+const objectSchema = z.object({
+  properties: z.record(z.string(), z.object({ enum: z.array(z.unknown()).optional() })).default({}),
+  required: z.array(z.string()).default([]),
+});
+
+export function signatureOf({ name, description, parameters }: ToolSpec): string {
+  const { properties, required } = objectSchema.parse(parameters);
+  const list = Object.entries(properties).map(
+    ([key, property]) =>
+      `${key}${required.includes(key) ? '' : '?'}${property.enum ? `: ${property.enum.join('|')}` : ''}`,
+  );
+  return `- ${name}(${list.join(', ')}): ${description}`;
+}
+
+/** Strictly alternating user and assistant messages, which every template accepts. */
+export function plainMessages(
+  { system, tools, turns }: Conversation,
+  spoken: (turn: ModelTurn) => Part[],
+): Rendered[] {
+  const prefix = [...system, ...tools];
+  const messages = prefix.length > 0 ? [plain('system', prefix)] : [];
+  let userSide: Part[] = [];
+  const flush = (): void => {
+    if (userSide.length > 0) messages.push(plain('user', userSide));
+  };
+
+  for (const turn of turns) {
+    if (turn.role === 'user') {
+      userSide.push(...turn.parts);
+      continue;
+    }
+    flush();
+    const said = spoken(turn);
+    messages.push(
+      withReasoning(plain('assistant', said.length > 0 ? said : [{ text: '…' }]), turn.reasoning),
+    );
+    userSide = turn.exchanges.map(({ result }) => ({
+      ...result,
+      text: `<tool_response>\n${result.text}\n</tool_response>`,
+    }));
+  }
+  flush();
+  return messages;
+}
