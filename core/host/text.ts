@@ -1,0 +1,86 @@
+import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
+import { ReinsError } from '../errors';
+import { decodeAs, encodeAs, guessLegacyEncoding } from './encodings';
+
+export interface TextFormat {
+  /** `utf8`, `utf16le`, `utf16be`, `damaged-utf8`, or a legacy name such as `windows1252`. */
+  readonly encoding: string;
+  readonly bom: boolean;
+}
+
+export interface DecodedText {
+  /** Without a byte order mark; line ends are untouched. */
+  readonly text: string;
+  readonly format: TextFormat;
+}
+
+/** The format of a new file. */
+export const PLAIN_UTF8: TextFormat = { encoding: 'utf8', bom: false };
+
+const BOM = '\ufeff';
+/** As much as git reads to tell text from binary. */
+const SAMPLE_BYTES = 8000;
+
+export function hashOf(bytes: Uint8Array): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}
+
+/** `undefined` for a binary file. Encoding the result always gives the same bytes again. */
+export async function decodeText(bytes: Uint8Array): Promise<DecodedText | undefined> {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  const encoding = await encodingOf(buffer);
+  if (encoding === undefined) return undefined;
+  const text = await decodeAs(buffer, encoding);
+  const bom = text.startsWith(BOM);
+  return { text: bom ? text.slice(1) : text, format: { encoding, bom } };
+}
+
+/** Refuses a character that the format cannot hold, where an encoder would write `?`. */
+export async function encodeText(text: string, { encoding, bom }: TextFormat): Promise<Buffer> {
+  const whole = bom ? BOM + text : text;
+  const bytes = await encodeAs(whole, encoding);
+  const readBack = await decodeAs(bytes, encoding);
+  if (readBack === whole) return bytes;
+  let at = 0;
+  while (whole[at] === readBack[at]) at++;
+  const point = whole.codePointAt(at) ?? 0;
+  const name = `U+${point.toString(16).toUpperCase().padStart(4, '0')}`;
+  throw new ReinsError(
+    'unencodable',
+    `The file is saved as ${encoding}, which cannot hold the character ${name}.`,
+    'Write it as an escape sequence, or use another character.',
+  );
+}
+
+async function encodingOf(bytes: Buffer): Promise<string | undefined> {
+  const sample = bytes.subarray(0, SAMPLE_BYTES);
+  const wide = bytes.length % 2 === 0 ? await wideEncodingOf(sample) : undefined;
+  if (wide !== undefined) return wide;
+  if (sample.includes(0)) return undefined;
+  if (isUtf8(bytes)) return 'utf8';
+  return sample.filter(isControl).length > sample.length / 32 ? undefined : guessLegacyEncoding(bytes);
+}
+
+async function wideEncodingOf(sample: Buffer): Promise<string | undefined> {
+  const mark = sample.toString('hex', 0, 2);
+  if (mark === 'fffe' || mark === 'feff') {
+    const encoding = mark === 'fffe' ? 'utf16le' : 'utf16be';
+    return (await decodeAs(sample, encoding)).includes('\0') ? undefined : encoding;
+  }
+  if (!sample.includes(0)) return undefined;
+  // Without a mark, the right byte order is the one that shows plenty of ASCII and no control codes.
+  const orders = await Promise.all(
+    ['utf16le', 'utf16be'].map(async (encoding) => {
+      const units = (await decodeAs(sample, encoding)).split('').map((unit) => unit.charCodeAt(0));
+      const ascii = units.some(isControl) ? 0 : units.filter((unit) => unit < 0x80).length / units.length;
+      return { encoding, ascii };
+    }),
+  );
+  return orders.sort((a, b) => b.ascii - a.ascii).find(({ ascii }) => ascii >= 0.2)?.encoding;
+}
+
+/** Tab, the line ends, form feed and escape do occur in text. */
+function isControl(code: number): boolean {
+  return code < 0x09 || (code > 0x0d && code < 0x20 && code !== 0x1b);
+}
