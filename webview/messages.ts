@@ -1,0 +1,153 @@
+/**
+ * The whole protocol between a webview and the extension. The page imports only types from here,
+ * which keeps zod out of its bundle.
+ */
+import * as z from 'zod';
+import type {
+  Activity,
+  Command,
+  ContextView,
+  Failure,
+  Mode,
+  StatusView,
+  TimelineEntry,
+  TranscriptRow,
+} from '../core/internal';
+import type { ListPatch } from './list-patch';
+
+/** `<body data-surface>` says which one a page is. */
+export type Surface = 'sidebar' | 'inspector';
+
+const bare = z.enum([
+  /** The page has loaded and knows nothing: send every part of the state. It watches nothing yet. */
+  'ready',
+  'step',
+  'run',
+  'stop',
+  'request.next',
+  /** The next request against the last one. */
+  'request.diff',
+  'attempt.open',
+  'inspector.open',
+  'session.new',
+  'session.list',
+  'session.export',
+  /** Look for servers, and their models, again. */
+  'setup.retry',
+  /** Consents to the download that was offered. */
+  'setup.download',
+  'setup.cancel',
+  'setup.pickFile',
+  /** Asks for a server's address. */
+  'setup.connect',
+  'settings.open',
+]);
+
+const mentionSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('file'), path: z.string() }),
+  z.object({ kind: z.enum(['selection', 'problems', 'diff']) }),
+]);
+export type Mention = z.infer<typeof mentionSchema>;
+
+export const fromWebviewSchema = z.discriminatedUnion('type', [
+  z.object({ type: bare }),
+  /** What is on screen. The context and the timeline are computed only while a page watches them. */
+  z.object({ type: z.literal('watch'), context: z.boolean(), timeline: z.boolean() }),
+
+  /** Passed through for the core to validate. The extension then runs or settles the session. */
+  z.object({ type: z.literal('command'), command: z.custom<Command>() }),
+  /** The composer's text: a prompt, or a slash command for the extension to interpret. */
+  z.object({ type: z.literal('submit'), text: z.string(), interrupt: z.boolean() }),
+  z.object({ type: z.literal('stepping'), on: z.boolean() }),
+  /** These two also work before there is a session. */
+  z.object({ type: z.literal('mode.pick'), mode: z.enum(['ask', 'plan', 'review', 'debug', 'build']) }),
+  z.object({ type: z.literal('model.pick'), id: z.string() }),
+
+  /** Answered by `mentions`. */
+  z.object({ type: z.literal('mention.query'), query: z.string() }),
+  /** Adds it to the context. With no `mention`, the extension asks what to add. */
+  z.object({ type: z.literal('attach'), mention: mentionSchema.optional() }),
+
+  /** Answered by `references`. The paths are as a model wrote them. */
+  z.object({ type: z.literal('references.query'), paths: z.array(z.string()) }),
+  z.object({
+    type: z.literal('file.open'),
+    path: z.string(),
+    line: z.number().int().optional(),
+    endLine: z.number().int().optional(),
+  }),
+  z.object({ type: z.literal('copy'), text: z.string() }),
+
+  /** Shows an item's whole content in a read-only editor. */
+  z.object({ type: z.literal('item.open'), item: z.string() }),
+  /** Answered by `item`. The page then sends a revision, like a note, as an `amend` command. */
+  z.object({ type: z.literal('item.query'), item: z.string() }),
+  z.object({ type: z.literal('request.past'), seq: z.number().int() }),
+  z.object({ type: z.literal('session.fork'), seq: z.number().int() }),
+  /** Opens the diff under review: one file's, or all of it. */
+  z.object({ type: z.literal('review.open'), path: z.string().optional() }),
+]);
+export type FromWebview = z.infer<typeof fromWebviewSchema>;
+
+export interface ModelChoice {
+  /** Opaque to the page, which sends it back in `model.pick`. */
+  readonly id: string;
+  readonly name: string;
+  /** Where it runs: "Ollama", "Built in". */
+  readonly server: string;
+}
+
+/** How far Reins is from having a model to ask. */
+export type Setup =
+  | { readonly kind: 'ready' | 'looking' }
+  /** Servers answered, and the user has yet to pick from `models`. */
+  | { readonly kind: 'found' }
+  | { readonly kind: 'offer'; readonly model: string; readonly source: string; readonly bytes: number }
+  | {
+      readonly kind: 'downloading';
+      readonly model: string;
+      readonly received: number;
+      readonly bytes: number;
+    }
+  | { readonly kind: 'loading'; readonly model: string }
+  | { readonly kind: 'error'; readonly failure: Failure };
+
+/** What a page draws, apart from its two long lists. `null` is "none", since JSON drops `undefined`. */
+export interface ViewState {
+  readonly setup: Setup;
+  readonly models: readonly ModelChoice[];
+  /** The id of the model in use. */
+  readonly model: string | null;
+  readonly mode: Mode;
+  readonly stepping: boolean;
+  /** `null` before there is a session. */
+  readonly status: StatusView | null;
+  readonly activity: Activity | null;
+  /** Sent only while watched. */
+  readonly context: ContextView | null;
+}
+
+export interface Notice {
+  readonly level: 'info' | 'error';
+  readonly text: string;
+  readonly cure?: string;
+}
+
+export type ToWebview =
+  /** Only the parts that changed. Patches apply to what this page was sent since its `ready`. */
+  | ({
+      readonly type: 'state';
+      readonly rows?: ListPatch<TranscriptRow>;
+      /** Sent only while watched. */
+      readonly timeline?: ListPatch<TimelineEntry>;
+    } & Partial<ViewState>)
+  | { readonly type: 'notice'; readonly notice: Notice }
+  /** A `submit` was not taken: the page puts its text back, so that nothing typed is lost. */
+  | { readonly type: 'draft'; readonly text: string }
+  /** Switches the sidebar's tab. `chat` also focuses the composer. */
+  | { readonly type: 'show'; readonly tab: 'chat' | 'context' | 'timeline' }
+  /** Files that match; the page itself offers the selection, the problems and the diff. */
+  | { readonly type: 'mentions'; readonly query: string; readonly paths: readonly string[] }
+  /** Whether each path asked about is a file of the workspace. */
+  | { readonly type: 'references'; readonly exists: Readonly<Record<string, boolean>> }
+  | { readonly type: 'item'; readonly item: string; readonly content: string };
