@@ -1,0 +1,2 @@
+export { testModel } from './models';
+export { startLlamaServer, startOllama, type LiveServer } from './servers';
