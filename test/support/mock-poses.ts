@@ -1,0 +1,93 @@
+import type { PlainAnswer } from './mock-server';
+
+/** The server and model that a mock pretends to be. */
+export interface Pose {
+  kind: 'llama.cpp' | 'ollama' | 'vllm' | 'lmstudio' | 'generic';
+  model: string;
+  /** The window it is served with. It was trained on a larger one. */
+  window: number;
+  /** Whether its chat template has tools. */
+  tools: boolean;
+  /** Its size, for the servers that report one. */
+  parameters?: number;
+}
+
+type Routes = Record<string, ((body: { model?: string }) => PlainAnswer) | undefined>;
+
+const TRAINED_WINDOW = 262_144;
+
+/** What each kind of server says about itself, by `METHOD /path`. */
+export function metadataRoutes(pose: Pose): Routes {
+  switch (pose.kind) {
+    case 'llama.cpp':
+      return llamaCpp(pose);
+    case 'ollama':
+      return ollama(pose);
+    case 'lmstudio':
+      return lmStudio(pose);
+    case 'vllm':
+      return modelList({ id: pose.model, owned_by: 'vllm', max_model_len: pose.window });
+    case 'generic':
+      return modelList({ id: pose.model });
+  }
+}
+
+function ok(body: unknown): PlainAnswer {
+  return { status: 200, body };
+}
+
+function modelList(model: object): Routes {
+  return { 'GET /v1/models': () => ok({ object: 'list', data: [{ object: 'model', ...model }] }) };
+}
+
+function llamaCpp({ model, window, tools, parameters }: Pose): Routes {
+  return {
+    ...modelList({
+      id: model,
+      owned_by: 'llamacpp',
+      meta: { n_ctx_train: TRAINED_WINDOW, n_params: parameters },
+    }),
+    'GET /props': () =>
+      ok({
+        default_generation_settings: { n_ctx: window },
+        chat_template_caps: { supports_tools: tools, supports_tool_calls: tools },
+      }),
+  };
+}
+
+function ollama({ model, window, tools, parameters }: Pose): Routes {
+  let loaded = false;
+  return {
+    ...modelList({ id: model, owned_by: 'library' }),
+    'GET /api/version': () => ok({ version: '0.15.0' }),
+    'GET /api/ps': () => ok({ models: loaded ? [{ name: model, model, context_length: window }] : [] }),
+    'POST /api/generate': () => {
+      loaded = true;
+      return ok({ model, done: true, done_reason: 'load' });
+    },
+    'POST /api/show': () =>
+      ok({
+        capabilities: tools ? ['completion', 'tools'] : ['completion'],
+        model_info: {
+          'general.architecture': 'llama',
+          'general.parameter_count': parameters,
+          'llama.context_length': TRAINED_WINDOW,
+        },
+      }),
+  };
+}
+
+function lmStudio({ model, window, tools }: Pose): Routes {
+  const entry = {
+    id: model,
+    type: 'llm',
+    state: 'loaded',
+    max_context_length: TRAINED_WINDOW,
+    loaded_context_length: window,
+    capabilities: tools ? ['tool_use'] : undefined,
+  };
+  return {
+    ...modelList({ id: model, owned_by: 'organization_owner' }),
+    'GET /api/v0/models': () => ok({ object: 'list', data: [entry] }),
+  };
+}
