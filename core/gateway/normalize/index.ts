@@ -1,0 +1,89 @@
+import type { Block, CallShape } from '../blocks';
+import type { RawPart, RawReply } from '../wire';
+import { judge } from './judge';
+import { readNative } from './native';
+import { type Piece, Scanner } from './scanner';
+import { Toolbox, type Vocabulary } from './toolbox';
+
+const MAX_CALLS = 64;
+
+/** The end of a stream that may grow into a marker, a fence or a call. */
+const UNFINISHED = /(?:<\|channel\|>[^{\n]*|<[^\s<>]*(?: name[^<>\n]*)?|\[[\w/]*|\{\s*|`+\w*|^[a-z]+_\w*)$/;
+const UNFINISHED_LENGTH = 120;
+
+/** The preview has no tool list, so it takes any name in snake case for a tool's. */
+const ANY_TOOL: Vocabulary = {
+  knows: (name) =>
+    /^[\w.]+$/.test(name) && /[a-z]_[a-z]/.test(name) && !/^(?:tool|function)_|_function_/.test(name),
+  resembles: () => true,
+  accepts: (_name, key) => key !== 'version' && key !== 'description',
+};
+
+/** Turns a reply, in whatever syntax the model chose, into reasoning, text, valid calls and refused attempts. */
+export function normalize(reply: RawReply, tools: readonly CallShape[]): Block[] {
+  const toolbox = new Toolbox(tools);
+  const blocks: Block[] = [];
+  const native = new Set<Block>();
+  let attempts = 0;
+  for (const part of reply.parts) {
+    for (const piece of piecesOf(part, toolbox)) {
+      if (piece.kind !== 'attempt') blocks.push(...tidy(piece));
+      // Each call may come twice, once in each channel.
+      else if (++attempts <= 2 * MAX_CALLS + 1) {
+        const block = judge(piece.attempt, toolbox, reply.finishReason === 'length');
+        blocks.push(block);
+        if (part.channel === 'call') native.add(block);
+      }
+    }
+  }
+  return withinLimit(withoutEchoes(blocks, native));
+}
+
+/** The reply so far, for display: reasoning is split out, and what is or may become a call is held back. */
+export function previewBlocks(parts: readonly RawPart[]): { kind: 'reasoning' | 'text'; text: string }[] {
+  return parts.flatMap((part, index) => {
+    if (part.channel === 'call') return [];
+    if (part.channel === 'reasoning') return tidy({ kind: 'reasoning', text: part.text });
+    const streaming = index === parts.length - 1;
+    const pieces = new Scanner(streaming ? settled(part.text) : part.text, ANY_TOOL, streaming).scan();
+    return pieces.flatMap((piece) => (piece.kind === 'attempt' ? [] : tidy(piece)));
+  });
+}
+
+function settled(text: string): string {
+  const held = UNFINISHED.exec(text.slice(-UNFINISHED_LENGTH))?.[0] ?? '';
+  return text.slice(0, text.length - held.length);
+}
+
+function piecesOf(part: RawPart, tools: Toolbox): Piece[] {
+  if (part.channel === 'call') {
+    return readNative(part.name, part.arguments, tools).map((attempt) => ({ kind: 'attempt', attempt }));
+  }
+  return part.channel === 'text'
+    ? new Scanner(part.text, tools).scan()
+    : [{ kind: 'reasoning', text: part.text }];
+}
+
+function tidy<Prose extends { text: string }>(piece: Prose): Prose[] {
+  const text = piece.text.trim();
+  return text ? [{ ...piece, text }] : [];
+}
+
+/** Some servers parse a call and also leave it in the text. */
+function withoutEchoes(blocks: readonly Block[], native: ReadonlySet<Block>): Block[] {
+  const parsed = new Set(Array.from(native, (block) => JSON.stringify(block)));
+  const called = [...native].some((block) => block.kind === 'call');
+  return blocks.filter((block) => {
+    if (native.has(block)) return true;
+    const leftoverTag = called && block.kind === 'invalid' && block.name === undefined;
+    return !leftoverTag && !parsed.has(JSON.stringify(block));
+  });
+}
+
+function withinLimit(blocks: readonly Block[]): Block[] {
+  let calls = 0;
+  const kept = blocks.filter((block) => 'text' in block || ++calls <= MAX_CALLS);
+  if (calls <= MAX_CALLS) return kept;
+  const reason = `A reply may hold ${MAX_CALLS} calls. The rest did not run: send them in the next turn.`;
+  return [...kept, { kind: 'invalid', reason }];
+}

@@ -1,0 +1,185 @@
+import type { Attempt } from './attempt';
+import { Cursor } from './cursor';
+import {
+  CALL_CLOSER,
+  CALL_OPENER,
+  INVENTED_RESULT,
+  NOISE,
+  THOUGHT_CLOSER,
+  THOUGHT_END,
+  THOUGHT_OPENER,
+} from './markers';
+import { readRun, type Run } from './run';
+import type { Vocabulary } from './toolbox';
+
+export type Piece =
+  | { readonly kind: 'reasoning' | 'text'; readonly text: string }
+  | { readonly kind: 'attempt'; readonly attempt: Attempt };
+
+/** Prose, up to the next character or line that could start something else. */
+const PROSE = /\s+|[^][^\n<[{`◁]*/y;
+const FENCE = /(`{3,}|~{3,})[ \t]*([\w+#-]*)/y;
+const INLINE_CODE = /(`{1,2})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)/y;
+const CALL_LANGUAGE = /^(?:|json\w*|xml|text|plaintext|(?:tool|function)[\w-]*)$/i;
+const LINE_END = /[ \t.]*(?:[\r\n]|$)/y;
+const LOOK_BEHIND = 40;
+
+/**
+ * Splits a text into prose, thoughts and attempted calls in one pass from left to right, so that
+ * whatever opens first (a string, a code sample, a thought) owns everything inside it.
+ */
+export class Scanner {
+  private readonly cursor: Cursor;
+  private pieces: Piece[] = [];
+  private prose = '';
+  private leading = true;
+  private called = false;
+  private thought = false;
+
+  /** With `streaming`, the scan stops at anything that more text could still turn into a call. */
+  constructor(
+    text: string,
+    private readonly tools: Vocabulary,
+    private readonly streaming = false,
+  ) {
+    this.cursor = new Cursor(text);
+  }
+
+  scan(): Piece[] {
+    const { cursor } = this;
+    while (!cursor.done) {
+      const start = cursor.at;
+      if (cursor.exhausted) cursor.finish();
+      else if (cursor.peek(/\s/y)) cursor.skipSpace();
+      else if (this.takeThought() || this.takeInventedResult() || this.takeCalls() || this.takeToken())
+        continue;
+      else if (cursor.at === start && !this.skipCode()) cursor.take(PROSE);
+      const text = cursor.text.slice(start, cursor.at);
+      this.leading &&= text.trim() === '';
+      this.prose += text;
+    }
+    this.flush();
+    return this.pieces;
+  }
+
+  private takeThought(): boolean {
+    const { cursor } = this;
+    const start = cursor.at;
+    const opener = cursor.peek(THOUGHT_OPENER);
+    const marker = opener ?? cursor.peek(THOUGHT_CLOSER);
+    if (!marker || this.isMentioned(marker)) return false;
+    cursor.at += marker[0].length;
+    if (opener) {
+      const end = opener[1] ? new RegExp(`</${opener[1]}>`, 'gi') : THOUGHT_END;
+      this.add({ kind: 'reasoning', text: cursor.takeUntil(end) });
+    } else if (!this.thought) {
+      // The template opened the thought, so everything so far was part of it.
+      this.pieces = [{ kind: 'reasoning', text: cursor.text.slice(0, start) }];
+      this.prose = '';
+      this.leading = true;
+      this.called = false;
+    }
+    this.thought = true;
+    return true;
+  }
+
+  /** All that follows a made-up result rests on it, so it goes too. */
+  private takeInventedResult(): boolean {
+    if (!this.called || !this.cursor.peek(INVENTED_RESULT)) return false;
+    const stillThinking = !this.thought && this.cursor.take(/(?=<\/think>)/g);
+    if (!stillThinking) this.cursor.finish();
+    return true;
+  }
+
+  /** Takes a run of calls. Failing that, it moves past data that only looked like one. */
+  private takeCalls(): boolean {
+    const { cursor } = this;
+    const start = cursor.at;
+    const before = this.lineSoFar();
+    const language = cursor.peek(FENCE)?.[2];
+    const opener = cursor.peek(CALL_OPENER);
+    const isData = cursor.peek(/[{[]/y) !== undefined && !opener;
+    const run = readRun(cursor, { tools: this.tools, announced: false, leading: this.leading });
+
+    if (run.attempts.length > 0 && this.isIntended(run, start, before, language)) {
+      for (const attempt of run.attempts) this.add({ kind: 'attempt', attempt });
+      this.called = true;
+      return true;
+    }
+    if (this.streaming && cursor.done && cursor.at > start) return true;
+    if (opener && before.trim() === '' && !cursor.text.startsWith(' ', start + opener[0].length)) {
+      return this.takeUnreadable(start);
+    }
+    if (!(isData && /[}\]]/.test(cursor.text.charAt(cursor.at - 1)))) cursor.rewind(start);
+    return false;
+  }
+
+  private takeUnreadable(start: number): boolean {
+    const { cursor } = this;
+    cursor.rewind(start);
+    cursor.take(CALL_OPENER);
+    const body = cursor.takeUntil(/<\/tool_call>|(?=<\/think>)/g);
+    const name = /^\s*(\w+_\w+)/.exec(body.slice(0, 200))?.[1] ?? '';
+    // Some templates leave a bare opener after the last call.
+    if (!this.called || body.trim()) this.add({ kind: 'attempt', attempt: { name, ending: 'broken' } });
+    return true;
+  }
+
+  /** Tells a call that is made from one that is quoted, assigned or shown as a sample. */
+  private isIntended(run: Run, start: number, before: string, language: string | undefined): boolean {
+    const { text, at, done } = this.cursor;
+    if (run.mixed) return false;
+    if (language !== undefined) return CALL_LANGUAGE.test(language) || (this.leading && done);
+    if (/^\s*> ?$|(?:[=("']|return) ?$/.test(before)) return false;
+    if (
+      run.announced ||
+      /(?:^|[.:!?>。：]|^\s*[-*])\s*$/.test(before) ||
+      text.startsWith('<function=', start)
+    ) {
+      return true;
+    }
+    return (
+      done || /\n\s*$/.test(text.slice(Math.max(start, at - LOOK_BEHIND), at)) || !!this.cursor.peek(LINE_END)
+    );
+  }
+
+  private takeToken(): boolean {
+    const token = this.cursor.peek(CALL_CLOSER) ?? this.cursor.peek(NOISE);
+    if (!token || this.isMentioned(token)) return false;
+    this.cursor.at += token[0].length;
+    return true;
+  }
+
+  private skipCode(): boolean {
+    const { cursor } = this;
+    const fence = /^[\s>*\d.-]*$/.test(this.lineSoFar()) ? cursor.take(FENCE)?.[1] : undefined;
+    if (fence === undefined) return (cursor.take(INLINE_CODE) ?? cursor.take(/`+/y)) !== undefined;
+    const closer = new RegExp(String.raw`${fence.slice(0, 20)}(?=[ \t]{0,40}\r?$)`, 'gm');
+    // A thought may end in the middle of a sample.
+    if (!cursor.take(closer)) cursor.takeUntil(/(?=^<\/think>)/gm);
+    return true;
+  }
+
+  /** Whether a marker is a word in a sentence, as in "the <think> tag". */
+  private isMentioned(marker: RegExpExecArray): boolean {
+    const end = marker.index + marker[0].length;
+    const after = this.cursor.text.slice(end, end + 2);
+    return /[\w,] ["'(]?$|\.\.\.$/.test(this.lineSoFar()) && /^(?: [a-z]|[.,;:"')])/.test(after);
+  }
+
+  private lineSoFar(): string {
+    const { text, at } = this.cursor;
+    const before = text.slice(Math.max(0, at - LOOK_BEHIND), at);
+    return before.slice(before.lastIndexOf('\n') + 1);
+  }
+
+  private add(piece: Piece): void {
+    this.flush();
+    this.pieces.push(piece);
+  }
+
+  private flush(): void {
+    if (this.prose) this.pieces.push({ kind: 'text', text: this.prose });
+    this.prose = '';
+  }
+}

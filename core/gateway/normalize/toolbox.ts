@@ -1,0 +1,65 @@
+import type { CallShape } from '../blocks';
+import { fold, parameterFor } from './arguments';
+
+const MAX_NAME_LENGTH = 200;
+
+/** What readers ask about names, to tell a call from data that looks like one. */
+export interface Vocabulary {
+  knows(name: string): boolean;
+  resembles(name: string): boolean;
+  accepts(name: string, key: string): boolean;
+}
+
+/** The tools on offer, found by any spelling of their names. */
+export class Toolbox implements Vocabulary {
+  constructor(readonly all: readonly CallShape[]) {}
+
+  /** Ignores case, separators, namespaces and leaked tokens. A different word is never the same tool. */
+  find(written: string): CallShape | undefined {
+    const name = bareName(written);
+    const exact = this.all.find((tool) => tool.name === name);
+    if (exact) return exact;
+    const unqualified = name.split(/[.:/]|__/).at(-1) ?? name;
+    for (const spelling of [
+      name,
+      unqualified,
+      unqualified.replace(/^(?:tool|function)s?[_ -]|_?tool$/i, ''),
+    ]) {
+      const found = this.all.find((tool) => fold(tool.name) === fold(spelling));
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  /** The tool whose name shares the most letter triples with this one, if any shares enough. */
+  nearest(written: string): CallShape | undefined {
+    const name = fold(bareName(written));
+    const triples = Array.from(name.slice(2), (_, index) => name.slice(index, index + 3));
+    return this.all
+      .map((tool) => ({ tool, shared: triples.filter((triple) => fold(tool.name).includes(triple)).length }))
+      .filter(({ shared }) => shared >= 2)
+      .sort((a, b) => b.shared - a.shared)[0]?.tool;
+  }
+
+  knows(name: string): boolean {
+    return this.find(name) !== undefined;
+  }
+
+  resembles(name: string): boolean {
+    return this.nearest(name) !== undefined;
+  }
+
+  accepts(name: string, key: string): boolean {
+    const tool = this.find(name);
+    return tool !== undefined && parameterFor(tool, key) !== undefined;
+  }
+}
+
+/** A name without the tokens, brackets and call number that servers let through with it. */
+export function bareName(written: string): string {
+  return written
+    .slice(0, MAX_NAME_LENGTH)
+    .replace(/^(?:[\s"'`]|<[^<>]*>|\[\w+\]|<?function=|to=)+/, '')
+    .replace(/(?:[<>[({"'`\n]|:\d| json\b)[^]*/, '')
+    .trim();
+}
