@@ -8,7 +8,7 @@ import { Toolbox, type Vocabulary } from './toolbox';
 const MAX_CALLS = 64;
 
 /** The end of a stream that may grow into a marker, a fence or a call. */
-const UNFINISHED = /(?:<\|channel\|>[^{\n]*|<[^\s<>]*(?: name[^<>\n]*)?|\[[\w/]*|\{\s*|`+\w*|^[a-z]+_\w*)$/;
+const UNFINISHED = /(?:<\|channel\|>[^{\n]*|<[^\s<>]*(?: name[^<>\n]*)?|\[[\w/]*|\{+\s*|`+\w*|^[a-z]+_\w*)$/;
 const UNFINISHED_LENGTH = 120;
 
 /** The preview has no tool list, so it takes any name in snake case for a tool's. */

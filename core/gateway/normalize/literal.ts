@@ -32,6 +32,12 @@ const ESCAPED: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', b
 export function readLiteral(cursor: Cursor, depth = 0): Literal {
   skipGaps(cursor);
   if (depth > MAX_DEPTH) return { value: undefined, ending: 'deep' };
+  // Qwen 2.5's first template showed its example in doubled braces, and models copy them.
+  if (cursor.take(/\{\{(?=["'])/y)) {
+    const object = readObject(cursor, depth);
+    if (object.ending === 'closed') cursor.take(/\}/y);
+    return object;
+  }
   if (cursor.take(/\{/y)) return readObject(cursor, depth);
   if (cursor.take(/\[/y)) {
     const value: unknown[] = [];

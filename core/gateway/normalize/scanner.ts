@@ -70,7 +70,7 @@ export class Scanner {
     if (!marker || this.isMentioned(marker)) return false;
     cursor.at += marker[0].length;
     if (opener) {
-      const end = opener[1] ? new RegExp(`</${opener[1]}>`, 'gi') : THOUGHT_END;
+      const end = opener[1] ? new RegExp(`</${opener[1]}>(?!\`[^\`])`, 'gi') : THOUGHT_END;
       this.add({ kind: 'reasoning', text: cursor.takeUntil(end) });
     } else if (!this.thought) {
       // The template opened the thought, so everything so far was part of it.
@@ -110,7 +110,9 @@ export class Scanner {
     if (opener && before.trim() === '' && !cursor.text.startsWith(' ', start + opener[0].length)) {
       return this.takeUnreadable(start);
     }
-    if (!(isData && /[}\]]/.test(cursor.text.charAt(cursor.at - 1)))) cursor.rewind(start);
+    const quoted = run.attempts.length > 0 && language === undefined;
+    const wholeData = isData && /[}\]]/.test(cursor.text.charAt(cursor.at - 1));
+    if (!quoted && !wholeData) cursor.rewind(start);
     return false;
   }
 
@@ -120,8 +122,9 @@ export class Scanner {
     cursor.take(CALL_OPENER);
     const body = cursor.takeUntil(/<\/tool_call>|(?=<\/think>)/g);
     const name = /^\s*(\w+_\w+)/.exec(body.slice(0, 200))?.[1] ?? '';
-    // Some templates leave a bare opener after the last call.
-    if (!this.called || body.trim()) this.add({ kind: 'attempt', attempt: { name, ending: 'broken' } });
+    // Some templates leave a bare opener after the last call, and SmolLM2 writes [] for no call.
+    const empty = body.trim() === '[]' || (this.called && body.trim() === '');
+    if (!empty) this.add({ kind: 'attempt', attempt: { name, ending: 'broken' } });
     return true;
   }
 

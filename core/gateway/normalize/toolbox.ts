@@ -12,7 +12,11 @@ export interface Vocabulary {
 
 /** The tools on offer, found by any spelling of their names. */
 export class Toolbox implements Vocabulary {
-  constructor(readonly all: readonly CallShape[]) {}
+  private readonly byFoldedName: ReadonlyMap<string, CallShape>;
+
+  constructor(readonly all: readonly CallShape[]) {
+    this.byFoldedName = new Map(all.map((tool) => [fold(tool.name), tool]));
+  }
 
   /** Ignores case, separators, namespaces and leaked tokens. A different word is never the same tool. */
   find(written: string): CallShape | undefined {
@@ -25,7 +29,7 @@ export class Toolbox implements Vocabulary {
       unqualified,
       unqualified.replace(/^(?:tool|function)s?[_ -]|_?tool$/i, ''),
     ]) {
-      const found = this.all.find((tool) => fold(tool.name) === fold(spelling));
+      const found = this.byFoldedName.get(fold(spelling));
       if (found) return found;
     }
     return undefined;

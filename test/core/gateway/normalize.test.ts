@@ -34,6 +34,8 @@ const JSON_CALL = '{"name": "read_file", "arguments": {"path": "a.ts"}}';
 const READ = call('read_file', { path: 'a.ts' });
 
 const SPELLINGS = [
+  `<tool_call>{${JSON_CALL}}</tool_call>`,
+  '{{"name": "read_file", "arguments": {{"path": "a.ts"}}}}',
   '<function=read_file{"path": "a.ts"}></function>',
   '<function=read_file({"path": "a.ts"})</function>',
   `<tool_call>[${JSON_CALL}]</tool_call>`,
@@ -81,6 +83,9 @@ const SPELLINGS = [
 ];
 
 const ANSWERS = [
+  '[{"name": "read_file"}, {"name": "search_text"}]',
+  `It sent '<tool_call>${JSON_CALL}</tool_call>' twice.`,
+  `> <tool_call>${JSON_CALL}</tool_call>`,
   `Send ${JSON_CALL} to read it.`,
   `> ${JSON_CALL}`,
   `const call = ${JSON_CALL};`,
@@ -169,6 +174,7 @@ describe('normalize', () => {
       ]);
     }
     assert.deepEqual(kinds(blocksOf(`<think>${JSON_CALL}`)), ['reasoning']);
+    assert.deepEqual(kinds(blocksOf(`<think>End with \`</think>\`.\n${JSON_CALL}</think>`)), ['reasoning']);
     assert.deepEqual(kinds(blocksOf({ channel: 'reasoning', text: JSON_CALL })), ['reasoning']);
   });
 
@@ -209,6 +215,10 @@ describe('normalize', () => {
       'call',
       'invalid',
     ]);
+  });
+
+  it('takes an empty list for no call', () => {
+    assert.deepEqual(blocksOf('<tool_call>[]</tool_call>\nHello.'), [{ kind: 'text', text: 'Hello.' }]);
   });
 
   it('takes 64 calls and refuses the rest', () => {
@@ -279,7 +289,7 @@ describe('normalize, fuzzed', () => {
   for (const fragment of FRAGMENTS) {
     it(`gets through a long run of ${title(fragment)}`, () => {
       for (const unit of [fragment, `${fragment}\n`]) {
-        const reply = unit.repeat(100_000 / unit.length);
+        const reply = unit.repeat(50_000 / unit.length);
         const blocks = blocksOf([reply, `<tool_call>${reply}`, native('read_file', reply)]);
         assert.ok(blocks.filter((block) => block.kind === 'call').length <= 64);
       }

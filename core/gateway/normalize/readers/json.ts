@@ -4,7 +4,7 @@ import type { Cursor } from '../cursor';
 import { type Literal, readLiteral, repairLiteral } from '../literal';
 import { RESUME } from '../markers';
 
-const OPENING = /(?:\[\s*)?\{\s*(?:["'“‘/#]|\w+\s*:|$)/y;
+const OPENING = /(?:\[\s*)?\{\{?\s*(?:["'“‘/#]|\w+\s*:|$)/y;
 const LIST_KEYS = [
   'toolcalls',
   'toolcall',
@@ -112,7 +112,11 @@ function callsIn(value: unknown, ending: Ending, site: Site): Attempt[] {
 }
 
 function callsInList(items: readonly unknown[], ending: Ending, site: Site): Attempt[] {
-  const calls = items.map((item, index) => callsIn(item, index < items.length - 1 ? 'closed' : ending, site));
+  const calls = items.map((item, index) => {
+    // A list of names alone is data, even where they are the names of tools.
+    const leading = site.leading && Object.keys(item ?? {}).length > 1;
+    return callsIn(item, index < items.length - 1 ? 'closed' : ending, { ...site, leading });
+  });
   const whole = ending === 'closed' ? calls : calls.slice(0, -1);
   return site.announced || whole.every((found) => found.length > 0) ? calls.flat() : [];
 }
