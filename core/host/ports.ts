@@ -78,6 +78,19 @@ export interface Workspace {
   /** Every file that ignore rules allow, sorted. */
   files(glob?: string): Promise<string[]>;
   search(query: SearchQuery): Promise<SearchResult>;
+  /**
+   * Streams every match of a regular expression, for ranking a tree of any size in one pass.
+   * `pattern` must mean the same to ripgrep and to JavaScript.
+   */
+  scan(pattern: string, onFile: ScanListener, signal: AbortSignal): Promise<void>;
+}
+
+export type ScanListener = (path: string, found: readonly Occurrence[]) => void;
+
+export interface Occurrence {
+  readonly line: number;
+  /** The match alone. */
+  readonly text: string;
 }
 
 export interface WorkspaceFile {

@@ -3,8 +3,9 @@ import { ReinsError } from '../errors';
 import { DEFAULT_SECRETS, globTest, isGitPath, secretTest, type PathTest } from '../policy/paths';
 import { readDisk } from './disk';
 import { locate } from './locate';
-import type { Host, SearchQuery, SearchResult, Workspace, WorkspaceFile } from './ports';
-import { listDisk, searchDisk, searchTexts, walkArguments, type Match } from './search';
+import type { Host, ScanListener, SearchQuery, SearchResult, Workspace, WorkspaceFile } from './ports';
+import { scanDisk, scanText } from './scan';
+import { byPlace, listDisk, searchDisk, searchTexts, walkArguments, type Match } from './search';
 import { decodeText, encodeText, hashOf } from './text';
 
 export interface WorkspaceOptions {
@@ -89,6 +90,22 @@ class LayeredWorkspace implements Workspace {
     return { matches: matches.slice(0, query.maxMatches), truncated: matches.length > query.maxMatches };
   }
 
+  async scan(pattern: string, onFile: ScanListener, signal: AbortSignal): Promise<void> {
+    const edited = new Set([...this.staged.keys(), ...(await this.buffers()).keys()]);
+    const onDisk: ScanListener = (path, found) => {
+      if (!edited.has(path) && !this.isSecret(path)) onFile(path, found);
+    };
+    const [listed] = await Promise.all([
+      edited.size > 0 ? this.files() : [],
+      scanDisk(this.host, await this.walkArguments(), pattern, onDisk, signal),
+    ]);
+    for (const path of listed.filter((file) => edited.has(file))) {
+      const file = await this.read(path).catch(() => undefined);
+      const found = scanText(file?.text ?? '', pattern);
+      if (found.length > 0) onFile(path, found);
+    }
+  }
+
   private async searchStaged(query: SearchQuery, wanted: PathTest): Promise<Match[]> {
     const texts = new Map<string, string>();
     for (const [path, bytes] of this.staged) {
@@ -136,9 +153,4 @@ async function fileOf(path: string, bytes: Uint8Array, origin: 'disk' | 'staged'
 async function bytesOnceSaved(text: string, saved: Uint8Array | undefined): Promise<Uint8Array> {
   const format = saved && (await decodeText(saved))?.format;
   return format ? encodeText(text, format).catch(() => Buffer.from(text)) : Buffer.from(text);
-}
-
-function byPlace(a: Match, b: Match): number {
-  if (a.path === b.path) return a.line - b.line;
-  return a.path < b.path ? -1 : 1;
 }

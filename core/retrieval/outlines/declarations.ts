@@ -21,7 +21,7 @@ const FORMS: readonly (readonly [EntryKind, string])[] = [
     'function',
     String.raw`\*?${NAME} ?(?:<[^()]*>)?\((?:(?!function\b)[^'"]|= ?['"][^'"]*['"])*\)(?::[^=]+)? ?\{$`,
   ],
-  ['function', String.raw`(?:[\w:<>,[\]?]+[ *&]+){1,4}(?:\w+::)?${NAME} ?\([^;'"]*$`],
+  ['function', String.raw`(?!const \w+:)(?:[\w:<>,[\]?]+[ *&]+){1,4}(?:\w+::)?${NAME} ?\([^;'"]*$`],
   ['variable', String.raw`(?:const|let|var|val) ${NAME}`],
 ];
 /** Outside every block, a plain assignment declares too. */

@@ -1,0 +1,97 @@
+/** Words that say how a question is asked, not what it is about. */
+const FILLER = wordSet(`
+  a about above actually after again all already also always am an and another any anything are as at be
+  because been before being below between both but by can cannot could did do does doing don done during each
+  either else even ever every exactly for from further get gets getting give given gives go goes going got had
+  has have having he hello her here hey hi his how however i if in inside instead into is isn it its itself just
+  kind know let lets like ll look looks made make makes many may me mean means might more most much must my need
+  needs never no nor not now of off ok okay on once one only onto or other our out over own per please really
+  said same say says see shall she should show so some somehow someone something somewhere still such sure tell
+  than thank thanks that the their them then there these they thing things this those though through to too try
+  under until up upon us use used uses using ve very via want wants was way we well were what whatever when
+  whenever where whether which while who whom whose why will with within without won work works would yes yet you
+  your doesn didn aren wasn good morning great nice cool
+  according code codebase defined explain describe find function functions happen happens implement implemented
+  implementation implements library live lives located logic method methods project repo repository responsible
+  decide decides determine determines determined figure figures
+`);
+
+/** Words of most questions and most code: they may break a tie, and prove nothing. */
+const VAGUE = wordSet(`
+  add call change check class come create file fix handle keep line long module name new number object option
+  package part pass put result return run set source take turn type user value
+`);
+
+/** What a person writes, and what code writes for the same thing. Each line is one meaning. */
+const SYNONYMS = `
+  maximum max limit largest longest biggest highest cap | minimum min smallest lowest shortest
+  directory dir folder | configuration config setting | option opt | argument arg parameter param
+  environment env | variable var | error err exception throw raise fail | message msg | request req
+  response res | remove delete strip drop omit | create make build generate construct | length len size
+  big large size | number num count | string str | initialize init setup | temporary tmp temp
+  check validate verify test | invalid bad illegal malformed wrong | start begin launch | stop halt abort cancel
+  close shutdown terminate | wait delay timeout sleep | retry attempt | authentication auth credential login
+  password passwd | regex regexp pattern | separator sep delimiter | join concat combine merge
+  duplicate dup twice repeat | previous prev last | current cur | destination dest target | source src
+  library lib | package pkg | command cmd | database db | document doc | execute exec run spawn
+  compare cmp equal | convert transform | print log output write | read load | save store write persist
+  download fetch | find search lookup locate detect | allow permit support accept | forbid deny reject refuse
+  unknown unrecognized | missing absent empty | suggest similar hint | hide hidden mask redact censor
+  increment inc bump increase | decrement dec decrease | millisecond ms | second sec | character char
+  buffer buf | index idx | function fn func | callback cb | context ctx | attribute attr property prop
+  reference ref | dependency dep | synchronous sync | asynchronous async | whitespace space blank
+  copy clone | cycle circular loop | ignore skip exclude | windows win32 | macos darwin mac
+  symlink symbolic | uppercase upper | lowercase lower | compress deflate gzip zip | default fallback
+  sort order | choose pick select | escape quote sanitize | vulnerability security | indentation indent
+`;
+
+const ENDINGS: readonly (readonly [RegExp, string])[] = [
+  [/(?<=..)ie[sd]$/, 'y'],
+  [/(?<=ss|x|ch|sh)es$/, ''],
+  [/(?<=..[^sui])s$/, ''],
+  [/(?<=.{4})(?:ically|ally|ly|ment|ness|ability|able)$/, ''],
+  [/(?<=.{4})ication$/, 'y'],
+  [/(?<=.{5})(?:ation|ating|ated|ator|ate)$/, ''],
+  [/(?<=.{3}[st])ion$/, ''],
+  [/(?<=[aeiouy].*)(?<=...)(?:ing|(?<!e)ed)$|(?<=.{4})[eo]r$/, ''],
+  [/(?<=..)([bdgmnprt])\1$/, '$1'],
+  [/(?<=...)e$/, ''],
+  [/(?<=.{4})is$/, 'iz'],
+];
+
+let meanings: string[][] | undefined;
+let vagueStems: Set<string> | undefined;
+
+/** The words of an identifier or a sentence, in lower case: `parseHTTPDate` has three. */
+export function wordsOf(text: string): string[] {
+  const words = text.match(/[A-Z]+(?![a-z])\d*|[A-Z]?[a-z\u00df-\u024f]+\d*|\d+|[\u0370-\u1fff]+/g) ?? [];
+  return words.map((word) => word.toLowerCase());
+}
+
+/** What the forms of a word have in common: `retries`, `retried` and `retry` all give `retry`. */
+export function stem(word: string): string {
+  return ENDINGS.reduce((rest, [ending, replacement]) => rest.replace(ending, replacement), word);
+}
+
+export function isFiller(word: string): boolean {
+  return word.length < 2 || FILLER.has(word);
+}
+
+export function isVague(wordStem: string): boolean {
+  vagueStems ??= new Set([...VAGUE].map(stem));
+  return vagueStems.has(wordStem);
+}
+
+/** The stems of other words for the same thing. */
+export function synonymsOf(wordStem: string): string[] {
+  meanings ??= SYNONYMS.split(/[|\n]/).map(wordsOf);
+  const initial = wordStem.slice(0, 2);
+  const alike = meanings.filter((words) =>
+    words.some((word) => word.startsWith(initial) && stem(word) === wordStem),
+  );
+  return [...new Set(alike.flat().map(stem))].filter((other) => other !== wordStem);
+}
+
+function wordSet(text: string): Set<string> {
+  return new Set(text.trim().split(/\s+/));
+}

@@ -1,0 +1,108 @@
+import { stem, wordsOf } from './english';
+import type { Term } from './subject';
+
+/** Shorter stems begin or end too many other words: `port` in `export`. */
+const SAFE_LENGTH = 5;
+
+/** Which terms a text holds, as masks with one bit for each term. */
+export interface Hits {
+  /** The term itself, in any inflection or case. */
+  readonly exact: number;
+  /** That, or a synonym, or a longer word that begins with it. */
+  readonly loose: number;
+}
+
+export const NO_HITS: Hits = { exact: 0, loose: 0 };
+
+export function union(a: Hits, b: Hits): Hits {
+  return { exact: a.exact | b.exact, loose: a.loose | b.loose };
+}
+
+/** Finds the terms of a prompt in text, however the code spells them. */
+export class Matcher {
+  /** Means the same to ripgrep and to JavaScript. */
+  readonly pattern: string;
+  private readonly regex: RegExp;
+  private readonly known = new Map<string, Hits>();
+
+  constructor(readonly terms: readonly Term[]) {
+    this.pattern = patternFor(terms);
+    this.regex = new RegExp(this.pattern, 'g');
+  }
+
+  hitsIn(text: string): Hits {
+    let hits = NO_HITS;
+    for (const match of text.match(this.regex) ?? []) hits = union(hits, this.classify(match));
+    return hits;
+  }
+
+  /** The terms that one match of `pattern` stands for. */
+  classify(match: string): Hits {
+    let hits = this.known.get(match);
+    if (!hits) this.known.set(match, (hits = this.judge(match)));
+    return hits;
+  }
+
+  private judge(match: string): Hits {
+    const words = wordsOf(match);
+    const joined = words.join('');
+    const stems = words.map(stem);
+    let exact = 0;
+    let loose = 0;
+    this.terms.forEach(({ key, synonyms, words: { length } }, index) => {
+      if (length > 1 ? joined === key || joined === `${key}s` : stems.includes(key)) exact |= 1 << index;
+      const longer =
+        key.length >= 4 && (joined.startsWith(key) || words.some((word) => word.startsWith(key)));
+      if (longer || synonyms.some((synonym) => stems.includes(synonym))) loose |= 1 << index;
+    });
+    return { exact, loose: exact | loose };
+  }
+}
+
+function patternFor(terms: readonly Term[]): string {
+  const names = terms.filter(({ words }) => words.length > 1).flatMap(spellings);
+  const roots = terms
+    .filter(({ words }) => words.length === 1)
+    .flatMap(({ key, synonyms }) => [key, ...synonyms])
+    .map((key) => key.replace(/(?<=...)(?:y|iz)$/, ''));
+  const short = roots.filter((root) => root.length < SAFE_LENGTH);
+  const long = roots.filter((root) => root.length >= SAFE_LENGTH);
+  const upper = roots.map((root) => root.toUpperCase());
+  return [
+    oneOf('', names, '[a-zA-Z0-9]*'),
+    oneOf('', [...long, ...roots.map(capitalized)], '[a-z]*'),
+    oneOf(String.raw`(?:\b|_)`, short, '[a-z]*'),
+    oneOf('', upper, String.raw`(?:[A-Z]*\b|[A-Z]*_)?`),
+  ]
+    .flat()
+    .join('|');
+}
+
+/** Terms hold only letters, digits, `_` and `-`, so nothing needs escaping. */
+function oneOf(before: string, texts: readonly string[], after: string): string[] {
+  const longestFirst = [...new Set(texts)].sort((a, b) => b.length - a.length);
+  return texts.length > 0 ? [`${before}(?:${longestFirst.join('|')})${after}`] : [];
+}
+
+function spellings({ text, words }: Term): string[] {
+  const pascal = words.map(capitalized).join('');
+  const snake = words.join('_');
+  const camel = pascal.charAt(0).toLowerCase() + pascal.slice(1);
+  const joined = words.join('');
+  const header = words.map(capitalized).join('-');
+  return [
+    text,
+    camel,
+    pascal,
+    snake,
+    snake.toUpperCase(),
+    words.join('-'),
+    header,
+    joined,
+    joined.toUpperCase(),
+  ];
+}
+
+function capitalized(word: string): string {
+  return word.charAt(0).toUpperCase() + word.slice(1);
+}

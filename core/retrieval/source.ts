@@ -1,0 +1,106 @@
+import { ReinsError } from '../errors';
+import type { Workspace } from '../host/ports';
+import { formatOf, quickOutline, type Format, type OutlineEntry } from './outline';
+import { blockEnds, COMMENT } from './outlines/blocks';
+
+const MAX_SOURCE_LENGTH = 1024 * 1024;
+/** A function inside another is read with it, unless it is longer than this. */
+const MAX_INLINE_LINES = 12;
+const DECORATOR = /^\s*(?:@[\w.]+|#\[|\[\w.*\]$)|^[\w$.]+ =$/;
+
+/** A file, cut into units. Line indexes count from 0 here. */
+export interface Source {
+  readonly path: string;
+  readonly hash: string;
+  readonly format: Format;
+  readonly lines: readonly string[];
+  readonly units: readonly Unit[];
+}
+
+/** Lines that are read together: a function with its comment, a section, a statement between them. */
+export interface Unit {
+  readonly first: number;
+  readonly last: number;
+  /** The definitions or sections that it lies in, outermost first. */
+  readonly within: readonly OutlineEntry[];
+  /** The innermost of them, if the unit begins it. */
+  readonly defines: OutlineEntry | undefined;
+}
+
+/** `undefined` for a file that is missing, binary, too large or off limits. */
+export async function readSource(workspace: Workspace, path: string): Promise<Source | undefined> {
+  const file = await workspace.read(path).catch((error: unknown) => {
+    if (error instanceof ReinsError) return undefined;
+    throw error;
+  });
+  if (file?.text === undefined || file.text.length > MAX_SOURCE_LENGTH) return undefined;
+  const lines = file.text.replace(/\r?\n$/, '').split(/\r?\n/);
+  const format = formatOf(path);
+  return {
+    path: file.path,
+    hash: file.hash,
+    format,
+    lines,
+    units: cut(lines, format, quickOutline(path, lines)),
+  };
+}
+
+function cut(lines: readonly string[], format: Format, entries: readonly OutlineEntry[]): Unit[] {
+  const owners = ownersOf(lines, format, entries);
+  const units: Unit[] = [];
+  for (let first = 0, last = 0; first < lines.length; first = last += 1) {
+    const within = owners[first] ?? [];
+    while (last + 1 < lines.length && owners[last + 1] === owners[first]) last += 1;
+    const inner = within.at(-1);
+    const defines = inner && inner.startLine > first ? inner : undefined;
+    if (inner || format === 'prose') units.push({ first, last, within, defines });
+    else for (const unit of statements(lines, first, last)) units.push(unit);
+  }
+  return units;
+}
+
+/** For each line, the chain of entries that it belongs to. Lines of one entry share one array. */
+function ownersOf(
+  lines: readonly string[],
+  format: Format,
+  entries: readonly OutlineEntry[],
+): (readonly OutlineEntry[])[] {
+  const owners = new Array<readonly OutlineEntry[]>(lines.length).fill([]);
+  for (const entry of entries) {
+    const outer = owners[entry.startLine - 1] ?? [];
+    const parent = outer.at(-1);
+    const short = entry.endLine - entry.startLine < MAX_INLINE_LINES;
+    if (parent && short && parent.kind !== 'class' && parent.kind !== 'module' && format !== 'prose') {
+      if (entry.kind !== 'function' || parent.kind === 'function') continue;
+    }
+    const first = format === 'prose' ? entry.startLine - 1 : commentStart(lines, entry.startLine - 1);
+    owners.fill([...outer, entry], first, entry.endLine);
+  }
+  return owners;
+}
+
+/** Where the comment and decorators above a line begin. One blank line may follow a block comment. */
+function commentStart(lines: readonly string[], index: number): number {
+  let first = lines[index - 1]?.trim() === '' && lines[index - 2]?.endsWith('*/') ? index - 1 : index;
+  for (let above = lines[first - 1]; above !== undefined; above = lines[first - 1]) {
+    if (!COMMENT.test(above) && !DECORATOR.test(above)) break;
+    first -= 1;
+  }
+  return first;
+}
+
+/** Cuts the lines outside every definition at the blank lines between their blocks. */
+function statements(lines: readonly string[], from: number, to: number): Unit[] {
+  const stretch = lines.slice(from, to + 1);
+  const ends = blockEnds(stretch);
+  const units: Unit[] = [];
+  let first = 0;
+  for (let index = 0; index <= stretch.length; index = (ends[index] ?? index) + 1) {
+    const line = stretch[index];
+    if (line !== undefined && (line.trim() !== '' || stretch[index - 1]?.endsWith('*/'))) continue;
+    if (index > first)
+      units.push({ first: from + first, last: from + index - 1, within: [], defines: undefined });
+    first = index + 1;
+  }
+  return units;
+}

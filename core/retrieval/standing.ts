@@ -1,0 +1,69 @@
+import { formatOf } from './outline';
+
+interface Role {
+  readonly path: RegExp;
+  /** How much a match there counts, against 1 for source code. */
+  readonly standing: number;
+  /** A prompt that asks for such files turns the order round. */
+  readonly wanted?: RegExp;
+}
+
+const BUILT =
+  /(?:^|\/)(?:dist|build|out|esm?\d*|cjs|umd|bundles?)\/|[.-](?:esm|umd|cjs|bundle|production|development)\./;
+
+/** The first role that fits a path decides. */
+const ROLES: readonly Role[] = [
+  {
+    path: /[.-]min\.\w+$|\.(?:map|svg|snap|lock|tsbuildinfo)$|-lock\.(?:json|yaml)$|(?:^|\/)node_modules\//,
+    standing: 0,
+  },
+  {
+    path: /(?:^|\/)(?:change(?:s|log)|history|news|release[\w-]*|migration[\w-]*)(?:\.(?:md|rst|txt))?$/i,
+    standing: 0.4,
+    wanted:
+      /\b(?:changelog|release[ds]?|history|migrat\w+|(?:which|what|since|in) version|v?\d+\.\d+\.\d+)\b/i,
+  },
+  {
+    path: /(?:^|\/)(?:licen[sc]e|copying|notice)[\w.-]*$/i,
+    standing: 0.4,
+    wanted: /\b(?:licen[sc]|copyright)/i,
+  },
+  {
+    path: /(?:^|\/)(?:tests?|__tests__|specs?|fixtures?|testdata)\/|[._-](?:test|spec)s?\.\w+$|(?:^|\/)test[_.-][^/]*$/,
+    standing: 0.55,
+    wanted: /\b(?:(?:which|what|any|a|the|unit) tests?|tested|tests? (?:for|that|files?|cases?)|specs?)\b/i,
+  },
+  {
+    path: /\.d\.[cm]?ts$|\.pyi$|\.flow$/,
+    standing: 0.6,
+    wanted: /\b(?:typings?|typescript|type (?:def|decl)\w+)\b/i,
+  },
+  {
+    path: /(?:^|\/)(?:examples?|samples?|demos?|bench(?:marks?)?)\//,
+    standing: 0.55,
+    wanted: /\b(?:examples?|samples?|demos?|benchmarks?)\b/i,
+  },
+  {
+    path: /(?:^|\/)(?:vendor|third[_-]party)\/|readme[._-][a-z]{2}(?:[_-]\w\w)?\.md$|\.(?:html|css|\d)$/i,
+    standing: 0.6,
+  },
+];
+
+const ASKS_FOR_CODE =
+  /\b(?:where|(?:which|what) (?:file|function|method|class|module)|implement\w*|code|fix|add|change|rename)\b/i;
+const ASKS_FOR_PROSE =
+  /\b(?:readme|docs?|document\w+|guide\w*|polic(?:y|ies)|rules?|conventions?|contribut\w+|according|recommend\w*|should I|do I|can I)\b/i;
+const WANTED = 1.15;
+
+/** How much a match in each file counts for this prompt: source above its tests, typings and copies. */
+export function standingFor(prompt: string): (path: string) => number {
+  const roles = ROLES.map((role) => (role.wanted?.test(prompt) ? { ...role, standing: WANTED } : role));
+  const prose = ASKS_FOR_PROSE.test(prompt) ? WANTED : ASKS_FOR_CODE.test(prompt) ? 0.65 : 0.9;
+  return (path) =>
+    roles.find((role) => role.path.test(path))?.standing ?? (formatOf(path) === 'prose' ? prose : 1);
+}
+
+/** Output of a build. It stands as source where a package ships nothing else. */
+export function isBuilt(path: string): boolean {
+  return BUILT.test(path) && !/(?:^|\/)src\//.test(path);
+}

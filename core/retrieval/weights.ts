@@ -1,0 +1,44 @@
+import type { Hits } from './matcher';
+import type { Term } from './subject';
+
+const BY_ROLE = { name: 1.3, proper: 1.1, word: 1, part: 0.4, vague: 0.4 } as const;
+const INHERITED = 0.8;
+const LOOSE = 0.6;
+/** Keeps rarity meaningful in a workspace of a few lines. */
+const MIN_PLACES = 40;
+
+/** In how many places each term was seen, and how many places held any. */
+export interface Frequencies {
+  readonly exact: readonly number[];
+  readonly loose: readonly number[];
+  readonly places: number;
+}
+
+/** What finding each term is worth: the rarer in this workspace, the more. */
+export class Weights {
+  /** The worth of a place that held every term. */
+  readonly total: number;
+  private readonly exact: number[];
+  private readonly loose: number[];
+
+  constructor(terms: readonly Term[], frequencies: Frequencies, projectWords: readonly string[]) {
+    const weigh = (counts: readonly number[]): number[] =>
+      terms.map((term, index) => {
+        const rarity = Math.log(1 + (frequencies.places + MIN_PLACES) / (2 + (counts[index] ?? 0)));
+        // "How does Express route?" is not about the places that say Express.
+        const ownName = term.role !== 'name' && term.words.every((word) => projectWords.includes(word));
+        return rarity * (ownName ? 0.2 : BY_ROLE[term.role]) * (term.inherited ? INHERITED : 1);
+      });
+    this.exact = weigh(frequencies.exact);
+    this.loose = weigh(frequencies.loose).map((weight) => weight * LOOSE);
+    this.total = this.exact.reduce((sum, weight) => sum + weight, 0);
+  }
+
+  of({ exact, loose }: Hits): number {
+    let sum = 0;
+    for (let index = 0; loose >>> index !== 0; index += 1) {
+      if ((loose >>> index) & 1) sum += ((exact >>> index) & 1 ? this.exact : this.loose)[index] ?? 0;
+    }
+    return sum;
+  }
+}
