@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { constants, createReadStream } from 'node:fs';
-import { mkdir, open, rename, rm, stat, statfs } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, stat, statfs } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, ReinsError, systemCode } from '../errors';
@@ -35,6 +35,7 @@ export async function downloadModel(
   const partial = `${target}.${model.sha256.slice(0, 12)}.part`;
   try {
     await mkdir(path.dirname(target), { recursive: true });
+    await removeOutdatedParts(target, partial);
     await fetchRest(model, partial, options);
     await verify(model, partial, options);
     await rename(partial, target);
@@ -44,6 +45,14 @@ export async function downloadModel(
     if (!(await isDone())) throw explain(error, model, directory);
   }
   return target;
+}
+
+async function removeOutdatedParts(target: string, current: string): Promise<void> {
+  for (const name of await readdir(path.dirname(target))) {
+    const file = path.join(path.dirname(target), name);
+    const isPart = file.startsWith(`${target}.`) && file.endsWith('.part');
+    if (isPart && file !== current) await rm(file, { force: true });
+  }
 }
 
 /** Goes on after a broken connection for as long as each attempt gets further. */

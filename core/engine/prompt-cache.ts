@@ -27,12 +27,14 @@ export class PromptCache {
     const { sequence } = this;
     const head = tokens.slice(0, -1);
     const shared = sequence.compareContextTokens(head).firstDifferentIndex;
-    const cached = await this.rewind(shared);
+    const { usedInputTokens } = sequence.tokenMeter;
+    let processed = await this.rewind(shared);
+    // Should a checkpoint fail to load, the library quietly reads those tokens again.
+    const cached = processed - (sequence.tokenMeter.usedInputTokens - usedInputTokens);
     // Where two prompts parted, as after the system message, the next is likely to part too.
     const marks = sequence.needsCheckpoints ? [...(cached < shared ? [shared] : []), stableLength] : [];
     const batch = sequence.model.gpuLayers > 0 ? BATCH_TOKENS.gpu : BATCH_TOKENS.cpu;
 
-    let processed = cached;
     yield { cached, processed };
     while (processed < head.length) {
       const end = Math.min(processed + batch, head.length, ...marks.filter((mark) => mark > processed));

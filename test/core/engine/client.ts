@@ -1,0 +1,47 @@
+import path from 'node:path';
+import { Agent, fetch } from 'undici';
+import { build, ROOT } from '../../../scripts/build';
+
+let built: Promise<void> | undefined;
+
+export async function engineScript() {
+  await (built ??= build(['engine']));
+  return path.join(ROOT, 'dist/engine.js');
+}
+
+export function request(endpoint, route, init = {}) {
+  const dispatcher = new Agent({ connect: { socketPath: endpoint.socketPath } });
+  return fetch(new URL(route, endpoint.baseUrl), { ...init, dispatcher });
+}
+
+export function post(endpoint, body) {
+  const full = { stream: true, temperature: 0, max_tokens: 24, return_progress: true, ...body };
+  return request(endpoint, '/v1/chat/completions', { method: 'POST', body: JSON.stringify(full) });
+}
+
+/** Leaving the loop hangs up. */
+export async function* chunksOf(response) {
+  let pending = '';
+  for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
+    const events = (pending + text).split('\n\n');
+    pending = events.pop();
+    for (const event of events) if (event !== 'data: [DONE]') yield JSON.parse(event.slice('data: '.length));
+  }
+}
+
+export async function chat(endpoint, body) {
+  const response = await post(endpoint, body);
+  if (!response.ok) return { status: response.status, ...(await response.json()) };
+  const chunks = [];
+  for await (const chunk of chunksOf(response)) chunks.push(chunk);
+  const choices = chunks.flatMap((chunk) => chunk.choices ?? []);
+  return {
+    ...chunks.at(-1),
+    text: choices.map((choice) => choice.delta.content ?? '').join(''),
+    finishReason: choices.at(-1).finish_reason,
+    progress: chunks.flatMap((chunk) => chunk.prompt_progress ?? []),
+  };
+}
+
+export const user = (content) => ({ role: 'user', content });
+export const assistant = (content) => ({ role: 'assistant', content });
