@@ -1,0 +1,150 @@
+import type { CallFragment, Chunk, Delta } from './chunk';
+import { parseJson } from './transport';
+import type { RawPart, RawReply, Speed, Usage } from './wire';
+
+/** Over a shorter time the client's clock says more about the network than about the model. */
+const MIN_TIMED_MS = 50;
+
+interface Prose {
+  readonly channel: 'text' | 'reasoning';
+  text: string;
+}
+
+interface Call {
+  readonly channel: 'call';
+  readonly index?: CallFragment['index'];
+  readonly id?: CallFragment['id'];
+  name: string;
+  arguments: string;
+}
+
+/** Gathers the chunks of one reply. */
+export class ReplyAssembler {
+  private readonly drafts: (Prose | Call)[] = [];
+  private finishReason?: string;
+  private reportedUsage: Chunk['usage'];
+  private timings: Chunk['timings'];
+  private readonly startedAt = performance.now();
+  private firstOutputAt?: number;
+  private lastOutputAt = 0;
+
+  /** Returns whether the parts have changed. */
+  add(chunk: Chunk): boolean {
+    const choice = chunk.choices?.[0];
+    this.reportedUsage = chunk.usage ?? this.reportedUsage;
+    this.timings = chunk.timings ?? this.timings;
+    if (choice?.finish_reason) this.finishReason = choice.finish_reason;
+
+    if (choice?.delta) return this.addDelta(choice.delta);
+    if (!choice?.message) return false;
+    // A whole message is finished by nature, and each of its calls is whole.
+    this.finishReason ??= 'stop';
+    const calls = choice.message.tool_calls?.map((call, index) => ({ ...call, index }));
+    return this.addDelta({ ...choice.message, tool_calls: calls });
+  }
+
+  parts(): RawPart[] {
+    return this.drafts.map((draft) =>
+      draft.channel === 'call'
+        ? { channel: 'call', name: draft.name, arguments: draft.arguments }
+        : { ...draft },
+    );
+  }
+
+  /** Undefined until the server has said why the reply ended. */
+  reply(): RawReply | undefined {
+    if (this.finishReason === undefined) return undefined;
+    const usage = this.usage();
+    const speed = usage && this.speed(usage);
+    return { parts: this.parts(), finishReason: this.finishReason, ...(usage && { usage, speed }) };
+  }
+
+  private addDelta(delta: Delta): boolean {
+    // vLLM may send the same reasoning in both fields.
+    const reasoning = [delta.reasoning_content, delta.reasoning].find(Boolean);
+    const fragments = delta.tool_calls ?? [];
+    if (!reasoning && !delta.content && fragments.length === 0) return false;
+
+    if (reasoning) this.addProse('reasoning', reasoning);
+    if (delta.content) this.addProse('text', delta.content);
+    for (const fragment of fragments) this.addFragment(fragment);
+    this.lastOutputAt = performance.now();
+    this.firstOutputAt ??= this.lastOutputAt;
+    return true;
+  }
+
+  private addProse(channel: Prose['channel'], text: string): void {
+    const last = this.drafts.at(-1);
+    if (last?.channel === channel) last.text += text;
+    else this.drafts.push({ channel, text });
+  }
+
+  private addFragment({ index, id, function: sent }: CallFragment): void {
+    const given = sent?.arguments ?? '';
+    const text = typeof given === 'string' ? given : JSON.stringify(given);
+    const piece: Call = { channel: 'call', index, id, name: sent?.name ?? '', arguments: text };
+    if (!piece.name && !text) return;
+
+    const open = this.openCall(piece);
+    if (!open || beginsAnother(open, piece)) {
+      this.drafts.push({ ...piece, name: piece.name || (open?.name ?? '') });
+      return;
+    }
+    // A name may come in pieces, or again with every fragment.
+    if (piece.name !== open.name) open.name += piece.name;
+    open.arguments += text;
+  }
+
+  /** The call that a fragment would continue: among those at its index, the one with its id, or the last. */
+  private openCall({ index, id }: Call): Call | undefined {
+    const atIndex = (draft: Prose | Call): draft is Call =>
+      draft.channel === 'call' && (typeof index !== 'number' || draft.index === index);
+    const calls = this.drafts.filter(atIndex);
+    return calls.findLast((call) => Boolean(id) && call.id === id) ?? calls.at(-1);
+  }
+
+  private usage(): Usage | undefined {
+    const { reportedUsage: usage, timings } = this;
+    const cachedTokens = this.cachedTokens() ?? 0;
+    // `prompt_n` counts only the tokens that were not cached.
+    const timedPrompt = timings?.prompt_n === undefined ? undefined : timings.prompt_n + cachedTokens;
+    const promptTokens = usage?.prompt_tokens ?? timedPrompt;
+    if (promptTokens === undefined) return undefined;
+    return {
+      promptTokens,
+      cachedTokens,
+      completionTokens: usage?.completion_tokens ?? timings?.predicted_n ?? 0,
+    };
+  }
+
+  private cachedTokens(): number | undefined {
+    return this.timings?.cache_n ?? this.reportedUsage?.prompt_tokens_details?.cached_tokens;
+  }
+
+  private speed({ promptTokens, cachedTokens, completionTokens }: Usage): Speed {
+    if (this.timings)
+      return { read: this.timings.prompt_per_second, write: this.timings.predicted_per_second };
+    const first = this.firstOutputAt ?? this.startedAt;
+    const write = rate(completionTokens - 1, this.lastOutputAt - first);
+    // Without a count of cached tokens, or a reply that was streamed, the prefill cannot be timed.
+    const isTimed = write !== undefined && this.cachedTokens() !== undefined;
+    return { read: isTimed ? rate(promptTokens - cachedTokens, first - this.startedAt) : undefined, write };
+  }
+}
+
+/** Some servers give every call index 0, and ids may be missing or all alike, so the content decides too. */
+function beginsAnother(open: Call, piece: Call): boolean {
+  if (piece.name && open.name) {
+    if (piece.id && open.id && piece.id !== open.id) return true;
+    if (piece.name !== open.name && open.arguments) return true;
+  }
+  return piece.arguments.trimStart().startsWith('{') && isWholeObject(open.arguments);
+}
+
+function isWholeObject(text: string): boolean {
+  return text.trimEnd().endsWith('}') && parseJson(text) !== undefined;
+}
+
+function rate(tokens: number, milliseconds: number): number | undefined {
+  return tokens > 0 && milliseconds >= MIN_TIMED_MS ? (tokens * 1000) / milliseconds : undefined;
+}
