@@ -46,6 +46,8 @@ async function* eventsOf(endpoint: Endpoint, response: Response): AsyncGenerator
       if (unfinished <= MAX_EVENT_MEGABYTES * 2 ** 20) controller.enqueue(bytes);
       else controller.error(streamBroken(endpoint, `has an event of over ${MAX_EVENT_MEGABYTES} MB`));
     },
+    // The decoder drops a last event that no blank line follows.
+    flush: (controller) => controller.enqueue(Buffer.from('\n\n')),
   });
   const events = decodeEvents(new Response(response.body?.pipeThrough(bounded)), new AbortController());
   for await (const { data } of events) {
