@@ -1,0 +1,105 @@
+/**
+ * Runs test/extension/*.test.ts inside a real extension host, and reports each of its tests as one here.
+ * REINS_HOST_FILES (part of a file's name) and REINS_HOST_GREP (part of a test's title) narrow the run.
+ */
+import assert from 'node:assert/strict';
+import { readdir, readFile, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { runTests } from '@vscode/test-electron';
+import { build } from 'esbuild';
+import { Test } from 'mocha';
+import { ROOT } from '../../scripts/build';
+import { startCodeServer } from '../../scripts/editor/code-server';
+import { hasDisplay } from '../../scripts/editor/programs';
+import type { Outcome } from '../extension/run';
+import { openBrowser, prepareEditor } from '../support/editor';
+
+type Folders = Awaited<ReturnType<typeof prepareEditor>>;
+
+const SPECS = path.join(ROOT, 'test', 'extension');
+// Inside the checkout, so that the tests share the extension's `vscode` object and its node_modules.
+const BUNDLE = path.join(ROOT, '.vscode-test', `suite-${process.pid}.js`);
+
+async function bundleSuite(report: string) {
+  const files = (await readdir(SPECS, { recursive: true })).filter(
+    (name) => name.endsWith('.test.ts') && name.includes(process.env.REINS_HOST_FILES ?? ''),
+  );
+  const specs = files.sort().map((name) => `() => require(${JSON.stringify(`./${name}`)})`);
+  await build({
+    stdin: {
+      contents: `exports.run = () => require('./run').runSpecs([${specs}], ${JSON.stringify(report)});`,
+      resolveDir: SPECS,
+    },
+    outfile: BUNDLE,
+    bundle: true,
+    platform: 'node',
+    packages: 'external',
+  });
+}
+
+async function runOnDesktop({ root, profile, env }: Folders) {
+  await runTests({
+    extensionDevelopmentPath: ROOT,
+    extensionTestsPath: BUNDLE,
+    extensionTestsEnv: env,
+    launchArgs: [root, `--user-data-dir=${path.join(profile, 'data')}`, '--disable-extensions'],
+  });
+}
+
+async function runInCodeServer({ root, profile, env }: Folders) {
+  const { browser, page } = await openBrowser();
+  const server = await startCodeServer(profile, { env });
+  try {
+    const remote = (file: string) => `vscode-remote://${new URL(server.origin).host}${file}`;
+    const payload = JSON.stringify([
+      ['extensionDevelopmentPath', remote(ROOT)],
+      ['extensionTestsPath', remote(BUNDLE)],
+    ]);
+    const log: string[] = [];
+    let exit: (code: number) => void = () => {};
+    const exited = new Promise<number>((resolve) => (exit = resolve));
+    await page.exposeFunction('codeAutomationExit', exit);
+    await page.exposeFunction('codeAutomationLog', (_level: string, args: unknown[]) =>
+      log.push(args.join(' ')),
+    );
+    await page.goto(`${server.urlOf(root)}&payload=${encodeURIComponent(payload)}`);
+    assert.equal(await exited, 0, `The suite could not run:\n${log.slice(-20).join('\n')}`);
+  } finally {
+    await browser.close();
+    await server.stop();
+  }
+}
+
+async function runSuite(): Promise<Outcome[]> {
+  const folders = await prepareEditor();
+  const report = path.join(folders.home, 'report.json');
+  try {
+    await bundleSuite(report);
+    await (hasDisplay() ? runOnDesktop(folders) : runInCodeServer(folders));
+    return JSON.parse(await readFile(report, 'utf8'));
+  } finally {
+    await rm(BUNDLE, { force: true });
+    await folders.remove();
+  }
+}
+
+function replay({ title, state, error }: Outcome) {
+  if (state === 'pending') return new Test(title);
+  return new Test(title, () => {
+    if (state === 'failed') throw Object.assign(new Error(error?.split('\n    at ')[0]), { stack: error });
+  });
+}
+
+describe('in the extension host', function () {
+  this.timeout(900_000);
+  let outcomes: Outcome[] = [];
+
+  before(async () => {
+    outcomes = await runSuite();
+    for (const outcome of outcomes) this.addTest(replay(outcome));
+  });
+
+  it('the suite runs to its end', () => {
+    assert.notEqual(outcomes.length, 0, 'No test matched');
+  });
+});
