@@ -80,8 +80,7 @@ function ignoreUnsupported(error: unknown): void {
 
 async function writeOne(root: string, { path, bytes, mode }: FileWrite): Promise<void> {
   const target = join(root, path);
-  const existing = await entryAt(target);
-  if (existing) await assertWritable(target, path, existing);
+  const existing = await assertWritable(target, path);
   if (bytes === null) {
     if (!existing) return;
     await fs.unlink(target);
@@ -93,8 +92,10 @@ async function writeOne(root: string, { path, bytes, mode }: FileWrite): Promise
   await replaceFile(target, bytes, temporary, existing ?? { mode });
 }
 
-/** A rename would replace a link or a read-only file without complaint, so ask first. */
-async function assertWritable(target: string, path: string, entry: Stats): Promise<void> {
+/** A rename would replace a link or a read-only file without complaint, so ask first. Gives the file. */
+export async function assertWritable(target: string, path: string): Promise<Stats | undefined> {
+  const entry = await entryAt(target);
+  if (!entry) return undefined;
   if (!entry.isFile()) {
     throw new ReinsError('not_a_file', `${path} is not a regular file.`, 'Change it by hand.');
   }
@@ -105,4 +106,5 @@ async function assertWritable(target: string, path: string, entry: Stats): Promi
   if (!permitted || (entry.mode & 0o222) === 0) {
     throw new ReinsError('read_only', `${path} is read-only.`, 'Make it writable, then try again.');
   }
+  return entry;
 }

@@ -1,0 +1,177 @@
+import { join } from 'node:path';
+import { STAGES, type Stage } from '../durability/journal';
+import { waitForLock, type Lock } from '../durability/lock';
+import { ReinsError } from '../errors';
+import type { Host } from '../host/ports';
+import { hashOf } from '../host/text';
+import type { ChangeSet } from './change-set';
+import { Entries, prefixOf, revertedAmong, type Filed, type Owner } from './ledger/entry';
+import {
+  anyOwnerRunning,
+  recoverUnverified,
+  recoverWrites,
+  resolveRecovery,
+  unreadableError,
+  type Recovery,
+} from './ledger/recovery';
+import { transact, untouched, type Books } from './ledger/transaction';
+import { changesOf, ConflictError, conflictsOf, wayBack } from './ledger/way-back';
+import { WorkTree } from './ledger/work-tree';
+
+export { ConflictError, type Recovery };
+
+export interface Outcome {
+  readonly id: string;
+  readonly task: number;
+  /** `unsettled`: cut off while writing, and recovery has not decided or could not. */
+  readonly state: 'applied' | 'dropped' | 'reverted' | 'unsettled';
+  readonly changes: ChangeSet;
+}
+
+const LOCK_WAIT_MS = 15_000;
+const STATES: Record<Stage, Outcome['state']> = {
+  writing: 'unsettled',
+  written: 'applied',
+  applied: 'applied',
+  dropped: 'dropped',
+};
+
+/** The only way that Reins writes to a workspace. See docs/recovery.md. */
+export class Ledger {
+  private readonly books: Books;
+  private readonly lockPath: string;
+
+  constructor(host: Host, stateDir: string) {
+    const folder = join(stateDir, 'journal', hashOf(Buffer.from(host.root)).slice(0, 16));
+    this.books = { entries: new Entries(folder), tree: new WorkTree(host) };
+    this.lockPath = join(folder, 'lock');
+  }
+
+  /**
+   * Writes all of a change set or none. Fails with `conflict` before any write, `apply_failed` with
+   * the files as they were, or `apply_stuck` if they could not be put back.
+   */
+  async apply(changes: ChangeSet, { id, session, task }: Owner): Promise<void> {
+    if (changes.length === 0) return;
+    await this.writing(() => transact(this.books, { kind: 'apply', id, session, task, changes }));
+  }
+
+  /** The task's verification is over: from now on its files are the user's, and recovery leaves them be. */
+  async settle(session: string, task: number): Promise<void> {
+    const { entries } = this.books;
+    for (const slot of await entries.list(['written'], prefixOf(session, task))) {
+      await entries.move(slot, 'applied');
+    }
+  }
+
+  /** Takes back every applied set of a task in one write, or throws a `ConflictError`. Gives the paths. */
+  async revert(session: string, task: number): Promise<string[]> {
+    const { entries, tree } = this.books;
+    return this.writing(async (recoveries) => {
+      const sets = await this.standing(session, task, recoveries);
+      if (sets.length === 0) return [];
+      const steps = await wayBack(
+        tree,
+        sets.map(({ entry }) => entry),
+      );
+      const conflicts = await conflictsOf(steps);
+      if (conflicts.length > 0) throw new ConflictError(conflicts);
+      const changes = changesOf(steps, 'ours');
+      const [reverts, vacates] = [sets.map(({ name }) => name), sets.flatMap(({ entry }) => entry.folders)];
+      await transact(this.books, { kind: 'revert', id: '', session, task, changes, reverts, vacates });
+      // The revert is on record, so a set that stays behind here is recognised by recovery.
+      await Promise.allSettled(sets.map((set) => entries.move(set, 'applied')));
+      return changes.map(({ path }) => path);
+    });
+  }
+
+  /** What became of each change set of a session, oldest first. */
+  async outcomes(session: string): Promise<Outcome[]> {
+    const { filed } = await this.books.entries.load(STAGES, prefixOf(session));
+    const reverted = revertedAmong(filed);
+    const outcomes = new Map<string, Outcome>();
+    for (const { name, stage, entry } of filed.filter(({ entry }) => entry.kind === 'apply')) {
+      const state = reverted.has(name) ? 'reverted' : STATES[stage];
+      outcomes.set(entry.id, { id: entry.id, task: entry.task, state, changes: entry.changes });
+    }
+    return [...outcomes.values()];
+  }
+
+  /** Settles what crashes left unfinished. With nothing to do, it only lists two empty folders. */
+  async recover(): Promise<Recovery[]> {
+    const { entries } = this.books;
+    const { filed, unreadable } = await entries.load(['writing', 'written']);
+    const running = await Promise.all(filed.map((one) => anyOwnerRunning([one])));
+    const abandoned = running.includes(false);
+    const cutOff = filed.some(({ stage }) => stage === 'writing') || (await entries.torn()).length > 0;
+    if (!abandoned && !cutOff && unreadable.length === 0) return [];
+    // Unless a dead process left something, a taken lock means a live write, and there is no need to wait.
+    const lock = await waitForLock(this.lockPath, abandoned ? LOCK_WAIT_MS : 0);
+    if (!lock && abandoned) throw busy();
+    if (!lock) return [];
+    return holding(lock, async () => [
+      ...(await recoverWrites(this.books)),
+      ...(await recoverUnverified(this.books)),
+    ]);
+  }
+
+  /** Ends an `unknown` recovery: keep the files as they are, or restore the bytes before the change. */
+  async resolve(id: string, choice: 'keep' | 'restore'): Promise<void> {
+    await holding(await this.lock(), () => resolveRecovery(this.books, id, choice));
+  }
+
+  /** Deletes the finished entries of a session, and with them the means to undo its tasks. */
+  async forget(session: string): Promise<void> {
+    const { entries } = this.books;
+    for (const slot of await entries.list(['written', 'applied', 'dropped'], prefixOf(session))) {
+      await entries.remove(slot);
+    }
+  }
+
+  /** Another process may have died since this one started; nothing is built on its half-written files. */
+  private async writing<T>(work: (recoveries: Recovery[]) => Promise<T>): Promise<T> {
+    try {
+      return await holding(await this.lock(), async () => work(await recoverWrites(this.books)));
+    } catch (error) {
+      throw error instanceof ReinsError ? error : untouched(error);
+    }
+  }
+
+  /** The sets of a task that are applied and not yet taken back. */
+  private async standing(session: string, task: number, recoveries: Recovery[]): Promise<Filed[]> {
+    const { entries } = this.books;
+    const prefix = prefixOf(session, task);
+    const undecided = recoveries.find(({ id, outcome }) => outcome === 'unknown' && id.startsWith(prefix));
+    if (undecided?.outcome === 'unknown') throw new ConflictError(undecided.conflicts);
+    const { filed, unreadable } = await entries.load(['writing', 'written', 'applied'], prefix);
+    if (unreadable[0]) throw unreadableError(entries, unreadable[0]);
+    const reverted = revertedAmong(filed);
+    return filed.filter(({ name, entry }) => entry.kind === 'apply' && !reverted.has(name));
+  }
+
+  private async lock(): Promise<Lock> {
+    const lock = await waitForLock(this.lockPath, LOCK_WAIT_MS);
+    if (!lock) throw busy();
+    return lock;
+  }
+}
+
+async function holding<T>(lock: Lock, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } finally {
+    // Trouble in letting go must not disguise the outcome of the work. The lock dies with the process.
+    await lock
+      .release()
+      .catch(() => lock.release())
+      .catch(() => undefined);
+  }
+}
+
+function busy(): ReinsError {
+  return new ReinsError(
+    'workspace_busy',
+    'Another Reins process has been writing to this workspace for a long time.',
+    'Wait for it or end it, then try again.',
+  );
+}

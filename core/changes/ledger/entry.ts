@@ -1,0 +1,72 @@
+import * as z from 'zod';
+import { Journal, STAGES, type Slot, type Stage } from '../../durability/journal';
+import { hashOf } from '../../host/text';
+import { fileChangeSchema } from '../change-set';
+
+const entrySchema = z.object({
+  /** A change set; the taking back of a task's sets; or a forced return to the bytes before one. */
+  kind: z.enum(['apply', 'revert', 'restore']),
+  id: z.string(),
+  session: z.string(),
+  task: z.number().int(),
+  /** The stamp of the process that wrote it. */
+  process: z.string(),
+  changes: z.array(fileChangeSchema),
+  /** Folders that the write creates, so that taking it back can remove them. */
+  folders: z.array(z.string()),
+  /** The names of the entries that a revert takes back. */
+  reverts: z.array(z.string()).optional(),
+  /** The folders that those entries created. */
+  vacates: z.array(z.string()).optional(),
+});
+export type Entry = z.infer<typeof entrySchema>;
+
+export type Owner = Pick<Entry, 'id' | 'session' | 'task'>;
+
+export interface Filed extends Slot {
+  readonly entry: Entry;
+}
+
+export interface Unreadable extends Slot {
+  readonly problem: 'damaged' | 'newer';
+}
+
+/** The journal of one workspace. A name is `SESSION-TASK-NUMBER`, so a listing finds a task in order. */
+export class Entries extends Journal<Entry> {
+  constructor(folder: string) {
+    super(folder, entrySchema);
+  }
+
+  /** The caller holds the workspace's lock, so no other process picks the same name. */
+  async file(entry: Entry, stage: Stage): Promise<Filed> {
+    const prefix = prefixOf(entry.session, entry.task);
+    const last = (await this.list(STAGES, prefix)).at(-1);
+    const number = (Number(last?.name.slice(prefix.length)) || 0) + 1;
+    const slot = { name: prefix + padded(number), stage };
+    await this.add(slot, entry);
+    return { ...slot, entry };
+  }
+
+  async load(stages: readonly Stage[], prefix = ''): Promise<{ filed: Filed[]; unreadable: Unreadable[] }> {
+    const [filed, unreadable]: [Filed[], Unreadable[]] = [[], []];
+    for (const slot of await this.list(stages, prefix)) {
+      const reading = await this.read(slot);
+      if (reading && 'entry' in reading) filed.push({ ...slot, ...reading });
+      else if (reading) unreadable.push({ ...slot, ...reading });
+    }
+    return { filed, unreadable };
+  }
+}
+
+export function prefixOf(session: string, task?: number): string {
+  return `${hashOf(Buffer.from(session)).slice(0, 12)}-${task === undefined ? '' : `${padded(task)}-`}`;
+}
+
+/** A set counts as reverted from the moment that a revert which names it is recorded as applied. */
+export function revertedAmong(filed: readonly Filed[]): Set<string> {
+  return new Set(filed.flatMap(({ stage, entry }) => (stage === 'applied' ? (entry.reverts ?? []) : [])));
+}
+
+function padded(number: number): string {
+  return String(number).padStart(5, '0');
+}

@@ -1,0 +1,133 @@
+import { ownStamp } from '../../durability/process-stamp';
+import { messageOf, ReinsError } from '../../errors';
+import { assertWritable } from '../../host/node-files';
+import type { ChangeSet, FileChange } from '../change-set';
+import { bytesOf, type Content } from '../content';
+import type { Entries, Entry, Filed } from './entry';
+import { readsAs, type Found, type WorkTree } from './work-tree';
+
+/** The two things that every write keeps in step. Whoever holds one also holds the workspace's lock. */
+export interface Books {
+  readonly entries: Entries;
+  readonly tree: WorkTree;
+}
+
+export type Intent = Omit<Entry, 'process' | 'folders' | 'changes'> & { readonly changes: ChangeSet };
+
+/** Writes all of an intent or none of it: check, journal, write, read back, record. */
+export async function transact(books: Books, intent: Intent): Promise<void> {
+  const { entries, tree } = books;
+  const filed = await journal(books, intent);
+  try {
+    // Syncing the journal takes long enough for somebody to save a file.
+    for (const change of intent.changes) await findBase(tree, change);
+  } catch (error) {
+    await drop(entries, filed);
+    throw untouched(error);
+  }
+  try {
+    await tree.write(intent.changes);
+    await tree.removeFolders(intent.vacates ?? []);
+    await entries.move(filed, intent.kind === 'apply' ? 'written' : 'applied');
+  } catch (error) {
+    throw await abort(books, filed, messageOf(error));
+  }
+}
+
+async function journal({ entries, tree }: Books, intent: Intent): Promise<Filed> {
+  try {
+    const changes: FileChange[] = [];
+    const folders = new Set<string>();
+    for (const change of intent.changes) {
+      const found = await findBase(tree, change);
+      await assertWritable(tree.pathOf(change.path), change.path);
+      changes.push({ ...change, mode: found.mode ?? change.mode });
+      for (const folder of found.missingFolders) folders.add(folder);
+    }
+    const entry = { ...intent, process: await ownStamp(), changes, folders: [...folders] };
+    return await entries.file(entry, 'writing');
+  } catch (error) {
+    throw untouched(error);
+  }
+}
+
+async function findBase(tree: WorkTree, { path, before }: FileChange): Promise<Found> {
+  const found = await tree.find(path);
+  if (found.content === undefined) {
+    throw conflict(`${path} is not a plain file inside the workspace.`, 'Propose the change again.');
+  }
+  if (found.unsaved !== undefined) {
+    throw conflict(`${path} has unsaved edits.`, 'Save or discard them, then try again.');
+  }
+  if (found.content !== before) {
+    throw conflict(`${path} has changed since the edit was made.`, 'Review the change again.');
+  }
+  return found;
+}
+
+function conflict(cause: string, cure: string): ReinsError {
+  return new ReinsError('conflict', cause, cure);
+}
+
+/** Words a failure that came before the first write. */
+export function untouched(error: unknown): ReinsError {
+  if (error instanceof ReinsError && error.failure.code === 'conflict') return error;
+  const { cause, cure } =
+    error instanceof ReinsError
+      ? error.failure
+      : {
+          cause: `The write could not be prepared and journaled: ${messageOf(error)}`,
+          cure: 'Check the free space and permissions of the workspace and the state folder.',
+        };
+  return new ReinsError('apply_failed', `No file was changed. ${cause}`, cure);
+}
+
+async function abort(books: Books, filed: Filed, cause: string): Promise<ReinsError> {
+  try {
+    const kept = await rollBack(books, filed.entry);
+    await drop(books.entries, filed);
+    const aside = kept ? ` What was found in their place is kept in ${books.entries.pathOf(kept)}.` : '';
+    return new ReinsError(
+      'apply_failed',
+      `Writing failed, and the files are as they were: ${cause}`,
+      `Remove the cause, then try again.${aside}`,
+    );
+  } catch (error) {
+    return new ReinsError(
+      'apply_stuck',
+      `Writing failed (${cause}), and so did putting the files back (${messageOf(error)}).`,
+      `Remove the cause, then run "reins recover". The old bytes are safe in ${books.entries.pathOf(filed)}.`,
+    );
+  }
+}
+
+/** Bytes that are not ours, a formatter's or a person's, are journaled before they are overwritten. */
+async function rollBack({ entries, tree }: Books, entry: Entry): Promise<Filed | undefined> {
+  await tree.removeTemporaries(entry.changes);
+  const [back, foreign]: [FileChange[], FileChange[]] = [[], []];
+  for (const { path, before, after, mode } of entry.changes) {
+    const { content, unsaved } = await tree.find(path);
+    if (content === undefined) throw new Error(`${path} is no longer a plain file.`);
+    const leftInBuffer = unsaved !== undefined && (await readsAs(after, unsaved));
+    if (content === before && !leftInBuffer) continue;
+    back.push({ path, before: content, after: before, mode });
+    if (content !== before && !isStartOf(content, after))
+      foreign.push({ path, before: content, after: before });
+  }
+  const record: Entry = { ...entry, kind: 'restore', changes: foreign, reverts: undefined };
+  const kept = foreign.length > 0 ? await entries.file(record, 'applied') : undefined;
+  await tree.insist(back);
+  await tree.removeFolders(entry.folders);
+  return kept;
+}
+
+/** A save in place that runs out of room leaves the start of the new bytes. */
+function isStartOf(part: Content, whole: Content): boolean {
+  const [start, all] = [bytesOf(part), bytesOf(whole)];
+  return start === null || (all !== null && start.equals(all.subarray(0, start.length)));
+}
+
+/** If this fails too, recovery finds nothing written and drops the entry then. */
+async function drop(entries: Entries, filed: Filed): Promise<void> {
+  await entries.move(filed, 'dropped').catch(() => undefined);
+}
