@@ -1,0 +1,73 @@
+/** A range of a file's text. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A text with some differences ironed out, and the way from its offsets back to the original's. */
+interface View {
+  readonly text: string;
+  /** -1 where no match may start or end, such as between a letter and its accent. */
+  readonly origins: Int32Array;
+}
+
+const LINE_END_OR_LETTER = /\r\n?|[^\r\n][\u0300-\u036f\u3099\u309a]+/g;
+const SPACE_OR_CLUSTER = /\s+|[\0-\x7f]?\p{M}+|[^\0-\x7f]\p{M}*/gu;
+
+/** Every place where `wanted` stands, allowing for line ends only. Places may overlap. */
+export function findExactly(text: string, wanted: string): Span[] {
+  const iron = (piece: string): string => (piece.startsWith('\r') ? '\n' : piece);
+  return find(viewOf(text, LINE_END_OR_LETTER, iron), wanted);
+}
+
+/** Allows also for the space around each line and for Unicode normal form, but for nothing in between. */
+export function findLoosely(text: string, wanted: string): Span[] {
+  const view = viewOf(text, SPACE_OR_CLUSTER, loosen);
+  return find(view, viewOf(wanted.trim(), SPACE_OR_CLUSTER, loosen).text);
+}
+
+function loosen(piece: string): string {
+  const breaks = piece.match(/\r\n|\r|\n/g);
+  return breaks ? '\n'.repeat(breaks.length) : piece.normalize('NFD');
+}
+
+function viewOf(original: string, pieces: RegExp, iron: (piece: string) => string): View {
+  const changed: { at: number; from: string; to: string }[] = [];
+  const text = original.replace(pieces, (from: string, at: number) => {
+    const to = iron(from);
+    if (to !== from || (from.length > 1 && from.trim() !== '')) changed.push({ at, from, to });
+    return to;
+  });
+  const origins = new Int32Array(text.length + 1).fill(-1);
+  let [source, target] = [0, 0];
+  for (const { at, from, to } of [...changed, { at: original.length, from: '', to: '' }]) {
+    while (source <= at) origins[target++] = source++;
+    source += from.length - 1;
+    target += to.length - 1;
+  }
+  return { text, origins };
+}
+
+function find({ text, origins }: View, wanted: string): Span[] {
+  return occurrences(text, wanted)
+    .map((at) => ({ start: origins[at] ?? -1, end: origins[at + wanted.length] ?? -1 }))
+    .filter(({ start, end }) => start >= 0 && end >= 0);
+}
+
+/** Knuth-Morris-Pratt: a loop over `indexOf` is quadratic on repetitive text. */
+function occurrences(text: string, wanted: string): number[] {
+  if (wanted === '') return [];
+  const fallback = new Int32Array(wanted.length);
+  const advance = (matched: number, code: number): number => {
+    while (matched > 0 && wanted.charCodeAt(matched) !== code) matched = fallback[matched - 1] ?? 0;
+    return wanted.charCodeAt(matched) === code ? matched + 1 : 0;
+  };
+  for (let at = 1; at < wanted.length; at++)
+    fallback[at] = advance(fallback[at - 1] ?? 0, wanted.charCodeAt(at));
+  const found: number[] = [];
+  for (let at = 0, matched = 0; at < text.length; at++) {
+    matched = advance(matched, text.charCodeAt(at));
+    if (matched === wanted.length) found.push(at + 1 - matched);
+  }
+  return found;
+}

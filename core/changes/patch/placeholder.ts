@@ -1,0 +1,78 @@
+import { isBlank, LINE_END } from '../lines';
+import { indentOf } from './indentation';
+
+const MAX_LENGTH = 200;
+const ELLIPSIS = /\.{3}|…/;
+const COMMENT = /(?:^|[\s{(;])(?:\/\/+|\/\*+|#+|<!--|--|\(\*)(?=[\s.…([]|\w+ )(.*)|^(?:;+|%+|\*|'|REM) (.*)/;
+const PROSE_FILE = /\.(?:md|mdx|markdown|rst|txt|adoc)$/i;
+
+const POINTS_BACK =
+  /\b(?:rest|remainder|remaining|existing|unchanged|unmodified|same|previous|original|other|omitted|truncated|before|snip|no changes?)\b/;
+const CODE =
+  /\b(?:code|file|functions?|methods?|class|implementation|logic|body|components?|module|script|contents?|imports|tests|config|configuration|styles|document|program|unchanged|omitted|same as|as before)\b/;
+/** A comment made of nothing but these words says nothing of its own. */
+const FILLER = new RegExp(
+  `${POINTS_BACK.source}|${CODE.source}|\\b(?:the|of|your|my|this|all|and|is|are|as|it|to|in|for|here|goes|go|remains?|stays?|follows?|continues?|keep|kept|left|above|below|brevity|everything|else|lines)\\b`,
+  'g',
+);
+
+/**
+ * A line of `newText` that stands for code which the model did not write out. Spread syntax, a stub
+ * body, a string and a comment that says something of its own are not placeholders.
+ */
+export function findPlaceholder(path: string, oldText: string, newText: string): string | undefined {
+  const [oldLines, newLines] = [oldText, newText].map((text) => text.split(LINE_END).filter(isVisible));
+  const [old, fresh] = [new Set(oldLines?.map(trim)), new Set(newLines?.map(trim))];
+  const dropped = [...old].filter((line) => !fresh.has(line)).length;
+  const prose = PROSE_FILE.test(path);
+  return newLines
+    ?.find((line, index) => {
+      if (old.has(trim(line)) || trim(line).length > MAX_LENGTH) return false;
+      const allowance = allowanceOf(trim(line), prose);
+      return dropped > allowance && !isStubBody(line, newLines[index - 1], newLines[index + 1]);
+    })
+    ?.trim();
+}
+
+/** How many old lines may vanish beside this one before it counts as standing for them. */
+function allowanceOf(line: string, prose: boolean): number {
+  if (/^[[(]?(?:\.{3}|…)[\])]?$/.test(line)) return 1;
+  const remark = remarkIn(line, prose)?.toLowerCase();
+  if (remark === undefined) return Infinity;
+  const words = remark.match(/\p{L}+/gu)?.join(' ') ?? '';
+  const trailsOff = ELLIPSIS.test(remark);
+  if (words === '') return trailsOff && COMMENT.exec(line)?.index === 0 ? 0 : Infinity;
+  if (!POINTS_BACK.test(words)) return Infinity;
+  if (CODE.test(words) && isBlank(words.replace(FILLER, ''))) {
+    const blatant = trailsOff || /\b(?:rest of|here|brevity)\b/.test(words);
+    return blatant && !prose ? -1 : words.includes(' ') ? 0 : 1;
+  }
+  const wordsStart = words.split(' ', 2).join(' ');
+  if (trailsOff && POINTS_BACK.test(wordsStart)) return /^\W*(?:\.{3}|…)/.test(remark) ? 0 : 1;
+  return /\b(?:(?:remains?|stays?|is|are) (?:unchanged|the same)|for brevity|as before)$/.test(words)
+    ? 1
+    : Infinity;
+}
+
+/** The comment on a line, or the line itself where it is words set off by an ellipsis or brackets. */
+function remarkIn(line: string, prose: boolean): string | undefined {
+  if (/^(?:\.{3}|…|[[(<]\.{0,3}) ?[a-z]+ [a-z .…]+[\])>]?$/i.test(line)) return line;
+  const comment = COMMENT.exec(line);
+  if (!comment || (prose && /^[#*]/.test(line))) return undefined;
+  const inString = (line.slice(0, comment.index).match(/["'`]/g)?.length ?? 0) % 2 === 1;
+  return inString ? undefined : (comment[1] ?? comment[2]);
+}
+
+/** In Python, `...` alone is a whole body. */
+function isStubBody(line: string, previous = '', next = ''): boolean {
+  const opensBody = /(?::|"""|''')$/.test(trim(previous));
+  return trim(line) === '...' && opensBody && indentOf(next).length < indentOf(line).length;
+}
+
+function isVisible(line: string): boolean {
+  return !isBlank(line);
+}
+
+function trim(line: string): string {
+  return line.trim();
+}

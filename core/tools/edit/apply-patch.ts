@@ -1,0 +1,126 @@
+import { contentOf } from '../../changes/content';
+import {
+  countLineEnds,
+  differences,
+  isBlank,
+  splitLines,
+  toLf,
+  withLineEndsOf,
+  withoutEnd,
+} from '../../changes/lines';
+import { patchText, type Patched } from '../../changes/patch';
+import { closestLine } from '../../changes/patch/closest';
+import { withoutOwnNumbers } from '../../changes/patch/line-numbers';
+import type { Patch } from '../../changes/patch/replacement';
+import { ReinsError } from '../../errors';
+import { decodeText, encodeText, hashOf } from '../../host/text';
+import type { APPLY_PATCH } from '../definitions';
+import type { ToolContext, ToolHandler } from '../tool';
+import { excerptOf } from './excerpt';
+import { openTarget, refusePlaceholder, type Target } from './guards';
+
+const MAX_MATCHES_SHOWN = 5;
+
+export const applyPatch: ToolHandler<typeof APPLY_PATCH> = async (args, context) => {
+  const file = await openTarget(args.path, context);
+  const { path } = file;
+  const decoded = await decodeText(file.bytes);
+  if (!decoded) throw new ReinsError('binary', `${path} is not a text file.`, 'Leave it as it is.');
+
+  const patch = { oldText: args.old_text, newText: args.new_text };
+  const { text, places } =
+    args.replace === 'whole_file' || (patch.oldText === '' && decoded.text === '')
+      ? { text: rewritten(file, decoded.text, patch.newText, context), places: 1 }
+      : patched(path, decoded.text, patch, args.replace === 'every_match', context.budget);
+  if (text === decoded.text) {
+    throw new ReinsError(
+      'no_change',
+      `The edit leaves ${path} as it is.`,
+      'Put the changed lines in new_text.',
+    );
+  }
+
+  const bytes = await encodeText(text, decoded.format);
+  const lines = linesOf(text);
+  const ranges = differences(linesOf(decoded.text), lines).map(({ newStart, newEnd }) => ({
+    startLine: newStart,
+    endLine: newEnd + 1,
+  }));
+  const excerpt = excerptOf(lines, ranges, context.budget);
+  const hash = hashOf(bytes);
+  const summary = `Edited ${path}${places > 1 ? ` in ${places} places` : ''}.`;
+  return {
+    label: path,
+    content: excerpt.text === '' ? summary : `${summary} It now reads:\n${excerpt.text}`,
+    evidence: excerpt.shown.map((range) => ({ path, ...range, hash })),
+    staged: [{ path, before: contentOf(file.bytes), after: contentOf(bytes) }],
+  };
+};
+
+/** The file keeps its line ends, and whether it ends in one. */
+function rewritten({ path, origin }: Target, text: string, newText: string, { seen }: ToolContext): string {
+  if (text === '') return newText;
+  if (origin !== 'staged' && !seen.has(path)) {
+    throw new ReinsError('unread', `You have not read ${path}.`, 'Read it before you replace all of it.');
+  }
+  const sent = toLf(newText.replace(/^\ufeff/, ''));
+  const fresh = /^1 ?\|/.test(text) ? sent : withoutOwnNumbers(sent, 1);
+  refusePlaceholder(path, text, fresh);
+  const ending = fresh !== '' && /[\r\n]$/.test(text) ? '\n' : '';
+  return withLineEndsOf(text, fresh.replace(/\n$/, '') + ending);
+}
+
+function patched(
+  path: string,
+  text: string,
+  patch: Patch,
+  everyMatch: boolean,
+  budget: number,
+): { text: string; places: number } {
+  if (patch.oldText === '') {
+    throw new ReinsError(
+      'empty_old_text',
+      `old_text is empty, so it names no place in ${path}.`,
+      'To add lines, put a neighbouring line in old_text, and repeat it in new_text beside the new ones.',
+    );
+  }
+  const result = patchText(text, patch, everyMatch);
+  if (result.kind === 'none') throw noMatch(path, linesOf(text), result.patch, budget);
+  if (result.kind === 'several') throw severalMatches(path, linesOf(text), result, patch, budget);
+  refusePlaceholder(path, result.patch.oldText, result.patch.newText);
+  return result;
+}
+
+function noMatch(path: string, lines: string[], { oldText }: Patch, budget: number): ReinsError {
+  const wanted = linesOf(oldText.trim());
+  const line = isBlank(oldText) ? undefined : closestLine(lines, wanted);
+  const range = line === undefined ? [] : [{ startLine: line - 1, endLine: line + wanted.length }];
+  const { text, shown } = excerptOf(lines, range, budget);
+  const cure =
+    shown.length === 0
+      ? 'Read the file, and copy old_text from it.'
+      : `Copy it from the closest lines, without their numbers:\n${text}`;
+  return new ReinsError('no_match', `old_text is not in ${path}.`, cure);
+}
+
+function severalMatches(
+  path: string,
+  lines: string[],
+  matches: Extract<Patched, { kind: 'several' }>,
+  { oldText }: Patch,
+  budget: number,
+): ReinsError {
+  const height = Math.min(2, countLineEnds(oldText.trim()));
+  const ranges = matches.lines
+    .slice(0, MAX_MATCHES_SHOWN)
+    .map((line) => ({ startLine: line - 1, endLine: line + height + 1 }));
+  return new ReinsError(
+    'several_matches',
+    `old_text is in ${path} ${matches.lines.length} times.`,
+    `Add a neighbouring line to make it unique, or set replace to "every_match".\n${excerptOf(lines, ranges, budget).text}`,
+  );
+}
+
+function linesOf(text: string): string[] {
+  return splitLines(text).map(withoutEnd);
+}

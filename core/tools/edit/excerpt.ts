@@ -1,0 +1,40 @@
+import { estimateTokens } from '../../context/size';
+import { numberLines } from '../../retrieval/listing';
+
+const MAX_LINES = 24;
+const MAX_LINE_LENGTH = 240;
+/** Left for the words around an excerpt. */
+const RESERVED_TOKENS = 80;
+
+export interface Range {
+  readonly startLine: number;
+  readonly endLine: number;
+}
+
+/** The ranges as numbered lines, as far as they fit. `shown` holds what did. */
+export function excerptOf(
+  lines: readonly string[],
+  ranges: readonly Range[],
+  budget: number,
+): { text: string; shown: Range[] } {
+  const rows: string[] = [];
+  const shown: Range[] = [];
+  let room = budget - RESERVED_TOKENS;
+  for (const range of ranges) {
+    const startLine = Math.max(range.startLine, (shown.at(-1)?.endLine ?? 0) + 1);
+    for (let line = startLine; line <= Math.min(range.endLine, lines.length); line++) {
+      const row = numberLines([shortened(lines[line - 1] ?? '')], line);
+      room -= estimateTokens(row) + 1;
+      if (room < 0 || rows.length >= MAX_LINES) return { text: [...rows, '(and more)'].join('\n'), shown };
+      rows.push(row);
+      if (line > startLine) shown.pop();
+      shown.push({ startLine, endLine: line });
+    }
+  }
+  return { text: rows.join('\n'), shown };
+}
+
+function shortened(line: string): string {
+  if (line.length <= MAX_LINE_LENGTH) return line;
+  return `${line.slice(0, MAX_LINE_LENGTH).replace(/[\ud800-\udbff]$/, '')} (line cut)`;
+}
