@@ -143,3 +143,8 @@ function textAround(line: Buffer, offset: number): string {
   const part = line.toString(encoding, start, end).replace(/^\uFFFD{1,3}|\uFFFD{1,3}$/g, '');
   return `${start > 0 ? '…' : ''}${part}${end < line.length ? '…' : ''}`;
 }
+
+export function byPlace(a: Match, b: Match): number {
+  if (a.path === b.path) return a.line - b.line;
+  return a.path < b.path ? -1 : 1;
+}

@@ -1,4 +1,4 @@
-import { Minimatch } from 'minimatch';
+import { braceExpand, Minimatch } from 'minimatch';
 import { ReinsError } from '../errors';
 
 /** Read like a `.gitignore`: a name matches at any depth, `!` makes an exception, and the last match wins. */
@@ -40,27 +40,40 @@ export function isGitPath(path: string): boolean {
 
 /** A secret folder makes a secret of everything in it. */
 export function secretTest(patterns: readonly string[]): PathTest {
-  const rules = patterns.map((pattern) => {
-    const glob = pattern.replace(/^!/, '').replaceAll('\\', '/').replace(/\/$/, '').normalize();
-    return {
-      secret: !pattern.startsWith('!'),
-      anchored: glob.includes('/'),
-      matcher: new Minimatch(glob.replace(/^\.?\//, ''), OPTIONS),
-    };
-  });
-  const folders = new Map<string, boolean>();
-  const inSecretFolder = (folder: string): boolean => {
-    const verdict = folders.get(folder) ?? isSecret(folder);
-    folders.set(folder, verdict);
-    return verdict;
-  };
+  const rules = patterns.map(secretRule);
+  const clues = rules.flatMap((rule) => (rule.secret ? rule.clues : []));
+  const suspect = new RegExp(clues.join('|').replaceAll('.', '\\.'), 'i');
   const isSecret = (path: string): boolean => {
+    if (!suspect.test(path)) return false;
     const cut = path.lastIndexOf('/');
-    if (cut > 0 && inSecretFolder(path.slice(0, cut))) return true;
-    const name = path.slice(cut + 1);
-    return rules.findLast(({ anchored, matcher }) => matcher.match(anchored ? path : name))?.secret ?? false;
+    if (cut > 0 && isSecret(path.slice(0, cut))) return true;
+    return rules.findLast((rule) => rule.matches(path))?.secret ?? false;
   };
   return (path) => isSecret(path.normalize());
+}
+
+interface SecretRule {
+  readonly secret: boolean;
+  /** A path can only match if it holds one of these. That clears most paths far faster than matching. */
+  readonly clues: readonly string[];
+  readonly matches: PathTest;
+}
+
+function secretRule(pattern: string): SecretRule {
+  const written = pattern.replace(/^!/, '').replaceAll('\\', '/').replace(/\/$/, '').normalize();
+  const glob = written.replace(/^\.?\//, '');
+  const options = { ...OPTIONS, noext: false, matchBase: !written.includes('/') };
+  let matcher: Minimatch | undefined;
+  return {
+    secret: !pattern.startsWith('!'),
+    clues: braceExpand(glob, OPTIONS).map(longestLiteral),
+    matches: (path) => (matcher ??= new Minimatch(glob, options)).match(path),
+  };
+}
+
+function longestLiteral(glob: string): string {
+  const runs = glob.replace(/[[(].*/, '').split(/[^\w.-]/);
+  return runs.reduce((longest, run) => (run.length > longest.length ? run : longest));
 }
 
 /**
