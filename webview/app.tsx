@@ -1,0 +1,53 @@
+import './app.css';
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { Conversation } from './chat/conversation';
+import { Composer } from './composer/composer';
+import { post, useMessage, useSaved } from './host';
+import { Inspector } from './inspector/inspector';
+import { Timeline } from './inspector/timeline';
+import type { Surface } from './messages';
+import { NoticeBar } from './notice-bar';
+import { RunBar } from './run-bar';
+import { Tabs } from './ui/tabs';
+import { useView } from './view';
+
+const TABS = [
+  { id: 'chat', label: 'Chat' },
+  { id: 'context', label: 'Context' },
+  { id: 'timeline', label: 'Timeline' },
+] as const;
+
+export function App({ surface }: { surface: Surface }): JSX.Element {
+  const view = useView();
+  const [chosen, choose] = useSaved('tab');
+  const [focusRequests, setFocusRequests] = useState(0);
+  const tabs = surface === 'sidebar' ? TABS : TABS.slice(1);
+  const tab = tabs.some(({ id }) => id === chosen) ? chosen : 'context';
+
+  useMessage('show', (message) => {
+    choose(message.tab);
+    if (message.tab === 'chat') setFocusRequests(focusRequests + 1);
+  });
+  useEffect(() => post({ type: 'watch', context: tab === 'context', timeline: tab === 'timeline' }), [tab]);
+
+  return (
+    <>
+      <Tabs label="Reins" tabs={tabs} current={tab} onPick={choose} />
+      <div id="panel" role="tabpanel" aria-labelledby={`tab-${tab}`}>
+        {view && tab === 'chat' && (
+          <Conversation key={view.status?.id} view={view} onPrune={() => choose('context')} />
+        )}
+        {view && tab === 'context' && <Inspector key={view.status?.id} view={view} />}
+        {view && tab === 'timeline' && <Timeline entries={view.timeline} />}
+      </div>
+      <footer>
+        <NoticeBar />
+        {view && <RunBar status={view.status} stepping={view.stepping} />}
+        {view && surface === 'sidebar' && (
+          <Composer view={view} hidden={tab !== 'chat'} focusRequests={focusRequests} />
+        )}
+      </footer>
+    </>
+  );
+}

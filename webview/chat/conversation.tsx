@@ -1,0 +1,70 @@
+import './chat.css';
+import type { JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { StatusView, TranscriptRow } from '../../core/internal';
+import { Decision } from '../decisions/decision';
+import { plural } from '../format';
+import { Icon } from '../ui/icon';
+import { Button } from '../ui/toolkit';
+import type { View } from '../view';
+import { LiveReply } from './live-reply';
+import { NextActions } from './next-actions';
+import { Row } from './row';
+import { SetupCard } from './setup-card';
+import { useFollow } from './use-follow';
+import { Welcome } from './welcome';
+
+/** A long session opens on its last rows, so that opening it costs no more than a short one. */
+const PAGE = 200;
+
+export function Conversation({ view, onPrune }: { view: View; onPrune: () => void }): JSX.Element {
+  const { rows, status, activity, setup } = view;
+  const [skipped, setSkipped] = useState<number>();
+  const from = skipped ?? Math.max(0, Math.floor(rows.length / PAGE) - 1) * PAGE;
+  const scroller = useFollow(rows.findLast((row) => row.kind === 'user')?.id);
+  const log = useMemo(
+    () => rows.slice(from).map((row) => <StableRow key={row.id} row={row} />),
+    [rows, from],
+  );
+
+  return (
+    <div class="conversation" ref={scroller}>
+      <div class="conversation-content">
+        {rows.length === 0 && <Welcome mode={view.mode} brief={setup.kind !== 'ready'} />}
+        {from > 0 && (
+          <Button
+            onClick={() => setSkipped(Math.max(0, from - PAGE))}
+          >{`Show earlier (${plural(from, 'row')})`}</Button>
+        )}
+        <div class="log" role="log" aria-label="Conversation">
+          {log}
+        </div>
+        {status && activity && <LiveReply activity={activity} status={status} />}
+        {status && <Decision status={status} onPrune={onPrune} />}
+        {status && <NextActions status={status} />}
+        {status && <Queued status={status} />}
+        <SetupCard setup={setup} models={view.models} />
+      </div>
+    </div>
+  );
+}
+
+/** Patches keep unchanged rows identical, and Preact skips an element that it has seen before. */
+function StableRow({ row }: { row: TranscriptRow }): JSX.Element {
+  return useMemo(() => <Row row={row} />, [row]);
+}
+
+function Queued({ status }: { status: StatusView }): JSX.Element {
+  return (
+    <>
+      {status.queued.map((text, index) => (
+        <div key={index} class="user-message queued">
+          {text}
+          <p class="caption">
+            <Icon name="history" /> Queued for the next request
+          </p>
+        </div>
+      ))}
+    </>
+  );
+}

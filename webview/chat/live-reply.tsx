@@ -1,0 +1,77 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Activity, StatusView } from '../../core/internal';
+import { count, duration } from '../format';
+import { send } from '../host';
+import { Progress } from '../ui/progress';
+import { Button, Spinner } from '../ui/toolkit';
+import { Answer, Aside } from './row';
+
+const LONG_SILENCE_S = 20;
+
+interface LiveProps {
+  readonly activity: Activity;
+  readonly status: StatusView;
+}
+
+/** The reply so far. It lies outside the log, so that a screen reader reads it once, when it is whole. */
+export function LiveReply({ activity, status }: LiveProps): JSX.Element {
+  return (
+    <div class="log" aria-busy>
+      {activity.blocks.map(({ kind, text }, index) =>
+        kind === 'text' ? (
+          <Answer key={index} text={text} />
+        ) : (
+          <Aside key={index} icon="lightbulb" title="Reasoning" text={text} />
+        ),
+      )}
+      <Waiting activity={activity} status={status} />
+    </div>
+  );
+}
+
+function Waiting({ activity, status }: LiveProps): JSX.Element {
+  const now = useClock();
+  const waited = (now - activity.startedAt) / 1000;
+  const silent = (now - activity.heardAt) / 1000;
+  const { progress, blocks } = activity;
+  const reading =
+    blocks.length === 0 && progress && progress.processed < progress.total ? progress : undefined;
+
+  return (
+    <div class="waiting">
+      <p class="line muted">
+        <Spinner />
+        <span class="clip">
+          {reading
+            ? `Reading ${count(reading.processed)} of ${count(reading.total)} tokens`
+            : doing(activity, status)}
+        </span>
+        {waited >= 2 && <span class="caption">{duration(waited)}</span>}
+      </p>
+      {reading && <Progress label="Reading the prompt" done={reading.processed} total={reading.total} />}
+      {status.phase === 'requesting' && silent >= LONG_SILENCE_S && (
+        <div class="buttons">
+          <span class="muted">Nothing from the server for {duration(silent)}. It may still be reading.</span>
+          <Button onClick={() => send({ type: 'retry' })}>Retry</Button>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function doing({ blocks }: Activity, { phase, calls }: StatusView): string {
+  if (phase !== 'requesting')
+    return `Running ${calls.find((call) => call.status === 'running')?.name ?? 'checks'}`;
+  if (blocks.length === 0) return 'Waiting for the model';
+  return blocks.at(-1)?.kind === 'reasoning' ? 'Thinking' : 'Writing';
+}
+
+function useClock(): number {
+  const [now, setNow] = useState(Date.now());
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return now;
+}

@@ -1,0 +1,115 @@
+import type { JSX } from 'preact';
+import type { TranscriptRow } from '../../core/internal';
+import { ACTORS, plural } from '../format';
+import { post } from '../host';
+import { Markdown } from '../markdown/markdown';
+import { ArgumentList } from '../ui/argument-list';
+import { FileLink } from '../ui/file-link';
+import { Fold } from '../ui/fold';
+import { Icon } from '../ui/icon';
+import { Result } from './result';
+import { toolIcon } from '../tools';
+
+type RowOf<Kind extends TranscriptRow['kind']> = Extract<TranscriptRow, { kind: Kind }>;
+
+export function Row({ row }: { row: TranscriptRow }): JSX.Element {
+  switch (row.kind) {
+    case 'user':
+      return (
+        <article class="user-message" aria-label="You">
+          {row.text}
+        </article>
+      );
+    case 'answer':
+      return <Answer text={row.text} />;
+    case 'reasoning':
+      return <Aside icon="lightbulb" title="Reasoning" text={row.text} />;
+    case 'note':
+      return <Aside icon="note" title="Note" text={row.text} />;
+    case 'sources':
+      return <Sources sources={row.sources} />;
+    case 'call':
+      return <Call call={row} />;
+    case 'result':
+      return <Result result={row.result} />;
+  }
+}
+
+export function Answer({ text }: { text: string }): JSX.Element {
+  return (
+    <article class="answer" aria-label="Answer">
+      <Markdown text={text} />
+    </article>
+  );
+}
+
+const PREVIEW_LENGTH = 120;
+
+export function Aside({ icon, title, text }: { icon: string; title: string; text: string }): JSX.Element {
+  return (
+    <Fold summary={<Summary icon={icon} title={title} detail={text.slice(0, PREVIEW_LENGTH)} />}>
+      <p class="aside-text">{text.trim()}</p>
+    </Fold>
+  );
+}
+
+function Summary({ icon, title, detail }: { icon: string; title: string; detail: string }): JSX.Element {
+  return (
+    <>
+      <Icon name={icon} />
+      <span class="fold-title">{title}</span>
+      <span class="clip muted">{detail}</span>
+    </>
+  );
+}
+
+function Sources({ sources }: Pick<RowOf<'sources'>, 'sources'>): JSX.Element {
+  const sent = sources.filter((source) => source.sent);
+  const left = sources.length - sent.length;
+  const detail = left > 0 ? `${left} more left out` : sent.map(({ label }) => label).join(', ');
+  return (
+    <Fold summary={<Summary icon="references" title={plural(sent.length, 'source')} detail={detail} />}>
+      <ul class="sources">
+        {sources.map(({ item, label, reason, sent, at }) => (
+          <li key={item} data-sent={sent}>
+            {at ? (
+              <FileLink to={{ path: at.path, line: at.startLine, endLine: at.endLine }}>{label}</FileLink>
+            ) : (
+              label
+            )}
+            <p class="caption">{sent ? reason : `Not sent: ${reason}`}</p>
+          </li>
+        ))}
+      </ul>
+    </Fold>
+  );
+}
+
+function Call({ call }: { call: RowOf<'call'> }): JSX.Element {
+  const { name, status, result } = call;
+  const summary = (
+    <>
+      <Summary icon={toolIcon(name)} title={name} detail={call.summary} />
+      {status === 'failed' && <Icon name="error" tone="error" label="Failed" />}
+      {status === 'pending' && <Icon name="circle-large" label="Not finished" />}
+    </>
+  );
+  return (
+    <Fold summary={summary}>
+      <ArgumentList values={call.arguments} />
+      {result && (
+        <pre class="output" tabIndex={0}>
+          {result.text}
+        </pre>
+      )}
+      <p class="caption">
+        Called by {ACTORS[call.actor]}.{' '}
+        {result && (
+          <button type="button" class="link" onClick={() => post({ type: 'item.open', item: result.item })}>
+            Open the whole result
+          </button>
+        )}
+      </p>
+    </Fold>
+  );
+}

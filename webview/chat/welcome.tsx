@@ -1,0 +1,35 @@
+import type { JSX } from 'preact';
+import type { Mode } from '../../core/internal';
+import { post } from '../host';
+import { MODE_IDS, MODES } from '../modes';
+import { Icon } from '../ui/icon';
+
+export function Welcome({ mode, brief }: { mode: Mode; brief: boolean }): JSX.Element {
+  return (
+    <section class="welcome">
+      <h1>Reins</h1>
+      <p class="muted">The model proposes. You see all that it is sent, and decide what runs.</p>
+      {!brief && (
+        <>
+          <div class="choices" role="group" aria-label="Modes">
+            {MODE_IDS.map((id) => (
+              <button
+                key={id}
+                type="button"
+                aria-pressed={id === mode}
+                onClick={() => post({ type: 'mode.pick', mode: id })}
+              >
+                <Icon name={MODES[id].icon} />
+                <strong>{MODES[id].name}</strong>
+                <span class="muted clip">{MODES[id].purpose}</span>
+              </button>
+            ))}
+          </div>
+          <p class="caption">
+            <kbd>@</kbd> adds context, <kbd>/</kbd> runs a command
+          </p>
+        </>
+      )}
+    </section>
+  );
+}

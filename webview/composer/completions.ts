@@ -1,0 +1,90 @@
+import type { Mention } from '../messages';
+import { MODE_IDS, MODES } from '../modes';
+
+export interface Completion {
+  readonly icon: string;
+  readonly label: string;
+  readonly detail: string;
+  /** Takes the place of the word being typed. */
+  readonly insert: string;
+  /** Goes into the context when it is picked. */
+  readonly mention?: Mention;
+}
+
+/** The word before the caret, where there is something to offer for it. */
+export type Trigger = { readonly start: number; readonly word: string } & (
+  | { readonly kind: 'mention' }
+  /** `lead` is the words before it: none while the command itself is typed. */
+  | { readonly kind: 'command'; readonly lead: string }
+);
+
+export function triggerAt(text: string, caret: number): Trigger | undefined {
+  let start = caret;
+  while (start > 0 && /\S/.test(text.charAt(start - 1))) start -= 1;
+  const word = text.slice(start, caret);
+  if (word.startsWith('@')) return { kind: 'mention', start, word: word.slice(1) };
+  if (text.startsWith('/')) return { kind: 'command', start, word, lead: text.slice(0, start).trim() };
+  return undefined;
+}
+
+type Word = readonly [word: string, icon: string, detail: string];
+
+const COMMANDS: readonly Word[] = [
+  ['/context', 'layers', 'Inspect what the model is sent'],
+  ['/step', 'debug-step-over', 'Make one transition'],
+  ['/tools', 'tools', 'List, drop or restore tools'],
+  ['/budget', 'dashboard', 'Show the token budget'],
+  ['/mode', 'shield', 'Change what the model may do'],
+  ['/undo', 'discard', 'Undo the last change to the context'],
+  ['/new', 'add', 'Start a new session'],
+];
+
+function wordsAfter(lead: string, tools: readonly string[]): readonly Word[] {
+  switch (lead) {
+    case '':
+      return COMMANDS;
+    case '/mode':
+      return MODE_IDS.map((id) => [id, MODES[id].icon, MODES[id].purpose]);
+    case '/tools':
+      return [
+        ['drop', 'circle-slash', 'Stop offering a tool'],
+        ['restore', 'history', 'Offer it again'],
+      ];
+    case '/tools drop':
+    case '/tools restore':
+      return tools.map((name) => [name, 'tools', '']);
+    default:
+      return [];
+  }
+}
+
+/** A word that is typed out in full is not offered again, so that Enter sends it. */
+export function completeCommand(lead: string, typed: string, tools: readonly string[]): Completion[] {
+  return wordsAfter(lead, tools)
+    .filter(([word]) => word.startsWith(typed) && word !== typed)
+    .map(([word, icon, detail]) => ({ icon, label: word, detail, insert: `${word} ` }));
+}
+
+const SOURCES = [
+  ['selection', 'selection', 'The selected code'],
+  ['problems', 'warning', 'Errors and warnings'],
+  ['diff', 'git-compare', 'Uncommitted changes'],
+] as const;
+
+export function completeMention(typed: string, paths: readonly string[]): Completion[] {
+  const sources = SOURCES.filter(([kind]) => kind.startsWith(typed.toLowerCase()));
+  return [
+    ...sources.map(([kind, icon, detail]) => ({
+      icon,
+      label: kind,
+      detail,
+      insert: `@${kind} `,
+      mention: { kind },
+    })),
+    ...paths.map((path): Completion => {
+      const cut = path.lastIndexOf('/');
+      const [label, detail] = [path.slice(cut + 1), path.slice(0, Math.max(cut, 0))];
+      return { icon: 'file', label, detail, insert: `@${path} `, mention: { kind: 'file', path } };
+    }),
+  ];
+}

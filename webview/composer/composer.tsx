@@ -1,0 +1,77 @@
+import './composer.css';
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { post, useMessage, useSaved } from '../host';
+import { ModePicker, MODES } from '../modes';
+import { IconButton } from '../ui/icon';
+import { Picker } from '../ui/picker';
+import type { View } from '../view';
+import { MessageField } from './message-field';
+
+interface ComposerProps {
+  readonly view: View;
+  readonly hidden: boolean;
+  /** Each increase moves the focus here. Nothing else does. */
+  readonly focusRequests: number;
+}
+
+export function Composer({ view, hidden, focusRequests }: ComposerProps): JSX.Element {
+  const [draft, setDraft] = useSaved('draft');
+  const field = useRef<HTMLTextAreaElement>(null);
+  const working = view.status?.actions.includes('stop') ?? false;
+  const empty = draft.trim() === '';
+
+  useMessage('draft', ({ text }) => setDraft(empty ? text : `${text}\n${draft}`));
+  useLayoutEffect(() => {
+    if (focusRequests > 0) field.current?.focus();
+  }, [focusRequests]);
+
+  const submit = (interrupt: boolean): void => {
+    if (empty) return;
+    post({ type: 'submit', text: draft.trim(), interrupt: interrupt && working });
+    setDraft('');
+    field.current?.focus();
+  };
+  const placeholder = working
+    ? 'Enter queues a message, Ctrl+Enter interrupts'
+    : MODES[view.mode].placeholder;
+
+  return (
+    <div class="composer" hidden={hidden}>
+      <MessageField
+        field={field}
+        text={draft}
+        placeholder={placeholder}
+        onChange={setDraft}
+        onSubmit={submit}
+      />
+      <div class="composer-controls">
+        <ModePicker mode={view.mode} />
+        <Picker
+          label="Model"
+          icon="chip"
+          value={view.model}
+          options={view.models.map(({ id, name, server }) => ({ value: id, label: name, detail: server }))}
+          onPick={(id) => post({ type: 'model.pick', id })}
+        />
+        <span class="icon-buttons">
+          <IconButton
+            icon="debug-pause"
+            label="Pause at every step"
+            pressed={view.stepping}
+            onClick={() => post({ type: 'stepping', on: !view.stepping })}
+          />
+          {working && !empty && (
+            <IconButton icon="zap" label="Interrupt and send now" onClick={() => submit(true)} />
+          )}
+          <IconButton
+            icon="arrow-up"
+            label={working ? 'Queue' : 'Send'}
+            disabled={empty}
+            onClick={() => submit(false)}
+          />
+        </span>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import type { JSX, RefObject } from 'preact';
+import { useState } from 'preact/hooks';
+import { post } from '../host';
+import { CompletionList } from './completion-list';
+import { type Completion, triggerAt } from './completions';
+import { useCompletions } from './use-completions';
+
+interface FieldProps {
+  readonly field: RefObject<HTMLTextAreaElement | null>;
+  readonly text: string;
+  readonly placeholder: string;
+  readonly onChange: (text: string) => void;
+  readonly onSubmit: (interrupt: boolean) => void;
+}
+
+export function MessageField({ field, text, placeholder, onChange, onSubmit }: FieldProps): JSX.Element {
+  // Known only while typing: moving away, or Escape, closes the suggestions.
+  const [caret, setCaret] = useState<number>();
+  const [moves, setMoves] = useState(0);
+  const trigger = caret === undefined ? undefined : triggerAt(text, caret);
+  const completions = useCompletions(trigger);
+  const active = completions.at(moves % completions.length);
+
+  const read = (element: HTMLTextAreaElement): void => {
+    onChange(element.value);
+    setCaret(element.selectionStart);
+    setMoves(0);
+  };
+  const pick = ({ insert, mention }: Completion): void => {
+    if (!field.current || !trigger || caret === undefined) return;
+    if (mention) post({ type: 'attach', mention });
+    field.current.setRangeText(insert, trigger.start, caret, 'end');
+    read(field.current);
+  };
+  const close = (): void => setCaret(undefined);
+
+  const actionFor = ({ key, shiftKey, ctrlKey, metaKey }: KeyboardEvent): (() => void) | undefined => {
+    if (shiftKey) return undefined;
+    if (!active) return key === 'Enter' ? () => onSubmit(ctrlKey || metaKey) : undefined;
+    if (key === 'Enter' || key === 'Tab') return () => pick(active);
+    if (key === 'ArrowDown' || key === 'ArrowUp')
+      return () => setMoves(moves + (key === 'ArrowDown' ? 1 : -1));
+    return key === 'Escape' ? close : undefined;
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const action = event.isComposing ? undefined : actionFor(event);
+    if (action) event.preventDefault();
+    else if (event.key.startsWith('Arrow')) close();
+    action?.();
+  };
+
+  const index = active ? completions.indexOf(active) : undefined;
+  return (
+    <>
+      {index !== undefined && <CompletionList completions={completions} active={index} onPick={pick} />}
+      <textarea
+        ref={field}
+        rows={2}
+        aria-label="Message"
+        aria-autocomplete="list"
+        aria-controls={active && 'completions'}
+        aria-activedescendant={active && `completion-${index}`}
+        placeholder={placeholder}
+        value={text}
+        onInput={(event) => read(event.currentTarget)}
+        onKeyDown={onKeyDown}
+        onClick={close}
+        onBlur={close}
+      />
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+import './decisions.css';
+import type { JSX } from 'preact';
+import type { StatusView } from '../../core/internal';
+import { ApprovalCard } from './approval-card';
+import { ReadyCard } from './ready-card';
+import { ReviewCard } from './review-card';
+
+/** Whatever the machine waits for the user to decide. */
+export function Decision({
+  status,
+  onPrune,
+}: {
+  status: StatusView;
+  onPrune: () => void;
+}): JSX.Element | null {
+  if (!status.asking)
+    return status.phase === 'ready' ? <ReadyCard calls={status.calls} onPrune={onPrune} /> : null;
+  const { call, question, review } = status.asking;
+  if (question.kind !== 'review')
+    return <ApprovalCard key={question.fingerprint} call={call} question={question} />;
+  return review ? <ReviewCard key={call} call={call} question={question} review={review} /> : null;
+}

@@ -1,0 +1,73 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Question, ReviewView } from '../../core/internal';
+import { plural } from '../format';
+import { post, send } from '../host';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Button } from '../ui/toolkit';
+import { FileDiff, type Judge } from './file-diff';
+
+interface ReviewProps {
+  readonly call: string;
+  readonly question: Extract<Question, { kind: 'review' }>;
+  readonly review: ReviewView;
+}
+
+/** With more files than this, each starts folded. */
+const FEW_FILES = 6;
+
+export function ReviewCard({ call, question, review: { files, verdicts } }: ReviewProps): JSX.Element {
+  const [typed, setTyped] = useState('');
+  const { fingerprint, cautions, unsaved, tests } = question;
+  const reason = typed.trim() || undefined;
+  const judge: Judge = (hunks, verdict) => {
+    send({
+      type: 'review.judge',
+      hunks: hunks.map(({ id }) => id),
+      verdict,
+      ...(verdict === 'rejected' && { reason }),
+    });
+    if (verdict === 'rejected') setTyped('');
+  };
+  const accept = Object.values(verdicts).includes('rejected') ? 'Accept the rest' : 'Accept all';
+
+  return (
+    <Card
+      icon="diff-multiple"
+      title="Review"
+      aside={<span class="caption">{plural(files.length, 'file')}, not written yet</span>}
+    >
+      {files.map((file) => (
+        <FileDiff
+          key={file.path}
+          file={file}
+          verdicts={verdicts}
+          tags={[
+            ...(tests.includes(file.path) ? ['test'] : []),
+            ...(unsaved.includes(file.path) ? ['unsaved'] : []),
+          ]}
+          startOpen={files.length <= FEW_FILES}
+          judge={judge}
+        />
+      ))}
+      {cautions.map((caution) => (
+        <Callout key={caution} tone="warning" text={caution} />
+      ))}
+      <input
+        class="field"
+        aria-label="Reason for rejecting"
+        placeholder="Reason, if you reject (optional)"
+        value={typed}
+        onInput={(event) => setTyped(event.currentTarget.value)}
+      />
+      <div class="buttons">
+        <Button primary onClick={() => send({ type: 'approve', fingerprint })}>
+          {unsaved.length > 0 ? 'Save and apply' : accept}
+        </Button>
+        <Button onClick={() => send({ type: 'call.drop', call, reason })}>Reject all</Button>
+        <Button onClick={() => post({ type: 'review.open' })}>Open diff</Button>
+      </div>
+    </Card>
+  );
+}

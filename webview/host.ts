@@ -1,0 +1,71 @@
+/** The page's only way out. */
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Command } from '../core/internal';
+import type { FromWebview, ToWebview } from './messages';
+
+/** What outlives the page: VS Code destroys a view whenever it is hidden. */
+interface Saved {
+  tab: 'chat' | 'context' | 'timeline';
+  draft: string;
+  /** `null` follows the end of the conversation. */
+  chatScroll: number | null;
+  contextScroll: number;
+  timelineScroll: number;
+}
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: FromWebview): void;
+  getState(): Partial<Saved> | undefined;
+  setState(state: Saved): void;
+};
+
+const editor = acquireVsCodeApi();
+
+export const saved: Readonly<Saved> = {
+  tab: 'chat',
+  draft: '',
+  chatScroll: null,
+  contextScroll: 0,
+  timelineScroll: 0,
+  ...editor.getState(),
+};
+
+export function save(change: Partial<Saved>): void {
+  editor.setState(Object.assign(saved, change));
+}
+
+export function useSaved<Key extends keyof Saved>(key: Key): [Saved[Key], (value: Saved[Key]) => void] {
+  const [value, setValue] = useState(saved[key]);
+  return [
+    value,
+    (next) => {
+      save({ [key]: next });
+      setValue(next);
+    },
+  ];
+}
+
+export function post(message: FromWebview): void {
+  editor.postMessage(message);
+}
+
+export function send(command: Command): void {
+  post({ type: 'command', command });
+}
+
+type Listener<Type extends ToWebview['type']> = (message: Extract<ToWebview, { type: Type }>) => void;
+
+/** Returns the function that stops listening. */
+export function listen<Type extends ToWebview['type']>(type: Type, listener: Listener<Type>): () => void {
+  const receive = ({ data }: MessageEvent<Extract<ToWebview, { type: Type }>>): void => {
+    if (data.type === type) listener(data);
+  };
+  window.addEventListener('message', receive);
+  return () => window.removeEventListener('message', receive);
+}
+
+export function useMessage<Type extends ToWebview['type']>(type: Type, listener: Listener<Type>): void {
+  const latest = useRef(listener);
+  latest.current = listener;
+  useLayoutEffect(() => listen(type, (message) => latest.current(message)), [type]);
+}

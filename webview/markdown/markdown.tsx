@@ -1,0 +1,71 @@
+import './markdown.css';
+import { type ComponentChild, h, type JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { renderBlocks } from './blocks';
+import { CodeBlock } from './code-block';
+import { findReferences, parseReference } from './find-references';
+import { Reference } from './reference';
+import { sanitize } from './sanitize';
+
+/**
+ * A model's text. The sanitized HTML is turned into components rather than set as `innerHTML`, so that a
+ * selection survives streaming and no attribute gets through unless it is named here.
+ */
+export function Markdown({ text }: { text: string }): JSX.Element {
+  const blocks = useMemo(() => renderBlocks(text), [text]);
+  return (
+    <div class="markdown">
+      {blocks.map((html, index) => (
+        <Block key={index} html={html} />
+      ))}
+    </div>
+  );
+}
+
+function Block({ html }: { html: string }): JSX.Element {
+  return useMemo(() => <>{childrenOf(sanitize(html))}</>, [html]);
+}
+
+function childrenOf(parent: Node): ComponentChild[] {
+  return [...parent.childNodes].map((node) =>
+    node instanceof Element ? element(node) : prose(node.textContent ?? ''),
+  );
+}
+
+function prose(text: string): ComponentChild {
+  return findReferences(text).map((piece) =>
+    typeof piece === 'string' ? piece : <Reference to={piece.to}>{piece.text}</Reference>,
+  );
+}
+
+function element(node: Element): ComponentChild {
+  const text = node.textContent;
+  switch (node.localName) {
+    case 'pre': {
+      const language = node.firstElementChild?.className.replace('language-', '') ?? '';
+      return <CodeBlock code={text.replace(/\n$/, '')} language={language} />;
+    }
+    case 'code': {
+      // Between backticks a path may hold spaces and brackets.
+      const to = parseReference(text);
+      return <code>{to ? <Reference to={to}>{text}</Reference> : text}</code>;
+    }
+    case 'a':
+      return link(node.getAttribute('href') ?? '', text);
+    default:
+      return h(node.localName, { start: node.getAttribute('start') ?? undefined }, childrenOf(node));
+  }
+}
+
+/** Only the web and the workspace can be linked to. `command:` and every other scheme stay text. */
+function link(href: string, text: string): ComponentChild {
+  if (/^https?:\/\//i.test(href)) {
+    return (
+      <a href={href} title={href}>
+        {text}
+      </a>
+    );
+  }
+  const to = parseReference(href.replaceAll('%20', ' '));
+  return to ? <Reference to={to}>{text}</Reference> : text;
+}
