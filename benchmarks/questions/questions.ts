@@ -1,0 +1,58 @@
+import { execSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { cachePath } from '../../scripts/conda';
+
+const questionSchema = z.object({
+  id: z.string(),
+  package: z.string().regex(/^[a-z-]+@[\d.]+$/),
+  kind: z.enum([
+    'name',
+    'behaviour',
+    'default',
+    'edge',
+    'cross-file',
+    'configuration',
+    'markdown',
+    'structure',
+    'false-premise',
+  ]),
+  /** Its failures are not read while tuning. */
+  heldOut: z.boolean(),
+  /** It is also put to a model. */
+  live: z.boolean(),
+  prompt: z.string(),
+  /** A right answer matches this, case ignored. A false premise has none: it must be denied. */
+  right: z.string().optional(),
+  /** Each of these lines holds the answer. */
+  answers: z.array(z.object({ path: z.string(), lines: z.array(z.number()) })).optional(),
+  /** Where no line of a file does, as for a listing or an absent name: what a passage must say. */
+  note: z.string().optional(),
+});
+export type Question = z.infer<typeof questionSchema>;
+
+const DENIAL =
+  /(?:does|do|did) ?(?:not|n't) (?:exist|appear|occur|contain|have|define)|\bno (?:such|mention)|there (?:is|are) no|(?:not|n't) (?:be )?(?:found|find|defined|present|implemented|available|in (?:the|this))/i;
+
+export function loadQuestions(): Question[] {
+  const lines = readFileSync(path.join(__dirname, 'questions.jsonl'), 'utf8').trim().split('\n');
+  return lines.map((line) => questionSchema.parse(JSON.parse(line)));
+}
+
+export function isRight({ right }: Question, answer: string): boolean {
+  return (right === undefined ? DENIAL : new RegExp(right, 'i')).test(answer);
+}
+
+/** The folder of a pinned npm package, which is fetched on first use. */
+export function packageFolder(spec: string): string {
+  const folder = cachePath('packages', spec);
+  if (existsSync(folder)) return folder;
+  const cwd = `${folder}.part`;
+  mkdirSync(cwd, { recursive: true });
+  const archive = execSync(`npm pack --silent ${spec}`, { cwd, encoding: 'utf8' }).trim();
+  execSync(`tar -xzf ${archive}`, { cwd });
+  renameSync(path.join(cwd, 'package'), folder);
+  rmSync(cwd, { recursive: true });
+  return folder;
+}

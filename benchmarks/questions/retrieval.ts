@@ -1,0 +1,95 @@
+/** Scores the first look with no model: is a line that holds the answer among the passages that fit? */
+import { writeFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { estimateTokens } from '../../core/context/size';
+import { createNodeHost } from '../../core/host/node-host';
+import { openWorkspace } from '../../core/host/workspace';
+import { look } from '../../core/retrieval/look';
+import type { Passage } from '../../core/retrieval/passage';
+import { loadQuestions, packageFolder, type Question } from './questions';
+import { mean, resultsFile, successTable, type Outcome } from './report';
+
+const DEFAULT_BUDGET = 700;
+
+/** Prompts that are about no repository, so that any passage is one too many. */
+const UNRELATED = [
+  'hi there',
+  'Thanks, that helps!',
+  'What is the capital of France?',
+  'Write a haiku about autumn.',
+  'Who won the world cup in 2018?',
+  'What is the difference between TCP and UDP?',
+  'Explain big O notation',
+  'How does garbage collection work in Java?',
+  'What is a monad?',
+  'Can you help me?',
+];
+
+interface Scored extends Outcome {
+  readonly sent: readonly string[];
+  readonly tokens: number;
+  /** The position of the passage with the answer, from 1; 0 if none has it. */
+  readonly rank: number;
+}
+
+async function passagesFor(spec: string, prompt: string, budget: number): Promise<Passage[]> {
+  const workspace = openWorkspace(await createNodeHost(packageFolder(spec)));
+  const passages = await look(workspace, {
+    prompt,
+    earlier: [],
+    budget,
+    signal: AbortSignal.timeout(60_000),
+  });
+  return passages.filter(({ fits }) => fits);
+}
+
+function holdsAnswer({ answers = [], note, kind }: Question, { content, evidence = [] }: Passage): boolean {
+  if (note !== undefined) {
+    return new RegExp(note, 'i').test(content) && (kind !== 'false-premise' || evidence.length === 0);
+  }
+  return evidence.some(({ path, startLine, endLine }) =>
+    answers.some(
+      (answer) => answer.path === path && answer.lines.some((line) => line >= startLine && line <= endLine),
+    ),
+  );
+}
+
+async function score(question: Question, budget: number): Promise<Scored> {
+  const passages = await passagesFor(question.package, question.prompt, budget);
+  const rank = passages.findIndex((passage) => holdsAnswer(question, passage)) + 1;
+  const tokens = passages.reduce((sum, { content }) => sum + estimateTokens(content), 0);
+  return { question, success: rank > 0, rank, tokens, sent: passages.map(({ label }) => label) };
+}
+
+async function main(): Promise<void> {
+  const { values } = parseArgs({ options: { budget: { type: 'string' }, misses: { type: 'boolean' } } });
+  const budget = Number(values.budget ?? DEFAULT_BUDGET);
+  const questions = loadQuestions();
+  const results: Scored[] = [];
+  for (const question of questions) results.push(await score(question, budget));
+
+  const silences: boolean[] = [];
+  for (const spec of new Set(questions.map((question) => question.package))) {
+    for (const prompt of UNRELATED) silences.push((await passagesFor(spec, prompt, budget)).length === 0);
+  }
+  const report = [
+    successTable(results, `Answer sent within ${budget} tokens`),
+    '',
+    `- The answer is in the first passage for ${results.filter(({ rank }) => rank === 1).length} of ${results.length}.`,
+    `- The passages take ${Math.round(mean(results.map(({ tokens }) => tokens)))} estimated tokens on average.`,
+    `- Nothing is sent for ${silences.filter(Boolean).length} of ${silences.length} unrelated prompts.`,
+  ].join('\n');
+  console.log(report);
+  for (const { question, sent, success } of values.misses ? results : []) {
+    if (!success && !question.heldOut)
+      console.log(`\n${question.id}: ${question.prompt}\n  sent ${sent.join(' ')}`);
+  }
+  if (budget !== DEFAULT_BUDGET) return;
+  const rows = results.map(
+    ({ question: { id }, rank, tokens, sent }) => `${JSON.stringify({ id, rank, tokens, sent })}\n`,
+  );
+  writeFileSync(resultsFile('retrieval.jsonl'), rows.join(''));
+  writeFileSync(resultsFile('retrieval.md'), `${report}\n`);
+}
+
+void main();
