@@ -20,7 +20,7 @@ export function apiRoot(address: string): string {
     throw new ReinsError(
       'bad_address',
       'The base URL holds a login or a query, which would be saved with every session.',
-      'Remove it. A key goes in REINS_API_KEY, or in the secret storage of the editor.',
+      'Remove it. A key goes in REINS_API_KEY, or in the editor in "Reins: Set API Key".',
     );
   }
   const segments = url.pathname.split('/').filter(Boolean);

@@ -4,6 +4,8 @@ import type { RawPart, RawReply, Speed, Usage } from './wire';
 
 /** Over a shorter time the client's clock says more about the network than about the model. */
 const MIN_TIMED_MS = 50;
+/** A shorter prefill is mostly overhead, and would make reading look several times slower than it is. */
+const MIN_TIMED_TOKENS = 16;
 
 interface Prose {
   readonly channel: 'text' | 'reasoning';
@@ -122,13 +124,16 @@ export class ReplyAssembler {
   }
 
   private speed({ promptTokens, cachedTokens, completionTokens }: Usage): Speed {
-    if (this.timings)
-      return { read: this.timings.prompt_per_second, write: this.timings.predicted_per_second };
     const first = this.firstOutputAt ?? this.startedAt;
-    const write = rate(completionTokens - 1, this.lastOutputAt - first);
+    const fresh = promptTokens - cachedTokens;
+    const timedWrite = rate(completionTokens - 1, this.lastOutputAt - first);
     // Without a count of cached tokens, or a reply that was streamed, the prefill cannot be timed.
-    const isTimed = write !== undefined && this.cachedTokens() !== undefined;
-    return { read: isTimed ? rate(promptTokens - cachedTokens, first - this.startedAt) : undefined, write };
+    const canTimeRead = timedWrite !== undefined && this.cachedTokens() !== undefined;
+    const timedRead = canTimeRead ? rate(fresh, first - this.startedAt) : undefined;
+    return {
+      read: fresh < MIN_TIMED_TOKENS ? undefined : (this.timings?.prompt_per_second ?? timedRead),
+      write: this.timings?.predicted_per_second ?? timedWrite,
+    };
   }
 }
 

@@ -6,7 +6,7 @@ import { parseJson, Refusal } from './transport';
 
 const MAX_QUOTE_LENGTH = 600;
 const CHECK_ADDRESS = 'Check the base URL: it usually ends in /v1, as in http://127.0.0.1:8080/v1.';
-const SET_KEY = 'Set the right key in REINS_API_KEY, or in the editor with the Reins command for API keys.';
+const SET_KEY = 'Give the right key: in REINS_API_KEY, or in the editor with "Reins: Set API Key".';
 
 const OVERFLOW =
   /exceed_context_size|context_length_exceeded|maximum (context|model) length|context overflow|(exceeds?|greater than|larger than|longer than) .{0,40}context/i;

@@ -38,15 +38,15 @@ describe('the streaming client', () => {
   it('reports prefill progress and the growing reply, and takes the timings of llama.cpp', async () => {
     const server = await start();
     const timings = {
-      cache_n: 30,
-      prompt_n: 10,
+      cache_n: 20,
+      prompt_n: 20,
       predicted_n: 2,
       prompt_per_second: 44,
       predicted_per_second: 8,
     };
     const progress = {
       ...delta({ content: null }),
-      prompt_progress: { total: 40, cache: 30, processed: 35 },
+      prompt_progress: { total: 40, cache: 20, processed: 35 },
     };
     server.reply({
       chunks: [progress, delta({ content: 'a' }), delta({ content: 'b' }), { ...finish(), timings }],
@@ -58,7 +58,7 @@ describe('the streaming client', () => {
       { kind: 'parts', parts: [{ channel: 'text', text: 'a' }] },
       { kind: 'parts', parts: [{ channel: 'text', text: 'ab' }] },
     ]);
-    assert.deepEqual(reply.usage, { promptTokens: 40, cachedTokens: 30, completionTokens: 2 });
+    assert.deepEqual(reply.usage, { promptTokens: 40, cachedTokens: 20, completionTokens: 2 });
     assert.deepEqual(reply.speed, { read: 44, write: 8 });
   });
 
