@@ -1,0 +1,122 @@
+import { posix } from 'node:path';
+import { braceExpand } from 'minimatch';
+
+const SCRIPT = '{js,cjs,mjs,ts,cts,mts}';
+const PACKAGE_FILES = '{package.json,.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,pnpm-workspace.yaml}';
+
+/** What a program reads to decide what it will do, whether or not the project has such a file yet. */
+const CONFIGURATION = new Map([
+  ['npm', PACKAGE_FILES],
+  ['npx', PACKAGE_FILES],
+  ['pnpm', PACKAGE_FILES],
+  ['yarn', PACKAGE_FILES],
+  ['bun', '{package.json,bunfig.toml}'],
+  ['jest', `jest.config.{json,${SCRIPT}}`],
+  ['vitest', `{vite.config,vitest.config,vitest.workspace}.${SCRIPT}`],
+  ['mocha', '.mocharc.{js,cjs,mjs,json,jsonc,yml,yaml}'],
+  ['ava', 'ava.config.{js,cjs,mjs}'],
+  ['playwright', `playwright.config.${SCRIPT}`],
+  ['karma', 'karma.conf.{js,ts}'],
+  ['eslint', `{eslint.config.${SCRIPT},.eslintrc{,.js,.cjs,.json,.yml,.yaml}}`],
+  ['tsc', 'tsconfig.json'],
+  ['turbo', 'turbo.json'],
+  ['nx', 'nx.json'],
+  ['lerna', 'lerna.json'],
+  ['make', '{GNUmakefile,makefile,Makefile}'],
+  // `python -m pytest` would run a pytest.py in the folder instead of the real one.
+  ['pytest', '{pyproject.toml,{,.}pytest.{ini,toml},tox.ini,setup.cfg,conftest.py,pytest.py}'],
+  ['mypy', '{pyproject.toml,{,.}mypy.ini,setup.cfg,mypy.py}'],
+  ['ruff', '{pyproject.toml,{,.}ruff.toml,ruff.py}'],
+  ['cargo', '{Cargo.toml,build.rs,.cargo/config{,.toml},rust-toolchain{,.toml}}'],
+  ['go', '{go.mod,go.work}'],
+]);
+
+const INTERPRETER =
+  /^(?:node|tsx|ts-node|bun|deno|zx|(?:ba|z|da)?sh|source|\.|python[\d.]*|ruby|perl|php|pwsh)$/;
+const LAUNCHER = /^(?:\w+=.*|env|cross-env|exec|time|npx|c8|nyc|run|uv|poetry)$/;
+const LOADS_FILE = /^(?:-[rcfp]|--(?:require|import|loader|config|project|file|env-file|test-reporter))$/;
+const RUNS_NO_SCRIPT = /^(?:-[emp]|--(?:test|eval|print|check))$/;
+const WORD_OR_OPERATOR = /(?:"[^"\n]*"|'[^'\n]*'|[^\s"';&|()])+|[;&|()\n]/g;
+
+const WATCH_FLAG = /(?<= )--watch(?:All|-path=\S+)?(?:=true)?(?=\s|$)/g;
+const SHORT_WATCH = /(\b(?:tsc|mocha|ava|vitest)\b[^;&|\n]{0,200}?) -w(?=\s|$)/g;
+const WATCHER =
+  /(?:^|[\s/])(?:nodemon|chokidar|onchange|watchexec|tsc-watch|ptw|(?:cargo|tsx)[ -]watch|cypress open)\b/;
+
+/** A word as the system's shell will take it, whatever it holds. */
+export function quote(word: string, platform = process.platform): string {
+  if (/^[\w./:=@+-]+$/.test(word)) return word;
+  if (platform !== 'win32') return `'${word.replaceAll("'", `'\\''`)}'`;
+  // cmd.exe expands %NAME% even within quotes, so each percent sign steps out of them to be escaped.
+  const escaped = word.replace(/[\r\n]/g, ' ').replace(/(\\*)("|%|$)/g, '$1$1$2');
+  return `"${escaped.replaceAll('"', '""').replaceAll('%', '"^%"')}"`;
+}
+
+/** The words of each simple command in a shell line. Good enough to see what it names, not to run it. */
+export function commandsIn(line: string): string[][] {
+  const commands: string[][] = [[]];
+  for (const [token] of line.matchAll(WORD_OR_OPERATOR)) {
+    if (/^[;&|()\n]$/.test(token)) commands.push([]);
+    else commands.at(-1)?.push(token.replace(/["']/g, '').replaceAll('\\', '/'));
+  }
+  return commands;
+}
+
+/** The files that decide what a line does: scripts that it runs and the configuration of its programs. */
+export function filesBehind(line: string, cwd: string): string[] {
+  const files: string[] = [];
+  let folder = cwd;
+  for (const words of commandsIn(line)) {
+    if (words[0] === 'cd') folder = posix.join(folder, words[1] ?? '.');
+    const configuration = words.flatMap((word) => braceExpand(CONFIGURATION.get(programOf(word)) ?? ''));
+    const named = [...configuration, ...scriptsOf(words)].filter(
+      (name) => name !== '' && !posix.isAbsolute(name),
+    );
+    files.push(...named.map((name) => posix.join(folder, name)));
+  }
+  return files.filter((path) => !path.startsWith('../'));
+}
+
+/** Not the files that a program merely works on: `eslint src/a.js` is the same check after a change to `a.js`. */
+function scriptsOf(words: readonly string[]): string[] {
+  const parts = words.flatMap((word) => (word.startsWith('--') ? word.split('=') : [word]));
+  const loaded = parts.filter((part, index) => LOADS_FILE.test(parts[index - 1] ?? '') && isFileName(part));
+  const [program = '', ...rest] = words.filter((word) => !LAUNCHER.test(word));
+  const own = isFileName(program) ? [program] : [];
+  if (!INTERPRETER.test(programOf(program))) return [...own, ...loaded];
+  const script = rest.find(
+    (word, index) =>
+      RUNS_NO_SCRIPT.test(word) || (!word.startsWith('-') && !LOADS_FILE.test(rest[index - 1] ?? '')),
+  );
+  if (script === undefined || script.startsWith('-')) return [...own, ...loaded];
+  const implied =
+    program === 'node' && posix.extname(script) === '' ? [`${script}.js`, `${script}/index.js`] : [];
+  return [...own, ...loaded, script, ...implied];
+}
+
+function isFileName(word: string): boolean {
+  return /[./]/.test(word) && !/^-|^\.+$|[*$(]/.test(word);
+}
+
+function programOf(word: string): string {
+  return posix.basename(word).replace(/\.(?:exe|cmd|js)$/, '');
+}
+
+/** The line with its test runners told to run once. It is unchanged if they already do. */
+export function withoutWatching(line: string): string {
+  return line
+    .replace(WATCH_FLAG, '')
+    .replace(SHORT_WATCH, '$1')
+    .replace(/\bvitest (?:watch|dev)\b/g, 'vitest run')
+    .replace(/\bng test\b(?!.{0,200}--(?:no-)?watch)/g, '$& --watch=false')
+    .replace(/\bkarma start\b(?![^;&|\n]{0,200}--single-run)[^;&|\n]*/g, '$& --single-run ');
+}
+
+export function watches(line: string): boolean {
+  return WATCHER.test(line) || withoutWatching(line) !== line;
+}
+
+/** A check that rewrites files can be asked for, but is never proposed. */
+export function rewritesFiles(line: string): boolean {
+  return /\s--(?:fix|write|update-?snapshots?)(?:\s|$)/i.test(line);
+}

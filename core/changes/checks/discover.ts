@@ -1,0 +1,91 @@
+import type { Check, Host } from '../../host/ports';
+import { filesBehind, rewritesFiles } from './command-line';
+import { packageChecks } from './packages';
+import { depthOf, enclosing, kindOf, Project, type Candidate } from './project';
+import { pythonChecks } from './python';
+import { taskChecks } from './tasks';
+import { makeChecks, toolchainChecks } from './toolchains';
+
+const SETTINGS_FILE = '.vscode/settings.json';
+/** A line that may run the scripts of packages other than its own. */
+const REACHES_PACKAGES =
+  /--(?:workspaces?|ws|filter|prefix|recursive|cwd|dir)\b|\s-(?:ws?|[rCF])\b|\b(?:workspaces?|turbo|lerna|nx|cd)\s/;
+
+/** Every check that the project defines on disk, those of the root first, and the preferred before others. */
+export async function discoverChecks(
+  host: Host,
+  configured: Readonly<Record<string, string>> = {},
+): Promise<Check[]> {
+  const project = await Project.open(host);
+  const [own, tasks, packages, python, toolchains, make] = await Promise.all([
+    host.checks.own(),
+    taskChecks(project),
+    packageChecks(project),
+    pythonChecks(project),
+    toolchainChecks(project),
+    makeChecks(project),
+  ]);
+  const settings = configuredChecks(configured);
+  const labelled = [
+    ...settings,
+    ...withOwn(tasks, own).filter(({ name }) => !Object.hasOwn(configured, name)),
+  ];
+  const found = [...packages, ...python, ...toolchains, ...make].map(namedByFolder);
+  const isShort = (check: Check): boolean =>
+    check.name === check.kind || settings.some((one) => one === check);
+  const all = [...labelled.filter(isShort), ...found, ...labelled.filter((check) => !isShort(check))];
+  return withUniqueNames(all)
+    .map((check) => completed(check, [...packages, ...make]))
+    .sort((a, b) => depthOf(a.cwd) - depthOf(b.cwd));
+}
+
+function configuredChecks(configured: Readonly<Record<string, string>>): Candidate[] {
+  return Object.entries(configured)
+    .filter(([, command]) => command.trim() !== '')
+    .map(([name, command]) => {
+      const definedBy = [SETTINGS_FILE, ...filesBehind(command, '.')];
+      // Whatever the user calls it, it is there to be run after a change.
+      const kind = [kindOf(name), kindOf(command)].find((guess) => guess !== 'other') ?? 'test';
+      return { name, kind, command, cwd: '.', definedBy, tool: 'setting' };
+    });
+}
+
+/** The host's version of a task takes the place of the one read from the file. */
+function withOwn(tasks: readonly Candidate[], own: readonly Check[]): Candidate[] {
+  const isSame = (task: Check, check: Check): boolean => task.name === check.name || task.name === check.task;
+  const hosted = own.map((check) => {
+    const known =
+      tasks.find((task) => isSame(task, check))?.definedBy ?? filesBehind(check.command, check.cwd);
+    return { ...check, definedBy: [...check.definedBy, ...known], tool: 'task' };
+  });
+  return [...hosted, ...tasks.filter((task) => !own.some((check) => isSame(task, check)))];
+}
+
+function namedByFolder(check: Candidate): Candidate {
+  return check.cwd === '.' ? check : { ...check, name: `${check.cwd}:${check.name}` };
+}
+
+/** The first to want a name has it; a later one adds its tool, as in `test:pytest`. */
+function withUniqueNames(candidates: readonly Candidate[]): Check[] {
+  const checks = new Map<string, Check>();
+  for (const { tool, ...check } of candidates) {
+    const name = [check.name, `${check.name}:${tool}`].find((wish) => !checks.has(wish));
+    if (name !== undefined) checks.set(name, { ...check, name });
+  }
+  return [...checks.values()];
+}
+
+/** A check that calls a package's scripts or make is also defined by whatever defines those. */
+function completed(check: Check, callable: readonly Candidate[]): Check {
+  const line = `${check.command}\n${check.expansion ?? ''}`;
+  const isItself = (other: Check): boolean => other.cwd === check.cwd && other.command === check.command;
+  const tool = callable.find(isItself)?.tool;
+  const reachesPackages = REACHES_PACKAGES.test(line);
+  const called = callable.filter((other) =>
+    other.cwd === check.cwd
+      ? other.tool !== tool && line.includes(other.tool)
+      : reachesPackages && enclosing(other.cwd).includes(check.cwd),
+  );
+  const definedBy = [...new Set([check, ...called].flatMap((source) => source.definedBy))];
+  return { ...check, kind: rewritesFiles(line) ? 'other' : check.kind, definedBy };
+}

@@ -1,0 +1,98 @@
+import { shorten } from '../../host/fit';
+import { plainTextStream } from '../../host/output';
+
+/** Bounds the work of every pattern, which keeps reading linear in the length of the output. */
+const MAX_LINE_LENGTH = 400;
+
+interface Format {
+  /** Its groups, joined, are the signature. */
+  readonly pattern: RegExp;
+  /** The tool prints each failure once, so a repeat is a second failure. */
+  readonly once?: true;
+  /** The failure belongs to the file named in a heading above it. */
+  readonly underFile?: true;
+}
+
+const FORMATS: readonly Format[] = [
+  // node:test and other TAP, then node:test's own reporter
+  { pattern: /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)/i, once: true },
+  { pattern: /^\s*[✖✘] (?!failing tests:|\d+ problems? )(.+)/ },
+  // jest, vitest
+  { pattern: /^\s*● (?!Console$)(.+)/, underFile: true },
+  { pattern: /^\s*FAIL +(.+ (?:> .+|\[ .+ \]))/ },
+  // pytest, unittest
+  { pattern: /^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$/ },
+  { pattern: /^(?:FAIL|ERROR): (\w+ \([\w.]+\).*)/ },
+  // cargo test, rustc, go test
+  { pattern: /^test (.+?)(?: \(line \d+\))? \.\.\. FAILED$/, once: true },
+  { pattern: /^(error\[E\d+\]: .+|error: could not compile \S+)/, once: true },
+  { pattern: /^\s*--- FAIL: (\S+)/, once: true },
+  { pattern: /^FAIL\s+(\S+ \[\w+ failed\])/ },
+  // tsc; then mypy, gcc, ruff, go vet and their like; then eslint
+  { pattern: /^(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+: .+)/, once: true },
+  { pattern: /^(\S+\.\w+):\d+(?::\d+)?: ((?:fatal )?error\b.+|[A-Z]+\d{3,4} .+)/, once: true },
+  { pattern: /^(?:vet: )?(\S+\.go):\d+:\d+: (.+)/, once: true },
+  { pattern: /^ +\d+:\d+ +error +(.+)/, once: true, underFile: true },
+];
+
+const FILE_HEADING = /^ ?FAIL +(\S+)|^((?:[A-Z]:)?[\\/].*\.\w+)$/;
+const TIMING = / \(?\d[\d.]* ?m?s\)?$| # time=.*/;
+const MOCHA_TOTAL = /^ +\d+ failing$/;
+const MOCHA_TITLE = /^ {2}\d+\) (.+)/;
+const MOCHA_DEEPEST_TITLE = 10;
+
+/**
+ * A signature for each failure, free of timings and line numbers, so that two runs can be compared.
+ * Empty if the format is unknown.
+ */
+export function failuresIn(output: string): string[] {
+  return [...new Set(failureLines(linesOf(output)).values())];
+}
+
+export function linesOf(output: string): string[] {
+  let plain = '';
+  plainTextStream((text) => (plain += text))(output);
+  return plain.split('\n').map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd());
+}
+
+/** The signatures, by the index of the line that announces each. */
+export function failureLines(lines: readonly string[]): Map<number, string> {
+  const failures = new Map<number, string>();
+  const counts = new Map<string, number>();
+  let file = '';
+  let inMochaReport = false;
+  lines.forEach((line, index) => {
+    file = FILE_HEADING.exec(line)?.slice(1).join('') ?? file;
+    inMochaReport ||= MOCHA_TOTAL.test(line);
+    const format = FORMATS.find(({ pattern }) => pattern.test(line));
+    const parts =
+      inMochaReport && MOCHA_TITLE.test(line)
+        ? mochaTitle(lines, index)
+        : format?.pattern.exec(line)?.slice(1);
+    if (!parts) return;
+    const signature = [format?.underFile ? file : '', ...parts]
+      .join(' ')
+      .replace(/\s+/g, ' ')
+      .replace(TIMING, '')
+      .trim();
+    const count = format?.once ? (counts.get(signature) ?? 0) + 1 : 1;
+    counts.set(signature, count);
+    failures.set(index, count > 1 ? `${signature} (${count})` : signature);
+  });
+  return failures;
+}
+
+/** Mocha gives each enclosing suite a line, and ends the title with a colon. */
+function mochaTitle(lines: readonly string[], start: number): string[] {
+  const block = lines.slice(start, start + MOCHA_DEEPEST_TITLE);
+  const last = Math.max(
+    0,
+    block.findIndex((line) => line.endsWith(':')),
+  );
+  return [
+    block
+      .slice(0, last + 1)
+      .join(' ')
+      .replace(/^ +\d+\) |:$/g, ''),
+  ];
+}

@@ -1,0 +1,112 @@
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { commandsIn, filesBehind, quote, watches, withoutWatching } from './command-line';
+import { enclosing, kindOf, type Candidate, type Project } from './project';
+
+const manifestSchema = z.object({
+  packageManager: z.string().catch(''),
+  scripts: z.record(z.string(), z.string().catch('')).catch({}),
+});
+
+type Scripts = ReadonlyMap<string, string>;
+
+const LOCK_FILES = [
+  ['pnpm-lock.yaml', 'pnpm'],
+  ['pnpm-workspace.yaml', 'pnpm'],
+  ['yarn.lock', 'yarn'],
+  ['bun.lock', 'bun'],
+  ['package-lock.json', 'npm'],
+] as const;
+
+/** The scripts that can stand for each short name, in order of preference. */
+const USUAL_SCRIPTS = {
+  test: ['test', 'test:ci', 'test:run', 'test:once', 'test:unit', 'tests', 'unit'],
+  typecheck: ['typecheck', 'type-check', 'check-types', 'check:types', 'test:types', 'lint:types', 'tsc'],
+  lint: ['lint', 'lint:check', 'eslint'],
+};
+const VARIANT = /^(?:test|typecheck|lint)[:-]|^check$/;
+const INTERACTIVE = /[:-](?:watch|dev|ui|debug|open|fix|update)\b/;
+const PLACEHOLDER = /no tests? specified|^\s*$/i;
+const SCRIPT_RUNNER = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|concurrently)$/;
+
+export async function packageChecks(project: Project): Promise<Candidate[]> {
+  const checks: Candidate[] = [];
+  for (const folder of project.foldersWith('package.json')) {
+    const manifest = await project.json(folder, 'package.json', manifestSchema);
+    const scripts = new Map(
+      Object.entries(manifest?.scripts ?? {}).filter(([, body]) => !PLACEHOLDER.test(body)),
+    );
+    if (scripts.size > 0) checks.push(...scriptChecks(scripts, folder, await managerOf(project, folder)));
+  }
+  return checks;
+}
+
+function scriptChecks(scripts: Scripts, folder: string, manager: string): Candidate[] {
+  const checkOf = (name: string, script: string, body?: string): Candidate => {
+    const run = script === 'test' && manager !== 'bun' ? 'test' : `run ${quote(script)}`;
+    const command = body === undefined ? `${manager} ${run}` : `npm exec -c ${quote(body)}`;
+    const steps = body === undefined ? stepsOf(script, scripts) : new Map([[script, body]]);
+    const lines = [...steps].map(([step, line]) => (steps.size > 1 ? `${step}: ${line}` : line));
+    const definedBy = [
+      // A package manager also reads the settings of the folders around a package.
+      ...enclosing(folder).flatMap((outer) => filesBehind(manager, outer)),
+      ...filesBehind([...steps.values()].join('\n'), folder),
+    ];
+    return {
+      name,
+      kind: kindOf(name),
+      command,
+      expansion: lines.join('\n'),
+      cwd: folder,
+      definedBy,
+      tool: manager,
+    };
+  };
+  const ends = (script: string): boolean => ![...stepsOf(script, scripts).values()].some(watches);
+
+  const others = new Set(
+    [...scripts.keys()].filter((script) => VARIANT.test(script) && !INTERACTIVE.test(script)),
+  );
+  const usual = Object.entries(USUAL_SCRIPTS).flatMap(([name, choices]) => {
+    const script = choices.find((choice) => scripts.has(choice) && ends(choice));
+    if (script !== undefined) {
+      others.delete(script);
+      return [checkOf(name, script)];
+    }
+    const body = scripts.get(name) ?? '';
+    const once = withoutWatching(body);
+    return once === body || watches(once) ? [] : [checkOf(name, name, once.trim())];
+  });
+  return [...usual, ...[...others].filter(ends).map((script) => checkOf(script, script))];
+}
+
+/** A script with those that run before and after it and those that it calls, by name. */
+function stepsOf(script: string, scripts: Scripts, steps = new Map<string, string>()): Scripts {
+  for (const name of [`pre${script}`, script, `post${script}`]) {
+    const body = scripts.get(name);
+    if (body === undefined || steps.has(name)) continue;
+    steps.set(name, body);
+    for (const called of scriptsCalledBy(body, scripts)) stepsOf(called, scripts, steps);
+  }
+  return steps;
+}
+
+function scriptsCalledBy(body: string, scripts: Scripts): string[] {
+  const words = commandsIn(body)
+    .filter((command) => command.some((word) => SCRIPT_RUNNER.test(posix.basename(word))))
+    .flatMap((command) => command.flatMap((word) => word.replace(/^npm:/, '').split(' ')));
+  return words.flatMap((word) => {
+    if (!word.endsWith('*')) return scripts.has(word) ? [word] : [];
+    return [...scripts.keys()].filter((name) => name.startsWith(word.slice(0, word.indexOf('*'))));
+  });
+}
+
+async function managerOf(project: Project, folder: string): Promise<string> {
+  for (const outer of enclosing(folder)) {
+    const manifest = await project.json(outer, 'package.json', manifestSchema);
+    const declared = /^(?:npm|pnpm|yarn|bun)(?=@|$)/.exec(manifest?.packageManager ?? '');
+    if (declared) return declared[0];
+    for (const [file, manager] of LOCK_FILES) if (await project.has(outer, file)) return manager;
+  }
+  return 'npm';
+}

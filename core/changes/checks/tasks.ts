@@ -1,0 +1,108 @@
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import * as z from 'zod';
+import { filesBehind, quote, watches } from './command-line';
+import { kindOf, type Candidate, type Project } from './project';
+
+const TASKS_FILE = '.vscode/tasks.json';
+
+const wordSchema = z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)]);
+const optionsSchema = z
+  .object({ cwd: z.string(), env: z.record(z.string().regex(/^\w+$/), z.string()) })
+  .partial();
+const launchSchema = z
+  .object({ command: wordSchema, args: z.array(wordSchema), options: optionsSchema })
+  .partial();
+const taskSchema = launchSchema.extend({
+  label: z.string(),
+  type: z.enum(['shell', 'process']).default('process'),
+  group: z.union([z.string(), z.object({ kind: z.string() }).transform(({ kind }) => kind)]).optional(),
+  dependsOn: z.union([z.string().transform((label) => [label]), z.array(z.string())]).default([]),
+  isBackground: z.boolean().optional(),
+  windows: launchSchema.optional(),
+  osx: launchSchema.optional(),
+  linux: launchSchema.optional(),
+});
+const fileSchema = z.object({
+  options: optionsSchema.optional(),
+  tasks: z.array(taskSchema.optional().catch(undefined)),
+});
+
+type Task = z.infer<typeof taskSchema>;
+
+/** The tasks that mean the same outside the editor, each named by its label. */
+export async function taskChecks(project: Project): Promise<Candidate[]> {
+  const file = await project.json('.', TASKS_FILE, fileSchema);
+  const tasks = (file?.tasks ?? []).flatMap((task) => (task ? [forThisSystem(task, file?.options)] : []));
+  return tasks.flatMap((task) => {
+    const named = kindOf(task.label);
+    const kind = named === 'other' && task.group === 'test' ? 'test' : named;
+    const steps = kind === 'other' ? undefined : stepsOf(task, tasks);
+    if (!steps || steps.some((step) => step.isBackground || step.options?.cwd !== task.options?.cwd))
+      return [];
+    const lines = steps.flatMap((step) => lineOf(step, project.root) ?? []);
+    const command = lines.join(' && ');
+    const folder = relative(
+      project.root,
+      resolve(project.root, expand(task.options?.cwd ?? '.', project.root)),
+    );
+    const cwd = folder.replaceAll(sep, '/') || '.';
+    const outside = cwd.split('/')[0] === '..' || isAbsolute(cwd);
+    if (command === '' || outside || watches(command) || EDITOR_VARIABLE.test(command + cwd)) return [];
+    const definedBy = [
+      TASKS_FILE,
+      ...filesBehind(command, cwd),
+      ...filesBehind(command.replaceAll(project.root, '.'), '.'),
+    ];
+    return [{ name: task.label, kind, command, cwd, definedBy, tool: 'task' }];
+  });
+}
+
+/** Such as `${file}`, which only the editor can fill in. Names in capitals are the shell's own. */
+const EDITOR_VARIABLE = /\$\{[a-z]/;
+
+function forThisSystem(task: Task, shared: Task['options']): Task {
+  const own =
+    process.platform === 'win32' ? task.windows : process.platform === 'darwin' ? task.osx : task.linux;
+  return { ...task, ...own, options: { ...shared, ...task.options, ...own?.options } };
+}
+
+/** A task after all that it depends on, or `undefined` if one of those is not here. */
+function stepsOf(task: Task, tasks: readonly Task[], seen = new Set<Task>()): Task[] | undefined {
+  if (seen.has(task)) return [];
+  seen.add(task);
+  const steps: Task[] = [];
+  for (const label of task.dependsOn) {
+    const needed = tasks.find((other) => other.label === label);
+    const before = needed && stepsOf(needed, tasks, seen);
+    if (!before) return undefined;
+    steps.push(...before);
+  }
+  return [...steps, task];
+}
+
+function lineOf({ type, command, args = [], options }: Task, root: string): string | undefined {
+  if (command === undefined) return undefined;
+  const word = (text: string): string => quote(expand(text, root));
+  const variables = Object.entries(options?.env ?? {}).map(([name, value]) =>
+    process.platform === 'win32'
+      ? `set ${word(`${name}=${value} `.trim())}&&`
+      : `export ${name}=${word(value)} &&`,
+  );
+  const program = type === 'process' ? word(command) : expandInLine(command, root);
+  return [...variables, program, ...args.map(word)].join(' ');
+}
+
+const ROOT_VARIABLE = /\$\{workspace(?:Folder|Root)\}/g;
+
+function expand(text: string, root: string): string {
+  return text.replace(ROOT_VARIABLE, () => root).replace(/\$\{(?:pathSeparator|\/)\}/g, sep);
+}
+
+/** The root's name may hold anything, so it is quoted, stepping out of any quotes that are open there. */
+function expandInLine(line: string, root: string): string {
+  const quoted = line.replace(/"[^"]*"|'[^']*'|[^"']+/g, (part) => {
+    const open = quote(root) === root ? '' : (/^["']/.exec(part)?.[0] ?? '');
+    return part.replace(ROOT_VARIABLE, () => open + quote(root) + open);
+  });
+  return expand(quoted, root);
+}
