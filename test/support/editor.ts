@@ -29,6 +29,7 @@ export async function prepareEditor(options: EditorOptions = {}) {
   const root = options.folder ?? path.join(home, 'workspace');
   const profile = path.join(home, 'profile');
   const stateDir = path.join(home, 'state');
+  const modelsDir = path.join(home, 'models');
   await mkdir(root, { recursive: true });
   for (const [name, content] of Object.entries(options.files ?? {})) {
     await mkdir(path.dirname(path.join(root, name)), { recursive: true });
@@ -44,7 +45,8 @@ export async function prepareEditor(options: EditorOptions = {}) {
     root,
     profile,
     stateDir,
-    env: { REINS_STATE_DIR: stateDir, REINS_API_KEY: undefined, ...options.env },
+    modelsDir,
+    env: { REINS_STATE_DIR: stateDir, REINS_MODELS_DIR: modelsDir, REINS_API_KEY: undefined, ...options.env },
     remove: () => rm(home, { recursive: true, force: true, maxRetries: 5 }),
   };
 }
@@ -137,7 +139,7 @@ export class Workbench {
 
 /** Opens the editor with the Reins sidebar showing. The caller has run the build, and must call `stop`. */
 export async function startEditor(options: EditorOptions = {}) {
-  const { root, profile, stateDir, env, remove } = await prepareEditor(options);
+  const { root, profile, stateDir, modelsDir, env, remove } = await prepareEditor(options);
   const cleanUps: (() => Promise<void>)[] = [remove];
   const stop = async () => {
     for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
@@ -151,7 +153,7 @@ export async function startEditor(options: EditorOptions = {}) {
     const workbench = new Workbench(page);
     await page.goto(server.urlOf(root));
     await workbench.ready();
-    return Object.assign(workbench, { root, profile, stateDir, stop });
+    return Object.assign(workbench, { root, profile, stateDir, modelsDir, stop });
   } catch (error) {
     await stop();
     throw error;

@@ -1,0 +1,40 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { ReinsError } from '../../core/internal';
+import { report } from '../log';
+
+/** Handlers by command id. Arguments come from menus, key bindings and scripts, so each is checked. */
+export type CommandTable = Record<string, (...args: never[]) => unknown>;
+
+/** A failure becomes a notification, and the result `{ failure }` for a script. Escape ends a command quietly. */
+export function registerCommands(table: CommandTable): vscode.Disposable {
+  const registrations = Object.entries(table).map(([id, handler]) =>
+    vscode.commands.registerCommand(id, async (...args: never[]) => {
+      try {
+        return await handler(...args);
+      } catch (error) {
+        return error instanceof vscode.CancellationError ? undefined : { failure: report(error) };
+      }
+    }),
+  );
+  return vscode.Disposable.from(...registrations);
+}
+
+/** A command's argument, checked; `undefined` if it was left out. */
+export function given<T>(schema: z.ZodType<T>, value: unknown): T | undefined {
+  return value === undefined || value === null ? undefined : checked(schema, value);
+}
+
+export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const problem = z
+    .prettifyError(parsed.error)
+    .replace(/✖ |\s+(?=→)/g, ' ')
+    .trim();
+  throw new ReinsError('bad_argument', `That value does not fit: ${problem}.`, 'Correct it and try again.');
+}
+
+export function givenText(value: unknown): string | undefined {
+  return given(z.string(), value);
+}

@@ -1,0 +1,88 @@
+/** Commands that manage the workspace's sessions. */
+import { writeFile } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { exportHtml, exportMarkdown, ReinsError, type Session } from '../../core/internal';
+import type { Sessions } from '../sessions/current';
+import type { Views } from '../views/views';
+import { answered, askText, confirm, pickOne } from './pickers';
+import { type CommandTable, given, givenText } from './register';
+
+async function pickSession(sessions: Sessions, title: string): Promise<string> {
+  const current = await sessions.restored();
+  const choices = (await (await sessions.store()).list()).map((summary) => ({
+    label: summary.title || summary.id,
+    description: `${new Date(summary.updatedAt).toLocaleString()}${summary.id === current?.id ? ' · current' : ''}`,
+    detail: summary.problem,
+    value: summary.id,
+  }));
+  return pickOne(title, choices);
+}
+
+async function pickForkPoint(session: Session): Promise<number> {
+  const choices = (await session.timeline()).map((entry) => ({
+    label: `#${entry.seq} ${entry.summary}`,
+    description: entry.actor,
+    value: entry.seq,
+  }));
+  return pickOne('Fork after', choices.reverse());
+}
+
+async function pickExportFile(session: Session): Promise<string> {
+  const extension = await pickOne('Export as', [
+    { label: 'Markdown', value: 'md' },
+    { label: 'HTML', description: 'one self-contained page', value: 'html' },
+  ]);
+  const defaultUri = vscode.Uri.file(path.join(os.homedir(), `reins-${session.id}.${extension}`));
+  return answered(await vscode.window.showSaveDialog({ defaultUri })).fsPath;
+}
+
+async function exportTo(session: Session, file: string): Promise<void> {
+  if (!path.isAbsolute(file)) {
+    throw new ReinsError('bad_argument', `${file} is a relative path.`, 'Give the whole path of the export.');
+  }
+  await writeFile(file, /\.html?$/i.test(file) ? await exportHtml(session) : exportMarkdown(session));
+  vscode.window.setStatusBarMessage(`Exported to ${file}`, 5000);
+}
+
+export function sessionCommands(sessions: Sessions, views: Views): CommandTable {
+  const resume = async (id: string): Promise<string> => {
+    await sessions.open(id);
+    await views.reveal();
+    return id;
+  };
+  return {
+    'reins.session.list': async () => (await sessions.store()).list(),
+    'reins.session.new': async () => {
+      await sessions.leave();
+      await views.show('chat');
+    },
+    'reins.session.resume': async (id: unknown) =>
+      resume(givenText(id) ?? (await pickSession(sessions, 'Session to resume'))),
+    'reins.session.rename': async (wanted: unknown) => {
+      const { title: value } = await (await sessions.existing()).status();
+      await sessions.send({
+        type: 'rename',
+        title: givenText(wanted) ?? (await askText('Title', { value })),
+      });
+    },
+    'reins.session.fork': async (at: unknown) => {
+      const session = await sessions.existing();
+      const seq = given(z.number().int(), at) ?? (await pickForkPoint(session));
+      return resume(await (await sessions.store()).fork(session.id, seq));
+    },
+    'reins.session.delete': async (wanted: unknown) => {
+      const id = givenText(wanted) ?? (await pickSession(sessions, 'Session to delete'));
+      if (!wanted)
+        await confirm('Delete this session?', 'Its changes can then no longer be undone.', 'Delete');
+      if ((await sessions.restored())?.id === id) await sessions.leave();
+      await (await sessions.store()).delete(id);
+    },
+    'reins.session.export': async (file: unknown) => {
+      const session = await sessions.existing();
+      await exportTo(session, givenText(file) ?? (await pickExportFile(session)));
+    },
+  };
+}

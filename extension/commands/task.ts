@@ -1,0 +1,105 @@
+/** Commands that start a task and move it along. Each resolves, to the status, when a person is needed. */
+import * as z from 'zod';
+import {
+  type Command,
+  type DiffScope,
+  diffScopeSchema,
+  type Mode,
+  modeSchema,
+  settingsSchema,
+  type StatusView,
+  type TaskResult,
+} from '../../core/internal';
+import type { Sessions } from '../sessions/current';
+import type { Views } from '../views/views';
+import { askText, pickOne } from './pickers';
+import { checked, type CommandTable, given, givenText } from './register';
+
+const MODES: Record<Mode, string> = {
+  ask: 'Answer from the code',
+  plan: 'Lay out steps, and change nothing',
+  review: 'Comment on the git diff',
+  debug: 'Run checks and find the cause',
+  build: 'Propose a change, apply it and verify it',
+};
+
+const promptOptionsSchema = z.strictObject({
+  mode: modeSchema.optional(),
+  interrupt: z.boolean().optional(),
+});
+
+export type Standing = StatusView & { readonly result: TaskResult | undefined };
+
+async function standing(sessions: Sessions): Promise<Standing | undefined> {
+  const session = await sessions.restored();
+  return session && { ...(await session.status()), result: session.result() };
+}
+
+/** How the session stands once what was `begun` has come to rest. */
+export async function outcome(sessions: Sessions, begun: Promise<void>): Promise<Standing | undefined> {
+  await begun;
+  await sessions.rest();
+  return standing(sessions);
+}
+
+export async function pickScope(): Promise<DiffScope> {
+  const kind = await pickOne<DiffScope['kind']>('Which changes?', [
+    { label: 'Working tree', description: 'everything not committed', value: 'working' },
+    { label: 'Staged', description: 'what the next commit holds', value: 'staged' },
+    { label: 'Against a branch…', description: 'everything since it', value: 'branch' },
+  ]);
+  if (kind !== 'branch') return { kind };
+  return checked(diffScopeSchema, { kind, branch: (await askText('Branch', { value: 'main' })).trim() });
+}
+
+function pickMode(): Promise<Mode> {
+  const choices = modeSchema.options.map((mode) => ({
+    label: mode.toUpperCase(),
+    description: MODES[mode],
+    value: mode,
+  }));
+  return pickOne('Mode', choices);
+}
+
+export async function setTurnBudget(sessions: Sessions, turns: unknown): Promise<void> {
+  const turnBudget = checked(settingsSchema.shape.turnBudget, turns);
+  await sessions.send({ type: 'configure', settings: { turnBudget } });
+}
+
+export function taskCommands(sessions: Sessions, views: Views): CommandTable {
+  const goOn = async (command: Command): Promise<Standing | undefined> => {
+    await sessions.existing();
+    return outcome(sessions, sessions.send(command));
+  };
+  const start = async (command: Command, mode?: Mode): Promise<Standing | undefined> => {
+    await views.reveal();
+    if (mode) await sessions.setMode(mode);
+    return outcome(sessions, sessions.send(command));
+  };
+  return {
+    'reins.open': () => views.show('chat'),
+    'reins.status': () => standing(sessions),
+    'reins.prompt': async (prompt: unknown, options: unknown) => {
+      const { mode, interrupt } = given(promptOptionsSchema, options) ?? {};
+      return start({ type: 'prompt', text: givenText(prompt) ?? (await askText('Prompt')), interrupt }, mode);
+    },
+    'reins.reviewDiff': async (wanted: unknown) => {
+      const scope = given(diffScopeSchema, wanted) ?? (await pickScope());
+      return start({ type: 'prompt', text: 'Review these changes.', scope }, 'review');
+    },
+    'reins.step': () => outcome(sessions, sessions.step()),
+    'reins.run': () => outcome(sessions, sessions.run()),
+    'reins.stop': () => outcome(sessions, sessions.stop()),
+    'reins.retry': () => goOn({ type: 'retry' }),
+    'reins.continue': () => goOn({ type: 'continue' }),
+    'reins.handOver': () => goOn({ type: 'handover' }),
+    'reins.savePlan': () => goOn({ type: 'plan.save' }),
+    'reins.toggleStepping': async (on: unknown) => {
+      await sessions.restored();
+      await sessions.setStepping(given(z.boolean(), on) ?? !sessions.stepping);
+    },
+    'reins.setMode': async (mode: unknown) => sessions.setMode(given(modeSchema, mode) ?? (await pickMode())),
+    'reins.setTurnBudget': async (turns: unknown) =>
+      setTurnBudget(sessions, turns ?? Number(await askText('Requests that a task may make'))),
+  };
+}

@@ -1,0 +1,185 @@
+import * as vscode from 'vscode';
+import {
+  defaultModel,
+  downloadModel,
+  type ModelSetup,
+  modelsDirectory,
+  ReinsError,
+  type Server,
+  setupWarnings,
+} from '../../core/internal';
+import type { Setup, ViewState } from '../../webview/messages';
+import { explain, log, plain } from '../log';
+import { saveSetting, setting, watchSettings } from '../settings';
+import { type Choice, choiceOf, distinct, fileChoice } from './choices';
+import { preferencesFor, type Survey } from './survey';
+
+/** Which model answers, and how far Reins is from having one. No server is asked until that is needed. */
+export class Models {
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly chosen = new vscode.EventEmitter<void>();
+  /** There is something new to draw. */
+  readonly onDidChange = this.changed.event;
+  /** The user has asked for a model, which the current session should take up too. */
+  readonly onDidChoose = this.chosen.event;
+
+  private state: Setup = { kind: 'looking' };
+  private known: readonly Choice[] = [];
+  private resolved?: ModelSetup;
+  private looking?: Promise<void>;
+  private looks = 0;
+  private saving = false;
+  private downloading?: { readonly abort: AbortController; progress: Setup };
+  private readonly warned = new Set<string>();
+
+  constructor(private readonly survey: Survey) {}
+
+  register(): vscode.Disposable {
+    return vscode.Disposable.from(
+      watchSettings(['server.url', 'server.discover', 'model', 'modelFile', 'modelPreferences'], () => {
+        if (this.looks > 0 && !this.saving) void this.refresh();
+      }),
+      new vscode.Disposable(this.cancelDownload),
+    );
+  }
+
+  get setup(): Setup {
+    return this.downloading?.progress ?? this.state;
+  }
+
+  /** `inUse` is the session's model, which may be one that the settings no longer name. */
+  view(inUse = this.resolved): Pick<ViewState, 'setup' | 'models' | 'model'> {
+    const current = inUse && choiceOf(inUse);
+    this.known = distinct(current ? [...this.known, current] : this.known);
+    const models = this.known.map(({ id, name, server }) => ({ id, name, server }));
+    return { setup: this.setup, models, model: current?.id ?? null };
+  }
+
+  /** Resolves when the latest look has ended, however it went. */
+  async look(): Promise<void> {
+    let awaited;
+    do await (awaited = this.looking ??= this.lookAgain());
+    while (awaited !== this.looking);
+  }
+
+  refresh(): Promise<void> {
+    this.looking = this.lookAgain();
+    this.chosen.fire();
+    return this.look();
+  }
+
+  /** The model that the settings name. */
+  async model(): Promise<ModelSetup> {
+    // A server that was down may be up by now.
+    if (this.state.kind === 'error') this.looking = undefined;
+    await this.look();
+    if (this.resolved) return this.resolved;
+    if (this.state.kind !== 'error') {
+      throw new ReinsError('no_model', 'No model is chosen yet.', 'Choose one in the Reins sidebar.');
+    }
+    const { code, cause, cure } = this.state.failure;
+    throw new ReinsError(code, cause, cure);
+  }
+
+  async pick(id: string): Promise<void> {
+    const choice = this.known.find((candidate) => candidate.id === id);
+    if (!choice)
+      throw new ReinsError('model_missing', `No model ${id} is on offer.`, 'Pick one from the list.');
+    await this.use(choice.at, choice.name);
+  }
+
+  /** Saves the choice in the user's settings. Without a `model`, the server's own first choice is taken. */
+  async use(server: Server, model?: string): Promise<void> {
+    // Between these writes, the settings name a pair that nobody chose.
+    this.saving = true;
+    try {
+      if (server.kind !== 'embedded') {
+        await saveSetting('server.url', server.baseUrl);
+        await saveSetting('model', model);
+      }
+      await saveSetting('modelFile', server.kind === 'embedded' ? server.modelFile : undefined);
+    } finally {
+      this.saving = false;
+    }
+    await this.refresh();
+  }
+
+  /** Fetches the default model, which the user has agreed to. It goes on from what an earlier try left. */
+  async download(): Promise<void> {
+    if (this.downloading) return;
+    const model = defaultModel();
+    const at = (received: number, bytes: number): Setup => ({
+      kind: 'downloading',
+      model: model.name,
+      received,
+      bytes,
+    });
+    const downloading = { abort: new AbortController(), progress: at(0, model.approximateBytes) };
+    this.downloading = downloading;
+    this.changed.fire();
+    const file = await downloadModel(model, modelsDirectory(), {
+      signal: downloading.abort.signal,
+      onProgress: ({ phase, bytes, total }) => {
+        downloading.progress = at(phase === 'verifying' ? total : bytes, total);
+        this.changed.fire();
+      },
+    })
+      .catch((error: unknown) => {
+        if (!downloading.abort.signal.aborted) throw error;
+      })
+      .finally(() => {
+        this.downloading = undefined;
+        this.changed.fire();
+      });
+    if (file) await this.use(fileChoice(file).at);
+  }
+
+  readonly cancelDownload = (): void => {
+    this.downloading?.abort.abort();
+  };
+
+  private async lookAgain(): Promise<void> {
+    const look = ++this.looks;
+    this.resolved = undefined;
+    const [configured, choices] = await Promise.allSettled([this.load(), this.survey.choices()]);
+    if (look !== this.looks) return;
+    this.known = choices.status === 'fulfilled' ? choices.value : [];
+    if (configured.status === 'rejected') this.show({ kind: 'error', failure: explain(configured.reason) });
+    else if (configured.value) this.adopt(configured.value);
+    else if (choices.status === 'rejected') this.show({ kind: 'error', failure: explain(choices.reason) });
+    else this.show(this.known.length > 0 ? { kind: 'found' } : offer());
+  }
+
+  private async load(): Promise<ModelSetup | undefined> {
+    const file = setting('modelFile');
+    this.show(file ? { kind: 'loading', model: fileChoice(file).name } : { kind: 'looking' });
+    return this.survey.configured();
+  }
+
+  private adopt(setup: ModelSetup): void {
+    const { server, model, window, protocol, help } = setup;
+    log().info(`${model} on ${choiceOf(setup).server}: window ${window}, protocol ${protocol}, help ${help}`);
+    this.resolved = setup;
+    // Only now is the kind of the configured server known.
+    this.known = this.known.map((choice) => {
+      const named = choiceOf({ server, model: choice.name });
+      return server.kind !== 'embedded' && named.id === choice.id ? named : choice;
+    });
+    this.show({ kind: 'ready' });
+    for (const warning of setupWarnings(setup, preferencesFor(model))) {
+      if (!this.warned.has(warning)) void vscode.window.showWarningMessage(plain(warning));
+      this.warned.add(warning);
+    }
+  }
+
+  private show(state: Setup): void {
+    this.state = state;
+    this.changed.fire();
+  }
+}
+
+/** The size is the catalogue's own: the hub is not contacted before the user agrees. */
+export function offer(): Extract<Setup, { kind: 'offer' }> {
+  const { name, repository, approximateBytes } = defaultModel();
+  return { kind: 'offer', model: name, source: repository, bytes: approximateBytes };
+}

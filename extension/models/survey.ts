@@ -1,0 +1,79 @@
+/** Finds out which model the settings name, and which others there are to pick. */
+import path from 'node:path';
+import {
+  downloadedModels,
+  type Endpoint,
+  type Engines,
+  findServers,
+  listModels,
+  type ModelPreferences,
+  type ModelSetup,
+  ReinsError,
+  resolveModel,
+  type Server,
+} from '../../core/internal';
+import { setting } from '../settings';
+import type { ApiKeys } from './api-keys';
+import { type Choice, choiceOf, fileChoice } from './choices';
+
+export function preferencesFor(model: string): ModelPreferences {
+  return new Map(Object.entries(setting('modelPreferences'))).get(model) ?? {};
+}
+
+export class Survey {
+  constructor(
+    private readonly keys: ApiKeys,
+    private readonly engines: Engines,
+  ) {}
+
+  readonly endpointFor = (server: Server): Promise<Endpoint> => {
+    if (server.kind !== 'embedded') return this.keys.endpoint(server.baseUrl);
+    return this.engines.endpoint(server.modelFile, preferencesFor(fileChoice(server.modelFile).name).window);
+  };
+
+  /** `undefined` while the settings name none. */
+  async configured(): Promise<ModelSetup | undefined> {
+    const modelFile = setting('modelFile');
+    if (modelFile) return this.embedded(modelFile);
+    // A server takes over, so the engine's memory is free for it.
+    await this.engines.dispose();
+    const url = setting('server.url');
+    if (!url) return undefined;
+    const endpoint = await this.keys.endpoint(url);
+    const named = setting('model');
+    const setup = await resolveModel(endpoint, { ...preferencesFor(named), model: named });
+    // Preferences go by name, and the server has only now told it.
+    const late = setup.model === named ? {} : preferencesFor(setup.model);
+    return Object.keys(late).length > 0 ? resolveModel(endpoint, { ...late, model: setup.model }) : setup;
+  }
+
+  /** The configured server's models or, with none configured, those of any found; then the downloaded ones. */
+  async choices(): Promise<Choice[]> {
+    const url = setting('server.url');
+    const [served, downloaded] = await Promise.all([
+      url ? this.listed(url) : discovered(),
+      downloadedModels(),
+    ]);
+    return [...served, ...downloaded.map((model) => fileChoice(model.path))];
+  }
+
+  private async embedded(modelFile: string): Promise<ModelSetup> {
+    if (!path.isAbsolute(modelFile)) {
+      throw new ReinsError('bad_setting', 'reins.modelFile is not an absolute path.', 'Pick the file again.');
+    }
+    const { at: server, name: model } = fileChoice(modelFile);
+    return resolveModel(await this.endpointFor(server), { ...preferencesFor(model), server, model });
+  }
+
+  private async listed(url: string): Promise<Choice[]> {
+    const endpoint = await this.keys.endpoint(url);
+    // A server need not list its models; one that is down is reported by `configured`.
+    const models = await listModels(endpoint).catch(() => []);
+    return models.map((model) => choiceOf({ server: { kind: 'generic', baseUrl: endpoint.baseUrl }, model }));
+  }
+}
+
+async function discovered(): Promise<Choice[]> {
+  const found = await findServers(setting('server.discover'));
+  return found.flatMap(({ server, models }) => models.map((model) => choiceOf({ server, model })));
+}

@@ -1,0 +1,41 @@
+import * as vscode from 'vscode';
+import type { Phase, StatusView } from '../core/internal';
+import type { Sessions } from './sessions/current';
+import { throttle } from './throttle';
+
+const LABELS: Record<Phase, string> = {
+  idle: '$(debug-pause) Reins: paused',
+  requesting: '$(loading~spin) Reins: asking the model',
+  ready: '$(debug-pause) Reins: Ready',
+  deciding: '$(bell-dot) Reins: needs approval',
+  executing: '$(loading~spin) Reins: running calls',
+  verifying: '$(loading~spin) Reins: verifying',
+  done: '$(check) Reins',
+  failed: '$(circle-slash) Reins',
+  escalated: '$(warning) Reins: needs you',
+};
+
+function draw(item: vscode.StatusBarItem, status: StatusView | undefined): void {
+  const taskOpen = status?.actions.includes('stop') ?? false;
+  const resting = !status || (status.phase === 'idle' && !taskOpen);
+  const waiting = status?.phase === 'deciding' || status?.phase === 'escalated';
+  item.text = resting ? '$(comment) Reins' : LABELS[status.phase];
+  item.tooltip = status
+    ? `${status.settings.mode.toUpperCase()} · ${status.settings.model.model}`
+    : 'Open Reins';
+  item.backgroundColor = waiting ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+  // The key bindings hold only while there is something to step, run or stop.
+  void vscode.commands.executeCommand('setContext', 'reins.taskOpen', taskOpen);
+}
+
+export function registerStatusBar(sessions: Sessions): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('reins.status', vscode.StatusBarAlignment.Right);
+  item.name = 'Reins';
+  item.command = 'reins.open';
+  draw(item, undefined);
+  item.show();
+  const redraw = throttle(100, async () => {
+    draw(item, await sessions.current?.status());
+  });
+  return vscode.Disposable.from(item, sessions.onDidChange(redraw));
+}

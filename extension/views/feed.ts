@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as vscode from 'vscode';
+import type { TimelineEntry, TranscriptRow } from '../../core/internal';
+import { diffList } from '../../webview/list-patch';
+import type { ToWebview, ViewState } from '../../webview/messages';
+import { explain } from '../log';
+import type { Models } from '../models/models';
+import type { Sessions } from '../sessions/current';
+import { throttle } from '../throttle';
+
+/** About 30 pushes a second: smooth to read, and cheap however fast the model writes. */
+const PAUSE_MS = 30;
+
+interface Target {
+  readonly visible: boolean;
+  readonly webview: vscode.Webview;
+}
+
+interface Snapshot {
+  readonly state: Partial<ViewState>;
+  readonly rows: readonly TranscriptRow[];
+  readonly timeline: readonly TimelineEntry[];
+}
+
+const NOTHING: Snapshot = { state: {}, rows: [], timeline: [] };
+
+/** Keeps one page up to date, by sending it what differs from what it was sent before. */
+export class Feed {
+  /** Absent until the page has loaded. */
+  private sent?: Snapshot;
+  private early: ToWebview[] = [];
+  private watched = { context: false, timeline: false };
+  /** More than the streamed reply may have changed. */
+  private stale = true;
+  private readonly push = throttle(PAUSE_MS, () => this.sendChanges());
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(
+    private readonly target: Target,
+    private readonly sessions: Sessions,
+    private readonly models: Models,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      sessions.onDidChange(this.refresh),
+      sessions.onDidStream(this.push),
+      models.onDidChange(this.refresh),
+    );
+  }
+
+  readonly refresh = (): void => {
+    this.stale = true;
+    this.push();
+  };
+
+  /** The page has loaded, for the first time or again, and knows nothing. */
+  restart(): void {
+    this.sent = NOTHING;
+    this.watched = { context: false, timeline: false };
+    for (const message of this.early.splice(0)) this.post(message);
+    this.refresh();
+  }
+
+  watch(watched: { context: boolean; timeline: boolean }): void {
+    this.watched = watched;
+    this.refresh();
+  }
+
+  post(message: ToWebview): void {
+    if (this.sent) void this.target.webview.postMessage(message);
+    else this.early.push(message);
+  }
+
+  dispose(): void {
+    this.sent = undefined;
+    this.subscriptions.dispose();
+  }
+
+  private async sendChanges(): Promise<void> {
+    if (!this.sent || !this.target.visible) return;
+    const now = this.stale ? await this.snapshot() : this.withActivity(this.sent);
+    this.sendDifference(now);
+  }
+
+  private sendDifference(now: Snapshot): void {
+    const before = this.sent;
+    if (!before) return;
+    const known: Record<string, unknown> = before.state;
+    const parts = Object.entries(now.state).filter(([key, value]) => !isDeepStrictEqual(known[key], value));
+    const rows = diffList(before.rows, now.rows, isDeepStrictEqual);
+    const timeline = diffList(before.timeline, now.timeline, isDeepStrictEqual);
+    this.sent = now;
+    if (parts.length > 0 || rows || timeline) {
+      this.post({ type: 'state', ...Object.fromEntries(parts), rows, timeline });
+    }
+  }
+
+  private withActivity(snapshot: Snapshot): Snapshot {
+    return { ...snapshot, state: { ...snapshot.state, activity: this.sessions.current?.activity ?? null } };
+  }
+
+  private async snapshot(): Promise<Snapshot> {
+    this.stale = false;
+    const { sessions, models, watched } = this;
+    // The inspector has something to show before the first prompt: the system message and the tools.
+    if (watched.context && !sessions.current && models.setup.kind === 'ready')
+      await sessions.ensure().catch(explain);
+    const session = sessions.current;
+    const context = watched.context ? await session?.context() : undefined;
+    const timeline = watched.timeline ? await session?.timeline() : undefined;
+    const status = await session?.status();
+    return this.withActivity({
+      state: {
+        ...models.view(status?.settings.model),
+        mode: status?.settings.mode ?? sessions.mode,
+        stepping: sessions.stepping,
+        status: status ?? null,
+        context: context ?? null,
+      },
+      rows: session?.transcript() ?? [],
+      timeline: timeline ?? [],
+    });
+  }
+}

@@ -1,0 +1,141 @@
+/** What the extension does for each message of a page. */
+import * as vscode from 'vscode';
+import { type FromWebview, fromWebviewSchema, type Mention } from '../../webview/messages';
+import { checked } from '../commands/register';
+import { itemOf } from '../documents/items';
+import type { WorkspaceFiles } from '../files';
+import { explain } from '../log';
+import type { Models } from '../models/models';
+import type { Sessions } from '../sessions/current';
+import type { Feed } from './feed';
+import { runSlashCommand } from './slash';
+
+export interface Services {
+  readonly sessions: Sessions;
+  readonly models: Models;
+  readonly files: WorkspaceFiles;
+}
+
+/** Buttons that are palette commands and no more. */
+const BUTTONS = {
+  'request.next': 'reins.request.showNext',
+  'request.diff': 'reins.request.showDiff',
+  'attempt.open': 'reins.changes.showAttempt',
+  'inspector.open': 'reins.context.openInspector',
+  'session.new': 'reins.session.new',
+  'session.list': 'reins.session.resume',
+  'session.export': 'reins.session.export',
+  'setup.retry': 'reins.model.refresh',
+  'setup.cancel': 'reins.model.cancelDownload',
+  'setup.pickFile': 'reins.model.pickFile',
+  'setup.connect': 'reins.server.connect',
+  'settings.open': 'reins.openSettings',
+};
+
+const execute = vscode.commands.executeCommand;
+
+function attach(mention: Mention | undefined): Thenable<unknown> {
+  switch (mention?.kind) {
+    case undefined:
+      return execute('reins.context.add');
+    case 'file':
+      return execute('reins.context.addFile', mention.path);
+    case 'selection':
+      return execute('reins.context.addSelection');
+    case 'problems':
+      return execute('reins.context.addProblems');
+    case 'diff':
+      return execute('reins.context.addDiff', { kind: 'working' });
+  }
+}
+
+async function submit(text: string, interrupt: boolean, sessions: Sessions, feed: Feed): Promise<void> {
+  try {
+    if (!(await runSlashCommand(text, sessions, feed)))
+      await sessions.send({ type: 'prompt', text, interrupt });
+  } catch (error) {
+    feed.post({ type: 'draft', text });
+    throw error;
+  }
+}
+
+async function answer(
+  query: Extract<FromWebview, { type: `${string}.query` }>,
+  services: Services,
+  feed: Feed,
+): Promise<void> {
+  const { files, sessions } = services;
+  if (query.type === 'mention.query') {
+    feed.post({ type: 'mentions', query: query.query, paths: await files.matching(query.query) });
+  } else if (query.type === 'item.query') {
+    feed.post({
+      type: 'item',
+      item: query.item,
+      content: itemOf(await sessions.existing(), query.item).content,
+    });
+  } else {
+    const found = query.paths.map(async (path) => [path, (await files.locate(path)) !== undefined] as const);
+    feed.post({ type: 'references', exists: Object.fromEntries(await Promise.all(found)) });
+  }
+}
+
+function act(message: FromWebview, services: Services, feed: Feed): unknown {
+  const { sessions, models, files } = services;
+  switch (message.type) {
+    case 'ready':
+      feed.restart();
+      return Promise.all([sessions.restored(), models.look()]);
+    case 'watch':
+      feed.watch(message);
+      return undefined;
+    case 'submit':
+      return submit(message.text, message.interrupt, sessions, feed);
+    case 'command':
+      // Undo has a command of its own, which opens the diff where newer work is in the way.
+      return message.command.type === 'changes.undo'
+        ? execute('reins.changes.undo')
+        : sessions.send(message.command);
+    case 'step':
+    case 'run':
+    case 'stop':
+      return sessions[message.type]();
+    case 'stepping':
+      return sessions.setStepping(message.on);
+    case 'mode.pick':
+      return sessions.setMode(message.mode);
+    case 'model.pick':
+      return models.pick(message.id);
+    case 'setup.download':
+      return models.download();
+    case 'attach':
+      return attach(message.mention);
+    case 'mention.query':
+    case 'references.query':
+    case 'item.query':
+      return answer(message, services, feed);
+    case 'file.open':
+      return files.open(message.path, message.line, message.endLine);
+    case 'copy':
+      return vscode.env.clipboard.writeText(message.text);
+    case 'item.open':
+      return execute('reins.context.openItem', message.item);
+    case 'request.past':
+      return execute('reins.request.showPast', message.seq);
+    case 'session.fork':
+      return execute('reins.session.fork', message.seq);
+    case 'review.open':
+      return execute('reins.changes.open', message.path);
+    default:
+      return execute(BUTTONS[message.type]);
+  }
+}
+
+/** A failure is shown in the page that caused it. */
+export async function receive(message: unknown, services: Services, feed: Feed): Promise<void> {
+  try {
+    await act(checked(fromWebviewSchema, message), services, feed);
+  } catch (error) {
+    const { cause, cure } = explain(error);
+    feed.post({ type: 'notice', notice: { level: 'error', text: cause, cure } });
+  }
+}

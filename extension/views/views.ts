@@ -1,0 +1,87 @@
+import * as vscode from 'vscode';
+import type { Surface, ToWebview } from '../../webview/messages';
+import { Feed } from './feed';
+import { loadPage } from './html';
+import { receive, type Services } from './messages';
+
+const SIDEBAR = 'reins.sidebar';
+const INSPECTOR = 'reins.inspector';
+/** Keeps the scroll position and a half-typed prompt while another view is in front. */
+const RETAINED = { retainContextWhenHidden: true };
+
+type Tab = Extract<ToWebview, { type: 'show' }>['tab'];
+
+/** The sidebar and the inspector's editor tab. */
+export class Views {
+  private sidebar?: { readonly view: vscode.WebviewView; readonly feed: Feed };
+  private inspector?: vscode.WebviewPanel;
+  /** Asked for before the sidebar existed. */
+  private firstTab?: Tab;
+
+  constructor(
+    private readonly extension: vscode.Uri,
+    private readonly services: Services,
+  ) {}
+
+  register(): vscode.Disposable {
+    return vscode.Disposable.from(
+      vscode.window.registerWebviewViewProvider(
+        SIDEBAR,
+        { resolveWebviewView: this.adoptSidebar },
+        { webviewOptions: RETAINED },
+      ),
+      vscode.window.registerWebviewPanelSerializer(INSPECTOR, {
+        deserializeWebviewPanel: (panel) => {
+          this.adoptInspector(panel);
+          return Promise.resolve();
+        },
+      }),
+    );
+  }
+
+  /** Brings the sidebar into sight, and leaves the keyboard where it is. */
+  async reveal(): Promise<void> {
+    if (this.sidebar) this.sidebar.view.show(true);
+    else await vscode.commands.executeCommand(`${SIDEBAR}.focus`, { preserveFocus: true });
+  }
+
+  async show(tab: Tab): Promise<void> {
+    await vscode.commands.executeCommand(`${SIDEBAR}.focus`);
+    if (this.sidebar) this.sidebar.feed.post({ type: 'show', tab });
+    else this.firstTab = tab;
+  }
+
+  openInspector(): void {
+    if (this.inspector) this.inspector.reveal();
+    else
+      this.adoptInspector(
+        vscode.window.createWebviewPanel(INSPECTOR, 'Reins Context', vscode.ViewColumn.Active, RETAINED),
+      );
+  }
+
+  private readonly adoptSidebar = (view: vscode.WebviewView): void => {
+    const feed = this.connect(view, 'sidebar');
+    this.sidebar = { view, feed };
+    view.onDidChangeVisibility(feed.refresh);
+    view.onDidDispose(() => (this.sidebar = undefined));
+    if (this.firstTab) feed.post({ type: 'show', tab: this.firstTab });
+    this.firstTab = undefined;
+  };
+
+  private adoptInspector(panel: vscode.WebviewPanel): void {
+    this.inspector = panel;
+    panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
+    panel.onDidChangeViewState(this.connect(panel, 'inspector').refresh);
+    panel.onDidDispose(() => (this.inspector = undefined));
+  }
+
+  private connect(target: vscode.WebviewView | vscode.WebviewPanel, surface: Surface): Feed {
+    const feed = new Feed(target, this.services.sessions, this.services.models);
+    target.webview.onDidReceiveMessage((message) => receive(message, this.services, feed));
+    target.onDidDispose(() => {
+      feed.dispose();
+    });
+    loadPage(target.webview, this.extension, surface);
+    return feed;
+  }
+}
