@@ -9,7 +9,7 @@ export class ReinsError extends Error {
   readonly failure: Failure;
 
   constructor(code: string, cause: string, cure: string) {
-    super(`${cause} ${cure}`);
+    super(`${cause} ${cure}`.trim());
     this.name = 'ReinsError';
     this.failure = { code, cause, cure };
   }

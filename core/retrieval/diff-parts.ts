@@ -34,7 +34,11 @@ export async function diffParts(
   }
   return parts.map((hunks, index) => {
     const label = parts.length > 1 ? `git diff, part ${index + 1} of ${parts.length}` : 'git diff';
-    return { label, content: [`${label}:`, ...hunks.map(textOf)].join('\n'), evidence: hunks.flatMap(evidenceOf) };
+    return {
+      label,
+      content: [`${label}:`, ...hunks.map(textOf)].join('\n'),
+      evidence: hunks.flatMap(evidenceOf),
+    };
   });
 }
 
@@ -49,11 +53,15 @@ function hunksOf(path: string, patch: string): Row[][] {
     } else if (hunks.length > 0 && /^[-+ ]/.test(text)) {
       const body = text.length > LONGEST_LINE ? `${text.slice(1, LONGEST_LINE)}… (line cut)` : text.slice(1);
       const removed = text.startsWith('-');
-      hunks.at(-1)?.push({ path, line: Math.max(1, line), text: `${text[0]}${removed ? '' : line}| ${body}` });
+      hunks
+        .at(-1)
+        ?.push({ path, line: Math.max(1, line), text: `${text[0]}${removed ? '' : line}| ${body}` });
       if (!removed) line += 1;
     }
   }
-  return hunks.length > 0 ? hunks : [[{ path, line: 1, text: '(no text changes: binary, renamed or empty)' }]];
+  return hunks.length > 0
+    ? hunks
+    : [[{ path, line: 1, text: '(no text changes: binary, renamed or empty)' }]];
 }
 
 function piecesOf(hunk: Row[], budget: number): Row[][] {

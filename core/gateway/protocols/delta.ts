@@ -21,7 +21,7 @@ export function deltaOf(last: RequestBody | undefined, next: RequestBody): Delta
 }
 
 export function applyDelta(last: RequestBody | undefined, delta: Delta): RequestBody {
-  const { model = '', messages: _messages, ...rest } = { ...(delta.parameters ?? last) };
+  const { model = '', messages: _messages, ...rest }: Partial<RequestBody> = delta.parameters ?? last ?? {};
   return { model, messages: [...(last?.messages.slice(0, delta.keep) ?? []), ...delta.messages], ...rest };
 }
 

@@ -1,0 +1,86 @@
+/** Running without an editor: what the library and the terminal share. */
+import { join, resolve } from 'node:path';
+import { defaultStateDir } from './durability/state-dir';
+import type { Engines } from './engine/engines';
+import { ReinsError } from './errors';
+import { apiRoot } from './gateway/address';
+import { findServers } from './gateway/discovery';
+import { resolveModel } from './gateway/resolve';
+import type { ModelPreferences, ModelSetup, Server } from './gateway/setup';
+import { createNodeHost } from './host/node-host';
+import type { Environment } from './machine/environment';
+import type { Session } from './machine/session';
+import { isRoutine } from './policy/approvals';
+
+export interface HeadlessOptions extends Pick<Environment, 'secrets' | 'checks' | 'checkTimeoutMs'> {
+  readonly cwd?: string;
+  readonly stateDir?: string;
+  readonly apiKey?: string;
+}
+
+export interface HeadlessEnvironment extends Environment {
+  /** Stops the embedded engine, if it was started. */
+  dispose(): Promise<void>;
+}
+
+export async function headlessEnvironment({
+  cwd = '.',
+  stateDir,
+  apiKey,
+  ...rest
+}: HeadlessOptions): Promise<HeadlessEnvironment> {
+  let engines: Engines | undefined;
+  return {
+    ...rest,
+    host: await createNodeHost(resolve(cwd)),
+    stateDir: resolve(stateDir ?? defaultStateDir()),
+    async endpointFor(server) {
+      if (server.kind !== 'embedded')
+        return { baseUrl: server.baseUrl, apiKey: apiKey ?? process.env.REINS_API_KEY };
+      const { Engines } = await import('./engine/engines');
+      engines ??= new Engines({ script: join(__dirname, 'engine.js') });
+      return engines.endpoint(server.modelFile);
+    },
+    dispose: async () => engines?.dispose(),
+  };
+}
+
+export interface ModelRequest extends ModelPreferences {
+  readonly baseUrl?: string;
+  /** A GGUF file for the embedded engine. */
+  readonly modelFile?: string;
+  readonly model?: string;
+}
+
+/** The server that was asked for or, with none, the first one that answers on a usual local port. */
+export async function chooseModel(
+  environment: Environment,
+  { baseUrl, modelFile, ...choice }: ModelRequest,
+): Promise<ModelSetup> {
+  if (baseUrl !== undefined) {
+    return resolveModel(
+      await environment.endpointFor({ kind: 'generic', baseUrl: apiRoot(baseUrl) }),
+      choice,
+    );
+  }
+  const server: Server | undefined =
+    modelFile === undefined
+      ? (await findServers(process.env.REINS_DISCOVER?.split(',').filter(Boolean))).find(
+          ({ models }) => models.length > 0,
+        )?.server
+      : { kind: 'embedded', modelFile: resolve(modelFile) };
+  if (!server) {
+    const cure =
+      'Start Ollama, llama.cpp, vLLM or LM Studio, give the address of one, or use the embedded engine.';
+    throw new ReinsError('no_server', 'No server with a model answers on the usual local ports.', cure);
+  }
+  return resolveModel(await environment.endpointFor(server), { ...choice, server });
+}
+
+/** Answers the open question with yes, unless it needs a person's own eyes. */
+export async function approveIfRoutine(session: Session): Promise<boolean> {
+  const { asking } = await session.status();
+  if (!asking || !isRoutine(asking.question)) return false;
+  await session.send({ type: 'approve', fingerprint: asking.question.fingerprint });
+  return true;
+}

@@ -1,0 +1,51 @@
+/** What our own hosts need beyond the public library. It may change in any release. */
+export type { FileReview, Hunk } from './changes/change-set';
+export { discoverChecks } from './changes/checks';
+export { ConflictError, Ledger, type Recovery } from './changes/ledger';
+export { type AmendOp, amendOpSchema } from './context/amend';
+export {
+  type Actor,
+  type Arguments,
+  argumentsSchema,
+  type Item,
+  type ItemKind,
+  type ItemState,
+} from './context/item';
+export { defaultStateDir } from './durability/state-dir';
+export { defaultModel, downloadedModels, modelsDirectory } from './engine/catalog';
+export { downloadModel } from './engine/download';
+export { Engines } from './engine/engines';
+export { type Failure, failureOf, messageOf, ReinsError } from './errors';
+export { apiRoot } from './gateway/address';
+export { findServers, listModels } from './gateway/discovery';
+export { resolveModel } from './gateway/resolve';
+export {
+  type Endpoint,
+  helpSchema,
+  type ModelPreferences,
+  modelPreferencesSchema,
+  type ModelSetup,
+  type Server,
+} from './gateway/setup';
+export { setupWarnings } from './gateway/warnings';
+export {
+  approveIfRoutine,
+  chooseModel,
+  type HeadlessEnvironment,
+  headlessEnvironment,
+  type ModelRequest,
+} from './headless';
+export { createNodeHost } from './host/node-host';
+export type { Host, Workspace } from './host/ports';
+export { openWorkspace } from './host/workspace';
+export { type Attachment, type Command, type DiffScope, diffScopeSchema } from './machine/commands';
+export type { Environment } from './machine/environment';
+export type { LoggedEvent } from './machine/events';
+export type { Session } from './machine/session';
+export { DEFAULT_SETTINGS, type Settings, settingsSchema } from './machine/settings';
+export { SessionStore, workspaceOfSession } from './machine/store';
+export { exportHtml, exportMarkdown, resultLines } from './machine/view/export';
+export type * from './machine/views';
+export type { Grant, Question } from './policy/approvals';
+export { type Mode, modeSchema } from './policy/modes';
+export { DEFAULT_SECRETS } from './policy/paths';

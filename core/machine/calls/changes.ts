@@ -1,0 +1,173 @@
+/** The runtime's calls that write: applying what was staged, and rolling it back. */
+import type { Attempt } from '../../changes/attempt';
+import { type ChangeSet, combine, type FileChange, type FileReview } from '../../changes/change-set';
+import { checksFor, discoverChecks, isTestFile } from '../../changes/checks';
+import { keepHunks, rebase, reviewOf } from '../../changes/review';
+import { runtimeNote } from '../../context/item';
+import type { Question } from '../../policy/approvals';
+import { sendBack } from '../conclude';
+import { type Environment, ledgerOf, wholeWorkspace } from '../environment';
+import { currentBytes, fingerprintOf } from './disk';
+import type { CallScope, Outcome, Plan } from './plan';
+
+export async function planApply(scope: CallScope): Promise<Plan> {
+  const { staged } = scope.task.attempt;
+  const { placed, lost } = await placeAgain(scope.environment, staged);
+  if (lost.length > 0) return { run: () => Promise.resolve(conflicted(placed, lost)) };
+
+  const question = reviewQuestion(scope);
+  const moved = placed.length !== staged.length || placed.some((change, index) => change !== staged[index]);
+  return {
+    question: staged.length > 0 ? question : undefined,
+    revise: moved ? [{ kind: 'restaged', changes: placed }] : undefined,
+    run: () => apply(scope, question.unsaved),
+  };
+}
+
+/** The staged edits on their files as these are now, and the paths where that cannot be done. */
+async function placeAgain(
+  environment: Environment,
+  staged: ChangeSet,
+): Promise<{ placed: ChangeSet; lost: string[] }> {
+  const workspace = wholeWorkspace(environment);
+  const placed: FileChange[] = [];
+  const lost: string[] = [];
+  for (const change of staged) {
+    const now = await currentBytes(workspace, change.path);
+    const again =
+      now === change.before ? change : await rebase(change, now === null ? null : Buffer.from(now, 'base64'));
+    if (again) placed.push(again);
+    else lost.push(change.path);
+  }
+  // Half a move would lose the file or double it.
+  const broken = staged.flatMap(({ path, movedFrom }) =>
+    movedFrom !== undefined && (lost.includes(path) || lost.includes(movedFrom)) ? [path, movedFrom] : [],
+  );
+  return {
+    placed: combine(
+      [],
+      placed.filter(({ path }) => !broken.includes(path)),
+    ),
+    lost,
+  };
+}
+
+function conflicted(placed: ChangeSet, lost: readonly string[]): Outcome {
+  const content = `Nothing was written: ${lost.join(', ')} changed where you edited. Read it again, then make the edit again.`;
+  return {
+    failed: true,
+    result: { label: `${lost.join(', ')} changed meanwhile`, content },
+    steps: [
+      { kind: 'restaged', changes: placed },
+      ...lost.map((path) => ({ kind: 'edit_failed' as const, path })),
+    ],
+  };
+}
+
+function reviewQuestion({
+  task: { attempt },
+  environment,
+}: CallScope): Extract<Question, { kind: 'review' }> {
+  const paths = attempt.staged.map(({ path }) => path);
+  const buffers = environment.host.files.unsaved();
+  const unsaved = paths.filter((path) => buffers.has(path));
+  return {
+    kind: 'review',
+    fingerprint: fingerprintOf([attempt.staged, unsaved]),
+    unsaved,
+    tests: paths.filter(isTestFile),
+    cautions: [
+      ...attempt.failedEdits.map(
+        (path) => `An edit to ${path || 'a file'} failed, so this change may be incomplete.`,
+      ),
+      ...unsaved.map((path) => `${path} has unsaved edits, which are saved first.`),
+    ],
+  };
+}
+
+async function apply(
+  { task, state, call, environment }: CallScope,
+  unsaved: readonly string[],
+): Promise<Outcome> {
+  const { attempt } = task;
+  const files = await reviewOf(attempt.staged);
+  const ids = files.flatMap(({ hunks }) => hunks.map(({ id }) => id));
+  const accepted = new Set(ids.filter((id) => attempt.verdicts[id] !== 'rejected'));
+  const kept = accepted.size === ids.length ? attempt.staged : await keepHunks(attempt.staged, accepted);
+  if (kept.length === 0) return rejection(attempt.objections);
+
+  await environment.host.files.save(unsaved.filter((path) => kept.some((change) => change.path === path)));
+  await (
+    await ledgerOf(environment)
+  ).apply(kept, { id: `${state.id}-${call.id}`, session: state.id, task: task.number });
+  const outcome = await applied(environment, attempt, kept);
+  return withObjections({ ...outcome, drafts: rejectedHunks(files, accepted) }, attempt.objections);
+}
+
+/** What is recorded of a change set that is on disk. */
+export async function applied(
+  environment: Environment,
+  attempt: Attempt,
+  changes: ChangeSet,
+): Promise<Outcome> {
+  const paths = changes.map(({ path }) => path).join(', ');
+  const all = combine(attempt.applied, changes).map(({ path }) => path);
+  const due = checksFor(await discoverChecks(environment.host, environment.checks), all).map(
+    ({ name }) => name,
+  );
+  return {
+    result: { label: paths, content: `The user approved the change. Written: ${paths}.` },
+    steps: [{ kind: 'applied', changes, due }],
+  };
+}
+
+function rejectedHunks(files: readonly FileReview[], accepted: ReadonlySet<string>): Outcome['drafts'] {
+  const rejected = files.flatMap(({ path, hunks }) =>
+    hunks
+      .filter(({ id }) => !accepted.has(id))
+      .map(({ oldStart, lines }) =>
+        [`${path}:${oldStart}`, ...lines.filter((line) => /^[-+]/.test(line)).slice(0, 6)].join('\n'),
+      ),
+  );
+  if (rejected.length === 0) return [];
+  return [
+    runtimeNote(
+      'rejected hunks',
+      `The user rejected these parts, which were not written:\n${rejected.join('\n')}`,
+    ),
+  ];
+}
+
+export function rejection(objections: readonly string[]): Outcome {
+  const result = { label: 'rejected', content: 'The user rejected the change. None of it was written.' };
+  return withObjections({ failed: true, result, steps: [{ kind: 'rejected' }] }, objections);
+}
+
+/** A rejection with a reason asks for another try; one without does not. */
+function withObjections(outcome: Outcome, objections: readonly string[]): Outcome {
+  if (objections.length === 0) return outcome;
+  const content = `The user's reason: ${objections.join(' ')}`;
+  return {
+    ...outcome,
+    after: (state) => [
+      sendBack(state, 'objection', [{ kind: 'note', source: 'user', label: 'objection', content }]),
+    ],
+  };
+}
+
+export function planRollBack({ environment, state, task }: CallScope): Plan {
+  return {
+    async run() {
+      await (await ledgerOf(environment)).revert(state.id, task.number);
+      return rolledBack(task.attempt);
+    },
+  };
+}
+
+export function rolledBack({ applied: changes }: Attempt): Outcome {
+  const paths = changes.map(({ path }) => path).join(', ');
+  return {
+    result: { label: paths, content: `The change was rolled back. As they were before it: ${paths}.` },
+    steps: [{ kind: 'taken_back', how: 'rolled_back' }],
+  };
+}

@@ -1,0 +1,116 @@
+/** Calls that start a process: a discovered check, or the opt-in shell. */
+import { type CheckRecord, isOnDisk } from '../../changes/attempt';
+import { discoverChecks, failuresIn, findCheck, summarizeOutput } from '../../changes/checks';
+import { ReinsError } from '../../errors';
+import { nodeFiles } from '../../host/node-files';
+import { openWorkspace } from '../../host/workspace';
+import type { Check, CheckRun, RunOptions } from '../../host/ports';
+import { RUN_VERIFICATION, SHELL } from '../../tools/definitions';
+import { OUTCOMES } from '../endings';
+import { DEFAULT_CHECK_TIMEOUT_MS, wholeWorkspace } from '../environment';
+import { currentBytes, fingerprintOf } from './disk';
+import { failedOutcome } from './finish';
+import type { CallScope, Outcome, Plan } from './plan';
+
+export async function planCheck(scope: CallScope): Promise<Plan> {
+  const { call, environment, task } = scope;
+  const { check: name } = RUN_VERIFICATION.parameters.parse(call.arguments);
+  let check: Check;
+  try {
+    check = findCheck(await discoverChecks(environment.host, environment.checks), name);
+  } catch (error) {
+    if (call.actor !== 'runtime' || !(error instanceof ReinsError)) throw error;
+    // It was there when the change was applied, so its absence is an outcome of the task.
+    const record: CheckRecord = { name, outcome: 'not_started', failures: [] };
+    return {
+      run: () =>
+        Promise.resolve({ ...failedOutcome(call, error.failure), steps: [{ kind: 'checked', record }] }),
+    };
+  }
+
+  const changes = isOnDisk(task.attempt) ? task.attempt.applied : [];
+  const workspace = wholeWorkspace(environment);
+  const definers = await Promise.all(
+    check.definedBy.map((path) => workspace.resolve(path).catch(() => path)),
+  );
+  const touched = changes.filter(({ path }) => definers.some((definer) => sameName(definer, path)));
+  const { command, expansion, cwd } = check;
+  return {
+    question: {
+      kind: 'check',
+      name: check.name,
+      command,
+      expansion,
+      cwd,
+      fingerprint: fingerprintOf([check, touched]),
+      cautions: touched.map(({ path }) => `This task changed ${path}, which defines what the check runs.`),
+    },
+    run: () => runCheck(scope, check),
+  };
+}
+
+/** Where the file system ignores case, `Makefile` and `makefile` are one file. */
+function sameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+async function runCheck(scope: CallScope, check: Check): Promise<Outcome> {
+  const intact = await isIntact(scope);
+  const run = await scope.environment.host.checks.run(check, runOptions(scope));
+  const concluded = run.outcome === 'passed' || run.outcome === 'failed';
+  const outcome = concluded && !(intact && (await isIntact(scope))) ? 'disturbed' : run.outcome;
+  const failures = outcome === 'failed' ? failuresIn(run.output) : [];
+  const where = scope.task.attempt.takenBack ? ' without the change' : '';
+  const heading = `${check.name} ${OUTCOMES[outcome]}${where}`;
+  return {
+    failed: outcome !== 'passed',
+    result: {
+      label: heading,
+      content: report(`The check ${heading}`, run, outcome === 'passed' ? 60 : scope.budget),
+    },
+    steps: [{ kind: 'checked', record: { name: check.name, outcome, failures } }],
+  };
+}
+
+/** Whether the files that the task changed are as it left them. */
+async function isIntact({ environment, task: { attempt } }: CallScope): Promise<boolean> {
+  if (!isOnDisk(attempt)) return true;
+  const { host } = environment;
+  const disk = openWorkspace({ ...host, files: nodeFiles(host.root) }, { secrets: [] });
+  const same = attempt.applied.map(({ path, after }) =>
+    currentBytes(disk, path).then(
+      (now) => now === after,
+      () => false,
+    ),
+  );
+  return (await Promise.all(same)).every(Boolean);
+}
+
+export function planShell(scope: CallScope): Plan {
+  const { command } = SHELL.parameters.parse(scope.call.arguments);
+  const cautions = ['A shell command is not reversible: Reins cannot undo what it does.'];
+  if (scope.task.attempt.staged.length > 0)
+    cautions.push('It will not see the staged edits, which are not written yet.');
+  return {
+    // The call's id is part of it, so no approval ever covers a second command.
+    question: { kind: 'shell', command, fingerprint: fingerprintOf([scope.call.id, command]), cautions },
+    async run() {
+      const check: Check = { name: 'shell', kind: 'other', command, cwd: '.', definedBy: [] };
+      const run = await scope.environment.host.checks.run(check, runOptions(scope));
+      const heading = `The command ${run.exitCode === undefined ? OUTCOMES[run.outcome] : 'ended'}`;
+      return {
+        failed: run.outcome !== 'passed',
+        result: { label: command, content: report(heading, run, scope.budget) },
+      };
+    },
+  };
+}
+
+function runOptions({ environment, signal, onOutput }: CallScope): RunOptions {
+  return { timeoutMs: environment.checkTimeoutMs ?? DEFAULT_CHECK_TIMEOUT_MS, signal, onOutput };
+}
+
+function report(heading: string, { exitCode, output }: CheckRun, budget: number): string {
+  const code = exitCode === undefined ? '' : ` (exit code ${exitCode})`;
+  return `${heading}${code}.\n${summarizeOutput(output, budget)}`.trim();
+}

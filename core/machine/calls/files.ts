@@ -1,0 +1,75 @@
+/** The model's calls that read files or stage edits. None needs approval, since none writes. */
+import { posix } from 'node:path';
+import type * as z from 'zod';
+import { failureOf } from '../../errors';
+import { hashOf } from '../../host/text';
+import * as definitions from '../../tools/definitions';
+import { findFiles, listDirectory, readFile, searchText } from '../../tools/read';
+import type { ToolContext, ToolDefinition, ToolOutput } from '../../tools/tool';
+import { runtimeCall } from '../conclude';
+import { failedOutcome } from './finish';
+import type { CallScope, Outcome, Planner } from './plan';
+
+type Handler<Parameters extends z.ZodObject> = (
+  args: z.infer<Parameters>,
+  context: ToolContext,
+) => Promise<ToolOutput>;
+
+const edits = (): Promise<typeof import('../../tools/edit')> => import('../../tools/edit');
+
+export const FILE_PLANNERS: Record<string, Planner> = {
+  read_file: reading(definitions.READ_FILE, readFile),
+  list_directory: reading(definitions.LIST_DIRECTORY, listDirectory),
+  search_text: reading(definitions.SEARCH_TEXT, searchText),
+  find_files: reading(definitions.FIND_FILES, findFiles),
+  create_file: editing(definitions.CREATE_FILE, async (...args) => (await edits()).createFile(...args)),
+  apply_patch: editing(definitions.APPLY_PATCH, async (...args) => (await edits()).applyPatch(...args)),
+  move_file: editing(definitions.MOVE_FILE, async (...args) => (await edits()).moveFile(...args)),
+  delete_file: editing(definitions.DELETE_FILE, async (...args) => (await edits()).deleteFile(...args)),
+};
+
+function contextOf({ workspace, budget, state, signal }: CallScope): ToolContext {
+  return { workspace, budget, signal, seen: new Map(Object.entries(state.hashes)) };
+}
+
+function reading<Parameters extends z.ZodObject>(
+  tool: ToolDefinition<Parameters>,
+  handle: Handler<Parameters>,
+): Planner {
+  return (scope) => ({
+    run: async () => ({
+      result: await handle(tool.parameters.parse(scope.call.arguments), contextOf(scope)),
+    }),
+  });
+}
+
+function editing<Parameters extends z.ZodObject>(
+  tool: ToolDefinition<Parameters>,
+  handle: Handler<Parameters>,
+): Planner {
+  return (scope) => ({
+    run: () =>
+      handle(tool.parameters.parse(scope.call.arguments), contextOf(scope)).then(staged, (error: unknown) =>
+        failedEdit(scope, error),
+      ),
+  });
+}
+
+function staged({ staged: changes = [], ...result }: ToolOutput): Outcome {
+  const hashes = changes.map(({ path, after }): [string, string] => [
+    path,
+    after === null ? '' : hashOf(Buffer.from(after, 'base64')),
+  ]);
+  return { result, steps: [{ kind: 'staged', changes }], hashes: Object.fromEntries(hashes) };
+}
+
+async function failedEdit({ call, workspace }: CallScope, error: unknown): Promise<Outcome> {
+  const written = String(call.arguments.path);
+  const path = await workspace.resolve(written).catch(() => posix.normalize(written));
+  const failure = failureOf(error);
+  return {
+    ...failedOutcome(call, failure),
+    steps: [{ kind: 'edit_failed', path }],
+    after: (state) => (failure.code === 'stale' ? [runtimeCall(state, 'read_file', { path }, true)] : []),
+  };
+}

@@ -1,0 +1,119 @@
+/** Takes one call through the gate: plan it, ask if it needs asking, run it, record the outcome. */
+import { failureOf, ReinsError } from '../../errors';
+import { ended } from '../conclude';
+import { type Environment, modelsWorkspace } from '../environment';
+import { effectOf, isApproved, refusalOf } from '../gate';
+import { freeRoom, roomOf } from '../next-request';
+import type { Recorder } from '../recorder';
+import { type Call, lastTask, type State, type Task } from '../state';
+import { planAmend } from './amend';
+import { FILE_PLANNERS } from './files';
+import { abandonCalls, failedOutcome, finish } from './finish';
+import { planLook } from './look';
+import type { CallScope, Outcome, Plan, Planner } from './plan';
+
+const PLANNERS: Record<string, Planner> = {
+  ...FILE_PLANNERS,
+  amend: planAmend,
+  look: planLook,
+  run_verification: async (scope) => (await import('./checks')).planCheck(scope),
+  shell: async (scope) => (await import('./checks')).planShell(scope),
+  apply_changes: async (scope) => (await import('./changes')).planApply(scope),
+  roll_back: async (scope) => (await import('./changes')).planRollBack(scope),
+};
+
+export async function performCall(
+  recorder: Recorder,
+  environment: Environment,
+  call: Call,
+  signal: AbortSignal,
+): Promise<void> {
+  const { state } = recorder;
+  const task = lastTask(state);
+  if (!task) return;
+  const scope: CallScope = {
+    call,
+    state,
+    task,
+    environment,
+    workspace: modelsWorkspace(environment, task.attempt.staged),
+    budget: resultBudget(state, task),
+    signal,
+    onOutput: (text) => recorder.tell({ kind: 'output', text }),
+  };
+  const plan = await planOf(scope).catch((error: unknown): Plan => ({
+    run: () => Promise.resolve(failure(call, error)),
+  }));
+  // A command that came in meanwhile may have voided the plan; the runner then makes a new one.
+  if (signal.aborted || isOutdated(recorder.state, scope)) return;
+
+  if (plan.revise) {
+    recorder.record({
+      type: 'change.advanced',
+      actor: 'runtime',
+      task: task.number,
+      steps: [...plan.revise],
+    });
+  } else if (plan.question && !isApproved(recorder.state, call, plan.question)) {
+    recorder.record({ type: 'call.asked', actor: 'runtime', id: call.id, question: plan.question });
+  } else {
+    recorder.record({ type: 'call.started', actor: 'runtime', id: call.id });
+    // After a power cut the log must still say that this began, or it would be run again.
+    if (plan.question || call.name === 'roll_back') recorder.sync();
+    const outcome = await plan
+      .run()
+      .catch((error: unknown) => (signal.aborted ? stopped(call) : failure(call, error)));
+    recorder.record(...finish(recorder.state, call, outcome));
+  }
+}
+
+async function planOf(scope: CallScope): Promise<Plan> {
+  const planner = PLANNERS[scope.call.name];
+  const refusal = refusalOf(scope.state, scope.call);
+  if (refusal || !planner)
+    throw refusal ?? new ReinsError('refused', `There is no tool ${scope.call.name}.`, '');
+  return planner(scope);
+}
+
+function isOutdated(now: State, { state, task, call }: CallScope): boolean {
+  const sameGate = refusalOf(now, call)?.message === refusalOf(state, call)?.message;
+  return !sameGate || lastTask(now)?.calls[0] !== call || lastTask(now)?.attempt !== task.attempt;
+}
+
+function stopped(call: Call): Outcome {
+  return call.actor === 'runtime'
+    ? {}
+    : failedOutcome(call, { cause: 'The user stopped this call.', cure: '' });
+}
+
+/** The model can learn from a failed call. If the runtime's own fails, a person must look. */
+function failure(call: Call, error: unknown): Outcome {
+  const cause = failureOf(error);
+  const outcome = failedOutcome(call, cause);
+  if (call.actor !== 'runtime' || call.name === 'read_file') return outcome;
+
+  const wrote =
+    effectOf(call) !== 'read' && cause.code !== 'apply_failed' && cause.code !== 'journal_unwritable';
+  const resume = effectOf(call) === 'read' ? undefined : 'continue';
+  return {
+    ...(call.name === 'look' ? {} : outcome),
+    after: (state) => [
+      ...abandonCalls(state, lastTask(state)?.calls ?? [], 'Not run: the task stopped first.'),
+      ended({ status: wrote ? 'escalated' : 'failed', failure: cause, resume }),
+    ],
+  };
+}
+
+const TURN_SHARE = 0.45;
+const MOST_A_TURN = { guided: 1500, standard: 12_000, off: 12_000 };
+const LEAST_A_CALL = 60;
+
+/** The runtime may not elide what the model has not seen, so the results of a turn share one budget. */
+function resultBudget(state: State, { calls }: Task): number {
+  const finished = state.items.slice(state.seen).filter(({ kind }) => kind === 'tool_result');
+  const spent = finished.reduce((sum, { size }) => sum + size.tokens, 0);
+  const turn = Math.min(roomOf(state) * TURN_SHARE, MOST_A_TURN[state.settings.model.help]) - spent;
+  // Each call and the wrapping of its result take room too, and estimates can be low.
+  const free = 0.75 * freeRoom(state) - 50 * (calls.length + finished.length);
+  return Math.max(LEAST_A_CALL, Math.floor(Math.min(turn, free) / calls.length));
+}

@@ -1,0 +1,49 @@
+import type { ChangeSet } from '../changes/change-set';
+import type { Ledger } from '../changes/ledger';
+import type { Endpoint, Server } from '../gateway/setup';
+import type { Host, Workspace } from '../host/ports';
+import { openWorkspace } from '../host/workspace';
+import { lastTask, type State } from './state';
+
+/** What a host gives the runtime. None of it is logged. */
+export interface Environment {
+  readonly host: Host;
+  readonly stateDir: string;
+  /** minimatch patterns of files that stay out of reads and searches. */
+  readonly secrets?: readonly string[];
+  /** The user's own checks: a command for each name. */
+  readonly checks?: Readonly<Record<string, string>>;
+  readonly checkTimeoutMs?: number;
+  /** Adds the key, or starts the embedded engine. */
+  endpointFor(server: Server): Promise<Endpoint>;
+}
+
+export const DEFAULT_CHECK_TIMEOUT_MS = 10 * 60_000;
+
+/** The workspace as the model sees it. */
+export function modelsWorkspace({ host, secrets }: Environment, staged: ChangeSet): Workspace {
+  return openWorkspace(host, { secrets, staged: overlayOf(staged) });
+}
+
+/** The workspace with nothing hidden, for what the user attaches and for comparing hashes. */
+export function wholeWorkspace({ host }: Environment, staged: ChangeSet = []): Workspace {
+  return openWorkspace(host, { secrets: [], staged: overlayOf(staged) });
+}
+
+function overlayOf(staged: ChangeSet): Map<string, Uint8Array | null> {
+  return new Map(
+    staged.map(({ path, after }) => [path, after === null ? null : Buffer.from(after, 'base64')]),
+  );
+}
+
+export async function ledgerOf({ host, stateDir }: Environment): Promise<Ledger> {
+  const { Ledger } = await import('../changes/ledger');
+  return new Ledger(host, stateDir);
+}
+
+/** Tells the journal that the last task stopped on purpose, so that recovery leaves its change sets alone. */
+export async function settleChanges(environment: Environment, state: State): Promise<void> {
+  const task = lastTask(state);
+  if (task && task.attempt.applied.length > 0)
+    await (await ledgerOf(environment)).settle(state.id, task.number);
+}

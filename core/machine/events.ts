@@ -1,0 +1,104 @@
+/** The log's vocabulary. Each event leaves a whole state, so a log may end after any of them. */
+import * as z from 'zod';
+import { changeStepSchema } from '../changes/attempt';
+import { fileChangeSchema } from '../changes/change-set';
+import { amendmentSchema } from '../context/amend';
+import { calibrationSchema, tallySchema } from '../context/calibration';
+import { actorSchema, argumentsSchema, itemSchema } from '../context/item';
+import { sizeSchema } from '../context/size';
+import { deltaSchema } from '../gateway/protocols/delta';
+import { speedSchema, usageSchema } from '../gateway/wire';
+import { grantSchema, questionSchema } from '../policy/approvals';
+import { diffScopeSchema } from './commands';
+import { settingsSchema } from './settings';
+import { callSchema, endSchema, excerptSchema } from './state';
+
+const items = z.array(itemSchema);
+const steps = z.array(changeStepSchema);
+const strings = z.array(z.string());
+const id = z.string();
+
+function event<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type>; actor: typeof actorSchema } & Shape> {
+  return z.object({ type: z.literal(type), actor: actorSchema, ...shape });
+}
+
+export const eventSchema = z.discriminatedUnion('type', [
+  event('session.created', {
+    id,
+    workspace: z.string(),
+    settings: settingsSchema,
+    calibration: calibrationSchema,
+    items,
+  }),
+  event('session.forked', { id }),
+  event('session.renamed', { title: z.string() }),
+  /** `items` replace the system prompt and tools of the same ids. */
+  event('settings.changed', { settings: settingsSchema, items }),
+
+  event('task.started', { prompt: z.string(), scope: diffScopeSchema.optional() }),
+  /** A task that is only a change of the user's own choosing. */
+  event('task.proposed', { title: z.string(), changes: z.array(fileChangeSchema).readonly() }),
+  event('task.sent_back', { purpose: z.string(), items }),
+  event('task.ended', { end: endSchema }),
+  event('task.resumed', {}),
+  event('message.queued', { text: z.string() }),
+  event('messages.admitted', { items }),
+
+  event('items.added', { items }),
+  event('items.measured', { sizes: z.record(id, sizeSchema) }),
+  /** `tell` are the files whose change the model does not know of. */
+  event('items.staled', { ids: strings, tell: strings }),
+  /** The runtime's notes and elisions for the next request. */
+  event('context.prepared', { items, changes: amendmentSchema.shape.changes }),
+  event('context.amended', { items, amendment: amendmentSchema }),
+  event('context.undone', { index: z.number().int() }),
+  event('context.redone', {}),
+  event('counter.calibrated', { calibration: calibrationSchema }),
+
+  event('request.sent', {
+    delta: deltaSchema,
+    estimated: z.number(),
+    tally: tallySchema,
+    guessed: strings,
+    cacheBreak: z.string().optional(),
+  }),
+  /** `items` keep what had arrived of the reply. */
+  event('request.abandoned', { reason: z.string(), items, reported: z.number().optional() }),
+  event('reply.received', {
+    items,
+    calls: z.array(callSchema),
+    invalid: strings,
+    steps,
+    missing: strings,
+    finishReason: z.string(),
+    usage: usageSchema.optional(),
+    speed: speedSchema.optional(),
+  }),
+  event('reply.discarded', { changes: amendmentSchema.shape.changes }),
+
+  /** A call of the runtime's. It goes ahead of the others, or behind them if `last`. */
+  event('call.decided', { call: callSchema, last: z.boolean().optional() }),
+  event('call.edited', { id, arguments: argumentsSchema, changes: amendmentSchema.shape.changes }),
+  event('calls.released', { ids: strings }),
+  event('call.asked', { id, question: questionSchema }),
+  event('call.approved', { id, fingerprint: z.string(), grant: grantSchema.optional() }),
+  event('call.started', { id }),
+  event('call.finished', {
+    id,
+    items,
+    steps,
+    hashes: z.record(z.string(), z.string()),
+    parts: z.array(excerptSchema).readonly().optional(),
+  }),
+  event('grant.revoked', { fingerprint: z.string() }),
+  event('change.advanced', { task: z.number().int(), steps }),
+]);
+export type SessionEvent = z.infer<typeof eventSchema>;
+
+export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
+
+/** An event with its place and time in the log. */
+export type LoggedEvent = SessionEvent & { readonly seq: number; readonly at: string };

@@ -1,0 +1,169 @@
+import { advance, type ChangeStep, NO_ATTEMPT } from '../changes/attempt';
+import type { EventOf, SessionEvent } from './events';
+import type { Call, State, Task } from './state';
+
+export const NEXT_PART = 'next part';
+
+/** The tasks' share of `fold`. `state` is as it was before the event. */
+export function foldTasks(tasks: Task[], event: SessionEvent, state: State): void {
+  const index = event.type === 'change.advanced' ? event.task - 1 : tasks.length - 1;
+  const task = tasks[index];
+  if (event.type === 'task.started' || event.type === 'task.proposed') {
+    tasks.push(started(event, state));
+  } else if (event.type === 'session.forked') {
+    // The journal knows what was written under the first session's name, so only that one can take it back.
+    for (const [at, { attempt, ...rest }] of tasks.entries()) {
+      tasks[at] = {
+        ...rest,
+        attempt: { ...NO_ATTEMPT, staged: attempt.staged, failedEdits: attempt.failedEdits },
+      };
+    }
+  } else if (task) {
+    const changes = changesTo(task, event, state);
+    if (changes) tasks[index] = { ...task, ...changes };
+  }
+}
+
+function started(event: EventOf<'task.started' | 'task.proposed'>, state: State): Task {
+  const direct = event.type === 'task.proposed';
+  // Staged work outlives a task that ran out of turns or was stopped.
+  const { staged, failedEdits } = state.tasks.at(-1)?.attempt ?? NO_ATTEMPT;
+  const carried = staged.length > 0 ? { ...NO_ATTEMPT, staged, failedEdits } : NO_ATTEMPT;
+  return {
+    number: state.tasks.length + 1,
+    prompt: direct ? event.title : event.prompt,
+    mode: state.settings.mode,
+    scope: direct ? undefined : event.scope,
+    direct,
+    firstItem: state.items.length,
+    looked: direct,
+    parts: [],
+    requesting: false,
+    calls: [],
+    answered: direct,
+    answer: '',
+    earlierAnswers: [],
+    cutOff: false,
+    missing: [],
+    sentBack: [],
+    ranShell: false,
+    turns: 0,
+    turnLimit: state.settings.turnBudget,
+    usage: { promptTokens: 0, cachedTokens: 0, completionTokens: 0 },
+    attempt: direct ? advance(carried, { kind: 'staged', changes: event.changes }) : carried,
+  };
+}
+
+function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task> | undefined {
+  const freshLimit = task.turns + state.settings.turnBudget;
+  switch (event.type) {
+    case 'settings.changed':
+      if (task.end) return undefined;
+      return {
+        mode: event.settings.mode,
+        turnLimit: task.turnLimit + event.settings.turnBudget - state.settings.turnBudget,
+      };
+    case 'messages.admitted':
+      return {
+        prompt: state.queue.join('\n'),
+        looked: true,
+        answered: false,
+        direct: false,
+        turnLimit: freshLimit,
+      };
+    case 'task.sent_back':
+      return sentBack(task, event.purpose);
+    case 'task.ended':
+      return { end: event.end };
+    case 'task.resumed':
+      return { end: undefined, turnLimit: freshLimit, answered: task.answered && !task.cutOff };
+    case 'request.sent':
+      return { requesting: true };
+    case 'request.abandoned':
+      return { requesting: false };
+    case 'reply.received':
+      return replied(task, event, state);
+    case 'reply.discarded':
+      return { calls: [] };
+    case 'change.advanced':
+      return stepped(task, event.steps);
+    default:
+      return changesToCalls(task, event);
+  }
+}
+
+function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefined {
+  const update = (id: string, changes: Partial<Call>): Call[] =>
+    task.calls.map((call) => (call.id === id ? { ...call, ...changes } : call));
+
+  switch (event.type) {
+    case 'call.decided':
+      return { calls: event.last ? [...task.calls, event.call] : [event.call, ...task.calls] };
+    case 'calls.released': {
+      const released = task.calls.map((call): Call =>
+        event.ids.includes(call.id) ? { ...call, status: 'released' } : call,
+      );
+      // One call may be let through out of turn.
+      const waiting = released.filter(({ status }) => status === 'decided');
+      return { calls: [...released.filter(({ status }) => status !== 'decided'), ...waiting] };
+    }
+    case 'call.edited':
+      return { calls: update(event.id, { arguments: event.arguments }) };
+    case 'call.asked':
+      return { calls: update(event.id, { status: 'asking', question: event.question, approved: undefined }) };
+    case 'call.approved':
+      return { calls: update(event.id, { status: 'released', approved: event.fingerprint }) };
+    case 'call.started':
+      return {
+        calls: update(event.id, { status: 'running' }),
+        ranShell: task.ranShell || task.calls.some(({ id, name }) => id === event.id && name === 'shell'),
+      };
+    case 'call.finished':
+      return {
+        ...stepped(task, event.steps),
+        calls: task.calls.filter(({ id }) => id !== event.id),
+        looked: task.looked || task.calls.some(({ id, name }) => id === event.id && name === 'look'),
+        parts: event.parts ?? task.parts,
+      };
+    default:
+      return undefined;
+  }
+}
+
+function sentBack(task: Task, purpose: string): Partial<Task> {
+  if (purpose !== NEXT_PART) return { answered: false, sentBack: [...task.sentBack, purpose] };
+  return {
+    answered: false,
+    answer: '',
+    earlierAnswers: [...task.earlierAnswers, task.answer],
+    parts: task.parts.slice(1),
+    turnLimit: task.turnLimit + 1,
+  };
+}
+
+function replied(task: Task, event: EventOf<'reply.received'>, state: State): Partial<Task> {
+  const answered = event.calls.length === 0 && event.invalid.length === 0;
+  const text = event.items.flatMap((item) => (item.kind === 'assistant' ? [item.content] : [])).join('\n\n');
+  return {
+    ...stepped(task, event.steps),
+    requesting: false,
+    turns: task.turns + 1,
+    calls: event.calls,
+    answered,
+    // An answer that was cut off and continued is one answer.
+    answer: answered ? [...(task.cutOff ? [task.answer] : []), text].join('\n') : task.answer,
+    cutOff: answered && event.finishReason === 'length',
+    missing: event.missing,
+    // A message that waited for an answer is a new question, worth a search of its own.
+    looked: !(answered && state.queue.length > 0),
+    usage: {
+      promptTokens: task.usage.promptTokens + (event.usage?.promptTokens ?? 0),
+      cachedTokens: task.usage.cachedTokens + (event.usage?.cachedTokens ?? 0),
+      completionTokens: task.usage.completionTokens + (event.usage?.completionTokens ?? 0),
+    },
+  };
+}
+
+function stepped(task: Task, steps: readonly ChangeStep[]): Partial<Task> {
+  return { attempt: steps.reduce(advance, task.attempt) };
+}

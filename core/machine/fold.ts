@@ -1,0 +1,191 @@
+import { type Amendment, findItem, type ItemChange, patched } from '../context/amend';
+import { add } from '../context/calibration';
+import { headline, type Item, itemIndex } from '../context/item';
+import type { Size } from '../context/size';
+import { applyDelta } from '../gateway/protocols/delta';
+import type { EventOf, SessionEvent } from './events';
+import { foldTasks } from './fold-task';
+import type { State } from './state';
+
+/** A copy of the state that a fold owns, and may change in place. */
+type Draft = { -readonly [Key in keyof State]: State[Key] };
+
+export function initialState({
+  id,
+  workspace,
+  settings,
+  calibration,
+  items,
+}: EventOf<'session.created'>): State {
+  return {
+    id,
+    title: '',
+    workspace,
+    seq: 1,
+    settings,
+    items,
+    seen: 0,
+    amendments: [],
+    undone: [],
+    queue: [],
+    hashes: {},
+    changedFiles: [],
+    tasks: [],
+    callCount: 0,
+    grants: [],
+    calibration,
+    speed: {},
+  };
+}
+
+/** Pure. It copies the state's lists once, not once an event, so a long log folds in linear time. */
+export function fold(state: State, events: Iterable<SessionEvent>): State {
+  const draft: Draft = {
+    ...state,
+    items: [...state.items],
+    amendments: [...state.amendments],
+    undone: [...state.undone],
+    hashes: { ...state.hashes },
+    tasks: [...state.tasks],
+  };
+  for (const event of events) {
+    draft.seq += 1;
+    foldTasks(draft.tasks, event, draft);
+    if ('items' in event) for (const item of event.items) put(draft, item);
+    foldSession(draft, event);
+    foldContext(draft, event);
+    foldRequest(draft, event);
+  }
+  return draft;
+}
+
+function foldSession(draft: Draft, event: SessionEvent): void {
+  switch (event.type) {
+    case 'session.forked':
+      Object.assign(draft, { id: event.id, title: `${draft.title} (fork)`.trim(), grants: [] });
+      break;
+    case 'session.renamed':
+      draft.title = event.title;
+      break;
+    case 'settings.changed':
+      draft.settings = event.settings;
+      break;
+    case 'task.started':
+      draft.title ||= headline(event.prompt);
+      draft.queue = [...draft.queue, event.prompt];
+      break;
+    case 'message.queued':
+      draft.queue = [...draft.queue, event.text];
+      break;
+    case 'messages.admitted':
+      draft.queue = [];
+      break;
+    case 'call.decided':
+      draft.callCount += 1;
+      break;
+    case 'call.approved':
+      if (event.grant) draft.grants = [...draft.grants, event.grant];
+      break;
+    case 'grant.revoked':
+      draft.grants = draft.grants.filter(({ fingerprint }) => fingerprint !== event.fingerprint);
+      break;
+    case 'task.ended':
+      draft.grants = [];
+      break;
+  }
+}
+
+function foldContext(draft: Draft, event: SessionEvent): void {
+  switch (event.type) {
+    case 'items.measured':
+      for (const [id, size] of Object.entries(event.sizes)) measure(draft, id, size);
+      break;
+    case 'items.staled':
+      for (const item of event.ids.map((id) => findItem(draft.items, id))) {
+        draft.items[itemIndex(item.id)] = { ...item, metadata: { ...item.metadata, stale: true } };
+      }
+      draft.changedFiles = [...new Set([...draft.changedFiles, ...event.tell])];
+      break;
+    case 'context.prepared':
+      patch(draft, event.changes, 'after');
+      draft.changedFiles = [];
+      break;
+    case 'reply.discarded':
+    case 'call.edited':
+      patch(draft, event.changes, 'after');
+      break;
+    case 'context.amended':
+      redo(draft, event.amendment);
+      draft.undone = [];
+      break;
+    case 'context.undone':
+      for (const amendment of draft.amendments.splice(event.index, 1)) {
+        patch(draft, amendment.changes, 'before');
+        draft.undone.push(amendment);
+      }
+      break;
+    case 'context.redone':
+      for (const amendment of draft.undone.splice(-1)) redo(draft, amendment);
+      break;
+    case 'call.finished':
+      Object.assign(draft.hashes, event.hashes);
+      break;
+  }
+}
+
+function foldRequest(draft: Draft, event: SessionEvent): void {
+  const last = draft.lastRequest;
+  switch (event.type) {
+    case 'request.sent': {
+      const { estimated, tally, guessed } = event;
+      const body = applyDelta(last?.body, event.delta);
+      draft.lastRequest = { body, items: draft.items.length, estimated, tally, guessed, learned: false };
+      break;
+    }
+    case 'request.abandoned':
+      if (last && event.reported !== undefined) draft.lastRequest = { ...last, reported: event.reported };
+      break;
+    case 'reply.received':
+      draft.seen = last?.items ?? 0;
+      draft.callCount += event.calls.length;
+      draft.speed = { ...draft.speed, ...event.speed };
+      if (last && event.usage) {
+        draft.lastRequest = { ...last, reported: event.usage.promptTokens, cached: event.usage.cachedTokens };
+      }
+      break;
+    case 'counter.calibrated':
+      draft.calibration = event.calibration;
+      if (last) draft.lastRequest = { ...last, learned: true };
+      break;
+  }
+}
+
+function put(draft: Draft, item: Item): void {
+  draft.items[itemIndex(item.id)] = item;
+  if (item.state !== 'active') return;
+  for (const { path, hash } of item.metadata.evidence ?? []) if (hash) draft.hashes[path] = hash;
+}
+
+function patch(draft: Draft, changes: readonly ItemChange[], side: 'before' | 'after'): void {
+  for (const change of changes) {
+    draft.items[itemIndex(change.id)] = patched(findItem(draft.items, change.id), change[side]);
+  }
+}
+
+function redo(draft: Draft, amendment: Amendment): void {
+  patch(draft, amendment.changes, 'after');
+  draft.amendments.push(amendment);
+}
+
+/** The last request may have counted the item by its guess; the counter must learn from the true tally. */
+function measure(draft: Draft, id: string, size: Size): void {
+  const item = findItem(draft.items, id);
+  draft.items[itemIndex(id)] = { ...item, size };
+  const last = draft.lastRequest;
+  if (!last?.guessed.includes(id)) return;
+  draft.lastRequest = {
+    ...last,
+    tally: add(last.tally, { tokens: size.tokens - item.size.tokens }),
+    guessed: last.guessed.filter((other) => other !== id),
+  };
+}

@@ -1,0 +1,109 @@
+/** Commands about a change: reviewing it, taking it back, proposing one. */
+import { type ChangeStep, isOnDisk } from '../../changes/attempt';
+import { type ChangeSet, combine } from '../../changes/change-set';
+import { runtimeNote } from '../../context/item';
+import { currentBytes } from '../calls/disk';
+import { ledgerOf, wholeWorkspace } from '../environment';
+import type { SessionEvent } from '../events';
+import { type Call, lastTask, newItems, openTask, type State, type Task } from '../state';
+import { askingCall } from './calls';
+import { type Controls, type Handlers, notNow } from './handler';
+import { configure, stopTask } from './task';
+
+const reviews = (): Promise<typeof import('../../changes/review')> => import('../../changes/review');
+
+export const CHANGE_HANDLERS: Handlers<
+  'review.judge' | 'review.edit' | 'review.refresh' | 'changes.undo' | 'changes.reapply' | 'plan.save'
+> = {
+  async 'review.judge'({ hunks, verdict, reason }, { recorder }) {
+    const { staged } = openReview(recorder.state).task.attempt;
+    const ids = (await (await reviews()).reviewOf(staged)).flatMap((file) => file.hunks.map(({ id }) => id));
+    const { task, call, fingerprint } = openReview(recorder.state, staged);
+    if (!hunks.every((id) => ids.includes(id)))
+      throw notNow('That hunk is no longer in the review.', 'Look at it again.');
+
+    recorder.record(advanced(task, { kind: 'judged', hunks, verdict, reason: reason?.trim() }));
+    if (ids.every((id) => hunks.includes(id) || id in task.attempt.verdicts)) {
+      recorder.record({ type: 'call.approved', actor: 'user', id: call.id, fingerprint });
+    }
+  },
+
+  async 'review.edit'({ path, text }, { recorder }) {
+    const { staged } = openReview(recorder.state).task.attempt;
+    const change = staged.find((each) => each.path === path);
+    if (!change) throw notNow(`${path} is not part of the review.`);
+    const edited = await (await reviews()).withText(change, text);
+    const { task, call } = openReview(recorder.state, staged);
+    if (edited.after === change.after) return;
+    recorder.record(advanced(task, { kind: 'restaged', changes: combine(staged, [edited]) }), askAgain(call));
+    recorder.record(
+      noted(recorder.state, 'edited proposal', `The user edited your proposal for ${path} by hand.`),
+    );
+  },
+
+  'review.refresh': (_command, { recorder }) => recorder.record(askAgain(openReview(recorder.state).call)),
+
+  async 'changes.undo'(_command, controls) {
+    const { recorder, environment } = controls;
+    if (undoableTask(recorder.state)) await stopTask(controls);
+    const task = undoableTask(recorder.state);
+    if (!task) throw notNow('There are no changes to undo.');
+    await (await ledgerOf(environment)).revert(recorder.state.id, task.number);
+    const paths = task.attempt.applied.map(({ path }) => path).join(', ');
+    recorder.record(
+      advanced(task, { kind: 'taken_back', how: 'undone' }),
+      noted(recorder.state, 'undone', `The user undid your changes to ${paths}.`),
+    );
+  },
+
+  'changes.reapply'(_command, controls) {
+    const attempt = lastTask(controls.recorder.state)?.attempt;
+    if (attempt?.takenBack !== 'rolled_back') throw notNow('No change was rolled back.');
+    propose('Apply the change anyway', attempt.applied, controls);
+  },
+
+  async 'plan.save'(_command, controls) {
+    const task = lastTask(controls.recorder.state);
+    if (task?.mode !== 'plan' || task.end?.status !== 'done')
+      throw notNow('There is no plan to save.', 'Make one in PLAN mode.');
+    const workspace = wholeWorkspace(controls.environment);
+    const path = await workspace.resolve('PLAN.md');
+    const before = await currentBytes(workspace, path);
+    const plan = `# Plan\n\n> ${task.prompt.replaceAll('\n', '\n> ')}\n\n${task.answer.trim()}\n`;
+    const change = await (await reviews()).withText({ path, before, after: before ?? '' }, plan);
+    propose('Save the plan', [change], controls);
+  },
+};
+
+export function undoableTask(state: State): Task | undefined {
+  return state.tasks.findLast(({ attempt }) => isOnDisk(attempt));
+}
+
+/** `staged` is what the command was worked out against; if that has changed, the command is void. */
+function openReview(state: State, staged?: ChangeSet): { task: Task; call: Call; fingerprint: string } {
+  const task = openTask(state);
+  const call = askingCall(state);
+  if (!task || call?.question?.kind !== 'review') throw notNow('No change is waiting for review.');
+  if (staged && staged !== task.attempt.staged)
+    throw notNow('The change under review has changed.', 'Look at it again.');
+  return { task, call, fingerprint: call.question.fingerprint };
+}
+
+function askAgain({ id }: Call): SessionEvent {
+  return { type: 'calls.released', actor: 'user', ids: [id] };
+}
+
+function advanced({ number }: Task, step: ChangeStep): SessionEvent {
+  return { type: 'change.advanced', actor: 'user', task: number, steps: [step] };
+}
+
+function noted(state: State, purpose: string, content: string): SessionEvent {
+  return { type: 'items.added', actor: 'runtime', items: newItems(state, [runtimeNote(purpose, content)]) };
+}
+
+/** Only BUILD writes, whoever's idea the change is. */
+function propose(title: string, changes: ChangeSet, controls: Controls): void {
+  if (openTask(controls.recorder.state)) throw notNow('A task is under way.', 'Stop it first.');
+  configure({ mode: 'build' }, controls);
+  controls.recorder.record({ type: 'task.proposed', actor: 'user', title, changes });
+}

@@ -1,0 +1,111 @@
+/** Commands that change what the model is sent. */
+import { type AmendOp } from '../../context/amend';
+import { type Draft, type Excerpt, itemIndex } from '../../context/item';
+import { ReinsError } from '../../errors';
+import { missingFile } from '../../host/nearest';
+import { numberLines } from '../../retrieval/listing';
+import { amendEvent } from '../amendments';
+import type { Attachment } from '../commands';
+import { wholeWorkspace } from '../environment';
+import { nextRequest } from '../next-request';
+import { lastTask, newItems } from '../state';
+import { type Controls, type Handlers, notNow } from './handler';
+
+const LONGEST_ATTACHMENT = 4_000_000;
+
+export const CONTEXT_HANDLERS: Handlers<
+  'attach' | 'amend' | 'amend.undo' | 'amend.redo' | 'tool.drop' | 'tool.restore'
+> = {
+  async attach({ attachment }, controls) {
+    const { label, content, evidence = [] } = await excerptOf(attachment, controls);
+    if (content.length > LONGEST_ATTACHMENT) {
+      throw new ReinsError(
+        'too_large',
+        `${label} has over ${LONGEST_ATTACHMENT} characters.`,
+        'Attach a part of it.',
+      );
+    }
+    const draft: Draft = {
+      kind: 'attachment',
+      source: 'user',
+      label,
+      content,
+      metadata: { evidence: [...evidence] },
+    };
+    controls.recorder.record({
+      type: 'items.added',
+      actor: 'user',
+      items: newItems(controls.recorder.state, [draft]),
+    });
+  },
+
+  amend({ op, items: ids, text }, { recorder }) {
+    // The inspector also shows what the runtime is about to add. To amend that, it must first be so.
+    if (
+      ids.some((id) => itemIndex(id) >= recorder.state.items.length) &&
+      !lastTask(recorder.state)?.requesting
+    ) {
+      const next = nextRequest(recorder.state);
+      if (ids.every((id) => itemIndex(id) < next.state.items.length)) recorder.record(...next.events);
+    }
+    recorder.record(amendEvent(recorder.state, { actor: 'user', op, ids, text }));
+  },
+
+  'amend.undo'(_command, { recorder }) {
+    const index = recorder.state.amendments.length - 1;
+    if (index < 0) throw notNow('There is no change to the context to undo.');
+    recorder.record({ type: 'context.undone', actor: 'user', index });
+  },
+
+  'amend.redo'(_command, { recorder }) {
+    if (recorder.state.undone.length === 0) throw notNow('There is no change to the context to redo.');
+    recorder.record({ type: 'context.redone', actor: 'user' });
+  },
+
+  'tool.drop': ({ name }, controls) => amendTool(name, 'exclude', controls),
+  'tool.restore': ({ name }, controls) => amendTool(name, 'restore', controls),
+};
+
+function amendTool(name: string, op: AmendOp, { recorder }: Controls): void {
+  const tools = recorder.state.items.filter(({ kind }) => kind === 'tool');
+  const tool = tools.find(({ label }) => label === name);
+  if (!tool) {
+    const names = tools.filter(({ metadata }) => !metadata.unavailable).map(({ label }) => label);
+    throw new ReinsError('unknown_tool', `There is no tool "${name}".`, `The tools are ${names.join(', ')}.`);
+  }
+  recorder.record(
+    amendEvent(recorder.state, { actor: 'user', op, ids: [tool.id], text: 'dropped by the user' }),
+  );
+}
+
+async function excerptOf(attachment: Attachment, controls: Controls): Promise<Excerpt> {
+  if (attachment.kind === 'file') return fileExcerpt(attachment, controls);
+  if (attachment.kind === 'text')
+    return { ...attachment, content: `${attachment.label}:\n${attachment.content}` };
+
+  const { diffParts } = await import('../../retrieval/diff-parts');
+  const [diff] = await diffParts(controls.environment, attachment.scope, Infinity);
+  if (!diff) throw notNow('The diff is empty.', 'Change something, or choose another diff.');
+  return diff;
+}
+
+async function fileExcerpt(
+  { path, startLine, endLine }: Extract<Attachment, { kind: 'file' }>,
+  { recorder, environment }: Controls,
+): Promise<Excerpt> {
+  const workspace = wholeWorkspace(environment, lastTask(recorder.state)?.attempt.staged);
+  const file = await workspace.read(path);
+  if (!file) throw await missingFile(workspace, path);
+  if (file.text === undefined)
+    throw new ReinsError('binary', `${file.path} is a binary file.`, 'Attach a text file.');
+
+  const lines = file.text.replace(/\r?\n$/, '').split(/\r\n|\r|\n/);
+  const first = Math.min(Math.max(startLine ?? 1, 1), lines.length);
+  const last = Math.min(Math.max(endLine ?? lines.length, first), lines.length);
+  const label = `${file.path}:${first}-${last}`;
+  return {
+    label,
+    content: `${label}\n${numberLines(lines.slice(first - 1, last), first)}`,
+    evidence: [{ path: file.path, startLine: first, endLine: last, hash: file.hash }],
+  };
+}

@@ -1,0 +1,123 @@
+/** Commands that start, steer and stop a task. */
+import { changeOf } from '../../context/amend';
+import { ReinsError } from '../../errors';
+import { abandonCalls } from '../calls/finish';
+import { STOPPED } from '../endings';
+import { settleChanges } from '../environment';
+import { admission } from '../next-request';
+import { rewrittenPrefix } from '../prefix';
+import { NOTES } from '../prompts';
+import { type Settings } from '../settings';
+import { lastTask, openTask, phaseOf } from '../state';
+import { calibrationKey, loadCalibration } from '../storage/calibrations';
+import { type Controls, type Handlers, notNow } from './handler';
+
+const LONGEST_PROMPT = 1_000_000;
+
+export const TASK_HANDLERS: Handlers<
+  'prompt' | 'cancel' | 'retry' | 'continue' | 'configure' | 'rename' | 'handover'
+> = {
+  async prompt({ text, interrupt, scope }, { recorder, halt }) {
+    if (text.length > LONGEST_PROMPT) {
+      throw new ReinsError(
+        'too_large',
+        `A prompt may have ${LONGEST_PROMPT} characters.`,
+        'Save it as a file, and name that.',
+      );
+    }
+    if (interrupt) {
+      await halt();
+      const calls = openTask(recorder.state)?.calls ?? [];
+      recorder.record(...abandonCalls(recorder.state, calls, 'Not run: the user interrupted.'));
+    }
+    const task = openTask(recorder.state);
+    recorder.record(
+      task
+        ? { type: 'message.queued', actor: 'user', text }
+        : { type: 'task.started', actor: 'user', prompt: text, scope },
+    );
+    if (task?.looked && !task.requesting) recorder.record(admission(recorder.state));
+  },
+
+  cancel: (_command, controls) => stopTask(controls),
+
+  async retry(_command, { recorder, halt }) {
+    if (phaseOf(recorder.state) === 'requesting') return halt();
+    const { state } = recorder;
+    const task = lastTask(state);
+    if (task?.end?.resume === 'retry') return recorder.record({ type: 'task.resumed', actor: 'user' });
+    if (!task || phaseOf(state) !== 'ready') throw notNow('There is no request to send again.');
+
+    const reply = state.items
+      .slice(state.seen)
+      .filter(
+        ({ source, kind, metadata }) =>
+          source === 'model' ||
+          (kind === 'tool_result' && metadata.callId !== undefined) ||
+          metadata.purpose === 'invalid call',
+      );
+    const changes = reply.map((item) =>
+      changeOf(item, { state: 'excluded', reason: 'asked again', decidedBy: 'user' }),
+    );
+    recorder.record(...abandonCalls(state, task.calls, 'Not run: the user asked again.'));
+    const results = recorder.state.items.slice(state.items.length);
+    changes.push(
+      ...results.map((item) =>
+        changeOf(item, { state: 'excluded', reason: 'asked again', decidedBy: 'user' }),
+      ),
+    );
+    recorder.record({ type: 'reply.discarded', actor: 'user', changes });
+  },
+
+  continue(_command, { recorder }) {
+    const task = lastTask(recorder.state);
+    if (!task?.end?.resume || task.attempt.takenBack === 'undone')
+      throw notNow('There is no task to continue.', 'Send a prompt.');
+    recorder.record({ type: 'task.resumed', actor: 'user' });
+  },
+
+  configure: ({ settings }, controls) => configure(settings, controls),
+
+  rename: ({ title }, { recorder }) => recorder.record({ type: 'session.renamed', actor: 'user', title }),
+
+  handover(_command, controls) {
+    const task = lastTask(controls.recorder.state);
+    if (task?.end?.status !== 'done' || (task.mode !== 'plan' && task.mode !== 'debug')) {
+      throw notNow('There is no plan or diagnosis to hand over.', 'Finish a task in PLAN or DEBUG first.');
+    }
+    configure({ mode: 'build' }, controls);
+    controls.recorder.record({
+      type: 'task.started',
+      actor: 'user',
+      prompt: `${NOTES.handover[task.mode]} ${task.prompt}`,
+    });
+  },
+};
+
+export function configure(changes: Partial<Settings>, { recorder, environment }: Controls): void {
+  const { items, settings: before } = recorder.state;
+  const given = Object.entries<unknown>(changes).filter(([, value]) => value !== undefined);
+  const settings: Settings = { ...before, ...Object.fromEntries(given) };
+  if (JSON.stringify(settings) === JSON.stringify(before)) return;
+
+  recorder.record({
+    type: 'settings.changed',
+    actor: 'user',
+    settings,
+    items: rewrittenPrefix(items, before, settings),
+  });
+  if (calibrationKey(settings.model) !== calibrationKey(before.model)) {
+    const calibration = loadCalibration(environment.stateDir, settings.model);
+    recorder.record({ type: 'counter.calibrated', actor: 'runtime', calibration });
+  }
+}
+
+export async function stopTask({ recorder, environment, halt }: Controls): Promise<void> {
+  await halt();
+  const task = openTask(recorder.state);
+  if (!task) return;
+  recorder.record(...abandonCalls(recorder.state, task.calls, 'Not run: the user stopped the task.'));
+  if (recorder.state.queue.length > 0) recorder.record(admission(recorder.state));
+  recorder.record({ type: 'task.ended', actor: 'user', end: STOPPED });
+  await settleChanges(environment, recorder.state);
+}

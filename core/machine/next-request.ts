@@ -1,0 +1,152 @@
+/** The one pure function behind the preview, the inspector and the request that is sent. */
+import { changeOf } from '../context/amend';
+import { isUntouchable, relieve, runSummary } from '../context/budget';
+import { type Bill, billOf } from '../context/cost';
+import { type Draft, headline, type Item, runtimeNote } from '../context/item';
+import { type Conversation, project, TOOL_OFFER } from '../context/projection';
+import { ReinsError } from '../errors';
+import { answerRoom, PROTOCOLS, type RenderedRequest, renderRequest } from '../gateway/protocols';
+import type { EventOf, SessionEvent } from './events';
+import { fold } from './fold';
+import { defersTools } from './prefix';
+import { NOTES } from './prompts';
+import { newItems, openTask, type State } from './state';
+
+export interface NextRequest extends RenderedRequest {
+  /** What the runtime records before it sends, and the state that results. */
+  readonly events: readonly SessionEvent[];
+  readonly state: State;
+  readonly bill: Bill;
+  /** Present if it does not fit, and so cannot be sent. */
+  readonly overflow?: ReinsError;
+}
+
+const SUMMARY = 'run summary';
+const REMINDER = 'reminder';
+
+export function nextRequest(from: State): NextRequest {
+  const events: SessionEvent[] = [];
+  let state = from;
+  const record = (event: SessionEvent): void => {
+    events.push(event);
+    state = fold(state, [event]);
+  };
+
+  if (state.queue.length > 0) record(admission(state));
+  const notes = notesFor(state);
+  if (notes.length > 0) record(prepared(newItems(state, notes), []));
+
+  const room = roomOf(state);
+  let conversation = conversationOf(state);
+  let bill = billOf(conversation, state.calibration);
+  if (bill.total > room) {
+    const changes = relieve({ ...state, bill, room });
+    if (changes.length > 0) record(prepared([], changes));
+    const summary = changes.length > 0 ? summaryEvent(state) : undefined;
+    // The summary is a courtesy: it must not be what overflows the window.
+    if (summary && currentBill(fold(state, [summary])).total <= room) record(summary);
+    conversation = conversationOf(state);
+    bill = billOf(conversation, state.calibration);
+  }
+  const overflow = bill.total > room ? overflowOf(state, bill) : undefined;
+  return { ...renderRequest(state.settings.model, conversation), events, state, bill, overflow };
+}
+
+/** The most that a request may take. */
+export function roomOf({ settings }: State): number {
+  return settings.model.window - answerRoom(settings.model);
+}
+
+export function currentBill(state: State): Bill {
+  return billOf(conversationOf(state), state.calibration);
+}
+
+/** The room that would be left if the runtime elided all that it may. */
+export function freeRoom(state: State): number {
+  const { costs } = currentBill(state);
+  const fixed = state.items.filter((item) => isUntouchable(item, state.seen));
+  return roomOf(state) - fixed.reduce((sum, { id }) => sum + (costs.get(id) ?? 0), 0);
+}
+
+export function admission(state: State): EventOf<'messages.admitted'> {
+  const drafts = state.queue.map((content): Draft => ({
+    kind: 'user',
+    source: 'user',
+    label: headline(content),
+    content,
+  }));
+  return { type: 'messages.admitted', actor: 'user', items: newItems(state, drafts) };
+}
+
+export function toolsAreHeld({ settings, items }: State): boolean {
+  const offered = items.some(
+    ({ metadata, state }) => metadata.purpose === TOOL_OFFER && state !== 'excluded',
+  );
+  return defersTools(settings) && !offered;
+}
+
+export function toolOffer(): Draft {
+  return runtimeNote(TOOL_OFFER, PROTOCOLS.text.instructions);
+}
+
+function conversationOf(state: State): Conversation {
+  return project(state.items, {
+    deferTools: defersTools(state.settings),
+    awaitsReply: openTask(state) !== undefined,
+  });
+}
+
+function notesFor(state: State): Draft[] {
+  const task = openTask(state);
+  if (!task) return [];
+  const notes: Draft[] = [];
+  if (state.changedFiles.length > 0) notes.push(runtimeNote('stale', NOTES.stale(state.changedFiles)));
+  if (state.settings.model.help !== 'guided') return notes;
+
+  const hasExcerpts = state.items.some(
+    ({ kind, state: sent }) => (kind === 'passage' || kind === 'attachment') && sent === 'active',
+  );
+  const wasOffered = state.items.some(({ metadata }) => metadata.purpose === TOOL_OFFER);
+  if (toolsAreHeld(state) && !hasExcerpts && !wasOffered) notes.push(toolOffer());
+
+  const latest = state.items.findLast(
+    ({ kind, metadata }) =>
+      ['tool_call', 'assistant', 'user'].includes(kind) || metadata.purpose === REMINDER,
+  );
+  if (latest?.kind === 'tool_call' && latest.state !== 'excluded') {
+    notes.push(runtimeNote(REMINDER, NOTES.reminder(headline(task.prompt, 300))));
+  }
+  return notes;
+}
+
+function prepared(items: Item[], changes: EventOf<'context.prepared'>['changes']): SessionEvent {
+  return { type: 'context.prepared', actor: 'runtime', items, changes };
+}
+
+function summaryEvent(state: State): SessionEvent | undefined {
+  const summary = runSummary(state.items);
+  const earlier = state.items.filter(
+    ({ metadata, state: sent, pinned }) => metadata.purpose === SUMMARY && sent !== 'excluded' && !pinned,
+  );
+  if (summary === '' || earlier.some(({ content }) => content === summary)) return undefined;
+  return prepared(
+    newItems(state, [runtimeNote(SUMMARY, summary)]),
+    earlier.map((item) =>
+      changeOf(item, { state: 'excluded', reason: 'a newer summary replaces it', decidedBy: 'runtime' }),
+    ),
+  );
+}
+
+function overflowOf(state: State, { costs, total }: Bill): ReinsError {
+  const cost = ({ id }: Item): number => costs.get(id) ?? 0;
+  const largest = state.items
+    .filter((item) => cost(item) > 0 && isUntouchable(item, state.seen))
+    .sort((a, b) => Number(b.pinned) - Number(a.pinned) || cost(b) - cost(a))
+    .slice(0, 6)
+    .map((item) => `${item.id} ${item.label} (${item.pinned ? 'pinned, ' : ''}${cost(item)} tokens)`);
+  return new ReinsError(
+    'overflow',
+    `The request needs about ${total} tokens, but the context window of ${state.settings.model.window} has room for ${roomOf(state)} beside the answer. Reins may not elide: ${largest.join(', ')}.`,
+    'Unpin, elide or exclude some of them, or give the model a larger window.',
+  );
+}

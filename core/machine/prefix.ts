@@ -1,0 +1,48 @@
+import type { Draft, Item } from '../context/item';
+import { roughSize } from '../context/size';
+import { PROTOCOLS } from '../gateway/protocols';
+import { isAvailable, specOf, TOOLS } from '../tools/registry';
+import { systemPrompt } from './prompts';
+import type { Settings } from './settings';
+
+/**
+ * Whether the model answers from the passages before it is offered tools. Only the text protocol can
+ * offer them later without breaking the cache, and only the reading modes can do without them.
+ */
+export function defersTools({ model, mode }: Settings): boolean {
+  return model.help === 'guided' && model.protocol === 'text' && mode !== 'build' && mode !== 'debug';
+}
+
+/** The system prompt and every tool: the first items of each session, the same in every workspace. */
+export function prefixDrafts(settings: Settings): Draft[] {
+  const codec = PROTOCOLS[settings.model.protocol];
+  const offersTools = !defersTools(settings);
+  const system = [systemPrompt(settings.mode, offersTools), offersTools ? codec.instructions : ''];
+  return [
+    { kind: 'system', source: 'runtime', label: 'System prompt', content: system.join('\n').trim() },
+    ...TOOLS.map((tool): Draft => {
+      const spec = specOf(tool);
+      return {
+        kind: 'tool',
+        source: 'runtime',
+        label: tool.name,
+        content: codec.describe(spec),
+        metadata: { parameters: spec.parameters, unavailable: !isAvailable(tool, settings) },
+      };
+    }),
+  ];
+}
+
+/** The prefix items that new settings rewrite. A drop, a pin or a note stays with its item. */
+export function rewrittenPrefix(items: readonly Item[], from: Settings, to: Settings): Item[] {
+  const before = prefixDrafts(from);
+  return prefixDrafts(to).flatMap((draft, index) => {
+    const item = items.find(({ kind, label }) => kind === draft.kind && label === draft.label);
+    if (!item || JSON.stringify(draft) === JSON.stringify(before[index])) return [];
+    const text =
+      draft.content === before[index]?.content
+        ? {}
+        : { content: draft.content, size: roughSize(draft.content) };
+    return [{ ...item, ...text, metadata: draft.metadata ?? {} }];
+  });
+}

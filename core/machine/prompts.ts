@@ -1,0 +1,50 @@
+/** Everything that the runtime says to a model. A system prompt holds no date, path or counter. */
+import type { Mode } from '../policy/modes';
+
+const IDENTITY = "You are Reins, a coding assistant working in the user's repository.";
+
+const DUTIES: Record<Mode, string> = {
+  ask: 'Answer questions about it from the excerpts shown and what you read. Be brief, and cite path:line. If something is not in the repository, say so.',
+  plan: 'Read what you need, then give a short numbered plan. Each step names the file it changes; mark new files "(new)". Change nothing.',
+  review:
+    'Review the diff for bugs, reading more where you need to. Give one finding a line, as "- path:line: the problem", with the line numbers shown. If there are none, say so.',
+  debug:
+    'Find the cause of the problem: run the failing check and read the code. Then name the function at fault, cite path:line and quote the failing output. Change nothing.',
+  build:
+    'Make the change asked for with the edit tools; code in an answer changes nothing. Edits are staged, and reads show them. When all are made, say briefly what you did: the user then reviews them, and the checks run.',
+};
+
+const READ_ON = 'If the excerpts are not enough, use the tools to read on.';
+
+export function systemPrompt(mode: Mode, offersTools: boolean): string {
+  return [IDENTITY, DUTIES[mode], ...(offersTools ? [READ_ON] : [])].join(' ');
+}
+
+/** Whether a model that had only the excerpts says that they were not enough. */
+export function admitsIgnorance(answer: string): boolean {
+  const opening = answer.slice(0, 300);
+  const denies = /\b(not|no|cannot|unable)\b|n't\b/i.test(opening);
+  return (
+    denies && /\b(excerpts?|passages?|snippets?|provided|enough information|don't know)\b/i.test(opening)
+  );
+}
+
+export const NOTES = {
+  /** A weak model repeats its call unless it hears the question again. */
+  reminder: (prompt: string): string => `With that result, go on with: ${prompt}`,
+  lookFurther: (prompt: string): string => `Search the repository, then answer: ${prompt}`,
+  empty: 'Your reply was empty. Call a tool, or answer.',
+  noEdit: 'No file was changed. Make the change with apply_patch or create_file.',
+  stale: (paths: readonly string[]): string =>
+    `Changed since you read them, so read them again before relying on them: ${paths.join(', ')}.`,
+  failedEdits: (paths: readonly string[]): string =>
+    `Your edit to ${paths.map((path) => path || 'a file').join(', ')} failed and was not made. Make it again.`,
+  repair: (check: string, old: readonly string[]): string =>
+    `Your change is applied, but "${check}" fails. Fix the cause with another edit.` +
+    (old.length > 0 ? ` These failed before your change too: ${old.slice(0, 5).join('; ')}.` : ''),
+  nextPart: 'Review this next part of the diff in the same way.',
+  handover: {
+    plan: 'Carry out your plan for:',
+    debug: 'Fix the cause that you found for:',
+  },
+};

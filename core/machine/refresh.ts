@@ -1,0 +1,82 @@
+/** Brings the state up to date with the world before a request is built from it. */
+import { learn } from '../context/calibration';
+import type { Item } from '../context/item';
+import { loadTokenizer } from '../context/tokenizer';
+import { type Environment, wholeWorkspace } from './environment';
+import { currentBill, roomOf } from './next-request';
+import type { Recorder } from './recorder';
+import { lastTask, type State } from './state';
+import { saveCalibration } from './storage/calibrations';
+
+/** A first request this far under budget is sent on a guess, without waiting for the tokenizer. */
+const SAFE_TO_GUESS = 0.6;
+
+export async function refresh(
+  recorder: Recorder,
+  environment: Environment,
+  { exact = false } = {},
+): Promise<void> {
+  await markStale(recorder, environment);
+  const { state } = recorder;
+  if (!exact && !state.lastRequest && currentBill(state).total <= SAFE_TO_GUESS * roomOf(state)) return;
+  await measure(recorder);
+  await calibrate(recorder, environment);
+}
+
+function isFresh({ state, metadata }: Item): boolean {
+  return state === 'active' && !metadata.stale && metadata.evidence?.some(({ hash }) => hash) === true;
+}
+
+async function markStale(recorder: Recorder, environment: Environment): Promise<void> {
+  const before = recorder.state;
+  const workspace = wholeWorkspace(environment, lastTask(before)?.attempt.staged);
+  const watched = before.items.filter(isFresh);
+  const paths = new Set(watched.flatMap(({ metadata }) => metadata.evidence ?? []).map(({ path }) => path));
+  const hashes = new Map<string, string>();
+  for (const path of paths) hashes.set(path, (await workspace.read(path).catch(() => undefined))?.hash ?? '');
+  // An edit in between moved the files on purpose; the next refresh will look again.
+  if (lastTask(recorder.state)?.attempt !== lastTask(before)?.attempt) return;
+
+  const outdated = (item: Item): string[] =>
+    (item.metadata.evidence ?? []).flatMap(({ path, hash }) =>
+      hash && hash !== hashes.get(path) ? [path] : [],
+    );
+  const stillFresh = new Set(recorder.state.items.filter(isFresh).map(({ id }) => id));
+  const stale = watched.filter((item) => stillFresh.has(item.id) && outdated(item).length > 0);
+  if (stale.length === 0) return;
+  const tell = new Set(
+    stale.flatMap(outdated).filter((path) => recorder.state.hashes[path] !== hashes.get(path)),
+  );
+  recorder.record({
+    type: 'items.staled',
+    actor: 'runtime',
+    ids: stale.map(({ id }) => id),
+    tell: [...tell],
+  });
+}
+
+function unmeasured({ items }: State): Item[] {
+  return items.filter(({ size }) => size.rough);
+}
+
+async function measure(recorder: Recorder): Promise<void> {
+  if (unmeasured(recorder.state).length === 0) return;
+  const sizeOf = await loadTokenizer();
+  const sizes = unmeasured(recorder.state).map(({ id, content }) => [id, sizeOf(content)] as const);
+  if (sizes.length > 0)
+    recorder.record({ type: 'items.measured', actor: 'runtime', sizes: Object.fromEntries(sizes) });
+}
+
+async function calibrate(recorder: Recorder, { stateDir }: Environment): Promise<void> {
+  const { lastRequest, calibration: before, settings } = recorder.state;
+  if (
+    lastRequest?.reported === undefined ||
+    lastRequest.learned ||
+    lastRequest.body.model !== settings.model.model
+  )
+    return;
+  const calibration = learn(before, lastRequest.tally, lastRequest.reported);
+  if (calibration === before) return;
+  recorder.record({ type: 'counter.calibrated', actor: 'runtime', calibration });
+  await saveCalibration(stateDir, settings.model, calibration);
+}

@@ -1,0 +1,85 @@
+import { type Draft, headline, runtimeNote } from '../context/item';
+import type { Block } from '../gateway/blocks';
+import type { RawReply } from '../gateway/wire';
+import { findTool } from '../tools/registry';
+import { subjectOf } from './calls/finish';
+import type { SessionEvent } from './events';
+import { type Call, callId, newItems, type State } from './state';
+
+/** A normalized reply as items and calls. History keeps only this clean form. */
+export function replyEvent(
+  state: State,
+  blocks: readonly Block[],
+  reply: RawReply,
+  missing: string[],
+): SessionEvent {
+  const calls: Call[] = [];
+  const drafts: Draft[] = [];
+  const invalid = blocks.filter((block) => block.kind === 'invalid');
+
+  for (const block of blocks) {
+    if (block.kind === 'call') {
+      const id = callId(state.callCount + calls.length + 1);
+      const call: Call = {
+        id,
+        name: block.name,
+        arguments: block.arguments,
+        actor: 'model',
+        status: 'decided',
+      };
+      calls.push(call);
+      drafts.push(callDraft(call));
+    } else if (block.kind !== 'invalid') {
+      const withheld = block.kind === 'reasoning' && !state.settings.model.keepReasoning;
+      drafts.push({ ...textDraft(block), ...(withheld && NOT_SENT_BACK) });
+    }
+  }
+  // The runtime's correction needs a turn of the model's before it, or two user messages would meet.
+  const [attempted] = invalid;
+  if (attempted && !drafts.some(({ kind }) => kind !== 'reasoning')) {
+    const content = `I tried to call ${attempted.name ?? 'a tool'}.`;
+    drafts.push({ kind: 'assistant', source: 'runtime', label: content, content });
+  }
+  const reasons = [...new Set(invalid.map(({ reason }) => reason))];
+  if (attempted) drafts.push(runtimeNote('invalid call', reasons.join('\n')));
+
+  const lostEdit =
+    state.settings.mode === 'build' && invalid.some(({ name }) => findTool(name ?? '')?.effect === 'edit');
+  return {
+    type: 'reply.received',
+    actor: 'model',
+    items: newItems(state, drafts),
+    calls,
+    invalid: invalid.map(({ reason }) => reason),
+    steps: lostEdit ? [{ kind: 'edit_failed', path: '' }] : [],
+    missing,
+    finishReason: reply.finishReason,
+    usage: reply.usage,
+    speed: reply.speed,
+  };
+}
+
+const NOT_SENT_BACK = {
+  state: 'excluded',
+  reason: 'reasoning is not sent back',
+  decidedBy: 'runtime',
+} as const;
+
+export function textDraft({ kind, text }: { kind: 'reasoning' | 'text'; text: string }): Draft {
+  return {
+    kind: kind === 'text' ? 'assistant' : 'reasoning',
+    source: 'model',
+    label: headline(text),
+    content: text,
+  };
+}
+
+export function callDraft({ id, name, arguments: args }: Call): Draft {
+  return {
+    kind: 'tool_call',
+    source: 'model',
+    label: `${name} ${subjectOf(args)}`.trim(),
+    content: JSON.stringify({ name, arguments: args }),
+    metadata: { callId: id },
+  };
+}

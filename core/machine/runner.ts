@@ -1,0 +1,81 @@
+import { performCall } from './calls/perform';
+import { type Environment, settleChanges } from './environment';
+import type { Recorder } from './recorder';
+import { performRequest } from './request';
+import { openTask } from './state';
+import { type Move, nextMove } from './transitions';
+
+/** Which requests and releases the runner may make before it waits for a person. */
+export type Pace = 'run' | 'until_ready' | 'step' | 'settle';
+
+/** Performs the machine's moves, one at a time. */
+export class Runner {
+  private pace: Pace = 'settle';
+  private drive: { readonly done: Promise<void>; readonly controller: AbortController } | undefined;
+
+  constructor(
+    private readonly recorder: Recorder,
+    private readonly environment: Environment,
+  ) {}
+
+  /** Resolves when the machine waits. Called while it is moving, this only changes the pace. */
+  async go(pace: Pace): Promise<void> {
+    this.pace = pace;
+    if (this.drive) {
+      await this.drive.done;
+      // A command may have arrived after the last look at the state.
+      return this.drive ? this.drive.done : this.start();
+    }
+    return this.start();
+  }
+
+  /** Ends the effect under way, and resolves once its outcome is recorded. */
+  async halt(): Promise<void> {
+    this.pace = 'settle';
+    while (this.drive) {
+      this.drive.controller.abort();
+      await this.drive.done.catch(() => undefined);
+    }
+  }
+
+  private start(): Promise<void> {
+    const controller = new AbortController();
+    const done = this.loop(controller.signal).finally(() => (this.drive = undefined));
+    this.drive = { done, controller };
+    return done;
+  }
+
+  private async loop(signal: AbortSignal): Promise<void> {
+    // Listeners may call back in, and must find the drive already registered.
+    await Promise.resolve();
+    for (let move; !signal.aborted && (move = nextMove(this.recorder.state)) && this.takes(move);) {
+      await this.perform(move, signal);
+      if (!openTask(this.recorder.state)) await settleChanges(this.environment, this.recorder.state);
+    }
+  }
+
+  private takes({ kind }: Move): boolean {
+    if (kind === 'record' || kind === 'call' || this.pace === 'run') return true;
+    if (this.pace === 'until_ready') return kind === 'request';
+    const stepping = this.pace === 'step';
+    this.pace = 'settle';
+    return stepping;
+  }
+
+  private async perform(move: Move, signal: AbortSignal): Promise<void> {
+    switch (move.kind) {
+      case 'record':
+        return this.recorder.record(...move.events);
+      case 'release':
+        return this.recorder.record({
+          type: 'calls.released',
+          actor: this.pace === 'run' ? 'runtime' : 'user',
+          ids: move.calls.map(({ id }) => id),
+        });
+      case 'call':
+        return performCall(this.recorder, this.environment, move.call, signal);
+      case 'request':
+        return performRequest(this.recorder, this.environment, signal);
+    }
+  }
+}

@@ -1,0 +1,146 @@
+import * as z from 'zod';
+import { attemptSchema } from '../changes/attempt';
+import { amendmentSchema } from '../context/amend';
+import { calibrationSchema, tallySchema } from '../context/calibration';
+import { actorSchema, argumentsSchema, evidenceSchema, type Item, itemSchema, place } from '../context/item';
+import type { Draft } from '../context/item';
+import { failureSchema } from '../errors';
+import { speedSchema, usageSchema, wireMessageSchema } from '../gateway/wire';
+import { grantSchema, questionSchema } from '../policy/approvals';
+import { modeSchema } from '../policy/modes';
+import { diffScopeSchema } from './commands';
+import { settingsSchema } from './settings';
+import type { Phase } from './views';
+
+export const callSchema = z.object({
+  /** Nine letters and digits, as Mistral's templates demand. */
+  id: z.string(),
+  name: z.string(),
+  arguments: argumentsSchema,
+  actor: actorSchema,
+  status: z.enum(['decided', 'released', 'asking', 'running']),
+  question: questionSchema.optional(),
+  /** The fingerprint of the question that a person agreed to. */
+  approved: z.string().optional(),
+});
+export type Call = Readonly<z.infer<typeof callSchema>>;
+
+export const endSchema = z.object({
+  status: z.enum(['done', 'failed', 'escalated']),
+  /** Absent when done. */
+  failure: failureSchema.optional(),
+  /** What would set the task going again, if anything. */
+  resume: z.enum(['retry', 'continue']).optional(),
+});
+export type End = z.infer<typeof endSchema>;
+
+export const excerptSchema = z.object({
+  label: z.string(),
+  content: z.string(),
+  evidence: z.array(evidenceSchema).readonly().optional(),
+});
+
+const taskSchema = z.object({
+  number: z.number().int(),
+  /** The user's latest words in it. */
+  prompt: z.string(),
+  mode: modeSchema,
+  scope: diffScopeSchema.optional(),
+  /** The user proposed its change, so there is nothing to ask the model and nothing to roll back. */
+  direct: z.boolean(),
+  /** The index of its first item. */
+  firstItem: z.number().int(),
+  /** The runtime has searched for the messages in the queue. */
+  looked: z.boolean(),
+  /** Parts of a diff that are still to be reviewed. */
+  parts: z.array(excerptSchema).readonly(),
+  requesting: z.boolean(),
+  /** Decided and not finished. The first one runs next. */
+  calls: z.array(callSchema).readonly(),
+  /** The model has stopped calling, and has been told nothing since. */
+  answered: z.boolean(),
+  answer: z.string(),
+  /** Answers to the earlier parts of a diff. */
+  earlierAnswers: z.array(z.string()),
+  cutOff: z.boolean(),
+  /** Places that the answer names and the workspace lacks. */
+  missing: z.array(z.string()),
+  /** The purposes for which the model was sent back; each is tried once. */
+  sentBack: z.array(z.string()),
+  ranShell: z.boolean(),
+  turns: z.number().int(),
+  turnLimit: z.number().int(),
+  usage: usageSchema,
+  attempt: attemptSchema,
+  end: endSchema.optional(),
+});
+export type Task = Readonly<z.infer<typeof taskSchema>>;
+
+const lastRequestSchema = z.object({
+  body: z.looseObject({ model: z.string(), messages: z.array(wireMessageSchema).readonly() }),
+  /** How many items there were. */
+  items: z.number().int(),
+  estimated: z.number(),
+  tally: tallySchema,
+  /** Items that the tally counts by a guess. */
+  guessed: z.array(z.string()),
+  reported: z.number().optional(),
+  cached: z.number().optional(),
+  learned: z.boolean(),
+});
+
+/** The fold of a session's log. */
+export const stateSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  workspace: z.string(),
+  /** Of the last event. */
+  seq: z.number().int(),
+  settings: settingsSchema,
+  items: z.array(itemSchema),
+  /** How many of the items the model has replied to. */
+  seen: z.number().int(),
+  amendments: z.array(amendmentSchema),
+  undone: z.array(amendmentSchema),
+  /** Messages that wait for a place: behind the first look, or behind the reply under way. */
+  queue: z.array(z.string()),
+  /** For each file that the model was shown, its hash at the time. */
+  hashes: z.record(z.string(), z.string()),
+  /** Files that changed behind the model's back, until it is told. */
+  changedFiles: z.array(z.string()),
+  tasks: z.array(taskSchema),
+  callCount: z.number().int(),
+  grants: z.array(grantSchema),
+  calibration: calibrationSchema,
+  speed: speedSchema,
+  lastRequest: lastRequestSchema.optional(),
+});
+export type State = Readonly<z.infer<typeof stateSchema>>;
+
+export function lastTask(state: State): Task | undefined {
+  return state.tasks.at(-1);
+}
+
+export function openTask(state: State): Task | undefined {
+  const task = lastTask(state);
+  return task?.end ? undefined : task;
+}
+
+export function phaseOf(state: State): Phase {
+  const task = lastTask(state);
+  if (task?.end) return task.end.status;
+  if (task?.requesting) return 'requesting';
+  const [call] = task?.calls ?? [];
+  if (!call) return 'idle';
+  if (call.status === 'decided') return 'ready';
+  if (call.status === 'asking') return 'deciding';
+  return call.name === 'run_verification' ? 'verifying' : 'executing';
+}
+
+export function newItems(state: State, drafts: readonly Draft[]): Item[] {
+  return place(drafts, state.items.length, state.tasks.length);
+}
+
+export function callId(number: number): string {
+  return `call${number.toString(36).padStart(5, '0')}`;
+}

@@ -1,0 +1,33 @@
+/** What the counter has learned of each model, kept for the next session. */
+import { join } from 'node:path';
+import * as z from 'zod';
+import { type Calibration, calibrationSchema, carriedOver, UNCALIBRATED } from '../../context/calibration';
+import { writeDurably } from '../../durability/durable-file';
+import { readCache } from '../../durability/json';
+import type { ModelSetup } from '../../gateway/setup';
+
+const fileSchema = z.object({ version: z.literal(1), models: z.record(z.string(), calibrationSchema) });
+
+function fileIn(stateDir: string): string {
+  return join(stateDir, 'calibration.json');
+}
+
+/** The protocol decides what the template adds, so each has a calibration of its own. */
+export function calibrationKey({ model, protocol }: ModelSetup): string {
+  return `${model} ${protocol}`;
+}
+
+export function loadCalibration(stateDir: string, setup: ModelSetup): Calibration {
+  return readCache(fileIn(stateDir), fileSchema)?.models[calibrationKey(setup)] ?? UNCALIBRATED;
+}
+
+export async function saveCalibration(
+  stateDir: string,
+  setup: ModelSetup,
+  calibration: Calibration,
+): Promise<void> {
+  const known = readCache(fileIn(stateDir), fileSchema)?.models;
+  const models = { ...known, [calibrationKey(setup)]: carriedOver(calibration) };
+  // The session's log has it too, so failing to keep it here costs only some learning.
+  await writeDurably(fileIn(stateDir), JSON.stringify({ version: 1, models })).catch(() => undefined);
+}

@@ -1,0 +1,83 @@
+/** One session on disk. The log is the truth; the other files can be rebuilt from it. */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { writeDurably } from '../../durability/durable-file';
+import { damaged, type Position, positionSchema, readLog } from '../../durability/event-log';
+import { readCache } from '../../durability/json';
+import { messageOf, ReinsError } from '../../errors';
+import { eventSchema, type LoggedEvent } from '../events';
+import { fold, initialState } from '../fold';
+import { type State, stateSchema } from '../state';
+
+const snapshotSchema = z.object({ version: z.literal(1), position: positionSchema, state: stateSchema });
+
+const aboutSchema = z.object({ version: z.literal(1), workspace: z.string(), title: z.string() });
+export type About = Pick<State, 'workspace' | 'title'>;
+
+export function sessionsIn(stateDir: string): string {
+  return join(stateDir, 'sessions');
+}
+
+export class SessionFolder {
+  readonly path: string;
+  readonly log: string;
+  readonly lock: string;
+
+  constructor(
+    stateDir: string,
+    readonly id: string,
+  ) {
+    this.path = join(sessionsIn(stateDir), id);
+    this.log = join(this.path, 'log.jsonl');
+    this.lock = join(this.path, 'lock');
+  }
+
+  static existing(stateDir: string, id: string): SessionFolder {
+    const folder = new SessionFolder(stateDir, id);
+    if (/^[\w-]+$/.test(id) && fs.existsSync(folder.log)) return folder;
+    const cause = `There is no session "${id}" in ${stateDir}.`;
+    throw new ReinsError(
+      'unknown_session',
+      cause,
+      'List the sessions for their ids, or check the state folder.',
+    );
+  }
+
+  events(): LoggedEvent[] {
+    return readLog(this.log, eventSchema).events;
+  }
+
+  /** The state, from the snapshot and the events after it where the snapshot still matches the log. */
+  load(): { state: State; bytes: Buffer; snapshotSeq: number } {
+    const snapshot = readCache(join(this.path, 'snapshot.json'), snapshotSchema);
+    const { events, bytes } = readLog(this.log, eventSchema, snapshot?.position);
+    const [first] = events;
+    try {
+      if (first?.type === 'session.created') {
+        return { state: fold(initialState(first), events.slice(1)), bytes, snapshotSeq: 0 };
+      }
+      if (snapshot && bytes.length >= snapshot.position.length && first?.seq !== 1) {
+        return { state: fold(snapshot.state, events), bytes, snapshotSeq: snapshot.state.seq };
+      }
+    } catch (error) {
+      throw damaged(this.log, `its events do not fit together (${messageOf(error)})`);
+    }
+    throw damaged(this.log, 'its first event is missing');
+  }
+
+  async saveSnapshot(state: State, position: Position): Promise<void> {
+    await writeDurably(join(this.path, 'snapshot.json'), JSON.stringify({ version: 1, position, state }));
+  }
+
+  /** Enough for a list of sessions, without reading each log. */
+  about(): About {
+    return readCache(join(this.path, 'about.json'), aboutSchema) ?? this.load().state;
+  }
+
+  saveAbout({ workspace, title }: About): void {
+    fs.writeFileSync(join(this.path, 'about.json'), JSON.stringify({ version: 1, workspace, title }), {
+      mode: 0o600,
+    });
+  }
+}

@@ -1,0 +1,171 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { place } from '../context/item';
+import { EMPTY_LOG, LogWriter } from '../durability/event-log';
+import { type Lock, tryLock } from '../durability/lock';
+import { messageOf, ReinsError } from '../errors';
+import { closeInterrupted } from './interrupted';
+import { type Environment, ledgerOf, settleChanges } from './environment';
+import type { SessionEvent } from './events';
+import { prefixDrafts } from './prefix';
+import { linesOf, Recorder } from './recorder';
+import { Session } from './session';
+import type { Settings } from './settings';
+import { loadCalibration } from './storage/calibrations';
+import { SessionFolder, sessionsIn } from './storage/session-folder';
+import { initialState } from './fold';
+import { openTask, type State } from './state';
+import type { SessionSummary } from './views';
+
+/** Below this many new events, folding them is as quick as reading a snapshot. */
+const SNAPSHOT_INTERVAL = 200;
+
+/** The workspace that a session was started in. */
+export function workspaceOfSession(stateDir: string, id: string): string {
+  return SessionFolder.existing(stateDir, id).about().workspace;
+}
+
+/** The sessions of one workspace. */
+export class SessionStore {
+  constructor(private readonly environment: Environment) {}
+
+  async create(settings: Settings): Promise<Session> {
+    const { host, stateDir } = this.environment;
+    const folder = this.newFolder();
+    const created = {
+      type: 'session.created',
+      actor: 'user',
+      id: folder.id,
+      workspace: host.root,
+      settings,
+      calibration: loadCalibration(stateDir, settings.model),
+      items: place(prefixDrafts(settings), 0, 0),
+    } satisfies SessionEvent;
+    const [line = ''] = linesOf([created], 0);
+    const state = initialState(JSON.parse(line) as typeof created);
+    folder.saveAbout(state);
+    const bytes = Buffer.concat([EMPTY_LOG, Buffer.from(`${line}\n`)]);
+    return this.attach(folder, await lockOf(folder), { state, bytes, snapshotSeq: 0 });
+  }
+
+  /** Takes the session's lock, and closes whatever a crash left open in it. */
+  async open(id: string): Promise<Session> {
+    const folder = SessionFolder.existing(this.environment.stateDir, id);
+    const lock = await lockOf(folder);
+    try {
+      return await this.attach(folder, lock, folder.load());
+    } catch (error) {
+      await lock.release();
+      throw error;
+    }
+  }
+
+  /** Like `open`, but a session that another process holds is opened as a copy, to be looked at only. */
+  async inspect(id: string): Promise<Session> {
+    try {
+      return await this.open(id);
+    } catch (error) {
+      if (!(error instanceof ReinsError) || error.failure.code !== 'session_locked') throw error;
+      const folder = SessionFolder.existing(this.environment.stateDir, id);
+      return new Session(new Recorder(folder.load().state, undefined), this.environment, folder, () =>
+        Promise.resolve(),
+      );
+    }
+  }
+
+  async list(): Promise<SessionSummary[]> {
+    const { host, stateDir } = this.environment;
+    const ids = await fs.promises.readdir(sessionsIn(stateDir)).catch(() => []);
+    const summaries = ids.flatMap((id): SessionSummary[] => {
+      const folder = new SessionFolder(stateDir, id);
+      const updatedAt = fs.statSync(folder.log, { throwIfNoEntry: false })?.mtime.toISOString();
+      if (updatedAt === undefined) return [];
+      try {
+        const { workspace, title } = folder.about();
+        return workspace === host.root ? [{ id, title, updatedAt }] : [];
+      } catch (error) {
+        return [{ id, title: '', updatedAt, problem: messageOf(error) }];
+      }
+    });
+    return summaries.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
+  }
+
+  /** A new session with the events of `id` up to `seq`. A fork at a request stands just before it. */
+  async fork(id: string, seq = Infinity): Promise<string> {
+    const events = SessionFolder.existing(this.environment.stateDir, id).events();
+    const kept = events.filter((event) => event.seq <= Math.max(1, seq));
+    if (kept.at(-1)?.type === 'request.sent') kept.pop();
+    const folder = this.newFolder();
+    const forked = linesOf([{ type: 'session.forked', actor: 'user', id: folder.id }], kept.length);
+    const lines = [...kept.map((event) => JSON.stringify(event)), ...forked].map((line) => `${line}\n`);
+    await fs.promises.writeFile(folder.log, [EMPTY_LOG, ...lines], { mode: 0o600 });
+    folder.saveAbout(folder.load().state);
+    return folder.id;
+  }
+
+  async delete(id: string): Promise<void> {
+    const folder = SessionFolder.existing(this.environment.stateDir, id);
+    const lock = await lockOf(folder);
+    await fs.promises.rm(folder.log);
+    await (await ledgerOf(this.environment)).forget(id);
+    await lock.release();
+    await fs.promises.rm(folder.path, { recursive: true, force: true });
+  }
+
+  private newFolder(): SessionFolder {
+    const { stateDir } = this.environment;
+    const folder = new SessionFolder(stateDir, randomBytes(5).toString('hex'));
+    try {
+      fs.mkdirSync(folder.path, { recursive: true, mode: 0o700 });
+    } catch (error) {
+      const cause = `Sessions cannot be stored in ${stateDir}: ${messageOf(error)}.`;
+      throw new ReinsError(
+        'log_unwritable',
+        cause,
+        'Make that folder writable, or choose another state folder.',
+      );
+    }
+    return folder;
+  }
+
+  private async attach(
+    folder: SessionFolder,
+    lock: Lock,
+    loaded: ReturnType<SessionFolder['load']>,
+  ): Promise<Session> {
+    const log = new LogWriter(folder.log, loaded.bytes);
+    const recorder = new Recorder(loaded.state, log);
+    let { snapshotSeq } = loaded;
+    let { title } = loaded.state;
+
+    const snapshot = async (state: State): Promise<void> => {
+      if (state.seq - snapshotSeq < SNAPSHOT_INTERVAL) return;
+      snapshotSeq = state.seq;
+      // Without it the session only opens more slowly.
+      await folder.saveSnapshot(state, log.position(state.seq)).catch(() => undefined);
+    };
+    recorder.subscribe((update) => {
+      if (update.kind !== 'events') return;
+      if (recorder.state.title !== title) folder.saveAbout(recorder.state);
+      ({ title } = recorder.state);
+      if (update.events.some(({ type }) => type === 'task.ended')) void snapshot(recorder.state);
+    });
+    await closeInterrupted(recorder, this.environment);
+    return new Session(recorder, this.environment, folder, async () => {
+      try {
+        if (openTask(recorder.state)) await settleChanges(this.environment, recorder.state);
+        await snapshot(recorder.state);
+      } finally {
+        log.close();
+        await lock.release();
+      }
+    });
+  }
+}
+
+async function lockOf(folder: SessionFolder): Promise<Lock> {
+  const lock = await tryLock(folder.lock);
+  if (lock) return lock;
+  const cause = `Session ${folder.id} is locked: it is open in another window or terminal.`;
+  throw new ReinsError('session_locked', cause, 'Close it there, or fork it.');
+}

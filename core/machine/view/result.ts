@@ -1,0 +1,104 @@
+import { isOnDisk, verifiedOf } from '../../changes/attempt';
+import { isTestFile } from '../../changes/checks';
+import type { Evidence, Item } from '../../context/item';
+import type { Question } from '../../policy/approvals';
+import { findingsIn } from '../../policy/citations';
+import type { State, Task } from '../state';
+import type { Location, TaskResult } from '../views';
+
+/** `undefined` while the task is neither at an end nor waiting for a person. */
+export function resultOf(state: State, task: Task): TaskResult | undefined {
+  const standing = standingOf(task);
+  if (!standing) return undefined;
+  const { attempt } = task;
+  const answer = [...task.earlierAnswers, task.answer].filter(Boolean).join('\n\n');
+  const evidence = evidenceOf(state, task);
+  const findings = task.mode === 'review' ? findingsIn(answer, evidence) : { real: [], unfounded: [] };
+  const checks = attempt.applied.length > 0 ? attempt.checks : attempt.baseline;
+  return {
+    session: state.id,
+    ...standing,
+    answer,
+    evidence: distinct(evidence),
+    changed: isOnDisk(attempt) ? attempt.applied.map(({ path }) => path) : [],
+    verified: verifiedOf(attempt),
+    checks: checks.map(({ name, outcome }) => ({ name, outcome })),
+    remarks: remarksOf(task, findings.unfounded),
+    findings: findings.real,
+    turns: task.turns,
+    usage: task.usage,
+  };
+}
+
+function standingOf({
+  end,
+  calls: [call],
+}: Task): Pick<TaskResult, 'status' | 'reason' | 'failure'> | undefined {
+  if (end?.failure)
+    return {
+      status: end.status,
+      reason: `${end.failure.cause} ${end.failure.cure}`.trim(),
+      failure: end.failure,
+    };
+  if (end) return { status: end.status };
+  if (call?.status === 'decided')
+    return { status: 'ready', reason: 'Stopped at Ready: the calls are decided, and none has run.' };
+  if (call?.status !== 'asking' || !call.question) return undefined;
+  return {
+    status: 'needs_approval',
+    reason: [waitingFor(call.question), ...call.question.cautions].join(' '),
+  };
+}
+
+function waitingFor(question: Question): string {
+  if (question.kind === 'review') return 'The change waits for review; it is not written yet.';
+  return `Running "${question.command}" waits for approval.`;
+}
+
+/** What the model was shown in the task or, for a follow-up that read nothing new, what it still had. */
+function evidenceOf({ items, tasks }: State, task: Task): Evidence[] {
+  const shown = (item: Item): Evidence[] =>
+    item.state === 'excluded' && item.kind === 'passage' ? [] : (item.metadata.evidence ?? []);
+  let first = task.firstItem;
+  while (items[first - 1]?.kind === 'attachment' && items[first - 1]?.source === 'user') first -= 1;
+  const own = items.slice(first, tasks[task.number]?.firstItem).flatMap(shown);
+  const earlier = items
+    .slice(Math.max(0, first - 200), first)
+    .filter((item) => !item.metadata.stale)
+    .flatMap(shown);
+  return [...own, ...earlier.filter(({ path }) => task.answer.includes(path))];
+}
+
+function distinct(evidence: readonly Evidence[]): Location[] {
+  const byPlace = evidence.map(
+    ({ path, startLine, endLine }) =>
+      [`${path}:${startLine}-${endLine}`, { path, startLine, endLine }] as const,
+  );
+  return [...new Map(byPlace).values()];
+}
+
+function remarksOf({ attempt, end, ...task }: Task, unfounded: readonly string[]): string[] {
+  const tests = isOnDisk(attempt) ? attempt.applied.map(({ path }) => path).filter(isTestFile) : [];
+  const declined = attempt.checks.filter(({ outcome }) => outcome === 'declined').map(({ name }) => name);
+  const missing = task.mode === 'review' ? unfounded : task.missing;
+  const done = end?.status === 'done';
+  return [
+    tests.length > 0 && `The change touches the tests themselves: ${tests.join(', ')}.`,
+    done &&
+      isOnDisk(attempt) &&
+      attempt.due.length === 0 &&
+      attempt.checks.length === 0 &&
+      'Unchecked: no check was found for this change.',
+    declined.length > 0 && `Unchecked: ${declined.join(', ')} was not approved.`,
+    done && task.mode === 'build' && attempt.applied.length === 0 && 'No file was changed.',
+    end &&
+      attempt.staged.length > 0 &&
+      `Staged and not written: ${attempt.staged.map(({ path }) => path).join(', ')}.`,
+    attempt.takenBack === 'undone' && 'The change was undone.',
+    task.ranShell && 'A shell command ran; undo does not take back what it did.',
+    done &&
+      task.mode !== 'build' &&
+      missing.length > 0 &&
+      `Named in the answer, but not found: ${missing.join(', ')}.`,
+  ].filter((remark) => typeof remark === 'string');
+}

@@ -1,0 +1,131 @@
+import { partners } from '../../context/amend';
+import type { Item } from '../../context/item';
+import { callOf } from '../../context/projection';
+import { subjectOf } from '../calls/finish';
+import { lastTask, type State, type Task } from '../state';
+import type { TranscriptRow } from '../views';
+import { resultOf } from './result';
+
+const RESULT_PREVIEW = 2000;
+
+/** The conversation as a person reads it: each prompt, then what was found, thought, called and answered. */
+export function transcriptOf(state: State): TranscriptRow[] {
+  const pairs = partners(state.items);
+  const rows = rowsOf(state.items.slice(0, state.tasks[0]?.firstItem), pairs, []);
+  for (const task of state.tasks) {
+    const items = state.items.slice(task.firstItem, state.tasks[task.number]?.firstItem);
+    // What the user attached after the task had ended belongs below its result.
+    const end = task.end
+      ? items.findLastIndex((item) => item.kind === 'user' || item.source !== 'user') + 1
+      : items.length;
+    const waiting = task === lastTask(state) && !task.looked ? state.queue : [];
+    const result = task.end && resultOf(state, task);
+    if (task.direct) rows.push({ id: `task${task.number}`, kind: 'user', text: task.prompt });
+    rows.push(...rowsOf(items.slice(0, end), pairs, waiting), ...runtimeCallRows(task));
+    if (result) rows.push({ id: `result${task.number}`, kind: 'result', result });
+    rows.push(...rowsOf(items.slice(end), pairs, []));
+  }
+  return rows;
+}
+
+function rowsOf(
+  items: readonly Item[],
+  pairs: ReadonlyMap<string, Item>,
+  waiting: readonly string[],
+): TranscriptRow[] {
+  const rows: TranscriptRow[] = [];
+  for (const item of items) {
+    const last = rows.at(-1);
+    const row = rowOf(item, pairs.get(item.id));
+    if (row?.kind === 'sources' && last?.kind === 'sources') {
+      rows.splice(-1, 1, { ...last, sources: [...last.sources, ...row.sources] });
+    } else if (row?.kind === 'user' && last?.kind === 'sources') {
+      // The model reads the passages first; the person said the words first.
+      rows.splice(-1, 0, row);
+    } else if (row) {
+      rows.push(row);
+    }
+  }
+  return [
+    ...rows,
+    ...waiting.map((text, index): TranscriptRow => ({ id: `queued${index}`, kind: 'user', text })),
+  ];
+}
+
+const UNSHOWN_NOTES = new Set(['reminder', 'tool offer', 'run summary']);
+
+function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined {
+  const { id, content: text } = item;
+  switch (item.kind) {
+    case 'user':
+    case 'reasoning':
+      return { id, kind: item.kind, text };
+    case 'assistant':
+      return item.source === 'model' ? { id, kind: 'answer', text } : undefined;
+    case 'note':
+      return UNSHOWN_NOTES.has(item.metadata.purpose ?? '') ? undefined : { id, kind: 'note', text };
+    case 'passage':
+    case 'attachment':
+      return { id, kind: 'sources', sources: [sourceOf(item)] };
+    case 'tool_call': {
+      const call = callOf({ ...item, state: 'active' });
+      return {
+        id,
+        kind: 'call',
+        ...call,
+        summary: subjectOf(call.arguments),
+        actor: 'model',
+        ...outcomeOf(partner),
+      };
+    }
+    case 'tool_result':
+      if (partner) return undefined;
+      return {
+        id,
+        kind: 'call',
+        name: item.source,
+        arguments: {},
+        summary: item.label,
+        actor: 'runtime',
+        ...outcomeOf(item),
+      };
+    default:
+      return undefined;
+  }
+}
+
+function sourceOf({
+  id,
+  label,
+  state,
+  reason,
+  metadata,
+}: Item): Extract<TranscriptRow, { kind: 'sources' }>['sources'][number] {
+  const [first] = metadata.evidence ?? [];
+  const at = first && { path: first.path, startLine: first.startLine, endLine: first.endLine };
+  return { item: id, label, reason: reason ?? metadata.found ?? 'attached', sent: state !== 'excluded', at };
+}
+
+function outcomeOf(
+  result: Item | undefined,
+): Pick<Extract<TranscriptRow, { kind: 'call' }>, 'status' | 'result'> {
+  if (!result) return { status: 'pending' };
+  return {
+    status: result.metadata.failed ? 'failed' : 'ok',
+    result: { item: result.id, text: result.content.slice(0, RESULT_PREVIEW) },
+  };
+}
+
+function runtimeCallRows({ calls }: Task): TranscriptRow[] {
+  return calls
+    .filter(({ actor, name, status }) => actor === 'runtime' && name !== 'look' && status === 'running')
+    .map(({ id, name, arguments: args, actor }) => ({
+      id,
+      kind: 'call',
+      name,
+      arguments: args,
+      summary: subjectOf(args),
+      actor,
+      status: 'pending',
+    }));
+}
