@@ -1,0 +1,96 @@
+import { parseArgs } from 'node:util';
+import * as z from 'zod';
+import {
+  helpSchema,
+  messageOf,
+  modelPreferencesSchema,
+  modeSchema,
+  ReinsError,
+  settingsSchema,
+} from '../core/internal';
+
+export const EXIT = { done: 0, failed: 1, usage: 2, waits: 3 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+const text = z.string().min(1).optional();
+const flag = z.boolean().optional();
+const list = z.array(z.string().min(1)).optional();
+const number = (schema: z.ZodNumber): z.ZodOptional<z.ZodType<number, string>> =>
+  z.string().trim().min(1).transform(Number).pipe(schema).optional();
+const count = number(z.number().int().positive());
+
+const flagsSchema = z.object({
+  cwd: text,
+  'state-dir': text,
+  json: flag,
+  mode: modeSchema.optional(),
+  'base-url': text,
+  model: text,
+  'model-file': text,
+  download: flag,
+  context: count,
+  protocol: modelPreferencesSchema.shape.protocol,
+  assist: helpSchema.optional(),
+  temperature: number(z.number().min(0)),
+  'max-output': count,
+  think: flag,
+  yes: flag,
+  'stop-at-ready': flag,
+  turns: count,
+  introspect: flag,
+  shell: flag,
+  attach: list,
+  'drop-tool': list,
+  'restore-tool': list,
+  secret: list,
+  staged: flag,
+  against: text,
+  check: list,
+  'check-timeout': count,
+  'repair-rounds': number(z.number().int().min(0)),
+  'on-failure': settingsSchema.shape.onFailure.optional(),
+  keep: text,
+  restore: text,
+  html: flag,
+  help: flag,
+  version: flag,
+});
+export type Flags = z.infer<typeof flagsSchema>;
+
+export interface Invocation {
+  readonly command: string | undefined;
+  readonly operands: readonly string[];
+  readonly flags: Flags;
+}
+
+export function usageError(cause: string): ReinsError {
+  return new ReinsError('usage', cause, 'See "reins --help".');
+}
+
+export function parseInvocation(args: string[]): Invocation {
+  const { values, positionals } = split(args);
+  const flags = flagsSchema.safeParse(values);
+  if (!flags.success) {
+    throw usageError(
+      flags.error.issues.map(({ path, message }) => `--${String(path[0])}: ${message}.`).join(' '),
+    );
+  }
+  const [command, ...operands] = positionals;
+  return { command, operands, flags: flags.data };
+}
+
+function split(args: string[]): { values: unknown; positionals: string[] } {
+  const options = Object.entries(flagsSchema.shape).map(
+    ([name, schema]) =>
+      [name, { type: schema === flag ? 'boolean' : 'string', multiple: schema === list }] as const,
+  );
+  try {
+    return parseArgs({
+      args,
+      allowPositionals: true,
+      options: { ...Object.fromEntries(options), help: { type: 'boolean', short: 'h' } },
+    });
+  } catch (error) {
+    throw usageError(`${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,46 @@
+export const HELP = `Reins: a coding agent for small local models.
+
+Usage
+  reins run PROMPT                  one task
+  reins resume ID [PROMPT]          go on from where session ID stopped
+  reins context ID                  its items, with cost, state and reason
+  reins request ID                  the exact body of its next request
+  reins amend ID OP [ITEM] [TEXT]   elide, exclude, restore, pin, unpin, revise, note, undo, redo
+  reins undo ID                     take back the changes of its last task
+  reins recover                     settle change sets that a crash interrupted
+  reins doctor                      what was found: server, model, window, protocol, checks
+  reins sessions                    list the workspace's sessions
+  reins rename ID TITLE | fork ID | delete ID | export ID [--html]
+
+Every command
+  --cwd DIR                         the workspace
+  --state-dir DIR                   where sessions and the journal are kept
+  --json                            machine-readable output
+
+The model
+  --base-url URL, --model NAME      an OpenAI-compatible server; its key comes from REINS_API_KEY
+  --model-file FILE                 run a GGUF file on the embedded engine
+  --download                        fetch the default model from Hugging Face, and run it on the embedded engine
+  --context TOKENS                  the window; by default what the server reports
+  --protocol auto|native|constrained|text
+  --assist guided|standard|off      how much the runtime helps; by default from the model's size
+  --temperature N, --max-output TOKENS, --think
+
+The task
+  --mode ask|plan|review|debug|build
+  --yes                             approve the changes and discovered checks that the mode allows
+  --stop-at-ready                   stop with the model's calls decided and none run
+  --turns N                         the turn budget (12)
+  --attach FILE                     add a file to the context, even a secret one
+  --secret PATTERN                  hide more files from the model
+  --drop-tool NAME, --restore-tool NAME
+  --introspect                      let the model amend its own context
+  --shell                           offer the shell tool in BUILD; it asks every time
+  --staged, --against BRANCH        what REVIEW looks at; by default the working tree
+  --check NAME=COMMAND              a check of your own
+  --check-timeout SECONDS, --repair-rounds N, --on-failure roll_back|escalate
+
+Recovery
+  --keep SET, --restore SET         decide a change set that "reins recover" could not
+
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 waits for a person.`;

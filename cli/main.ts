@@ -1,0 +1,87 @@
+import { failureOf } from '../core/internal';
+import { version } from '../package.json';
+import { EXIT, type ExitCode, type Flags, type Invocation, parseInvocation, usageError } from './arguments';
+import { recover, undo } from './commands/changes';
+import { amend, context, request } from './commands/context';
+import { doctor } from './commands/doctor';
+import { exportSession, fork, list, remove, rename } from './commands/sessions';
+import { resume, run } from './commands/task';
+import { HELP } from './help';
+import { err, out, printJson } from './terminal';
+
+type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
+
+const COMMANDS = new Map<string, { operands: string[]; action: Action }>([
+  ['run', { operands: ['PROMPT'], action: run }],
+  ['resume', { operands: ['ID', '[PROMPT]'], action: resume }],
+  ['context', { operands: ['ID'], action: context }],
+  ['request', { operands: ['ID'], action: request }],
+  ['amend', { operands: ['ID', 'OP', '[ITEM]', '[TEXT]'], action: amend }],
+  ['undo', { operands: ['ID'], action: undo }],
+  ['recover', { operands: [], action: recover }],
+  ['doctor', { operands: [], action: doctor }],
+  ['sessions', { operands: [], action: list }],
+  ['rename', { operands: ['ID', 'TITLE'], action: rename }],
+  ['fork', { operands: ['ID'], action: fork }],
+  ['delete', { operands: ['ID'], action: remove }],
+  ['export', { operands: ['ID'], action: exportSession }],
+]);
+
+const USAGE_CODES = new Set(['usage', 'bad_address', 'unknown_item', 'unknown_tool']);
+
+async function dispatch({ command: name, operands, flags }: Invocation): Promise<ExitCode> {
+  if (flags.help || flags.version) {
+    out.line(flags.help ? HELP : version);
+    return EXIT.done;
+  }
+  if (name === undefined) {
+    err.line(HELP);
+    return EXIT.usage;
+  }
+  const command = COMMANDS.get(name);
+  if (!command) throw usageError(`There is no command "${name}".`);
+  const required = command.operands.filter((operand) => !operand.startsWith('[')).length;
+  if (operands.length < required || operands.length > command.operands.length) {
+    throw usageError(
+      `Usage: ${['reins', name, ...command.operands].join(' ')}. Put quotes around a text with spaces.`,
+    );
+  }
+  return command.action(flags, ...operands);
+}
+
+async function main(args: string[]): Promise<ExitCode> {
+  let invocation: Invocation | undefined;
+  try {
+    invocation = parseInvocation(args);
+    return await dispatch(invocation);
+  } catch (error) {
+    const failure = failureOf(error);
+    const reason = `${failure.cause} ${failure.cure}`.trim();
+    const misused = USAGE_CODES.has(failure.code);
+    err.line(`reins: ${reason}`, 'red');
+    if (invocation?.flags.json && !misused) printJson(failureLine(invocation, reason, failure));
+    return misused ? EXIT.usage : EXIT.failed;
+  }
+}
+
+/** `run` and `resume` end with a result even when no task could start. */
+function failureLine({ command, operands }: Invocation, reason: string, failure: unknown): object {
+  if (command !== 'run' && command !== 'resume') return { type: 'error', reason, failure };
+  const session = command === 'resume' ? operands[0] : null;
+  const nothing = {
+    answer: '',
+    evidence: [],
+    changed: [],
+    verified: null,
+    checks: [],
+    remarks: [],
+    findings: [],
+    turns: 0,
+  };
+  const usage = { promptTokens: 0, cachedTokens: 0, completionTokens: 0 };
+  return { type: 'result', session, status: 'failed', reason, failure, ...nothing, usage };
+}
+
+// A reader that has seen enough, such as `head`, is no reason to stop half-way through a change.
+process.stdout.on('error', () => undefined);
+void main(process.argv.slice(2)).then((code) => (process.exitCode = code));

@@ -1,0 +1,180 @@
+/** From flags to an environment, a model and settings. */
+import { join } from 'node:path';
+import {
+  chooseModel,
+  DEFAULT_SECRETS,
+  defaultModel,
+  defaultStateDir,
+  downloadedModels,
+  downloadModel,
+  type Environment,
+  failureOf,
+  type HeadlessEnvironment,
+  headlessEnvironment,
+  type ModelRequest,
+  type ModelSetup,
+  modelsDirectory,
+  ReinsError,
+  type Session,
+  SessionStore,
+  type Settings,
+  workspaceOfSession,
+} from '../core/internal';
+import { type Flags, usageError } from './arguments';
+import { ask, canAsk, err } from './terminal';
+
+export async function withEnvironment<Value>(
+  flags: Flags,
+  use: (environment: HeadlessEnvironment) => Promise<Value>,
+): Promise<Value> {
+  const seconds = flags['check-timeout'];
+  const environment = await headlessEnvironment({
+    cwd: flags.cwd,
+    stateDir: flags['state-dir'],
+    secrets: [...DEFAULT_SECRETS, ...(flags.secret ?? [])],
+    checks: Object.fromEntries((flags.check ?? []).map(namedCommand)),
+    checkTimeoutMs: seconds === undefined ? undefined : seconds * 1000,
+  });
+  try {
+    return await use(environment);
+  } finally {
+    await environment.dispose();
+  }
+}
+
+function namedCommand(value: string): [string, string] {
+  const [, name, command] = /^([^=]+)=(.+)$/s.exec(value) ?? [];
+  if (name === undefined || command === undefined)
+    throw usageError(`--check takes NAME=COMMAND, not "${value}".`);
+  return [name, command];
+}
+
+/** A session knows its workspace, so `--cwd` is needed only if that has moved. */
+export function forSession(flags: Flags, id: string): Flags {
+  return { ...flags, cwd: flags.cwd ?? workspaceOfSession(flags['state-dir'] ?? defaultStateDir(), id) };
+}
+
+export function withSession<Value>(
+  flags: Flags,
+  id: string,
+  how: 'open' | 'inspect',
+  use: (session: Session) => Promise<Value>,
+): Promise<Value> {
+  return withEnvironment(forSession(flags, id), async (environment) =>
+    closing(await new SessionStore(environment)[how](id), use),
+  );
+}
+
+export async function closing<Value>(
+  session: Session,
+  use: (session: Session) => Promise<Value>,
+): Promise<Value> {
+  try {
+    return await use(session);
+  } finally {
+    await session.close();
+  }
+}
+
+function given<Values extends object>(values: Values): Partial<Values> {
+  return Object.fromEntries(
+    Object.entries(values).filter(([, value]) => value !== undefined),
+  ) as Partial<Values>;
+}
+
+export function settingsFrom(flags: Flags): Partial<Settings> {
+  return given({
+    mode: flags.mode,
+    turnBudget: flags.turns,
+    introspect: flags.introspect,
+    shell: flags.shell,
+    repairRounds: flags['repair-rounds'],
+    onFailure: flags['on-failure'],
+  });
+}
+
+export function modelRequestFrom(flags: Flags): ModelRequest {
+  return given({
+    baseUrl: flags['base-url'],
+    modelFile: flags['model-file'],
+    model: flags.model,
+    window: flags.context,
+    protocol: flags.protocol,
+    help: flags.assist,
+    temperature: flags.temperature,
+    maxOutput: flags['max-output'],
+    thinking: flags.think,
+  });
+}
+
+export async function modelFrom(flags: Flags, environment: Environment): Promise<ModelSetup> {
+  const request = modelRequestFrom(flags);
+  if (flags.download) return chooseModel(environment, { ...request, modelFile: await download() });
+  try {
+    return await chooseModel(environment, request);
+  } catch (error) {
+    if (failureOf(error).code !== 'no_server') throw error;
+    return chooseModel(environment, {
+      ...request,
+      modelFile: await offerEngine(flags, failureOf(error).cause),
+    });
+  }
+}
+
+/** A session's model with what the flags change. The server is asked only about what it must decide anew. */
+export async function changedModel(
+  flags: Flags,
+  environment: Environment,
+  known: ModelSetup,
+): Promise<ModelSetup> {
+  const { baseUrl, modelFile, model, protocol, ...preferences } = modelRequestFrom(flags);
+  const { server } = known;
+  const place = server.kind === 'embedded' ? { modelFile: server.modelFile } : { baseUrl: server.baseUrl };
+  const moved = (baseUrl ?? modelFile) !== undefined;
+  const sameModel = modelFile === undefined && (model ?? known.model) === known.model;
+  const grows = server.kind !== 'generic' && (preferences.window ?? 0) > known.window;
+  if (!moved && sameModel && !grows && protocol !== 'auto')
+    return { ...known, ...preferences, protocol: protocol ?? known.protocol };
+
+  const kept = sameModel && server.kind === 'generic' ? known : {};
+  const request = { ...kept, server: undefined, ...(moved ? {} : place), ...modelRequestFrom(flags) };
+  return chooseModel(
+    environment,
+    sameModel && server.kind !== 'embedded' ? { model: known.model, ...request } : request,
+  );
+}
+
+async function offerEngine(flags: Flags, cause: string): Promise<string> {
+  const [downloaded] = await downloadedModels();
+  if (downloaded) return downloaded.path;
+
+  const { name, approximateBytes } = defaultModel();
+  const offer = `${name} (${gigabytes(approximateBytes)}) from huggingface.co`;
+  if (canAsk() && !flags.json) {
+    err.line(cause);
+    if (/^y/i.test((await ask(`Download ${offer} and run it here? [y/N] `)) ?? '')) return download();
+  }
+  throw new ReinsError(
+    'no_server',
+    cause,
+    `Give --base-url, or --model-file with a GGUF file, or --download to fetch ${offer}.`,
+  );
+}
+
+async function download(): Promise<string> {
+  const model = defaultModel();
+  const path = join(modelsDirectory(), model.file);
+  if ((await downloadedModels()).some((each) => each.path === path)) return path;
+  try {
+    return await downloadModel(model, modelsDirectory(), {
+      onProgress: ({ phase, bytes, total }) =>
+        err.status(`${model.name}: ${phase}, ${gigabytes(bytes)} of ${gigabytes(total)}`),
+    });
+  } finally {
+    err.status('');
+  }
+}
+
+function gigabytes(bytes: number): string {
+  return `${(bytes / 1e9).toFixed(1)} GB`;
+}
