@@ -68,7 +68,7 @@ function Sources({ sources }: Pick<RowOf<'sources'>, 'sources'>): JSX.Element {
   const left = sources.length - sent.length;
   const detail = left > 0 ? `${left} more left out` : sent.map(({ label }) => label).join(', ');
   return (
-    <Fold summary={<Summary icon="references" title={plural(sent.length, 'source')} detail={detail} />}>
+    <Fold summary={<Summary icon="code" title={plural(sent.length, 'source')} detail={detail} />}>
       <ul class="sources">
         {sources.map(({ item, label, reason, sent, at }) => (
           <li key={item} data-sent={sent}>

@@ -31,9 +31,9 @@ type Word = readonly [word: string, icon: string, detail: string];
 
 const COMMANDS: readonly Word[] = [
   ['/context', 'layers', 'Inspect what the model is sent'],
-  ['/step', 'debug-step-over', 'Make one transition'],
+  ['/step', 'debug-step-over', 'Step once, or turn stepping on or off'],
   ['/tools', 'tools', 'List, drop or restore tools'],
-  ['/budget', 'dashboard', 'Show the token budget'],
+  ['/budget', 'dashboard', 'Show the budget, or set the turns'],
   ['/mode', 'shield', 'Change what the model may do'],
   ['/undo', 'discard', 'Undo the last change to the context'],
   ['/new', 'add', 'Start a new session'],

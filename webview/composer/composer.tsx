@@ -32,9 +32,7 @@ export function Composer({ view, hidden, focusRequests }: ComposerProps): JSX.El
     setDraft('');
     field.current?.focus();
   };
-  const placeholder = working
-    ? 'Enter queues a message, Ctrl+Enter interrupts'
-    : MODES[view.mode].placeholder;
+  const placeholder = working ? 'Enter queues, Ctrl+Enter interrupts' : MODES[view.mode].placeholder;
 
   return (
     <div class="composer" hidden={hidden}>

@@ -31,9 +31,7 @@ export function FileDiff({ file, verdicts, tags, startOpen, judge }: FileDiffPro
   const summary = (
     <>
       <Icon name={ICONS[file.kind]} label={file.kind} />
-      <span class="clip" title={path}>
-        {revealed(path)}
-      </span>
+      <span class="diff-path">{revealed(path)}</span>
       <span class="caption" data-tone="good">
         +{lines.filter((line) => line.startsWith('+')).length}
       </span>
@@ -115,7 +113,7 @@ function Lines({ lines }: { lines: readonly string[] }): JSX.Element {
   const shown = whole ? lines : lines.slice(0, FIRST_LINES);
   return (
     <>
-      <pre tabIndex={0}>
+      <pre>
         {shown.map((line, index) => (
           <div key={index} data-sign={line[0]}>
             {revealed(line)}

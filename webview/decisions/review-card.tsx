@@ -44,8 +44,8 @@ export function ReviewCard({ call, question, review: { files, verdicts } }: Revi
           file={file}
           verdicts={verdicts}
           tags={[
-            ...(tests.includes(file.path) ? ['test'] : []),
-            ...(unsaved.includes(file.path) ? ['unsaved'] : []),
+            ...(tests.includes(file.path) ? ['a test'] : []),
+            ...(unsaved.includes(file.path) ? ['has unsaved edits'] : []),
           ]}
           startOpen={files.length <= FEW_FILES}
           judge={judge}

@@ -1,14 +1,13 @@
 import type { JSX } from 'preact';
-import type { ContextView, ItemView } from '../../core/internal';
+import { useLayoutEffect } from 'preact/hooks';
+import type { ItemView } from '../../core/internal';
 import { post } from '../host';
 import { Icon } from '../ui/icon';
 import { useWindow } from '../ui/use-window';
 import { amend } from './amend';
 import { ItemRow } from './item-row';
-import { rereading } from './requests';
+import { type CacheBreak, rereading } from './requests';
 import type { Selection } from './use-selection';
-
-type CacheBreak = NonNullable<ContextView['cacheBreak']>;
 
 interface ListProps {
   readonly items: readonly ItemView[];
@@ -23,11 +22,15 @@ export function ItemList({ items, selection, cacheBreak }: ListProps): JSX.Eleme
   const { scroller, spacing, start, end, reveal } = useWindow(rows.length, 'contextScroll');
   const largest = items.reduce((most, { tokens }) => Math.max(most, tokens), 0);
 
+  const { cursor } = selection;
+  useLayoutEffect(() => {
+    if (cursor) reveal(rows.indexOf(cursor));
+  }, [cursor?.id]);
+
   const onKeyDown = (event: KeyboardEvent): void => {
-    const target = destination(event.key, items, selection.cursor);
+    const target = destination(event.key, items, cursor);
     if (target) {
       selection.pick(target, event.shiftKey ? 'range' : event.ctrlKey || event.metaKey ? 'move' : 'only');
-      reveal(rows.indexOf(target));
     } else if (!act(event, items, selection)) return;
     event.preventDefault();
     event.stopPropagation();
@@ -42,7 +45,7 @@ export function ItemList({ items, selection, cacheBreak }: ListProps): JSX.Eleme
       aria-label="Context items"
       aria-multiselectable
       aria-rowcount={rows.length}
-      aria-activedescendant={selection.cursor && `item-${selection.cursor.id}`}
+      aria-activedescendant={cursor && `item-${cursor.id}`}
       onKeyDown={onKeyDown}
     >
       <div role="rowgroup" style={spacing}>

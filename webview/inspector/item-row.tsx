@@ -48,6 +48,7 @@ export function ItemRow({ item, index, largest, selection }: RowProps): JSX.Elem
         {item.stale && <Icon name="warning" tone="warning" label="Stale: its file has changed" />}
       </span>
       <span class="item-about caption" role="gridcell">
+        <span class="item-id">{id}</span>
         <span class="item-origin clip">
           {KINDS[kind].name} · {item.source}
         </span>

@@ -3,10 +3,10 @@ import type { ItemKind } from '../../core/internal';
 /** In the order of the budget bar. Each kind's colour is in `inspector.css`. */
 export const KINDS: Record<ItemKind, { readonly name: string; readonly icon: string }> = {
   system: { name: 'System', icon: 'settings' },
-  tool: { name: 'Tool', icon: 'tools' },
+  tool: { name: 'Tool', icon: 'wrench' },
   user: { name: 'Message', icon: 'account' },
   attachment: { name: 'Attached', icon: 'attach' },
-  passage: { name: 'Passage', icon: 'references' },
+  passage: { name: 'Passage', icon: 'code' },
   reasoning: { name: 'Reasoning', icon: 'lightbulb' },
   assistant: { name: 'Reply', icon: 'comment' },
   tool_call: { name: 'Call', icon: 'arrow-right' },

@@ -2,21 +2,22 @@ import type { JSX } from 'preact';
 import type { ContextView } from '../../core/internal';
 import { count, duration } from '../format';
 import { post } from '../host';
-import { IconButton } from '../ui/icon';
+import { Icon, IconButton } from '../ui/icon';
+
+export type CacheBreak = NonNullable<ContextView['cacheBreak']>;
 
 /** The last request as the server measured it, and what the next will cost. */
 export function Requests({ context: { lastRequest, cacheBreak } }: { context: ContextView }): JSX.Element {
   return (
     <section class="requests" aria-label="Requests">
+      {lastRequest && <Measures last={lastRequest} />}
       {lastRequest && (
-        <dl>
-          <dt>Last</dt>
-          <dd title={speedOf(lastRequest)}>{measures(lastRequest)}</dd>
-          <dt>Next</dt>
-          <dd data-tone={cacheBreak ? 'warning' : undefined} title={cacheBreak?.cause}>
-            {cacheBreak ? `breaks the cache: ${rereading(cacheBreak)}` : 'extends it, so the cache holds'}
-          </dd>
-        </dl>
+        <p class="line caption" title={cacheBreak?.cause}>
+          <Icon name={cacheBreak ? 'zap' : 'check'} tone={cacheBreak ? 'warning' : 'good'} />
+          <span class="clip">
+            {cacheBreak ? `Next: ${rereading(cacheBreak)}` : 'Next: extends the last request'}
+          </span>
+        </p>
       )}
       <div class="request-buttons">
         <IconButton
@@ -37,20 +38,24 @@ export function Requests({ context: { lastRequest, cacheBreak } }: { context: Co
   );
 }
 
-type LastRequest = NonNullable<ContextView['lastRequest']>;
-
-function measures({ estimated, reported, cached }: LastRequest): string {
-  const figures = [
-    `${count(estimated)} estimated`,
-    reported === null ? 'none reported' : `${count(reported)} reported`,
-  ];
-  return [...figures, ...(cached ? [`${count(cached)} cached`] : [])].join(' · ');
+function Measures({ last }: { last: NonNullable<ContextView['lastRequest']> }): JSX.Element {
+  const { read, write } = last.speed;
+  const figures = { 'Last estimate': last.estimated, Reported: last.reported, Cached: last.cached };
+  return (
+    <dl
+      class="measures"
+      title={read && write ? `Read ${count(read)} and wrote ${count(write)} tokens a second` : undefined}
+    >
+      {Object.entries(figures).map(([name, tokens]) => (
+        <div key={name}>
+          <dt class="caption">{name}</dt>
+          <dd>{tokens === null ? '–' : count(tokens)}</dd>
+        </div>
+      ))}
+    </dl>
+  );
 }
 
-function speedOf({ speed: { read, write } }: LastRequest): string | undefined {
-  return read && write ? `Read ${count(read)} and wrote ${count(write)} tokens a second` : undefined;
-}
-
-export function rereading({ tokens, seconds }: NonNullable<ContextView['cacheBreak']>): string {
-  return `${count(tokens)} tokens to re-read${seconds === null ? '' : `, ${duration(seconds)}`}`;
+export function rereading({ tokens, seconds }: CacheBreak): string {
+  return `re-reads ${count(tokens)} tokens${seconds === null ? '' : ` in ${duration(seconds)}`}`;
 }

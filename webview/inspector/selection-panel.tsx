@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { count, plural } from '../format';
+import { ignoreRepeatedClick } from '../ui/clicks';
 import { IconButton } from '../ui/icon';
 import { amend, OPERATIONS } from './amend';
 import { ItemDetail } from './item-detail';
@@ -30,7 +31,7 @@ export function SelectionPanel({ selection: { items, set } }: { selection: Selec
   );
 
   return (
-    <section class="selection" aria-label="Selection">
+    <section class="selection" aria-label="Selection" onClickCapture={ignoreRepeatedClick}>
       <header class="line">
         <strong class="clip">{single ? first.label : plural(items.length, 'item')}</strong>
         <span class="caption">{count(items.reduce((sum, { tokens }) => sum + tokens, 0))} tokens</span>

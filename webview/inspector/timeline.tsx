@@ -72,10 +72,10 @@ function EventRow({
         <Icon name={isRequest ? 'arrow-up' : ICONS[actor]} />
       </span>
       <span class="clip" title={summary}>
-        {summary}
+        <strong>{type.replace(/[._]/g, ' ')}</strong> {summary}
       </span>
       <span class="event-about caption clip">
-        {seq} · {TIME.format(new Date(at))} · {type} by {ACTORS[actor]}
+        {seq} · {TIME.format(new Date(at))} · {ACTORS[actor]}
       </span>
       <span class="icon-buttons">
         <IconButton

@@ -1,0 +1,89 @@
+/** The Reins page in a real editor, by the roles and names that a screen reader gets. */
+import type { FrameLocator } from 'playwright-core';
+import { type Editor, EDITOR_TIMEOUT, startEditor } from '../support/editor';
+import { type MockServer, startMockServer } from '../support/mock-server';
+
+export class SidebarPage {
+  constructor(readonly frame: FrameLocator) {}
+
+  get message() {
+    return this.frame.getByRole('textbox', { name: 'Message', exact: true });
+  }
+
+  get results() {
+    return this.region('Result');
+  }
+
+  button(name: string | RegExp) {
+    return this.frame.getByRole('button', { name, exact: true });
+  }
+
+  region(name: string | RegExp) {
+    return this.frame.getByRole('region', { name, exact: true });
+  }
+
+  /** A row of the inspector. */
+  item(text: string | RegExp) {
+    return this.frame.locator('.item', { hasText: text });
+  }
+
+  async open(tab: 'Chat' | 'Context' | 'Timeline') {
+    await this.frame.getByRole('tab', { name: tab }).click();
+  }
+
+  async send(text: string, key = 'Enter') {
+    await this.message.fill(text);
+    await this.message.press(key);
+  }
+
+  /** Sends a prompt, and waits for its result. */
+  async ask(text: string) {
+    await this.open('Chat');
+    const earlier = await this.results.count();
+    await this.send(text);
+    await this.results.nth(earlier).waitFor();
+  }
+
+  /** Fills in the form that is open, and submits it. */
+  async answer(label: string | RegExp, text: string, action: string) {
+    await this.frame.getByRole('textbox', { name: label }).fill(text);
+    await this.button(action).click();
+  }
+
+  async newSession() {
+    await this.open('Chat');
+    await this.send('/new');
+    await this.frame.getByRole('group', { name: 'Modes' }).waitFor();
+  }
+}
+
+export interface Stage {
+  editor: Editor;
+  server: MockServer;
+  sidebar: SidebarPage;
+}
+
+/** One editor and one scripted server for the suite, and a new session for each test. */
+export function withSidebar(files: Record<string, string>, receive: (stage: Stage) => void) {
+  const stage = {} as Stage;
+  before(async function () {
+    this.timeout(EDITOR_TIMEOUT);
+    stage.server = await startMockServer();
+    const settings = {
+      'reins.server.url': stage.server.baseUrl,
+      'reins.model': 'mock',
+      'reins.modelPreferences': { mock: { window: 8192, protocol: 'native', help: 'standard' } },
+    };
+    stage.editor = await startEditor({ files, settings });
+    stage.sidebar = new SidebarPage(stage.editor.sidebar);
+    receive(stage);
+  });
+  beforeEach(async () => {
+    await stage.sidebar.newSession();
+    stage.server.requests.length = 0;
+  });
+  after(async () => {
+    await stage.editor?.stop();
+    await stage.server?.close();
+  });
+}

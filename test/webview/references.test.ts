@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { findReferences } from '../../webview/markdown/find-references';
+
+const targets = (text) =>
+  findReferences(text).flatMap((piece) => (typeof piece === 'string' ? [] : piece.to));
+
+describe('references in prose', () => {
+  for (const [text, expected] of [
+    ['See src/a.ts:12.', { path: 'src/a.ts', line: 12 }],
+    ['(src/a.ts:12-30)', { path: 'src/a.ts', line: 12, endLine: 30 }],
+    ['at src/a.ts:12:7, then', { path: 'src/a.ts', line: 12 }],
+    ['src/a.ts#L3-L5', { path: 'src/a.ts', line: 3, endLine: 5 }],
+    ['in Makefile:4', { path: 'Makefile', line: 4 }],
+    ['src\\größe.py:2', { path: 'src\\größe.py', line: 2 }],
+    ['It is in README.md.', { path: 'README.md' }],
+  ] as const) {
+    it(`are found in "${text}"`, () => assert.deepEqual(targets(text), [expected]));
+  }
+
+  it('are not times or versions', () => assert.deepEqual(targets('At 10:30 we shipped 1.2.3.'), []));
+
+  it('leave every character in place', () => {
+    const texts = fc.string({ unit: fc.constantFrom('a', '.ts', ':', '1', '-', ' ', '/', '#L', '.', '\n') });
+    const joined = (text) =>
+      findReferences(text)
+        .map((piece) => piece.text ?? piece)
+        .join('');
+    fc.assert(
+      fc.property(texts, (text) => joined(text) === text),
+      { seed: 1 },
+    );
+  });
+});

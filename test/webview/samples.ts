@@ -1,0 +1,88 @@
+/** Made-up state for the page. */
+import type { ContextView, ItemKind, ItemView, StatusView, TaskResult } from '../../core/internal';
+
+export function sampleStatus(overrides: Partial<StatusView> = {}): StatusView {
+  return {
+    id: 'session',
+    title: 'A session',
+    phase: 'done',
+    settings: {
+      mode: 'ask',
+      turnBudget: 12,
+      introspect: false,
+      shell: false,
+      repairRounds: 2,
+      onFailure: 'roll_back',
+      model: {
+        server: { kind: 'embedded', modelFile: 'model.gguf' },
+        model: 'model',
+        window: 8192,
+        protocol: 'native',
+        help: 'standard',
+        temperature: 0,
+        topP: 1,
+        thinking: false,
+        keepReasoning: false,
+      },
+    },
+    turns: 1,
+    calls: [],
+    queued: [],
+    staged: [],
+    grants: [],
+    actions: [],
+    ...overrides,
+  };
+}
+
+export function sampleResult(overrides: Partial<TaskResult> = {}): TaskResult {
+  return {
+    session: 'session',
+    status: 'done',
+    answer: '',
+    evidence: [],
+    changed: [],
+    verified: null,
+    checks: [],
+    remarks: [],
+    findings: [],
+    turns: 1,
+    usage: { promptTokens: 1200, cachedTokens: 400, completionTokens: 80 },
+    ...overrides,
+  };
+}
+
+const KINDS: ItemKind[] = ['user', 'passage', 'passage', 'assistant', 'tool_call', 'tool_result'];
+
+export function sampleItems(count: number): ItemView[] {
+  return Array.from({ length: count }, (_, index) => ({
+    id: `i${index + 1}`,
+    kind: KINDS[index % KINDS.length] ?? 'user',
+    source: 'runtime',
+    label: `src/file-${index + 1}.ts`,
+    tokens: 20 + ((index * 37) % 90),
+    fullTokens: 20 + ((index * 37) % 90),
+    state: 'active',
+    pinned: false,
+    reason: null,
+    decidedBy: null,
+    note: null,
+    stale: false,
+  }));
+}
+
+export function sampleContext(items: ItemView[], overrides: Partial<ContextView> = {}): ContextView {
+  const total = items.reduce((sum, { tokens }) => sum + tokens, 0);
+  return {
+    window: Math.max(8192, 2 * total),
+    total,
+    reserve: 1024,
+    items,
+    cacheBreak: null,
+    lastRequest: null,
+    overflow: null,
+    canUndo: false,
+    canRedo: false,
+    ...overrides,
+  };
+}

@@ -1,0 +1,108 @@
+import assert from 'node:assert/strict';
+import { withPage } from './fixture';
+import type { WebviewPage } from './page';
+import { sampleContext, sampleItems, sampleResult, sampleStatus } from './samples';
+
+const MARKUP = '<img src="https://example.invalid/a.png" onerror="document.title=1"><b>bold</b>';
+
+describe('text in the page', () => {
+  let view: WebviewPage;
+  withPage((opened) => (view = opened));
+
+  const answer = (text) => view.show({ rows: [{ id: 'a', kind: 'answer', text }] });
+  const timesShown = async () => (await view.page.locator('body').innerText()).split(MARKUP).length - 1;
+  const assertInert = async () =>
+    assert.equal(await view.page.locator('body :is(img, b, script)').count(), 0);
+
+  it("shows a model's HTML as it was written, in prose and in code", async () => {
+    await answer(
+      `${MARKUP}\n\n\`${MARKUP}\`\n\n\`\`\`html\n${MARKUP}\n\`\`\`\n\n\`\`\`"><b>\n${MARKUP}\n\`\`\``,
+    );
+    assert.equal(await timesShown(), 4);
+    await assertInert();
+  });
+
+  it('loads no image', async () => {
+    await answer('![a](https://example.invalid/a.png) ![b][ref]\n\n[ref]: https://example.invalid/b.png');
+    await assertInert();
+  });
+
+  it('links to the web and to no other scheme', async () => {
+    const targets = [
+      'command:workbench.action.quit',
+      'COMMAND:a',
+      'command&#58;a',
+      'javascript:alert(1)',
+      'vscode://a/b',
+      'file:///a',
+      '//example.invalid',
+    ];
+    await answer(
+      `${targets.map((target) => `[x](${target})`).join(' ')} <command:a.b> [web](https://example.invalid/)`,
+    );
+    const links = await view.page
+      .getByRole('link')
+      .evaluateAll((all) => all.map((a) => a.getAttribute('href')));
+    assert.deepEqual(links, ['https://example.invalid/']);
+  });
+
+  it('keeps markup from files, tools and failures as text', async () => {
+    const failure = { code: 'x', cause: MARKUP, cure: MARKUP };
+    const result = { item: 'i1', text: MARKUP };
+    await view.show({
+      rows: [
+        { id: '1', kind: 'user', text: MARKUP },
+        {
+          id: '2',
+          kind: 'call',
+          name: 'read_file',
+          summary: '',
+          arguments: { path: MARKUP },
+          actor: 'model',
+          status: 'ok',
+          result,
+        },
+        { id: '3', kind: 'result', result: sampleResult({ status: 'failed', failure, changed: [MARKUP] }) },
+      ],
+      context: sampleContext(sampleItems(1).map((item) => ({ ...item, label: MARKUP, reason: MARKUP }))),
+    });
+    await view.button('read_file').click();
+    assert.equal(await timesShown(), 6);
+    await assertInert();
+
+    await view.page.getByRole('tab', { name: 'Context' }).click();
+    assert.equal(await timesShown(), 2);
+    await assertInert();
+  });
+
+  it('spells out characters that would disguise a command', async () => {
+    const question = { kind: 'shell', command: 'echo \u202esafe\r', fingerprint: 'f', cautions: [] } as const;
+    await view.show({ status: sampleStatus({ phase: 'deciding', asking: { call: 'c', question } }) });
+    assert.equal(await view.page.locator('.command').innerText(), 'echo \\u202esafe\\u000d');
+  });
+
+  it('links a reference only if its file exists', async () => {
+    await answer('See src/real.ts:3, `app/[id]/my page.tsx:7`, [this](lib.js:9) and src/invented.ts:4.');
+    await view.page.waitForFunction('posted.some(({ type }) => type === "references.query")');
+    const asked = (await view.posted('references.query')).flatMap(({ paths }) => paths);
+    await view.push({
+      type: 'references',
+      exists: Object.fromEntries(asked.map((path) => [path, !path.includes('invented')])),
+    });
+
+    for (const link of await view.page.getByRole('link').all()) await link.click();
+    assert.deepEqual(await view.posted('file.open'), [
+      { type: 'file.open', path: 'src/real.ts', line: 3 },
+      { type: 'file.open', path: 'app/[id]/my page.tsx', line: 7 },
+      { type: 'file.open', path: 'lib.js', line: 9 },
+    ]);
+  });
+
+  it('highlights code, and copies it exactly', async () => {
+    const code = 'if (a < b && c) {\n\treturn "x";\n}';
+    await answer(`1. Do this:\n\n${`\`\`\`ts\n${code}\n\`\`\``.replace(/^/gm, '   ')}`);
+    assert.deepEqual(await view.page.locator('.hljs-keyword').allInnerTexts(), ['if', 'return']);
+    await view.button('Copy code').click();
+    assert.deepEqual(await view.posted('copy'), [{ type: 'copy', text: code }]);
+  });
+});
