@@ -29,7 +29,6 @@ export async function prepareEditor(options: EditorOptions = {}) {
   const root = options.folder ?? path.join(home, 'workspace');
   const profile = path.join(home, 'profile');
   const stateDir = path.join(home, 'state');
-  const modelsDir = path.join(home, 'models');
   await mkdir(root, { recursive: true });
   for (const [name, content] of Object.entries(options.files ?? {})) {
     await mkdir(path.dirname(path.join(root, name)), { recursive: true });
@@ -45,8 +44,12 @@ export async function prepareEditor(options: EditorOptions = {}) {
     root,
     profile,
     stateDir,
-    modelsDir,
-    env: { REINS_STATE_DIR: stateDir, REINS_MODELS_DIR: modelsDir, REINS_API_KEY: undefined, ...options.env },
+    env: {
+      REINS_STATE_DIR: stateDir,
+      REINS_MODELS_DIR: path.join(home, 'models'),
+      REINS_API_KEY: undefined,
+      ...options.env,
+    },
     remove: () => rm(home, { recursive: true, force: true, maxRetries: 5 }),
   };
 }
@@ -139,7 +142,7 @@ export class Workbench {
 
 /** Opens the editor with the Reins sidebar showing. The caller has run the build, and must call `stop`. */
 export async function startEditor(options: EditorOptions = {}) {
-  const { root, profile, stateDir, modelsDir, env, remove } = await prepareEditor(options);
+  const { root, profile, stateDir, env, remove } = await prepareEditor(options);
   const cleanUps: (() => Promise<void>)[] = [remove];
   const stop = async () => {
     for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
@@ -153,7 +156,7 @@ export async function startEditor(options: EditorOptions = {}) {
     const workbench = new Workbench(page);
     await page.goto(server.urlOf(root));
     await workbench.ready();
-    return Object.assign(workbench, { root, profile, stateDir, modelsDir, stop });
+    return Object.assign(workbench, { root, profile, stateDir, stop });
   } catch (error) {
     await stop();
     throw error;

@@ -1,0 +1,50 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { DEFAULT_SETTINGS } from '../../core/machine/settings';
+import { USUAL_ADDRESSES } from '../../core/gateway/discovery';
+import { modelPreferencesSchema } from '../../core/gateway/setup';
+
+const extension = vscode.extensions.getExtension('reins.reins')!;
+const { contributes } = JSON.parse(readFileSync(path.join(extension.extensionPath, 'package.json'), 'utf8'));
+const commands: string[] = contributes.commands.map((entry) => entry.command);
+const settings = Object.assign({}, ...contributes.configuration.map((group) => group.properties));
+
+describe('the manifest', () => {
+  it('declares exactly the commands that are registered', async () => {
+    await extension.activate();
+    const ofViews = /^reins\.(sidebar|noFolder)\./;
+    const registered = (await vscode.commands.getCommands()).filter(
+      (id) => id.startsWith('reins.') && !ofViews.test(id),
+    );
+    assert.deepEqual(registered.sort(), commands.toSorted());
+  });
+
+  it('has every command and setting in the manual', () => {
+    const manual = readFileSync(path.join(extension.extensionPath, 'docs', 'editor.md'), 'utf8');
+    const missing = [...commands, ...Object.keys(settings)].filter((id) => !manual.includes(`\`${id}\``));
+    assert.deepEqual(missing, []);
+  });
+
+  it('has the defaults and the model preferences of the core', () => {
+    const { mode: _mode, ...defaults } = DEFAULT_SETTINGS;
+    for (const [name, value] of Object.entries(defaults))
+      assert.equal(settings[`reins.${name}`].default, value, name);
+    assert.deepEqual(settings['reins.server.discover'].default, USUAL_ADDRESSES);
+    assert.deepEqual(
+      Object.keys(settings['reins.modelPreferences'].additionalProperties.properties).sort(),
+      Object.keys(modelPreferencesSchema.shape).sort(),
+    );
+  });
+
+  it('lets no workspace pick the server or grant a power', () => {
+    const open = Object.keys(settings).filter((name) => settings[name].scope !== 'machine');
+    assert.deepEqual(open, [
+      'reins.turnBudget',
+      'reins.checks',
+      'reins.checkTimeoutSeconds',
+      'reins.repairRounds',
+    ]);
+  });
+});
