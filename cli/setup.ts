@@ -1,5 +1,5 @@
 /** From flags to an environment, a model and settings. */
-import { join } from 'node:path';
+import { basename } from 'node:path';
 import {
   chooseModel,
   DEFAULT_SECRETS,
@@ -163,8 +163,8 @@ async function offerEngine(flags: Flags, cause: string): Promise<string> {
 
 async function download(): Promise<string> {
   const model = defaultModel();
-  const path = join(modelsDirectory(), model.file);
-  if ((await downloadedModels()).some((each) => each.path === path)) return path;
+  const known = (await downloadedModels()).find(({ path }) => basename(path) === model.file);
+  if (known) return known.path;
   try {
     return await downloadModel(model, modelsDirectory(), {
       onProgress: ({ phase, bytes, total }) =>
