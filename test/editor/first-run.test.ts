@@ -1,0 +1,134 @@
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { defaultModel } from '../../core/engine/catalog';
+import { tinyModel } from '../core/engine/tiny-model';
+import { type Editor, EDITOR_TIMEOUT, startEditor } from '../support/editor';
+import { type MockServer, startMockServer } from '../support/mock-server';
+import { tempFolder } from '../support/temp-workspace';
+
+/** Serves a tiny model, padded to 4 MB, as the default one. The first download stalls half-way. */
+async function startHub() {
+  const content = Buffer.concat([await readFile(await tinyModel(tempFolder(), 'llama'))], 4e6);
+  const lfs = { oid: createHash('sha256').update(content).digest('hex'), size: content.length };
+  const requests: string[] = [];
+  const server = createServer((request, response) => {
+    const start = Number(/\d+/.exec(request.headers.range ?? '0')![0]);
+    const isListing = request.url!.startsWith('/api/');
+    requests.push(isListing ? 'list' : `from ${start}`);
+    if (isListing) response.end(JSON.stringify([{ path: defaultModel().file, lfs }]));
+    else if (start > 0) response.writeHead(206).end(content.subarray(start));
+    else response.writeHead(200).write(content.subarray(0, content.length / 2));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { url, requests, close: () => server.close().closeAllConnections() };
+}
+
+async function send(editor: Editor, text: string) {
+  const field = editor.sidebar.getByRole('textbox', { name: 'Message' });
+  await field.fill(text);
+  await field.press('Enter');
+  return field;
+}
+
+describe('the first run, with a server on the machine', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let server: MockServer;
+  let editor: Editor;
+
+  before(async () => {
+    server = await startMockServer({ kind: 'llama.cpp', model: 'heron-7b' });
+    editor = await startEditor({
+      files: { 'src/net/port.js': '// The port.\nexport const port = 4100;\n' },
+      settings: { 'reins.server.discover': [server.baseUrl] },
+    });
+  });
+  after(() => Promise.all([editor?.stop(), server?.close()]));
+
+  it('keeps a prompt that is typed before a model is picked', async () => {
+    await editor.sidebar.getByText('Pick a model').waitFor();
+    const field = await send(editor, 'Which port?');
+    await editor.sidebar.getByText('No model is chosen yet').first().waitFor();
+    assert.equal(await field.inputValue(), 'Which port?');
+    assert.equal(server.requests.length, 0);
+  });
+
+  it('answers after one click, and opens a reference inside the workspace only', async () => {
+    server.reply('It is 4100, see port.js:2 and not ../state/port.js:1.');
+    await editor.sidebar.getByRole('button', { name: /heron-7b/ }).click();
+    await editor.sidebar.getByText('Pick a model').waitFor({ state: 'hidden' });
+    await send(editor, 'Which port?');
+    await editor.sidebar.getByText('port.js:2', { exact: true }).first().click();
+    await editor.page.locator('.statusbar', { hasText: 'Ln 2, Col 1' }).waitFor();
+    assert.match(await editor.activeTab.innerText(), /port\.js/);
+    assert.equal(await editor.sidebar.locator('a, button').filter({ hasText: '../state' }).count(), 0);
+  });
+
+  it('returns to the same model and the same Ready after a reload, and goes on by key', async () => {
+    const statusBar = editor.page.locator('.statusbar');
+    server.reply({ calls: [{ name: 'list_directory', arguments: { path: 'src' } }] }, 'One folder, net.');
+    await send(editor, '/step on');
+    await send(editor, 'What is in src?');
+    await statusBar.getByText('Reins: paused').waitFor();
+    await editor.page.keyboard.press('Alt+F10');
+    await statusBar.getByText('Reins: Ready').waitFor();
+    await editor.reload();
+    await statusBar.getByText('Reins: Ready').waitFor();
+    assert.equal(server.requests.length, 2);
+    await editor.page.keyboard.press('Alt+F9');
+    await editor.sidebar.getByText('One folder, net.').first().waitFor();
+  });
+
+  it('explains itself when no folder is open', async () => {
+    await editor.page.goto(new URL('/?ew=true', editor.page.url()).href);
+    await editor.page.locator('.activitybar a[aria-label^="Reins"]').click();
+    await editor.page.getByText('Reins works on the files of a folder').waitFor();
+    await editor.command('Reins: New Session');
+    await editor.notification('none is open').waitFor();
+  });
+});
+
+describe('the first run, with no server', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let hub: Awaited<ReturnType<typeof startHub>>;
+  let editor: Editor;
+  const name = defaultModel().file.replace('.gguf', '');
+  const download = () => editor.sidebar.getByRole('button', { name: /^Download \(\d+(\.\d)? GB\)/ });
+
+  before(async () => {
+    hub = await startHub();
+    editor = await startEditor({
+      env: { HF_ENDPOINT: hub.url, no_proxy: '127.0.0.1' },
+      settings: { 'reins.modelPreferences': { [name]: { window: 8192, maxOutput: 8 } } },
+    });
+  });
+  after(() => Promise.all([editor?.stop(), hub?.close()]));
+
+  it('offers the built-in engine with a size, and asks the hub nothing before consent', async () => {
+    await download().waitFor();
+    await editor.sidebar.getByText(defaultModel().name).waitFor();
+    assert.deepEqual(hub.requests, []);
+  });
+
+  it('shows progress, pauses and resumes', async () => {
+    await download().click();
+    await editor.sidebar.getByText('2 MB of 4 MB').waitFor();
+    await editor.sidebar.getByRole('button', { name: 'Pause', exact: true }).click();
+    await download().click();
+    await editor.sidebar.getByText(name).first().waitFor();
+    assert.deepEqual(hub.requests, ['list', 'from 0', 'list', `from ${2e6}`]);
+  });
+
+  it('has the built-in engine read a prompt and reply', async () => {
+    await editor.sidebar.getByText(`Loading ${name}`).waitFor({ state: 'hidden' });
+    await send(editor, 'Hello');
+    await editor.sidebar
+      .getByRole('region', { name: 'Result' })
+      .getByText(/\d in · [1-8] out/)
+      .waitFor();
+  });
+});
