@@ -76,7 +76,13 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
     case 'staged': {
       const mended = new Set(['', ...step.changes.map((change) => change.path)]);
       const failedEdits = attempt.failedEdits.filter((path) => !mended.has(path));
-      return { ...attempt, staged: combine(attempt.staged, step.changes), failedEdits, verdicts: {} };
+      return {
+        ...attempt,
+        staged: combine(attempt.staged, step.changes),
+        failedEdits,
+        verdicts: {},
+        rejected: false,
+      };
     }
     case 'edit_failed':
       return { ...attempt, failedEdits: [...new Set([...attempt.failedEdits, step.path])] };

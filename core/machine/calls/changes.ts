@@ -7,7 +7,7 @@ import { runtimeNote } from '../../context/item';
 import type { Question } from '../../policy/approvals';
 import { sendBack } from '../conclude';
 import { type Environment, ledgerOf, wholeWorkspace } from '../environment';
-import { currentBytes, fingerprintOf } from './disk';
+import { currentBytes, fingerprintOf, hashesOf } from './disk';
 import type { CallScope, Outcome, Plan } from './plan';
 
 export async function planApply(scope: CallScope): Promise<Plan> {
@@ -94,7 +94,7 @@ async function apply(
   const ids = files.flatMap(({ hunks }) => hunks.map(({ id }) => id));
   const accepted = new Set(ids.filter((id) => attempt.verdicts[id] !== 'rejected'));
   const kept = accepted.size === ids.length ? attempt.staged : await keepHunks(attempt.staged, accepted);
-  if (kept.length === 0) return rejection(attempt.objections);
+  if (kept.length === 0) return rejection(attempt);
 
   await environment.host.files.save(unsaved.filter((path) => kept.some((change) => change.path === path)));
   await (
@@ -138,9 +138,12 @@ function rejectedHunks(files: readonly FileReview[], accepted: ReadonlySet<strin
   ];
 }
 
-export function rejection(objections: readonly string[]): Outcome {
+export function rejection({ staged, objections }: Attempt, reasons: readonly string[] = []): Outcome {
   const result = { label: 'rejected', content: 'The user rejected the change. None of it was written.' };
-  return withObjections({ failed: true, result, steps: [{ kind: 'rejected' }] }, objections);
+  return withObjections(
+    { failed: true, result, steps: [{ kind: 'rejected' }], hashes: hashesOf(staged, 'before') },
+    [...objections, ...reasons],
+  );
 }
 
 /** A rejection with a reason asks for another try; one without does not. */

@@ -1,3 +1,4 @@
+import type { ChangeSet } from '../../changes/change-set';
 import type { Workspace } from '../../host/ports';
 import { hashOf } from '../../host/text';
 
@@ -9,4 +10,14 @@ export async function currentBytes(workspace: Workspace, path: string): Promise<
 
 export function fingerprintOf(shown: unknown): string {
   return hashOf(Buffer.from(JSON.stringify(shown))).slice(0, 32);
+}
+
+/** For the model's record of what it knows: the hash of each file on one side of a change. */
+export function hashesOf(changes: ChangeSet, side: 'before' | 'after'): Record<string, string> {
+  return Object.fromEntries(
+    changes.map(({ path, [side]: bytes }) => [
+      path,
+      bytes === null ? '' : hashOf(Buffer.from(bytes, 'base64')),
+    ]),
+  );
 }

@@ -2,11 +2,11 @@
 import { posix } from 'node:path';
 import type * as z from 'zod';
 import { failureOf } from '../../errors';
-import { hashOf } from '../../host/text';
 import * as definitions from '../../tools/definitions';
 import { findFiles, listDirectory, readFile, searchText } from '../../tools/read';
 import type { ToolContext, ToolDefinition, ToolOutput } from '../../tools/tool';
 import { runtimeCall } from '../conclude';
+import { hashesOf } from './disk';
 import { failedOutcome } from './finish';
 import type { CallScope, Outcome, Planner } from './plan';
 
@@ -56,11 +56,7 @@ function editing<Parameters extends z.ZodObject>(
 }
 
 function staged({ staged: changes = [], ...result }: ToolOutput): Outcome {
-  const hashes = changes.map(({ path, after }): [string, string] => [
-    path,
-    after === null ? '' : hashOf(Buffer.from(after, 'base64')),
-  ]);
-  return { result, steps: [{ kind: 'staged', changes }], hashes: Object.fromEntries(hashes) };
+  return { result, steps: [{ kind: 'staged', changes }], hashes: hashesOf(changes, 'after') };
 }
 
 async function failedEdit({ call, workspace }: CallScope, error: unknown): Promise<Outcome> {

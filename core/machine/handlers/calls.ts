@@ -42,8 +42,8 @@ export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' 
     const { state } = recorder;
     const call = waitingCall(state, id);
     const words = reason?.trim() ? [reason.trim()] : [];
-    const objections = [...(openTask(state)?.attempt.objections ?? []), ...words];
-    const outcome = call.name === 'apply_changes' ? rejection(objections) : declined(call, words);
+    const attempt = call.name === 'apply_changes' ? openTask(state)?.attempt : undefined;
+    const outcome = attempt ? rejection(attempt, words) : declined(call, words);
     recorder.record(...finish(state, call, outcome, 'user'));
   },
 
