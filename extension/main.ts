@@ -1,103 +1,74 @@
-/** Wires the parts together. Activation only registers them: sessions, servers and files wait for first use. */
+/**
+ * All that a window pays for Reins until it is used: stand-ins for the commands and views, which load
+ * `app.ts`. Nothing imported here may lead to the core's entries or to a library.
+ */
 import * as vscode from 'vscode';
-import * as z from 'zod';
-import { Engines, ReinsError } from '../core/internal';
-import { attachmentCommands } from './commands/attachments';
-import { callCommands } from './commands/calls';
-import { contextCommands } from './commands/context';
-import { modelCommands } from './commands/models';
-import { type CommandTable, registerCommands } from './commands/register';
-import { sessionCommands } from './commands/sessions';
-import { taskCommands } from './commands/task';
-import { registerReadOnlyDocuments } from './documents/read-only';
-import { registerRevisions } from './documents/revisions';
-import { WorkspaceFiles } from './files';
-import { editorEnvironment } from './host';
-import { explain, log, report } from './log';
-import { ApiKeys } from './models/api-keys';
-import { Models } from './models/models';
-import { Survey } from './models/survey';
-import { Bookmark } from './sessions/bookmark';
-import { Sessions } from './sessions/current';
-import { SESSION_SETTINGS, settingsNamed, watchSettings } from './settings';
-import { registerStatusBar } from './status-bar';
-import { Views } from './views/views';
+// eslint-disable-next-line @typescript-eslint/no-restricted-imports -- The entries would load all of the core.
+import { defaultStateDir } from '../core/durability/state-dir';
+import type { App } from './app';
+import { hasUnsettledChanges } from './unsettled';
+import { INSPECTOR, RETAINED, SIDEBAR } from './views/ids';
 
-const manifestSchema = z.object({
-  contributes: z.object({ commands: z.array(z.object({ command: z.string() })) }),
-});
-
-let shutDown: (() => Promise<unknown>) | undefined;
-
-function generalCommands({ extension }: vscode.ExtensionContext): CommandTable {
-  return {
-    'reins.openSettings': () =>
-      vscode.commands.executeCommand('workbench.action.openSettings', `@ext:${extension.id}`),
-    'reins.showLog': () => {
-      log().show();
-    },
-  };
+interface Manifest {
+  readonly contributes: { readonly commands: readonly { command: string }[] };
 }
 
-/** Every command explains itself. Opening a folder restarts the extension host, and so Reins. */
-function activateWithoutFolder(context: vscode.ExtensionContext): void {
-  const refuse = (): never => {
-    throw new ReinsError(
-      'no_folder',
-      'Reins works on the files of a folder, and none is open.',
-      'Open one first.',
-    );
-  };
-  const { commands } = manifestSchema.parse(context.extension.packageJSON).contributes;
-  const refusals = Object.fromEntries(commands.map(({ command }) => [command, refuse]));
-  context.subscriptions.push(registerCommands({ ...refusals, ...generalCommands(context) }));
-}
+let app: Promise<App | undefined> | undefined;
 
-function activateIn(folder: vscode.WorkspaceFolder, context: vscode.ExtensionContext): void {
-  const keys = new ApiKeys(context.secrets);
-  const engines = new Engines({ script: context.asAbsolutePath('dist/engine.js') });
-  const survey = new Survey(keys, engines);
-  const models = new Models(survey);
-  const sessions = new Sessions({
-    environment: () => editorEnvironment(folder, survey.endpointFor),
-    model: () => models.model(),
-    bookmark: new Bookmark(context.globalStorageUri.fsPath, folder.uri.fsPath),
+function showStatusItem(): vscode.StatusBarItem {
+  const item = vscode.window.createStatusBarItem('reins.status', vscode.StatusBarAlignment.Right);
+  Object.assign(item, {
+    name: 'Reins',
+    text: '$(comment) Reins',
+    tooltip: 'Open Reins',
+    command: 'reins.open',
   });
-  const files = new WorkspaceFiles(folder, () => sessions.environment());
-  const views = new Views(context.extensionUri, { sessions, models, files });
-  shutDown = () => Promise.all([sessions.close(), engines.dispose()]);
+  item.show();
+  return item;
+}
+
+/** A tab that came back with the window, such as a review or a request. Tabs hold their addresses in many shapes. */
+function hasOwnTab(): boolean {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return JSON.stringify(tabs.map((tab) => tab.input)).includes('"scheme":"reins');
+}
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const commandIds = (context.extension.packageJSON as Manifest).contributes.commands.map(
+    ({ command }) => command,
+  );
+  const statusItem = showStatusItem();
+  const load = (): Promise<App | undefined> =>
+    (app ??= import('./app.js').then(({ start }) => {
+      standIns.dispose();
+      return start({ context, commandIds, statusItem });
+    }));
+  const standIn = (id: string): vscode.Disposable =>
+    vscode.commands.registerCommand(id, async (...args: unknown[]) => {
+      await load();
+      return vscode.commands.executeCommand(id, ...args);
+    });
+  const standIns = vscode.Disposable.from(...commandIds.map(standIn));
 
   context.subscriptions.push(
-    models.register(),
-    // The sidebar shows why a model cannot be had.
-    models.onDidChoose(() => sessions.followModel().catch(explain)),
-    watchSettings(SESSION_SETTINGS, (changed) => {
-      if (sessions.current) sessions.configure(() => settingsNamed(changed)).catch(report);
-    }),
-    views.register(),
-    registerStatusBar(sessions),
-    registerReadOnlyDocuments(sessions),
-    registerRevisions(sessions),
-    registerCommands({
-      ...generalCommands(context),
-      ...taskCommands(sessions, views),
-      ...callCommands(sessions),
-      ...contextCommands(sessions, views),
-      ...attachmentCommands(sessions, views, files),
-      ...sessionCommands(sessions, views),
-      ...modelCommands(models, keys, views),
+    statusItem,
+    standIns,
+    vscode.window.registerWebviewViewProvider(
+      SIDEBAR,
+      { resolveWebviewView: async (view) => (await load())?.views.adoptSidebar(view) },
+      { webviewOptions: RETAINED },
+    ),
+    vscode.window.registerWebviewPanelSerializer(INSPECTOR, {
+      deserializeWebviewPanel: async (panel) => (await load())?.views.adoptInspector(panel),
     }),
   );
   // Set by `npm start`.
-  if (process.env.REINS_SHOW_SIDEBAR) views.reveal().catch(report);
-}
-
-export function activate(context: vscode.ExtensionContext): void {
-  const folder = vscode.workspace.workspaceFolders?.[0];
-  if (folder) activateIn(folder, context);
-  else activateWithoutFolder(context);
+  if (process.env.REINS_SHOW_SIDEBAR && vscode.workspace.workspaceFolders) {
+    void vscode.commands.executeCommand(`${SIDEBAR}.focus`, { preserveFocus: true });
+  }
+  if (hasOwnTab() || hasUnsettledChanges(defaultStateDir())) await load();
 }
 
 export async function deactivate(): Promise<void> {
-  await shutDown?.();
+  await (await app)?.close();
 }

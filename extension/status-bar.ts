@@ -28,14 +28,6 @@ function draw(item: vscode.StatusBarItem, status: StatusView | undefined): void 
   void vscode.commands.executeCommand('setContext', 'reins.taskOpen', taskOpen);
 }
 
-export function registerStatusBar(sessions: Sessions): vscode.Disposable {
-  const item = vscode.window.createStatusBarItem('reins.status', vscode.StatusBarAlignment.Right);
-  item.name = 'Reins';
-  item.command = 'reins.open';
-  draw(item, undefined);
-  item.show();
-  const redraw = throttle(100, async () => {
-    draw(item, await sessions.current?.status());
-  });
-  return vscode.Disposable.from(item, sessions.onDidChange(redraw));
+export function followInStatusBar(sessions: Sessions, item: vscode.StatusBarItem): vscode.Disposable {
+  return sessions.onDidChange(throttle(100, async () => draw(item, await sessions.current?.status())));
 }

@@ -2,12 +2,8 @@ import * as vscode from 'vscode';
 import type { Surface, ToWebview } from '../../webview/messages';
 import { Feed } from './feed';
 import { loadPage } from './html';
+import { INSPECTOR, RETAINED, SIDEBAR } from './ids';
 import { receive, type Services } from './messages';
-
-const SIDEBAR = 'reins.sidebar';
-const INSPECTOR = 'reins.inspector';
-/** Keeps the scroll position and a half-typed prompt while another view is in front. */
-const RETAINED = { retainContextWhenHidden: true };
 
 type Tab = Extract<ToWebview, { type: 'show' }>['tab'];
 
@@ -22,22 +18,6 @@ export class Views {
     private readonly extension: vscode.Uri,
     private readonly services: Services,
   ) {}
-
-  register(): vscode.Disposable {
-    return vscode.Disposable.from(
-      vscode.window.registerWebviewViewProvider(
-        SIDEBAR,
-        { resolveWebviewView: this.adoptSidebar },
-        { webviewOptions: RETAINED },
-      ),
-      vscode.window.registerWebviewPanelSerializer(INSPECTOR, {
-        deserializeWebviewPanel: (panel) => {
-          this.adoptInspector(panel);
-          return Promise.resolve();
-        },
-      }),
-    );
-  }
 
   /** Brings the sidebar into sight, and leaves the keyboard where it is. */
   async reveal(): Promise<void> {
@@ -59,16 +39,16 @@ export class Views {
       );
   }
 
-  private readonly adoptSidebar = (view: vscode.WebviewView): void => {
+  adoptSidebar(view: vscode.WebviewView): void {
     const feed = this.connect(view, 'sidebar');
     this.sidebar = { view, feed };
     view.onDidChangeVisibility(feed.refresh);
     view.onDidDispose(() => (this.sidebar = undefined));
     if (this.firstTab) feed.post({ type: 'show', tab: this.firstTab });
     this.firstTab = undefined;
-  };
+  }
 
-  private adoptInspector(panel: vscode.WebviewPanel): void {
+  adoptInspector(panel: vscode.WebviewPanel): void {
     this.inspector = panel;
     panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
     panel.onDidChangeViewState(this.connect(panel, 'inspector').refresh);
