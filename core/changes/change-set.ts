@@ -41,9 +41,15 @@ export type FileReview = z.infer<typeof fileReviewSchema>;
 /** Lays later changes over earlier ones; a file that ends up as it began drops out. */
 export function combine(earlier: ChangeSet, later: ChangeSet): FileChange[] {
   const byPath = new Map(earlier.map((change) => [change.path, change]));
-  for (const change of later) {
+  for (const change of later.map((each) => withOrigin(each, earlier))) {
     const first = byPath.get(change.path);
     byPath.set(change.path, first ? { ...first, ...change, before: first.before } : change);
   }
   return [...byPath.values()].filter((change) => change.before !== change.after);
+}
+
+/** A file that is moved again, before it reached the disk, still comes from where it began. */
+function withOrigin(change: FileChange, earlier: ChangeSet): FileChange {
+  const stop = earlier.find(({ path, before }) => path === change.movedFrom && before === null);
+  return stop ? { ...change, movedFrom: stop.movedFrom, mode: stop.mode } : change;
 }

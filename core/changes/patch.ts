@@ -1,3 +1,4 @@
+import { ReinsError } from '../errors';
 import { isBlank, toLf, withLineEndsOf } from './lines';
 import { findExactly, findLoosely, type Span } from './patch/find';
 import { withoutLineNumbers, withoutOwnNumbers } from './patch/line-numbers';
@@ -16,6 +17,8 @@ interface Located {
   readonly replace: (source: Source, span: Span, patch: Patch) => Replacement;
 }
 
+const MAX_PLACES = 10_000;
+const MAX_ADDED_LENGTH = 4_000_000;
 const WORD_CHARACTERS = /^[\p{L}\p{N}_]{2}$/u;
 
 /**
@@ -33,6 +36,13 @@ export function patchText(text: string, sent: Patch, everyMatch = false): Patche
   const spans = everyMatch ? apart(located.spans) : narrowed(text, located.spans, sent.oldText);
   if (spans.length > 1 && !everyMatch) {
     return { kind: 'several', lines: spans.map(({ start }) => source.lineAt(start)) };
+  }
+  if (spans.length > MAX_PLACES || spans.length * sent.newText.length > MAX_ADDED_LENGTH) {
+    throw new ReinsError(
+      'edit_too_large',
+      `One edit may change ${MAX_PLACES} places and add ${MAX_ADDED_LENGTH} characters at most.`,
+      'Make smaller edits.',
+    );
   }
   const firstLine = source.lineAt(spans[0]?.start ?? 0);
   const { oldText, newText } = located.patch;

@@ -65,7 +65,7 @@ export class Journal<Entry> {
     return slots.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
-  /** `undefined` if the record has moved on since it was listed. */
+  /** `undefined` if the record is not in that stage. */
   async read(slot: Slot): Promise<Reading<Entry> | undefined> {
     const text = await fs.readFile(this.pathOf(slot), 'utf8').catch(ignoreMissing);
     if (text === undefined) return undefined;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemCode } from '../errors';
 import { isRunning, ownStamp } from './process-stamp';
@@ -10,6 +10,7 @@ export interface Lock {
   release(): Promise<void>;
 }
 
+const HOLDER = /^\d+-[\w.]+-[\da-f]{8}$/;
 const POLL_MS = 15;
 /** Each further attempt means that another taker came and went in between. */
 const MAX_ATTEMPTS = 8;
@@ -34,6 +35,7 @@ export async function tryLock(path: string): Promise<Lock | undefined> {
       const holders = await holdersOf(path);
       if (await anyRunning(holders)) break;
       await vacate(path, holders);
+      if (holders.length > 0) await sweep(path, holder);
     }
     return undefined;
   } finally {
@@ -79,4 +81,15 @@ async function vacate(path: string, holders: readonly string[]): Promise<void> {
   for (const holder of holders) await fs.rm(join(path, holder), { force: true });
   // This fails only if the next holder has already moved in, and an empty folder locks nothing.
   await fs.rmdir(path).catch(() => undefined);
+}
+
+/** Removes the ready folders of processes that died while taking the lock. */
+async function sweep(path: string, own: string): Promise<void> {
+  const prefix = `${basename(path)}.`;
+  for (const name of await fs.readdir(dirname(path))) {
+    const holder = name.startsWith(prefix) ? name.slice(prefix.length) : '';
+    if (holder !== own && HOLDER.test(holder) && !(await isRunning(holder))) {
+      await fs.rm(join(dirname(path), name), { recursive: true, force: true });
+    }
+  }
 }

@@ -69,12 +69,13 @@ async function wideEncodingOf(sample: Buffer): Promise<string | undefined> {
     return (await decodeAs(sample, encoding)).includes('\0') ? undefined : encoding;
   }
   if (!sample.includes(0)) return undefined;
-  // Without a mark, the right byte order is the one that shows plenty of ASCII and no control codes.
+  // Without a mark, the right byte order is the one that shows ASCII, spaces and no control codes.
   const orders = await Promise.all(
     ['utf16le', 'utf16be'].map(async (encoding) => {
       const units = (await decodeAs(sample, encoding)).split('').map((unit) => unit.charCodeAt(0));
-      const ascii = units.some(isControl) ? 0 : units.filter((unit) => unit < 0x80).length / units.length;
-      return { encoding, ascii };
+      const ascii = units.filter((unit) => unit < 0x80).length / units.length;
+      const spaced = ascii === 1 || units.includes(0x20) || units.includes(0x0a);
+      return { encoding, ascii: spaced && !units.some(isControl) ? ascii : 0 };
     }),
   );
   return orders.sort((a, b) => b.ascii - a.ascii).find(({ ascii }) => ascii >= 0.2)?.encoding;

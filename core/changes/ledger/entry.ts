@@ -49,10 +49,16 @@ export class Entries extends Journal<Entry> {
 
   async load(stages: readonly Stage[], prefix = ''): Promise<{ filed: Filed[]; unreadable: Unreadable[] }> {
     const [filed, unreadable]: [Filed[], Unreadable[]] = [[], []];
-    for (const slot of await this.list(stages, prefix)) {
-      const reading = await this.read(slot);
-      if (reading && 'entry' in reading) filed.push({ ...slot, ...reading });
-      else if (reading) unreadable.push({ ...slot, ...reading });
+    const slots = await this.list(stages, prefix);
+    for (const name of new Set(slots.map((slot) => slot.name))) {
+      // Another process may move an entry while it is being looked for, but only to a later stage.
+      for (const stage of stages) {
+        const reading = await this.read({ name, stage });
+        if (!reading) continue;
+        if ('entry' in reading) filed.push({ name, stage, ...reading });
+        else unreadable.push({ name, stage, ...reading });
+        break;
+      }
     }
     return { filed, unreadable };
   }

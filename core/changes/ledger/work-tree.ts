@@ -3,7 +3,7 @@ import { dirname, join, win32 } from 'node:path';
 import { entryAt, nodeFiles, syncPath, temporaryPathOf } from '../../host/node-files';
 import type { FilePort, Host } from '../../host/ports';
 import { isGitPath } from '../../policy/paths';
-import type { ChangeSet } from '../change-set';
+import type { ChangeSet, FileChange } from '../change-set';
 import { bytesOf, contentOf, decodeContent, type Content } from '../content';
 import { toLf } from '../lines';
 
@@ -44,7 +44,7 @@ export class WorkTree {
 
   /** Deletions go last, so that a file being moved always exists under one of its names. */
   async write(changes: ChangeSet, files: FilePort = this.host.files): Promise<void> {
-    const ordered = changes.toSorted((a, b) => Number(a.after === null) - Number(b.after === null));
+    const ordered = deletionsLast(changes);
     if (ordered.length > 0)
       await files.write(ordered.map(({ path, after, mode }) => ({ path, bytes: bytesOf(after), mode })));
     for (const { path, after } of changes) {
@@ -60,7 +60,8 @@ export class WorkTree {
     try {
       await this.write(changes);
     } catch {
-      for (const change of changes) {
+      // Deleting first makes room on a full disk.
+      for (const change of deletionsLast(changes).reverse()) {
         const { content } = await this.find(change.path);
         if (content === undefined) throw new Error(`${change.path} is no longer a plain file.`);
         if (content !== change.after) await this.write([change], nodeFiles(this.host.root));
@@ -104,6 +105,10 @@ export class WorkTree {
 export async function readsAs(content: Content, buffer: string): Promise<boolean> {
   const decoded = content === null ? undefined : await decodeContent(content);
   return decoded !== undefined && toLf(decoded.text) === toLf(buffer);
+}
+
+function deletionsLast(changes: ChangeSet): FileChange[] {
+  return changes.toSorted((a, b) => Number(a.after === null) - Number(b.after === null));
 }
 
 /** Relative, going only downward, and clear of `.git`. */

@@ -12,7 +12,8 @@ interface View {
 }
 
 const LINE_END_OR_LETTER = /\r\n?|[^\r\n][\u0300-\u036f\u3099\u309a]+/g;
-const SPACE_OR_CLUSTER = /\s+|[\0-\x7f]?\p{M}+|[^\0-\x7f]\p{M}*/gu;
+/** Normalizing is quadratic in a run of marks, and no script needs more than a few. */
+const SPACE_OR_CLUSTER = /\s+|.\p{M}{1,16}|\P{ASCII}/gu;
 
 /** Every place where `wanted` stands, allowing for line ends only. Places may overlap. */
 export function findExactly(text: string, wanted: string): Span[] {

@@ -7,12 +7,12 @@ const COMMENT = /(?:^|[\s{(;])(?:\/\/+|\/\*+|#+|<!--|--|\(\*)(?=[\s.…([]|\w+ )
 const PROSE_FILE = /\.(?:md|mdx|markdown|rst|txt|adoc)$/i;
 
 const POINTS_BACK =
-  /\b(?:rest|remainder|remaining|existing|unchanged|unmodified|same|previous|original|other|omitted|truncated|before|snip|no changes?)\b/;
+  /\b(?:rest|remainder|remaining|existing|unchanged|unmodified|same|previous|original|other|omitted|truncated|before|snip|here|no changes?)\b/;
 const CODE =
-  /\b(?:code|file|functions?|methods?|class|implementation|logic|body|components?|module|script|contents?|imports|tests|config|configuration|styles|document|program|unchanged|omitted|same as|as before)\b/;
+  /\b(?:code|file|functions?|methods?|class|implementation|logic|body|components?|module|script|contents?|imports|tests|config|configuration|styles|document|page|markup|template|program|unchanged|omitted|same as|as before)\b/;
 /** A comment made of nothing but these words says nothing of its own. */
 const FILLER = new RegExp(
-  `${POINTS_BACK.source}|${CODE.source}|\\b(?:the|of|your|my|this|all|and|is|are|as|it|to|in|for|here|goes|go|remains?|stays?|follows?|continues?|keep|kept|left|above|below|brevity|everything|else|lines)\\b`,
+  `${POINTS_BACK.source}|${CODE.source}|\\b(?:the|of|your|my|this|all|and|is|are|as|it|to|in|for|goes|go|remains?|stays?|follows?|continues?|keep|kept|left|above|below|brevity|everything|else|lines)\\b`,
   'g',
 );
 
@@ -21,12 +21,12 @@ const FILLER = new RegExp(
  * body, a string and a comment that says something of its own are not placeholders.
  */
 export function findPlaceholder(path: string, oldText: string, newText: string): string | undefined {
-  const [oldLines, newLines] = [oldText, newText].map((text) => text.split(LINE_END).filter(isVisible));
-  const [old, fresh] = [new Set(oldLines?.map(trim)), new Set(newLines?.map(trim))];
+  const newLines = visibleLines(newText);
+  const [old, fresh] = [new Set(visibleLines(oldText).map(trim)), new Set(newLines.map(trim))];
   const dropped = [...old].filter((line) => !fresh.has(line)).length;
   const prose = PROSE_FILE.test(path);
   return newLines
-    ?.find((line, index) => {
+    .find((line, index) => {
       if (old.has(trim(line)) || trim(line).length > MAX_LENGTH) return false;
       const allowance = allowanceOf(trim(line), prose);
       return dropped > allowance && !isStubBody(line, newLines[index - 1], newLines[index + 1]);
@@ -34,18 +34,19 @@ export function findPlaceholder(path: string, oldText: string, newText: string):
     ?.trim();
 }
 
-/** How many old lines may vanish beside this one before it counts as standing for them. */
+/** How many old lines may vanish beside this one before it counts as standing for them; -1: never fine. */
 function allowanceOf(line: string, prose: boolean): number {
   if (/^[[(]?(?:\.{3}|…)[\])]?$/.test(line)) return 1;
   const remark = remarkIn(line, prose)?.toLowerCase();
   if (remark === undefined) return Infinity;
   const words = remark.match(/\p{L}+/gu)?.join(' ') ?? '';
   const trailsOff = ELLIPSIS.test(remark);
-  if (words === '') return trailsOff && COMMENT.exec(line)?.index === 0 ? 0 : Infinity;
+  if (words === '' && trailsOff) return COMMENT.exec(line)?.index === 0 ? 0 : 1;
   if (!POINTS_BACK.test(words)) return Infinity;
   if (CODE.test(words) && isBlank(words.replace(FILLER, ''))) {
-    const blatant = trailsOff || /\b(?:rest of|here|brevity)\b/.test(words);
-    return blatant && !prose ? -1 : words.includes(' ') ? 0 : 1;
+    const blatant = trailsOff || /\b(?:rest of|existing.* here|brevity)\b/.test(words);
+    if (blatant && !prose) return -1;
+    return words.includes(' ') ? 0 : 1;
   }
   const wordsStart = words.split(' ', 2).join(' ');
   if (trailsOff && POINTS_BACK.test(wordsStart)) return /^\W*(?:\.{3}|…)/.test(remark) ? 0 : 1;
@@ -69,8 +70,8 @@ function isStubBody(line: string, previous = '', next = ''): boolean {
   return trim(line) === '...' && opensBody && indentOf(next).length < indentOf(line).length;
 }
 
-function isVisible(line: string): boolean {
-  return !isBlank(line);
+function visibleLines(text: string): string[] {
+  return text.split(LINE_END).filter((line) => !isBlank(line));
 }
 
 function trim(line: string): string {

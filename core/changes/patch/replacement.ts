@@ -17,9 +17,10 @@ export interface Replacement extends Span {
 /** At an exact match the new text is written as sent, unless the match starts inside indentation. */
 export function replaceExact(source: Source, span: Span, patch: Patch): Replacement {
   const { oldText, newText } = patch;
-  const lineStart = source.lineStartBefore(span.start) ?? span.start;
+  const startsBlank = isBlank(oldText.split('\n', 1)[0] ?? '');
+  const lineStart = (startsBlank ? undefined : source.lineStartBefore(span.start)) ?? span.start;
   const missing = source.text.slice(lineStart, span.start);
-  if (missing === '' || isBlank(oldText.split('\n', 1)[0] ?? '')) return { ...span, text: newText };
+  if (missing === '') return { ...span, text: newText };
   if (isBlank(newText) && oldText.endsWith('\n')) return { ...span, start: lineStart, text: newText };
   // Further old lines matched with their indentation, so the model knows the file's depth.
   if (oldText.trim().includes('\n')) return { ...span, text: newText };
@@ -119,10 +120,17 @@ function continuesAtFileDepth([first = '', ...rest]: string[], depth: number): b
   if (second === undefined || isBlank(first)) return false;
   const depths = later.map((line) => widthOf(indentOf(line)));
   const [secondDepth = 0] = depths;
-  if (/[:{([]$/.test(first.trimEnd())) return secondDepth > depth && depths.every((width) => width >= depth);
+  if (opensBlock(first)) return secondDepth > depth && depths.every((width) => width >= depth);
   const leavesBlock =
     /^\s*[)\]}]/.test(second) || (rest[0] === '' && /^\s*(?:return|pass|raise)\b/.test(first));
   return secondDepth >= depth || leavesBlock;
+}
+
+function opensBlock(line: string): boolean {
+  const [code = ''] = line.trim().split(/ (?:#|\/\/) /, 1);
+  return /(?:[:{([]|=>|\b(?:do|then|begin))$|^(?:(?:if|unless|while|def) [^:;{}]*|<\w[^<]*[^/]>)$/.test(
+    code.trimEnd(),
+  );
 }
 
 function trimEnd(line: string): string {

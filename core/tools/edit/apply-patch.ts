@@ -91,7 +91,7 @@ function patched(
   return result;
 }
 
-function noMatch(path: string, lines: string[], { oldText }: Patch, budget: number): ReinsError {
+function noMatch(path: string, lines: string[], { oldText, newText }: Patch, budget: number): ReinsError {
   const wanted = linesOf(oldText.trim());
   const line = isBlank(oldText) ? undefined : closestLine(lines, wanted);
   const range = line === undefined ? [] : [{ startLine: line - 1, endLine: line + wanted.length }];
@@ -100,7 +100,9 @@ function noMatch(path: string, lines: string[], { oldText }: Patch, budget: numb
     shown.length === 0
       ? 'Read the file, and copy old_text from it.'
       : `Copy it from the closest lines, without their numbers:\n${text}`;
-  return new ReinsError('no_match', `old_text is not in ${path}.`, cure);
+  const made = !isBlank(newText) && lines.join('\n').includes(newText.trim());
+  const hint = made ? ', but new_text is: the edit may already be made' : '';
+  return new ReinsError('no_match', `old_text is not in ${path}${hint}.`, cure);
 }
 
 function severalMatches(

@@ -1,4 +1,5 @@
 import { estimateTokens } from '../../context/size';
+import { shorten } from '../../host/fit';
 import { numberLines } from '../../retrieval/listing';
 
 const MAX_LINES = 24;
@@ -23,7 +24,7 @@ export function excerptOf(
   for (const range of ranges) {
     const startLine = Math.max(range.startLine, (shown.at(-1)?.endLine ?? 0) + 1);
     for (let line = startLine; line <= Math.min(range.endLine, lines.length); line++) {
-      const row = numberLines([shortened(lines[line - 1] ?? '')], line);
+      const row = numberLines([shorten(lines[line - 1] ?? '', MAX_LINE_LENGTH)], line);
       room -= estimateTokens(row) + 1;
       if (room < 0 || rows.length >= MAX_LINES) return { text: [...rows, '(and more)'].join('\n'), shown };
       rows.push(row);
@@ -32,9 +33,4 @@ export function excerptOf(
     }
   }
   return { text: rows.join('\n'), shown };
-}
-
-function shortened(line: string): string {
-  if (line.length <= MAX_LINE_LENGTH) return line;
-  return `${line.slice(0, MAX_LINE_LENGTH).replace(/[\ud800-\udbff]$/, '')} (line cut)`;
 }

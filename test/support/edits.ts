@@ -1,0 +1,40 @@
+import type { FileChange } from '../../core/changes/change-set';
+import type { ToolContext } from '../../core/tools/tool';
+import type { TempWorkspace } from './temp-workspace';
+
+type Bytes = string | Uint8Array | null;
+
+export const base64 = (bytes: Bytes) => (bytes === null ? null : Buffer.from(bytes).toString('base64'));
+
+export const textOf = (content: string | null | undefined) =>
+  typeof content === 'string' ? Buffer.from(content, 'base64').toString() : content;
+
+export function change(
+  path: string,
+  before: Bytes,
+  after: Bytes,
+  more: Partial<FileChange> = {},
+): FileChange {
+  return { path, before: base64(before), after: base64(after), ...more };
+}
+
+/** What a tool is given when the model has read `read`, and `staged` waits for review. */
+export async function toolContext(
+  t: TempWorkspace,
+  read: string[] = [],
+  staged: readonly FileChange[] = [],
+): Promise<ToolContext> {
+  const overlay = staged.map(
+    ({ path, after }) => [path, after === null ? null : Buffer.from(after, 'base64')] as const,
+  );
+  const workspace = t.open({ staged: new Map(overlay) });
+  const files = await Promise.all(read.map((path) => workspace.read(path)));
+  const seen = new Map(files.flatMap((file) => (file ? [[file.path, file.hash] as const] : [])));
+  return { workspace, seen, budget: 1000, signal: new AbortController().signal };
+}
+
+/** For `assert.rejects`. */
+export const failsWith = (code: string) => (error: { failure?: { code: string } }) => {
+  if (error.failure?.code !== code) throw error;
+  return true;
+};
