@@ -102,7 +102,7 @@ async function supervise(shell: Shell, options: RunOptions): Promise<Interruptio
   return interruption ?? code;
 }
 
-function verdict(exitCode: number | null, output: string): CheckRun {
+export function verdict(exitCode: number | null, output: string): CheckRun {
   if (exitCode === null)
     return { outcome: 'failed', output: `${output}\nThe command was ended by a signal.` };
   if (exitCode === 0) return { outcome: 'passed', exitCode, output };

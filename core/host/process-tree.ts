@@ -1,13 +1,15 @@
 import { spawnSync, type ChildProcess } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 
+type Leader = Pick<ChildProcess, 'pid' | 'kill'>;
+
 const TOOL_OPTIONS = { encoding: 'utf8', timeout: 5000, windowsHide: true } as const;
 
 /**
  * Ends a running group leader and all that it started, in whatever group.
  * Synchronous, so that it also works while this process exits.
  */
-export function killTree(leader: ChildProcess): void {
+export function killTree(leader: Leader): void {
   if (leader.pid === undefined) return;
   if (process.platform === 'win32') {
     spawnSync('taskkill', ['/pid', String(leader.pid), '/t', '/f'], TOOL_OPTIONS);
@@ -24,7 +26,7 @@ export function killTree(leader: ChildProcess): void {
 }
 
 /** Ends what is left of a leader's process group. Windows has no such thing. */
-export function killGroup(leader: ChildProcess): void {
+export function killGroup(leader: Leader): void {
   if (leader.pid !== undefined && process.platform !== 'win32') kill(-leader.pid);
 }
 

@@ -150,7 +150,7 @@ async function fileOf(path: string, bytes: Uint8Array, origin: 'disk' | 'staged'
 }
 
 /** In the format of the file on disk, or in UTF-8 where there is none or it cannot hold the text. */
-async function bytesOnceSaved(text: string, saved: Uint8Array | undefined): Promise<Uint8Array> {
+export async function bytesOnceSaved(text: string, saved: Uint8Array | undefined): Promise<Uint8Array> {
   const format = saved && (await decodeText(saved))?.format;
   return format ? encodeText(text, format).catch(() => Buffer.from(text)) : Buffer.from(text);
 }

@@ -63,7 +63,7 @@ export function findCheck(checks: readonly Check[], written: string): Check {
     checks.find(({ name }) => name.toLowerCase() === wanted) ??
     onlyOrRoot(checks.filter(({ command }) => command.toLowerCase() === wanted)) ??
     checks.find(({ name }) => name.toLowerCase() === bare) ??
-    onlyOrRoot(checks.filter(({ name }) => name.endsWith(`/${bare}`) || name === `${kind}:${bare}`)) ??
+    onlyOrRoot(checks.filter(({ name }) => name.endsWith(`/${bare}`) || name === `test:${bare}`)) ??
     onlyOrRoot(checks.filter((check) => kind !== 'other' && check.kind === kind));
   if (found) return found;
   if (checks.length === 0) {

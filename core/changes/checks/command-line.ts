@@ -116,7 +116,7 @@ export function watches(line: string): boolean {
   return WATCHER.test(line) || withoutWatching(line) !== line;
 }
 
-/** A check that rewrites files can be asked for, but is never proposed. */
+/** A linter that rewrites files can be asked for, but is never proposed. */
 export function rewritesFiles(line: string): boolean {
-  return /\s--(?:fix|write|update-?snapshots?)(?:\s|$)/i.test(line);
+  return /\s--(?:fix|write)(?:\s|$)/.test(line);
 }

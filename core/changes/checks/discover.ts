@@ -3,7 +3,7 @@ import { filesBehind, rewritesFiles } from './command-line';
 import { packageChecks } from './packages';
 import { depthOf, enclosing, kindOf, Project, type Candidate } from './project';
 import { pythonChecks } from './python';
-import { taskChecks } from './tasks';
+import { tasksIn } from './tasks';
 import { makeChecks, toolchainChecks } from './toolchains';
 
 const SETTINGS_FILE = '.vscode/settings.json';
@@ -19,7 +19,7 @@ export async function discoverChecks(
   const project = await Project.open(host);
   const [own, tasks, packages, python, toolchains, make] = await Promise.all([
     host.checks.own(),
-    taskChecks(project),
+    tasksIn(host.root),
     packageChecks(project),
     pythonChecks(project),
     toolchainChecks(project),
@@ -87,5 +87,5 @@ function completed(check: Check, callable: readonly Candidate[]): Check {
       : reachesPackages && enclosing(other.cwd).includes(check.cwd),
   );
   const definedBy = [...new Set([check, ...called].flatMap((source) => source.definedBy))];
-  return { ...check, kind: rewritesFiles(line) ? 'other' : check.kind, definedBy };
+  return { ...check, kind: check.kind === 'lint' && rewritesFiles(line) ? 'other' : check.kind, definedBy };
 }

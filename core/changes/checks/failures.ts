@@ -17,6 +17,8 @@ const FORMATS: readonly Format[] = [
   // node:test and other TAP, then node:test's own reporter
   { pattern: /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)/i, once: true },
   { pattern: /^\s*[✖✘] (?!failing tests:|\d+ problems? )(.+)/ },
+  // A file that crashes under node:test fails under its own name whatever the cause, so the cause counts too.
+  { pattern: /^# (\w*Error\b.*)/ },
   // jest, vitest
   { pattern: /^\s*● (?!Console$)(.+)/, underFile: true },
   { pattern: /^\s*FAIL +(.+ (?:> .+|\[ .+ \]))/ },

@@ -17,9 +17,9 @@ export interface Candidate extends Check {
 
 /** The project as it is on disk, which is what a check will run against. */
 export class Project {
-  private constructor(
+  constructor(
     readonly root: string,
-    readonly files: readonly string[],
+    readonly files: readonly string[] = [],
   ) {}
 
   static async open(host: Host): Promise<Project> {

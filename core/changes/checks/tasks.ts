@@ -1,9 +1,12 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import { filesBehind, quote, watches } from './command-line';
-import { kindOf, type Candidate, type Project } from './project';
+import { kindOf, Project, type Candidate } from './project';
 
 const TASKS_FILE = '.vscode/tasks.json';
+const ROOT_VARIABLE = /\$\{workspace(?:Folder|Root)\}/g;
+/** Such as `${file}`, which only the editor can fill in. Names in capitals are the shell's own. */
+const EDITOR_VARIABLE = /\$\{[a-z]/;
 
 const wordSchema = z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)]);
 const optionsSchema = z
@@ -30,35 +33,29 @@ const fileSchema = z.object({
 type Task = z.infer<typeof taskSchema>;
 
 /** The tasks that mean the same outside the editor, each named by its label. */
-export async function taskChecks(project: Project): Promise<Candidate[]> {
-  const file = await project.json('.', TASKS_FILE, fileSchema);
+export async function tasksIn(root: string): Promise<Candidate[]> {
+  const file = await new Project(root).json('.', TASKS_FILE, fileSchema);
   const tasks = (file?.tasks ?? []).flatMap((task) => (task ? [forThisSystem(task, file?.options)] : []));
-  return tasks.flatMap((task) => {
-    const named = kindOf(task.label);
-    const kind = named === 'other' && task.group === 'test' ? 'test' : named;
-    const steps = kind === 'other' ? undefined : stepsOf(task, tasks);
-    if (!steps || steps.some((step) => step.isBackground || step.options?.cwd !== task.options?.cwd))
-      return [];
-    const lines = steps.flatMap((step) => lineOf(step, project.root) ?? []);
-    const command = lines.join(' && ');
-    const folder = relative(
-      project.root,
-      resolve(project.root, expand(task.options?.cwd ?? '.', project.root)),
-    );
-    const cwd = folder.replaceAll(sep, '/') || '.';
-    const outside = cwd.split('/')[0] === '..' || isAbsolute(cwd);
-    if (command === '' || outside || watches(command) || EDITOR_VARIABLE.test(command + cwd)) return [];
-    const definedBy = [
-      TASKS_FILE,
-      ...filesBehind(command, cwd),
-      ...filesBehind(command.replaceAll(project.root, '.'), '.'),
-    ];
-    return [{ name: task.label, kind, command, cwd, definedBy, tool: 'task' }];
-  });
+  return tasks.flatMap((task) => checkOf(task, tasks, root) ?? []);
 }
 
-/** Such as `${file}`, which only the editor can fill in. Names in capitals are the shell's own. */
-const EDITOR_VARIABLE = /\$\{[a-z]/;
+function checkOf(task: Task, tasks: readonly Task[], root: string): Candidate | undefined {
+  const named = kindOf(task.label);
+  const kind = named === 'other' && task.group === 'test' ? 'test' : named;
+  const steps = kind === 'other' ? undefined : stepsOf(task, tasks);
+  if (!steps || steps.some((step) => step.isBackground || step.options?.cwd !== task.options?.cwd))
+    return undefined;
+
+  const folder = resolve(root, expand(task.options?.cwd ?? '.', root));
+  const cwd = relative(root, folder).replaceAll(sep, '/') || '.';
+  if (cwd.split('/')[0] === '..' || isAbsolute(cwd)) return undefined;
+
+  const lineFrom = (top: string): string => steps.flatMap((step) => lineOf(step, top) ?? []).join(' && ');
+  const command = lineFrom(root);
+  if (command === '' || watches(command) || EDITOR_VARIABLE.test(command + cwd)) return undefined;
+  const definedBy = [TASKS_FILE, ...filesBehind(lineFrom(relative(folder, root) || '.'), cwd)];
+  return { name: task.label, kind, command, cwd, definedBy, tool: 'task' };
+}
 
 function forThisSystem(task: Task, shared: Task['options']): Task {
   const own =
@@ -84,15 +81,11 @@ function lineOf({ type, command, args = [], options }: Task, root: string): stri
   if (command === undefined) return undefined;
   const word = (text: string): string => quote(expand(text, root));
   const variables = Object.entries(options?.env ?? {}).map(([name, value]) =>
-    process.platform === 'win32'
-      ? `set ${word(`${name}=${value} `.trim())}&&`
-      : `export ${name}=${word(value)} &&`,
+    process.platform === 'win32' ? `set ${word(`${name}=${value}`)}&&` : `export ${name}=${word(value)} &&`,
   );
   const program = type === 'process' ? word(command) : expandInLine(command, root);
   return [...variables, program, ...args.map(word)].join(' ');
 }
-
-const ROOT_VARIABLE = /\$\{workspace(?:Folder|Root)\}/g;
 
 function expand(text: string, root: string): string {
   return text.replace(ROOT_VARIABLE, () => root).replace(/\$\{(?:pathSeparator|\/)\}/g, sep);

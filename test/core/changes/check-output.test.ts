@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { failuresIn, summarizeOutput } from '../../../core/changes/checks';
+import { estimateTokens } from '../../../core/context/size';
+
+/** Captured from each tool on a small suite in which "strips accents" and "joins words" fail. */
+const captured = (tool: string) => readFileSync(join(__dirname, 'check-output', `${tool}.txt`), 'utf8');
+const RUNNERS = ['node-tap', 'node-spec', 'mocha', 'jest', 'vitest', 'pytest', 'cargo', 'go'];
+const chatter = (count: number) =>
+  Array.from({ length: count }, (_, n) => `[info] handled request ${n}\n`).join('');
+
+describe('the summary of a check', () => {
+  for (const tool of RUNNERS) {
+    it(`keeps the names, assertion and place of ${tool}'s failures, and no passing test`, () => {
+      const summary = summarizeOutput(chatter(2000) + captured(tool) + chatter(2000), 300);
+      for (const fact of [/strips.?accents/i, /joins.?words/i, /cafe/, /\.(?:js|py|rs|go):\d+/])
+        assert.match(summary, fact);
+      assert.doesNotMatch(summary, /✔|^\s*ok \d|PASS|node:internal/m);
+      assert.ok(estimateTokens(summary) <= 300);
+    });
+  }
+
+  it('is the output itself when that is short', () => {
+    assert.equal(summarizeOutput(captured('eslint'), 500), captured('eslint').trim());
+  });
+
+  it('finds the error in an unknown format, and keeps the ending', () => {
+    const warnings = chatter(500).replaceAll('[info]', 'no error:');
+    const summary = summarizeOutput(`${warnings}BOOM: expected 3, saw 4\n${chatter(5000)}giving up\n`, 120);
+    assert.match(summary, /BOOM: expected 3[^]*giving up/);
+  });
+
+  it('keeps the first errors and the total of very many', () => {
+    const errors = Array.from(
+      { length: 3000 },
+      (_, n) => `src/f${n}.ts(1,2): error TS2304: Cannot find name 'x'.\n`,
+    );
+    assert.match(
+      summarizeOutput(`${errors.join('')}Found 3000 errors.\n`, 200),
+      /^src\/f0\.ts[^]*Found 3000 errors/,
+    );
+  });
+
+  it('is within any budget', () => {
+    const line = fc.oneof(
+      fc.constantFrom(...RUNNERS.flatMap((tool) => captured(tool).split('\n'))),
+      fc.string({ unit: 'binary', maxLength: 900, size: 'max' }),
+    );
+    const property = fc.property(
+      fc.array(line, { maxLength: 80, size: 'max' }),
+      fc.integer({ min: 10, max: 600 }),
+      (lines, budget) => {
+        assert.ok(estimateTokens(summarizeOutput(lines.join('\n'), budget)) <= budget);
+      },
+    );
+    fc.assert(property, { seed: 5, numRuns: 60 });
+  });
+
+  it('gets through output that is built to be slow', () => {
+    for (const unit of [
+      ' ',
+      'a',
+      '\n',
+      '1:',
+      '\x1b[',
+      '\x1b]',
+      '_ ',
+      '  1 failing\n  1) a\n',
+      `FAIL ${'[ '.repeat(190)}\n`,
+    ]) {
+      assert.ok(summarizeOutput(unit.repeat(200_000 / unit.length), 100).length < 1000);
+    }
+  });
+});
+
+describe('the failures of a check', () => {
+  for (const tool of [...RUNNERS, 'tsc', 'eslint']) {
+    it(`are the same when ${tool}'s timings, line numbers, colours and line ends differ`, () => {
+      const output = captured(tool);
+      const later = output
+        .replace(/(?<![A-Z\d])\d+(?! failing)/g, (number) => `${Number(number) + 7}`)
+        .replace(/^.+$/gm, '\x1b[31m$&\x1b[0m\r');
+      assert.ok(failuresIn(output).length >= 2);
+      assert.deepEqual(failuresIn(later), failuresIn(output));
+    });
+  }
+
+  it('name the test', () => {
+    assert.deepEqual(failuresIn(captured('mocha')), ['slugify strips accents', 'slugify joins words']);
+    assert.deepEqual(failuresIn(captured('go')), ['TestStripsAccents', 'TestJoinsWords']);
+  });
+
+  it('count a second error of the same words as a new one', () => {
+    assert.equal(failuresIn(captured('tsc')).length, 3);
+  });
+
+  it('tell apart the ways in which a whole test file can crash', () => {
+    const crash = (error: string) =>
+      `# ${error}\n#     at x (/app/a.js:1:2)\n# Subtest: /app/a.test.js\nnot ok 1 - /app/a.test.js\n`;
+    assert.notDeepEqual(
+      failuresIn(crash('SyntaxError: Unexpected token')),
+      failuresIn(crash('TypeError: f is not a function')),
+    );
+  });
+
+  it('are none for passes, expected failures and unknown formats', () => {
+    assert.deepEqual(
+      failuresIn('ok 1 - fails well\nnot ok 2 - later # TODO\n  1) a step\nIt went wrong.'),
+      [],
+    );
+  });
+});
