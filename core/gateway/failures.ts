@@ -12,7 +12,7 @@ const OVERFLOW =
   /exceed_context_size|context_length_exceeded|maximum (context|model) length|context overflow|(exceeds?|greater than|larger than|longer than) .{0,40}context/i;
 const NO_TOOLS = /not support tools|enable-auto-tool-choice|tool-call-parser|requires --jinja/i;
 const NO_MODEL =
-  /model_not_found|\bmodel\b.{0,200}(not found|does not exist|not loaded)|no models? loaded|(invalid|unknown|no such) model/i;
+  /model_not_found|\bmodel\b.{0,200}(not found|does not exist|not loaded)|no models? loaded|(invalid|unknown|no such) model(?! architecture)/i;
 const NO_ROUTE = /unexpected endpoint/i;
 
 /** The request did not fit the window. The numbers are the server's, where it gave them. */

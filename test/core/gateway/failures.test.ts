@@ -51,6 +51,7 @@ const FAILURES = [
     'tools_unsupported',
     /--enable/,
   ],
+  ['a model that cannot load', nested(500, 'unknown model architecture: x'), 'server_error'],
   ['a missing key', { status: 401, body: { error: 'Unauthorized' } }, 'unauthorized', /REINS_API_KEY/],
   ['a flat error', flat(400, 'top_k must be positive'), 'server_error', /top_k must be positive/],
   ['an error that mentions a timeout', nested(500, 'worker timed out'), 'server_error', /worker timed out/],
