@@ -14,6 +14,7 @@ const LANGUAGES = [
   { files: /\.pyi?$/, commands: /pytest|mypy|ruff/ },
   { files: /\.rs$/, commands: /^cargo / },
   { files: /\.go$/, commands: /^go / },
+  { files: /\.(?:[ch]|cc|[ch]pp|java|kt|cs|rb|php|swift)$/, commands: undefined },
 ];
 
 /** What to run after a change: for each file the nearest test, type check and lint, innermost folder first. */
@@ -36,7 +37,9 @@ function nearestTo(path: string, checks: readonly Check[], anyLanguage: boolean)
   );
   const language = LANGUAGES.find(({ files }) => files.test(path));
   const suits = ({ command }: Check): boolean =>
-    !language || language.commands.test(command) || !LANGUAGES.some(({ commands }) => commands.test(command));
+    !language ||
+    language.commands?.test(command) ||
+    !LANGUAGES.some(({ commands }) => commands?.test(command));
   return around.find(suits) ?? (anyLanguage ? around[0] : undefined);
 }
 

@@ -7,7 +7,7 @@ import { outline } from '../../retrieval/outline';
 import { READ_FILE } from '../definitions';
 import type { ToolHandler, ToolOutput } from '../tool';
 import { listDirectory } from './list-directory';
-import { counted, cutNotice, joinLines, page } from './page';
+import { counted, cutNotice, joinLines, page, type NextCall } from './page';
 
 interface Range {
   readonly start: number;
@@ -84,7 +84,7 @@ function partOf(file: TextFile, { start, end }: Range, heading: string, budget: 
   const isLong = (line: string): boolean => line.length > LONG_LINE || !fits(line, budget);
   const shown = lines.map((line) => (isLong(line) && start < end ? shorten(line, LONG_LINE_PREVIEW) : line));
   const firstLong = lines.findIndex(isLong);
-  const call = (start_line: number, end_line?: number) => ({
+  const call = (start_line: number, end_line?: number): NextCall => ({
     tool: READ_FILE.name,
     args: { path: file.path, start_line, end_line },
     change: `start_line ${start_line}${end_line === undefined ? '' : `, end_line ${end_line}`}`,

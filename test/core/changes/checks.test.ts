@@ -224,6 +224,8 @@ describe('choosing checks', () => {
       'test_a.py': '',
     });
     assert.deepEqual(namesOf(checksFor(checks, ['a.py'])), ['test:pytest']);
+    const native = await discover({ Makefile: 'test:\n\t./run\n', 'tools/test_a.py': '' });
+    assert.deepEqual(namesOf(checksFor(native, ['src/a.c'])), ['test:make']);
   });
 
   it('proposes nothing twice, and nothing that rewrites files', async () => {
