@@ -49,7 +49,8 @@ export class Runner {
     // Listeners may call back in, and must find the drive already registered.
     await Promise.resolve();
     for (let move; !signal.aborted && (move = nextMove(this.recorder.state)) && this.takes(move);) {
-      await this.perform(move, signal);
+      // A signal of its own for each move, so that listeners do not pile up over a long task.
+      await this.perform(move, AbortSignal.any([signal]));
       if (!openTask(this.recorder.state)) await settleChanges(this.environment, this.recorder.state);
     }
   }

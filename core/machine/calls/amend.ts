@@ -10,7 +10,7 @@ import { currentBill, roomOf } from '../next-request';
 import type { State } from '../state';
 import type { CallScope, Outcome, Planner } from './plan';
 
-export const planAmend: Planner = (scope) => ({ run: () => Promise.resolve(amendAsModel(scope)) });
+export const planAmend: Planner = (scope) => ({ run: () => amendAsModel(scope) });
 
 function amendAsModel({ call, state, budget }: CallScope): Outcome {
   const { op, item, text } = AMEND.parameters.parse(call.arguments);

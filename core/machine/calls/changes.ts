@@ -13,7 +13,7 @@ import type { CallScope, Outcome, Plan } from './plan';
 export async function planApply(scope: CallScope): Promise<Plan> {
   const { staged } = scope.task.attempt;
   const { placed, lost } = await placeAgain(scope.environment, staged);
-  if (lost.length > 0) return { run: () => Promise.resolve(conflicted(placed, lost)) };
+  if (lost.length > 0) return { run: () => conflicted(placed, lost) };
 
   const question = reviewQuestion(scope);
   const moved = placed.length !== staged.length || placed.some((change, index) => change !== staged[index]);

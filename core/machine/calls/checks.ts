@@ -23,8 +23,7 @@ export async function planCheck(scope: CallScope): Promise<Plan> {
     // It was there when the change was applied, so its absence is an outcome of the task.
     const record: CheckRecord = { name, outcome: 'not_started', failures: [] };
     return {
-      run: () =>
-        Promise.resolve({ ...failedOutcome(call, error.failure), steps: [{ kind: 'checked', record }] }),
+      run: () => ({ ...failedOutcome(call, error.failure), steps: [{ kind: 'checked', record }] }),
     };
   }
 

@@ -42,7 +42,7 @@ export async function performCall(
     onOutput: (text) => recorder.tell({ kind: 'output', text }),
   };
   const plan = await planOf(scope).catch((error: unknown): Plan => ({
-    run: () => Promise.resolve(failure(call, error)),
+    run: () => failure(call, error),
   }));
   // A command that came in meanwhile may have voided the plan; the runner then makes a new one.
   if (signal.aborted || isOutdated(recorder.state, scope)) return;
@@ -60,9 +60,7 @@ export async function performCall(
     recorder.record({ type: 'call.started', actor: 'runtime', id: call.id });
     // After a power cut the log must still say that this began, or it would be run again.
     if (plan.question || call.name === 'roll_back') recorder.sync();
-    const outcome = await plan
-      .run()
-      .catch((error: unknown) => (signal.aborted ? stopped(call) : failure(call, error)));
+    const outcome = await outcomeOf(plan, scope);
     recorder.record(...finish(recorder.state, call, outcome));
   }
 }
@@ -80,10 +78,15 @@ function isOutdated(now: State, { state, task, call }: CallScope): boolean {
   return !sameGate || lastTask(now)?.calls[0] !== call || lastTask(now)?.attempt !== task.attempt;
 }
 
-function stopped(call: Call): Outcome {
-  return call.actor === 'runtime'
-    ? {}
-    : failedOutcome(call, { cause: 'The user stopped this call.', cure: '' });
+async function outcomeOf(plan: Plan, { call, signal }: CallScope): Promise<Outcome> {
+  try {
+    return await plan.run();
+  } catch (error) {
+    if (!signal.aborted || effectOf(call) !== 'read') return failure(call, error);
+    return call.actor === 'runtime'
+      ? {}
+      : failedOutcome(call, { cause: 'The user stopped this call.', cure: '' });
+  }
 }
 
 /** The model can learn from a failed call. If the runtime's own fails, a person must look. */

@@ -23,7 +23,7 @@ export interface Plan {
   readonly question?: Question;
   /** Recorded in place of running, when what was staged no longer holds. The call is then planned again. */
   readonly revise?: readonly ChangeStep[];
-  run(): Promise<Outcome>;
+  run(): Outcome | Promise<Outcome>;
 }
 
 export type Planner = (scope: CallScope) => Plan | Promise<Plan>;

@@ -1,0 +1,195 @@
+import assert from 'node:assert/strict';
+import * as fs from 'node:fs';
+import { loadTokenizer } from '../../../core/context/tokenizer';
+import type { Protocol } from '../../../core/gateway/setup';
+import { call, calling, read, useScripts } from '../../support/scripted';
+
+const files = {
+  'src/slugify.js':
+    'export function slugify(title) {\n  return title.toLowerCase().replace(/ +/g, "-");\n}\n',
+  'src/other.js': 'export const answer = 42;\n',
+  '.env': 'TOKEN=hunter2\n',
+};
+const QUESTION = 'What does slugify do?';
+const PROTOCOLS: Protocol[] = ['native', 'text', 'constrained'];
+
+describe('asking a question', () => {
+  const start = useScripts();
+
+  it('sends what the runtime found before the question, and names it as evidence', async () => {
+    const t = await start({
+      files,
+      model: { help: 'standard' },
+      replies: ['It lowercases (src/slugify.js:2).'],
+    });
+    const { status, answer, evidence, turns } = await t.ask(QUESTION);
+    assert.match(t.sent(), /toLowerCase[^]*What does slugify do\?$/);
+    assert.deepEqual([status, answer, turns], ['done', 'It lowercases (src/slugify.js:2).', 1]);
+    assert.deepEqual(evidence[0], { path: 'src/slugify.js', startLine: 1, endLine: 3 });
+    assert.deepEqual(
+      t.session.transcript().map(({ kind }) => kind),
+      ['user', 'sources', 'answer', 'result'],
+    );
+  });
+
+  for (const protocol of PROTOCOLS) {
+    it(`extends each request with the next, through calls and a follow-up (${protocol})`, async () => {
+      const t = await start({
+        files,
+        model: { protocol, help: 'standard' },
+        replies: [calling(read('src/other.js'), call('list_directory', { path: 'src' })), 'A.', 'B.'],
+      });
+      await t.ask(QUESTION);
+      assert.equal((await t.ask('And where is it exported?')).answer, 'B.');
+      const [first, second, third] = t.server.requests.map(({ body }) => body.messages);
+      assert.deepEqual(second.slice(0, first.length), first);
+      assert.deepEqual(third.slice(0, second.length), second);
+      assert.match(t.sent(1), /answer = 42/);
+    });
+
+    for (const [mode, most] of [
+      ['ask', 600],
+      ['build', 900],
+    ] as const) {
+      it(`keeps the first request in ${mode} under ${most} tokens, the same in every workspace (${protocol})`, async () => {
+        const [a, b] = [
+          await start({ mode, model: { protocol } }),
+          await start({ mode, files, model: { protocol } }),
+        ];
+        await Promise.all([a.ask('Hello'), b.ask('Hello')]);
+        const { messages, tools } = a.server.requests[0].body;
+        assert.equal(a.server.requests[0].raw, b.server.requests[0].raw);
+        assert.ok((await loadTokenizer())(JSON.stringify([messages, tools])).tokens <= most);
+      });
+    }
+  }
+
+  it('reads an answer out of the constrained protocol', async () => {
+    const t = await start({
+      model: { protocol: 'constrained' },
+      replies: ['{"answer": "Two\\nlines \\u00e9"}'],
+    });
+    assert.equal((await t.ask()).answer, 'Two\nlines é');
+  });
+
+  it('lets a strong model keep every tool, its turns and its answer length', async () => {
+    const t = await start({ files, model: { help: 'standard' } });
+    t.server.always(() => calling(call('search_text', { query: `q${t.server.requests.length}` })));
+    const { status, turns } = await t.ask(QUESTION);
+    assert.deepEqual([status, turns], ['escalated', 12]);
+    for (const [index, { body }] of t.server.requests.entries()) {
+      assert.deepEqual(t.offered(index), ['read_file', 'list_directory', 'search_text', 'find_files']);
+      assert.deepEqual([body.max_tokens, body.tool_choice], [undefined, undefined]);
+    }
+  });
+
+  it('offers a weak model tools only once the passages have failed it, without breaking the cache', async () => {
+    const replies = [
+      'That is not in the excerpts provided.',
+      '<tool_call>{"name":"read_file","arguments":{"path":"src/other.js"}}</tool_call>',
+      '42.',
+    ];
+    const t = await start({ files, model: { help: 'guided', protocol: 'text' }, replies });
+    assert.equal((await t.ask(QUESTION)).answer, '42.');
+    assert.doesNotMatch(t.sent(0), /search_text/);
+    assert.match(t.sent(1), /search_text/);
+    assert.ok(t.sent(2).startsWith(t.sent(1)) && t.sent(1).startsWith(t.sent(0)));
+  });
+
+  it('offers a weak model tools at once when nothing was found', async () => {
+    const t = await start({ model: { help: 'guided', protocol: 'text' } });
+    await t.ask('Hello');
+    assert.match(t.sent(0), /search_text/);
+  });
+
+  it('shows reasoning, keeps it out of the answer, and sends it back only where the template needs it', async () => {
+    for (const keepReasoning of [false, true]) {
+      const t = await start({
+        files,
+        model: { keepReasoning },
+        replies: [{ reasoning: 'Ponder.', ...calling(read('src/other.js')) }, '<think>Hmm.</think>42.'],
+      });
+      assert.equal((await t.ask()).answer, '42.');
+      assert.equal(t.server.requests[1].raw.includes('Ponder.'), keepReasoning);
+      assert.deepEqual(
+        t.session.transcript().map(({ kind }) => kind),
+        ['user', 'reasoning', 'call', 'reasoning', 'answer', 'result'],
+      );
+    }
+  });
+
+  it('teaches after an invalid call, and keeps the broken text out of the history', async () => {
+    const t = await start({ replies: [{ calls: [{ name: 'read_file', arguments: '{"pa' }] }] });
+    assert.equal((await t.ask()).status, 'done');
+    assert.match(t.sent(), /path/);
+    assert.ok(!t.server.requests[1].raw.includes('tool_calls'));
+  });
+
+  it('hides a secret unless the user attaches it', async () => {
+    const t = await start({ files, replies: [calling(read('.env'))] });
+    await t.ask();
+    assert.doesNotMatch(t.sent(), /hunter2/);
+    await t.session.send({ type: 'attach', attachment: { kind: 'file', path: '.env' } });
+    await t.ask();
+    assert.match(t.sent(), /hunter2/);
+  });
+
+  it('marks an item stale when its file changes, and tells the model once', async () => {
+    const t = await start({ files, replies: [calling(read('src/other.js'))] });
+    await t.ask();
+    fs.appendFileSync(t.path('src/other.js'), '// more\n');
+    await t.ask();
+    await t.ask();
+    assert.equal(t.item('tool_result').metadata.stale, true);
+    assert.equal(t.sent().match(/Changed since you read/g)?.length, 1);
+  });
+
+  it('points out a place that the answer names and the workspace lacks', async () => {
+    const t = await start({
+      files,
+      mode: 'plan',
+      replies: [
+        '1. Edit src/slugify.js:99 and lib/gone.js.\n2. Leave other.js:1 as it is, for now and for good.\n3. Add src/fresh.js (new).',
+      ],
+    });
+    assert.deepEqual((await t.ask()).remarks, [
+      'Named in the answer, but not found: src/slugify.js:99, lib/gone.js.',
+    ]);
+  });
+
+  it('does not call an answer done that was cut off, and joins its continuation', async () => {
+    const t = await start({ replies: [{ text: 'One,', finishReason: 'length' }, 'two.'] });
+    assert.equal((await t.ask()).status, 'escalated');
+    assert.equal((await t.go({ type: 'continue' })).answer, 'One,\ntwo.');
+  });
+
+  it('fails with a cause when the stream breaks, then sends the same request again', async () => {
+    const t = await start({ replies: [{ text: 'Half an ans', finishReason: null }, 'Whole.'] });
+    assert.equal((await t.ask()).failure?.code, 'stream_broken');
+    assert.equal((await t.go({ type: 'retry' })).answer, 'Whole.');
+    assert.equal(t.server.requests[1].raw, t.server.requests[0].raw);
+  });
+
+  it("takes the window from the server's overflow error", async () => {
+    const error = {
+      type: 'exceed_context_size_error',
+      message: 'too long',
+      n_prompt_tokens: 2100,
+      n_ctx: 2048,
+    };
+    const t = await start({ replies: [{ status: 400, body: { error } }] });
+    assert.equal((await t.ask()).failure?.code, 'overflow');
+    assert.equal(t.session.settings.model.window, 2048);
+  });
+
+  it('closes the connection on cancel, and can go on', async () => {
+    const t = await start({ replies: [{ text: 'Never ends', hold: 'end' }] });
+    await t.session.send({ type: 'prompt', text: 'Go.' });
+    void t.session.run();
+    const { closed } = await t.server.received();
+    await t.session.send({ type: 'cancel' });
+    await closed;
+    assert.equal(t.session.outcome().failure?.code, 'cancelled');
+    assert.equal((await t.ask()).status, 'done');
+  });
+});

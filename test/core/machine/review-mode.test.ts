@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { type Script, useScripts } from '../../support/scripted';
+
+const lines = (name: string, count: number) =>
+  Array.from({ length: count }, (_, index) => `const ${name}${index} = ${index};\n`).join('');
+
+describe('REVIEW', () => {
+  const open = useScripts();
+  const start = async (script: Script) => {
+    const t = await open({ mode: 'review', files: { 'a.js': lines('a', 20), '.env': 'A=1\n' }, ...script });
+    const git = (...args: string[]) =>
+      execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
+        cwd: t.path('.'),
+        stdio: 'pipe',
+      });
+    git('init');
+    git('add', '.');
+    git('commit', '-m', 'Start');
+    return { t, git };
+  };
+
+  it('sends the diff with its line numbers and without secrets, and keeps the findings that have a place', async () => {
+    const { t } = await start({
+      replies: ['- a.js:11: off by one\n- a.js:400: invented\n- gone.js:1: invented'],
+    });
+    t.write('a.js', lines('a', 20).replace('a10 = 10', 'a10 = 11'));
+    t.write('.env', 'A=hunter2\n');
+    const { findings, remarks } = await t.ask('Review.');
+    assert.match(t.sent(), /-\| const a10 = 10;\n\+11\| const a10 = 11;/);
+    assert.doesNotMatch(t.sent(), /hunter2/);
+    assert.deepEqual(findings, [{ path: 'a.js', line: 11, text: 'a.js:11: off by one' }]);
+    assert.match(remarks.join(), /a\.js:400, gone\.js:1/);
+  });
+
+  it('looks at the staged changes alone when asked', async () => {
+    const { t, git } = await start({});
+    t.write('staged.js', 'staged\n');
+    git('add', 'staged.js');
+    t.write('loose.js', 'loose\n');
+    await t.go({ type: 'prompt', text: 'Review.', scope: { kind: 'staged' } });
+    assert.deepEqual([t.sent().includes('staged.js'), t.sent().includes('loose.js')], [true, false]);
+  });
+
+  it('goes through a diff larger than the window in parts, missing no line', async () => {
+    const { t } = await start({ model: { window: 2048 }, turnBudget: 2 });
+    t.write('b.js', lines('b', 400));
+    t.server.always(() => `- b.js:${t.server.requests.length}: point`);
+    const { status, findings } = await t.ask('Review.');
+    const all = t.server.requests.map((_, index) => t.sent(index)).join();
+    assert.deepEqual([status, findings.length], ['done', t.server.requests.length]);
+    assert.ok(t.server.requests.length > 2);
+    for (const line of lines('b', 400).trim().split('\n')) assert.ok(all.includes(line), line);
+  });
+
+  it('says so when there is nothing to review', async () => {
+    const { t } = await start({});
+    assert.deepEqual(
+      [(await t.ask('Review.')).failure?.code, t.server.requests.length],
+      ['nothing_to_review', 0],
+    );
+  });
+});
