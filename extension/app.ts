@@ -1,6 +1,7 @@
 /** Wires the parts together. It is a bundle of its own, which `main.ts` loads on first use. */
 import * as vscode from 'vscode';
 import { Engines, ReinsError } from '../core/internal';
+import { registerChanges } from './changes';
 import { attachmentCommands } from './commands/attachments';
 import { callCommands } from './commands/calls';
 import { contextCommands } from './commands/context';
@@ -80,6 +81,7 @@ function startIn(folder: vscode.WorkspaceFolder, { context, statusItem }: Shell)
     followInStatusBar(sessions, statusItem),
     registerReadOnlyDocuments(sessions),
     registerRevisions(sessions),
+    registerChanges(sessions, folder),
     registerCommands({
       ...generalCommands(context),
       ...taskCommands(sessions, views),

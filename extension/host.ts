@@ -1,20 +1,11 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { createNodeHost, defaultStateDir, type Environment, type Host } from '../core/internal';
-import { workspacePath } from './paths';
+import { editorChecks, editorFiles } from './changes';
 import { setting } from './settings';
-
-function unsavedBuffers(root: string): Map<string, string> {
-  const buffers = new Map<string, string>();
-  for (const document of vscode.workspace.textDocuments) {
-    const path = document.isDirty ? workspacePath(root, document.uri) : undefined;
-    if (path) buffers.set(path, document.getText());
-  }
-  return buffers;
-}
 
 async function editorHost(folder: vscode.WorkspaceFolder): Promise<Host> {
   const host = await createNodeHost(folder.uri.fsPath);
-  return { ...host, files: { ...host.files, unsaved: () => unsavedBuffers(host.root) } };
+  return { ...host, files: editorFiles(host.root), checks: editorChecks(folder) };
 }
 
 /** Settings are read at each use, so that a change holds from the next call on. */

@@ -1,0 +1,48 @@
+/** Changes in the editor: reviewing them, writing them, checking them and taking them back. */
+import * as vscode from 'vscode';
+import { registerCommands } from '../commands/register';
+import { report } from '../log';
+import type { Sessions } from '../sessions/current';
+import { appliedCommands } from './applied';
+import { Comparisons } from './comparisons';
+import { registerFindings } from './findings';
+import { Recoverer } from './recovery';
+import { reviewCommands } from './review/commands';
+import { registerDiffs } from './review/diffs';
+import { registerDocuments } from './review/documents';
+import { registerLenses } from './review/lenses';
+import { OpenReview } from './review/open-review';
+import { watchTargets } from './review/targets';
+import { Typist } from './typist';
+
+export { editorChecks } from './checks/editor-checks';
+export { editorFiles } from './files/editor-files';
+
+export function registerChanges(sessions: Sessions, folder: vscode.WorkspaceFolder): vscode.Disposable {
+  const open = new OpenReview(sessions);
+  const comparisons = new Comparisons(folder);
+  const typist = new Typist();
+  const recoverer = new Recoverer(sessions, comparisons);
+  recoverer.recover().catch(report);
+
+  return vscode.Disposable.from(
+    open.register(),
+    comparisons.register(),
+    typist.register(),
+    registerDocuments(open, sessions),
+    registerDiffs(open, typist),
+    registerLenses(open),
+    watchTargets(open, sessions),
+
+    registerFindings(sessions, folder, typist),
+    registerCommands({
+      ...reviewCommands(open, sessions),
+      ...appliedCommands(sessions, comparisons),
+      'reins.changes.recover': async () => {
+        const recoveries = await recoverer.recover();
+        if (recoveries.length === 0) void vscode.window.showInformationMessage('No change is unfinished.');
+        return recoveries;
+      },
+    }),
+  );
+}

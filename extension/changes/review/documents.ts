@@ -1,0 +1,96 @@
+/** Both sides of the review's diffs as files. Saving the right side edits the proposal. */
+import * as vscode from 'vscode';
+import { toLf } from '../../../core/internal';
+import type { Sessions } from '../../sessions/current';
+import { isSame } from '../tabs';
+import {
+  BASE_SCHEME,
+  type OpenReview,
+  PROPOSAL_SCHEME,
+  proposalAt,
+  type Review,
+  sidesOf,
+} from './open-review';
+import type { Proposal } from './proposal';
+
+/** A mark makes the editor read and write UTF-8 whatever `files.encoding` is. */
+const BOM = '\ufeff';
+
+function refuse(uri: vscode.Uri): never {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}
+
+class ReviewFiles implements vscode.FileSystemProvider {
+  readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  readonly onDidChangeFile = this.changed.event;
+  readonly readDirectory = refuse;
+  readonly createDirectory = refuse;
+  readonly delete = refuse;
+  readonly rename = refuse;
+  /** The editor reloads a file only if its time has grown. */
+  private readonly times = new Map<string, { text: string; mtime: number }>();
+
+  constructor(
+    private readonly open: OpenReview,
+    private readonly sessions: Sessions,
+  ) {}
+
+  watch(): vscode.Disposable {
+    return vscode.Disposable.from();
+  }
+
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    const { proposal, text } = await this.find(uri);
+    const last = this.times.get(uri.toString());
+    const mtime = last?.text === text ? last.mtime : Math.max(Date.now(), (last?.mtime ?? 0) + 1);
+    this.times.set(uri.toString(), { text, mtime });
+    const permissions = proposal.file.kind === 'deleted' ? vscode.FilePermission.Readonly : undefined;
+    return { type: vscode.FileType.File, ctime: 0, mtime, size: Buffer.byteLength(BOM + text), permissions };
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    return Buffer.from(BOM + (await this.find(uri)).text);
+  }
+
+  async writeFile(uri: vscode.Uri, bytes: Uint8Array): Promise<void> {
+    const { proposal } = await this.find(uri);
+    const text = new TextDecoder().decode(bytes);
+    if (toLf(text) === toLf(proposal.text)) return;
+    await this.sessions.send({ type: 'review.edit', path: proposal.file.path, text });
+    await this.sessions.rest();
+  }
+
+  announce(review: Review | undefined): void {
+    if (!review) return this.times.clear();
+    const uris = review.proposals.flatMap((proposal) => Object.values(sidesOf(review, proposal)));
+    this.changed.fire(uris.map((uri) => ({ type: vscode.FileChangeType.Changed, uri })));
+  }
+
+  private async find(uri: vscode.Uri): Promise<{ proposal: Proposal; text: string }> {
+    const proposal = proposalAt(await this.open.latest(), uri);
+    if (!proposal) throw vscode.FileSystemError.FileNotFound('This proposal is no longer under review.');
+    return { proposal, text: uri.scheme === BASE_SCHEME ? proposal.file.before : proposal.text };
+  }
+}
+
+export function registerDocuments(open: OpenReview, sessions: Sessions): vscode.Disposable {
+  const files = new ReviewFiles(open, sessions);
+  return vscode.Disposable.from(
+    files.changed,
+    open.onDidChange((review) => files.announce(review)),
+    vscode.workspace.registerFileSystemProvider(PROPOSAL_SCHEME, files, { isCaseSensitive: true }),
+    vscode.workspace.registerFileSystemProvider(BASE_SCHEME, files, {
+      isCaseSensitive: true,
+      isReadonly: true,
+    }),
+  );
+}
+
+/** The proposals that have been typed into and not saved. */
+export function editedProposals(review: Review): { proposal: Proposal; document: vscode.TextDocument }[] {
+  return review.proposals.flatMap((proposal) => {
+    const { proposed } = sidesOf(review, proposal);
+    const document = vscode.workspace.textDocuments.find(({ uri }) => isSame(uri, proposed));
+    return document?.isDirty ? [{ proposal, document }] : [];
+  });
+}

@@ -1,0 +1,82 @@
+/** Accept and Reject above each hunk of a proposal, and for the file and the set above the first. */
+import * as vscode from 'vscode';
+import { type OpenReview, PROPOSAL_SCHEME, proposalAt, type Review } from './open-review';
+import type { PlacedHunk, Proposal } from './proposal';
+
+type Button = [title: string, command?: string, ...args: unknown[]];
+
+function hunkButtons({ id, verdict, added, removed }: PlacedHunk): Button[] {
+  if (verdict === 'rejected') {
+    return [[`$(circle-slash) Rejected: +${added} −${removed}`], ['Accept instead', 'acceptHunk', id]];
+  }
+  if (verdict === 'accepted') return [['$(pass-filled) Accepted'], ['Reject instead', 'rejectHunk', id]];
+  return [
+    ['$(check) Accept', 'acceptHunk', id],
+    ['$(close) Reject', 'rejectHunk', id],
+  ];
+}
+
+function acceptAll({ proposals, unsaved, fingerprint }: Review): Button {
+  const anyRejected = proposals.some(({ hunks }) => hunks.some(({ verdict }) => verdict === 'rejected'));
+  const files = proposals.length > 1 ? ` (${proposals.length} files)` : '';
+  const title = unsaved.length > 0 ? 'Save and apply' : anyRejected ? 'Accept the rest' : 'Accept all';
+  return [`$(check-all) ${title}${files}`, 'accept', fingerprint];
+}
+
+function setButtons(review: Review, proposal: Proposal): Button[] {
+  const { proposals } = review;
+  const whole: Button[] = [acceptAll(review), ['Reject all…', 'reject']];
+  const next = proposals[(proposals.indexOf(proposal) + 1) % proposals.length];
+  if (!next || next === proposal) return whole;
+  const { path } = proposal.file;
+  const file: Button[] = [
+    ['Accept file', 'acceptFile', path, review.fingerprint],
+    ['Reject file', 'rejectFile', path],
+  ];
+  return [
+    ...(proposal.hunks.length > 1 ? file : []),
+    ...whole,
+    ['$(arrow-right) Next file', 'open', next.file.path],
+  ];
+}
+
+function noteOn({ file: { kind, movedFrom = '' } }: Proposal): Button[] {
+  // The editor draws `$(name)` as an icon unless it is escaped.
+  if (kind === 'moved') return [[`Moved from ${movedFrom.replaceAll('$(', '\\$(')}`]];
+  return kind === 'changed' ? [] : [[kind === 'created' ? 'New file' : 'Deletes this file']];
+}
+
+function lensesOf(review: Review, proposal: Proposal, document: vscode.TextDocument): vscode.CodeLens[] {
+  const at = (line: number, buttons: Button[]): vscode.CodeLens[] =>
+    buttons.map(([title, name, ...args]) => {
+      const command = { title, command: name ? `reins.changes.${name}` : '', arguments: args };
+      return new vscode.CodeLens(document.validateRange(new vscode.Range(line, 0, line, 0)), command);
+    });
+  const top = proposal.hunks[0]?.line ?? 0;
+  // The hunks are those of the saved text.
+  if (document.isDirty) return at(top, [['Edited: save to judge single hunks'], acceptAll(review)]);
+  return [
+    ...at(top, noteOn(proposal)),
+    ...proposal.hunks.flatMap((hunk) => at(hunk.line, hunkButtons(hunk))),
+    ...at(top, setButtons(review, proposal)),
+  ];
+}
+
+export function registerLenses(open: OpenReview): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  return vscode.Disposable.from(
+    changed,
+    open.onDidChange(() => changed.fire()),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.scheme === PROPOSAL_SCHEME && changed.fire()),
+    vscode.languages.registerCodeLensProvider(
+      { scheme: PROPOSAL_SCHEME },
+      {
+        onDidChangeCodeLenses: changed.event,
+        provideCodeLenses(document) {
+          const proposal = proposalAt(open.current, document.uri);
+          return open.current && proposal ? lensesOf(open.current, proposal, document) : [];
+        },
+      },
+    ),
+  );
+}

@@ -1,0 +1,42 @@
+/** A file under review as its diff shows it: on the right, exactly what accepting the rest would write. */
+import { type FileReview, type Hunk, type ReviewView, splitLines } from '../../../core/internal';
+
+export type Verdict = ReviewView['verdicts'][string];
+
+export interface PlacedHunk {
+  readonly id: string;
+  readonly verdict: Verdict | undefined;
+  /** Where its first change is, or would be, in `text`. Counted from 0. */
+  readonly line: number;
+  readonly added: number;
+  readonly removed: number;
+}
+
+export interface Proposal {
+  readonly file: FileReview;
+  readonly text: string;
+  readonly hunks: readonly PlacedHunk[];
+}
+
+export function proposalOf(file: FileReview, verdicts: ReviewView['verdicts']): Proposal {
+  const [before, after] = [splitLines(file.before), splitLines(file.after)];
+  const pieces: string[][] = [];
+  let [taken, shift] = [0, 0];
+  const hunks = file.hunks.map((hunk): PlacedHunk => {
+    const [added, removed, kept] = [count(hunk, '+'), count(hunk, '-'), count(hunk, ' ')];
+    const [oldStart, newStart] = [hunk.oldStart - 1, hunk.newStart - 1];
+    const firstChange = hunk.lines.findIndex((text) => !text.startsWith(' '));
+    const line = newStart + shift + Math.max(0, firstChange);
+    if (verdicts[hunk.id] === 'rejected') {
+      pieces.push(after.slice(taken, newStart), before.slice(oldStart, oldStart + kept + removed));
+      taken = newStart + kept + added;
+      shift += removed - added;
+    }
+    return { id: hunk.id, verdict: verdicts[hunk.id], line, added, removed };
+  });
+  return { file, hunks, text: [...pieces, after.slice(taken)].flat().join('') };
+}
+
+function count({ lines }: Hunk, mark: string): number {
+  return lines.filter((line) => line.startsWith(mark)).length;
+}
