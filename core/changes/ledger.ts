@@ -41,7 +41,7 @@ export class Ledger {
   private readonly books: Books;
   private readonly lockPath: string;
 
-  constructor(host: Host, stateDir: string) {
+  constructor(host: Pick<Host, 'root' | 'files'>, stateDir: string) {
     const folder = join(stateDir, 'journal', hashOf(Buffer.from(host.root)).slice(0, 16));
     this.books = { entries: new Entries(folder), tree: new WorkTree(host) };
     this.lockPath = join(folder, 'lock');

@@ -22,7 +22,7 @@ const FORBIDDEN: Found = { content: undefined, missingFolders: [] };
 
 /** The workspace as the ledger sees it. It writes through the host, but believes only the disk. */
 export class WorkTree {
-  constructor(private readonly host: Host) {}
+  constructor(private readonly host: Pick<Host, 'root' | 'files'>) {}
 
   pathOf(path: string): string {
     return join(this.host.root, path);

@@ -80,10 +80,10 @@ export class Reindenter {
       if (deeper.actual - shallower.actual >= fileStep && Number.isInteger(step)) return step;
     }
     const step = smallestStep(sent) ?? fileStep;
-    const inProportion = widths.some(
-      (width) => width.sent > 0 && width.sent * fileStep === width.actual * step,
-    );
-    return this.fileUnit === '\t' || inProportion ? step : fileStep;
+    const inProportion = (candidate: number): boolean =>
+      step % candidate === 0 &&
+      widths.some((width) => width.sent > 0 && width.sent * fileStep === width.actual * candidate);
+    return [step, TAB_WIDTH].find(inProportion) ?? (this.fileUnit === '\t' ? step : fileStep);
   }
 }
 

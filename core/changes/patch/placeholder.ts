@@ -10,6 +10,8 @@ const POINTS_BACK =
   /\b(?:rest|remainder|remaining|existing|unchanged|unmodified|same|previous|original|other|omitted|truncated|before|snip|here|no changes?)\b/;
 const CODE =
   /\b(?:code|file|functions?|methods?|class|implementation|logic|body|components?|module|script|contents?|imports|tests|config|configuration|styles|document|page|markup|template|program|unchanged|omitted|same as|as before)\b/;
+const SAYS_UNCHANGED =
+  /^(?:\S+ ){1,5}(?:(?:remains?|stays?|is|are) (?:unchanged|the same)|for brevity|as before)$/;
 /** A comment made of nothing but these words says nothing of its own. */
 const FILLER = new RegExp(
   `${POINTS_BACK.source}|${CODE.source}|\\b(?:the|of|your|my|this|all|and|is|are|as|it|to|in|for|goes|go|remains?|stays?|follows?|continues?|keep|kept|left|above|below|brevity|everything|else|lines)\\b`,
@@ -41,7 +43,7 @@ function allowanceOf(line: string, prose: boolean): number {
   if (remark === undefined) return Infinity;
   const words = remark.match(/\p{L}+/gu)?.join(' ') ?? '';
   const trailsOff = ELLIPSIS.test(remark);
-  if (words === '' && trailsOff) return COMMENT.exec(line)?.index === 0 ? 0 : 1;
+  if (trailsOff && /^[\s.…()[\]*/}>-]*$/.test(remark)) return COMMENT.exec(line)?.index === 0 ? 0 : 1;
   if (!POINTS_BACK.test(words)) return Infinity;
   if (CODE.test(words) && isBlank(words.replace(FILLER, ''))) {
     const blatant = trailsOff || /\b(?:rest of|existing.* here|brevity)\b/.test(words);
@@ -50,9 +52,7 @@ function allowanceOf(line: string, prose: boolean): number {
   }
   const wordsStart = words.split(' ', 2).join(' ');
   if (trailsOff && POINTS_BACK.test(wordsStart)) return /^\W*(?:\.{3}|…)/.test(remark) ? 0 : 1;
-  return /\b(?:(?:remains?|stays?|is|are) (?:unchanged|the same)|for brevity|as before)$/.test(words)
-    ? 1
-    : Infinity;
+  return SAYS_UNCHANGED.test(words) ? 1 : Infinity;
 }
 
 /** The comment on a line, or the line itself where it is words set off by an ellipsis or brackets. */

@@ -30,7 +30,7 @@ export function replaceExact(source: Source, span: Span, patch: Patch): Replacem
   const lines = newText.split('\n');
   const [first = '', ...rest] = lines;
   if (isAtFileDepth(patch, actual)) return { ...span, start: lineStart, text: newText };
-  if (!continuesAtFileDepth(lines, widthOf(actual))) {
+  if (!continuesAtFileDepth(lines, widthOf(actual)) && !(sent === '' && leavesBlock(lines))) {
     const reindenter = new Reindenter([{ sent, actual }], lines, source.indentUnit);
     return { ...span, start: lineStart, text: lines.map((line) => reindenter.apply(line)).join('\n') };
   }
@@ -115,15 +115,17 @@ function isAtFileDepth({ oldText, newText }: Patch, actual: string): boolean {
 
 /** Whether the lines after the first are already indented for a first line at `depth`. */
 function continuesAtFileDepth([first = '', ...rest]: string[], depth: number): boolean {
-  const later = rest.filter((line) => !isBlank(line));
-  const [second] = later;
-  if (second === undefined || isBlank(first)) return false;
-  const depths = later.map((line) => widthOf(indentOf(line)));
-  const [secondDepth = 0] = depths;
+  const depths = rest.filter((line) => !isBlank(line)).map((line) => widthOf(indentOf(line)));
+  const [secondDepth] = depths;
+  if (secondDepth === undefined || isBlank(first)) return false;
   if (opensBlock(first)) return secondDepth > depth && depths.every((width) => width >= depth);
-  const leavesBlock =
-    /^\s*[)\]}]/.test(second) || (rest[0] === '' && /^\s*(?:return|pass|raise)\b/.test(first));
-  return secondDepth >= depth || leavesBlock;
+  return secondDepth >= depth;
+}
+
+/** A bare line, followed by the end of its block, is followed by lines at the file's own depths. */
+function leavesBlock([first = '', ...rest]: string[]): boolean {
+  const closes = /^\s*[)\]}]/.test(rest.find((line) => !isBlank(line)) ?? '');
+  return !opensBlock(first) && (closes || (rest[0] === '' && /^(?:return|pass|raise)\b/.test(first)));
 }
 
 function opensBlock(line: string): boolean {
