@@ -1,24 +1,22 @@
 import type { Workspace } from '../host/ports';
-import { filesDefining } from './definitions';
-import { wordsOf } from './english';
-import { Matcher } from './matcher';
-import { overview, projectName, wantsOverview } from './overview';
 import type { LookQuery, Passage } from './passage';
-import { listingOf, mayNamePlaces, NO_PLACES, placesIn, type Places } from './places';
-import { findsIn, type Find } from './ranking';
-import { referencesOf } from './references';
-import { costOf, select } from './selection';
-import { readSource, type Source } from './source';
-import { standingFor } from './standing';
-import { subjectOf, type Subject } from './subject';
-import { shortlist, survey, type Candidate, type Survey } from './survey';
-import { Weights } from './weights';
+import { absences } from './passages/absence';
+import { costOf, Layout } from './passages/excerpt';
+import { listingOf } from './passages/folder';
+import { findAt, gistOf } from './passages/named-file';
+import { overview, wantsOverview } from './passages/overview';
+import { referencesOf } from './passages/references';
+import { select } from './passages/selection';
+import { maskOf, subjectOf, type Subject } from './prompt/subject';
+import { hasFooting } from './search/footing';
+import type { Find } from './search/ranking';
+import { search, type Findings } from './search/search';
 
-const FILES_READ = 8;
-/** A match in a file or folder that the prompt names counts this many times over. */
-const NAMED_PLACE = 1.8;
-/** The share of a prompt's weight that one place must hold for the prompt to be about this workspace. */
-const FOOTING = 0.33;
+const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
+/** Shares of the budget. Beside a name that does not exist, other matches mostly feed an invented answer. */
+const SHARE = { listings: 0.4, namedFiles: 0.9, namedFilesBesideWords: 0.6, afterAbsence: 0.4 };
+/** A line that the prompt points at outranks whatever its words match, by this factor. */
+const POINTED_AT = 1.5;
 
 /** The first look: the passages most likely to hold what a prompt is about, or none. */
 export async function look(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
@@ -27,74 +25,64 @@ export async function look(workspace: Workspace, query: LookQuery): Promise<Pass
   if (wantsOverview(subject)) return withinBudget(await overview(workspace, budget), budget);
   if (subject.terms.length === 0 && subject.paths.length === 0) return [];
 
-  const matcher = new Matcher(subject.terms);
-  const standingOf = standingFor(subject.prompt);
-  const [surveyed, all, name] = await Promise.all([
-    survey(workspace, matcher, standingOf, signal),
-    mayNamePlaces(subject) ? workspace.files() : undefined,
-    projectName(workspace),
-  ]);
-  const places = all ? placesIn(subject, workspace.root, all) : NO_PLACES;
-  const weights = new Weights(subject.terms, surveyed.frequencies, wordsOf(name));
-  const definers = await filesDefining(workspace, widespreadNames(subject, surveyed), signal);
-  const candidates = withNamedFiles(shortlist(surveyed, matcher, weights, definers, FILES_READ), places);
-
-  const sources: Source[] = [];
-  const finds: Find[] = [];
-  for (const { path, standing } of candidates) {
-    signal.throwIfAborted();
-    const source = await readSource(workspace, path);
-    if (!source) continue;
-    sources.push(source);
-    finds.push(...findsIn(source, standing, matcher, weights));
-  }
-  const grounded =
-    places.files.length > 0 ||
-    finds.some((find) => find.named || weights.of(find.hits) >= FOOTING * weights.total);
-  const notes = [
-    ...absences(subject, surveyed, places),
-    ...places.folders.map((folder) => listingOf(folder, all ?? [], budget * 0.3, 'named in the prompt')),
-  ];
-  const passages = await select({
-    finds: grounded ? finds : [],
-    matcher,
-    weights,
-    budget: budget - notes.reduce((sum, note) => sum + costOf(note), 0),
-    referencesOf: (excerpt) => referencesOf(excerpt, sources, matcher, workspace, signal),
-  });
-  return withinBudget([...notes, ...passages], budget);
-}
-
-/** Names that so many files use that the one defining them might not be read. */
-function widespreadNames({ terms }: Subject, { sightings }: Survey): string[] {
-  return terms
-    .filter(
-      ({ role }, index) =>
-        role === 'name' &&
-        sightings.filter(({ anywhere }) => (anywhere.exact >>> index) & 1).length > FILES_READ / 2,
-    )
-    .map(({ text }) => text);
-}
-
-function withNamedFiles(candidates: readonly Candidate[], { files }: Places): Candidate[] {
-  const named = new Set(files.map(({ path }) => path));
-  return [
-    ...[...named].map((path) => ({ path, standing: NAMED_PLACE })),
-    ...candidates.filter(({ path }) => !named.has(path)),
-  ];
-}
-
-function absences({ terms }: Subject, { frequencies }: Survey, places: Places): Passage[] {
-  const names = terms.filter(
-    ({ role, inherited }, index) => role === 'name' && !inherited && frequencies.loose[index] === 0,
+  const findings = await search(workspace, subject, budget, signal);
+  const { quest, places, sources } = findings;
+  const layout = new Layout(budget);
+  const absent = await absences(workspace, subject, findings.frequencies, places.missing);
+  const listingShare = (budget * SHARE.listings) / places.folders.length;
+  const listings = places.folders.map((folder) =>
+    listingOf(folder, places.all, listingShare, 'named in the prompt'),
   );
-  const absent = [...names.map(({ text }) => text), ...places.missing].slice(0, 3);
-  return absent.map((name) => ({
-    label: `no ${name}`,
-    content: `A search of the whole repository found no \`${name}\`: it does not exist here.`,
-    reason: `${name} occurs nowhere`,
-    fits: true,
-  }));
+  const gists = gistsOf(subject, findings, layout, remainder(budget, [...absent, ...listings]));
+  const given = [...absent, ...listings, ...gists];
+
+  const share = absent.length > 0 && QUESTION.test(subject.prompt) ? SHARE.afterAbsence : 1;
+  const shown = new Set(gists.map(({ evidence }) => evidence?.[0]?.path));
+  const found = await select({
+    finds: findsWorthSending(subject, findings).filter(({ source }) => !shown.has(source.path)),
+    quest,
+    layout,
+    budget: remainder(budget, given) * share,
+    referencesOf: (excerpt, focus) => referencesOf(excerpt, focus, sources, quest.matcher, workspace, signal),
+  });
+  return withinBudget([...given, ...found], budget);
+}
+
+/** The terms that say more than which file is meant. */
+function topicOf({ terms }: Subject): number {
+  return maskOf(terms, 'name', 'phrase', 'proper', 'word');
+}
+
+/** A passage for each file that the prompt names with no hint of where in it to look. */
+function gistsOf(
+  subject: Subject,
+  { places, sources, finds }: Findings,
+  layout: Layout,
+  budget: number,
+): Passage[] {
+  const topic = topicOf(subject);
+  const allowance = (budget * (topic ? SHARE.namedFilesBesideWords : SHARE.namedFiles)) / places.files.length;
+  return sources
+    .filter((source) => places.files.some(({ path, line }) => path === source.path && line === undefined))
+    .filter((source) => !finds.some((find) => find.source === source && find.hits.loose & topic))
+    .map((source) => gistOf(source, layout, allowance))
+    .filter(({ lines }) => lines.length > 0)
+    .map((gist) => layout.passageOf(gist));
+}
+
+function findsWorthSending(subject: Subject, { places, sources, finds, quest }: Findings): Find[] {
+  const top = finds.reduce((most, { score }) => Math.max(most, score), 1);
+  const pointedAt = places.files.flatMap(({ path, line }) => {
+    const source = sources.find((loaded) => loaded.path === path);
+    return source && line !== undefined ? findAt(source, line, top * POINTED_AT) : [];
+  });
+  const grounded =
+    places.files.length > 0 ? topicOf(subject) !== 0 : hasFooting(subject, finds, quest.weights);
+  return [...pointedAt, ...(grounded ? finds : [])];
+}
+
+function remainder(budget: number, passages: readonly Passage[]): number {
+  return passages.reduce((left, passage) => left - costOf(passage), budget);
 }
 
 function withinBudget(passages: readonly Passage[], budget: number): Passage[] {

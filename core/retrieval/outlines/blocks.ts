@@ -9,10 +9,6 @@ const QUOTE_OR_COVER =
 const MAX_SCANNED_LENGTH = 2000;
 export const COMMENT = /^\s*(?:\/\/|\/\*|\*(?:\s|\/|$)|#(?:[\s#!]|$)|--\s|;;)/;
 
-export function indentOf(line: string): number {
-  return line.length - line.trimStart().length;
-}
-
 /**
  * For each line, the index of the last line of the block that it opens, or its own. Blocks are
  * read from indentation alone, which holds for formatted text in any language.

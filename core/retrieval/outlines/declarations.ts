@@ -22,6 +22,7 @@ const FORMS: readonly (readonly [EntryKind, string])[] = [
     String.raw`\*?${NAME} ?(?:<[^()]*>)?\((?:(?!function\b)[^'"]|= ?['"][^'"]*['"])*\)(?::[^=]+)? ?\{$`,
   ],
   ['function', String.raw`(?!const \w+:)(?:[\w:<>,[\]?]+[ *&]+){1,4}(?:\w+::)?${NAME} ?\([^;'"]*$`],
+  ['function', String.raw`[^/]*[(,] ?function ${NAME} ?\(.*\{$`],
   ['variable', String.raw`(?:const|let|var|val) ${NAME}`],
 ];
 /** Outside every block, a plain assignment declares too. */
@@ -59,7 +60,7 @@ export function declarationOutline(lines: readonly string[]): OutlineEntry[] {
     const local = index <= functionEnd;
     if (quoted.has(index) || (local && end === index)) return;
     const found = wrappedFunction(lines, index, end) ?? declarationOn(line);
-    if (!found || (local && found.kind === 'variable')) return;
+    if (!found || (found.kind === 'variable' && (local || /^\s+(?:const|let|var) /.test(line)))) return;
     if (found.kind === 'function') functionEnd = Math.max(functionEnd, end);
     parts.push({ ...found, startLine: index + 1, endLine: end + 1 });
   });

@@ -1,9 +1,19 @@
+import type { Term } from '../prompt/subject';
 import type { Hits } from './matcher';
-import type { Term } from './subject';
 
-const BY_ROLE = { name: 1.3, proper: 1.1, word: 1, part: 0.4, vague: 0.4 } as const;
+const BY_ROLE = {
+  name: 1.3,
+  phrase: 1.3,
+  proper: 1.1,
+  word: 1,
+  guess: 1,
+  part: 0.4,
+  path: 0.25,
+  vague: 0.25,
+} as const;
+const OWN_NAME = 0.2;
 const INHERITED = 0.8;
-const LOOSE = 0.6;
+const LOOSE = 0.7;
 /** Keeps rarity meaningful in a workspace of a few lines. */
 const MIN_PLACES = 40;
 
@@ -26,12 +36,16 @@ export class Weights {
       terms.map((term, index) => {
         const rarity = Math.log(1 + (frequencies.places + MIN_PLACES) / (2 + (counts[index] ?? 0)));
         // "How does Express route?" is not about the places that say Express.
-        const ownName = term.role !== 'name' && term.words.every((word) => projectWords.includes(word));
-        return rarity * (ownName ? 0.2 : BY_ROLE[term.role]) * (term.inherited ? INHERITED : 1);
+        if (term.role !== 'name' && term.words.every((word) => projectWords.includes(word)))
+          return rarity * OWN_NAME;
+        return rarity * BY_ROLE[term.role] * (term.inherited ? INHERITED : 1);
       });
     this.exact = weigh(frequencies.exact);
     this.loose = weigh(frequencies.loose).map((weight) => weight * LOOSE);
-    this.total = this.exact.reduce((sum, weight) => sum + weight, 0);
+    this.total = this.exact.reduce(
+      (sum, weight, index) => sum + (terms[index]?.role === 'guess' ? 0 : weight),
+      0,
+    );
   }
 
   of({ exact, loose }: Hits): number {

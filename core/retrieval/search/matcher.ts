@@ -1,5 +1,5 @@
-import { stem, wordsOf } from './english';
-import type { Term } from './subject';
+import { stem, wordsOf } from '../prompt/english';
+import type { Term } from '../prompt/subject';
 
 /** Shorter stems begin or end too many other words: `port` in `export`. */
 const SAFE_LENGTH = 5;
@@ -36,6 +36,21 @@ export class Matcher {
     return hits;
   }
 
+  /** The terms that stand right beside another, as in `view cache` or `maxPayload`. */
+  phrasesIn(text: string): Hits {
+    let phrases = NO_HITS;
+    let previous = NO_HITS;
+    let end = -Infinity;
+    for (const { 0: match, index } of text.matchAll(this.regex)) {
+      const hits = this.classify(match);
+      if (index - end <= 1 && hits.loose & ~previous.loose && previous.loose & ~hits.loose) {
+        phrases = union(phrases, union(previous, hits));
+      }
+      [previous, end] = [hits, index + match.length];
+    }
+    return phrases;
+  }
+
   /** The terms that one match of `pattern` stands for. */
   classify(match: string): Hits {
     let hits = this.known.get(match);
@@ -62,8 +77,7 @@ export class Matcher {
 function patternFor(terms: readonly Term[]): string {
   const names = terms.filter(({ words }) => words.length > 1).flatMap(spellings);
   const roots = terms
-    .filter(({ words }) => words.length === 1)
-    .flatMap(({ key, synonyms }) => [key, ...synonyms])
+    .flatMap(({ key, synonyms, words }) => (words.length > 1 ? synonyms : [key, ...synonyms]))
     .map((key) => key.replace(/(?<=...)(?:y|iz)$/, ''));
   const short = roots.filter((root) => root.length < SAFE_LENGTH);
   const long = roots.filter((root) => root.length >= SAFE_LENGTH);
@@ -78,13 +92,15 @@ function patternFor(terms: readonly Term[]): string {
     .join('|');
 }
 
-/** Terms hold only letters, digits, `_` and `-`, so nothing needs escaping. */
+/** Terms hold only letters, digits, spaces, `_`, `-` and `.`. */
 function oneOf(before: string, texts: readonly string[], after: string): string[] {
   const longestFirst = [...new Set(texts)].sort((a, b) => b.length - a.length);
-  return texts.length > 0 ? [`${before}(?:${longestFirst.join('|')})${after}`] : [];
+  return texts.length > 0 ? [`${before}(?:${longestFirst.join('|').replaceAll('.', '[.]')})${after}`] : [];
 }
 
 function spellings({ text, words }: Term): string[] {
+  if (/^\d/.test(text)) return [text];
+  if (text.includes(' ')) return [text, text.toLowerCase(), capitalized(text)];
   const pascal = words.map(capitalized).join('');
   const snake = words.join('_');
   const camel = pascal.charAt(0).toLowerCase() + pascal.slice(1);

@@ -1,4 +1,4 @@
-import type { Workspace } from '../host/ports';
+import type { Workspace } from '../../host/ports';
 
 const KEYWORDS = 'function|def|class|fn|func|interface|type|struct|enum|trait|const|let|var';
 

@@ -7,7 +7,7 @@ const FILLER = wordSet(`
   kind know let lets like ll look looks made make makes many may me mean means might more most much must my need
   needs never no nor not now of off ok okay on once one only onto or other our out over own per please really
   said same say says see shall she should show so some somehow someone something somewhere still such sure tell
-  than thank thanks that the their them then there these they thing things this those though through to too try
+  than thank thanks that the their them then there these they thing things this those though through to too try tried tries looking called
   under until up upon us use used uses using ve very via want wants was way we well were what whatever when
   whenever where whether which while who whom whose why will with within without won work works would yes yet you
   your doesn didn aren wasn good morning great nice cool
@@ -18,8 +18,11 @@ const FILLER = wordSet(`
 
 /** Words of most questions and most code: they may break a tie, and prove nothing. */
 const VAGUE = wordSet(`
-  add call change check class come create file fix handle keep line long module name new number object option
-  package part pass put result return run set source take turn type user value
+  add allow answer ask automatically big box call carry case change check choose class come consider count
+  create current default different end fall file first fix follow give handle help hold keep large leave line
+  long module name new normal number object often option package part pass pick place point provide put reach
+  result return run send set short single source specify stand start stay support switch take time turn two
+  type user value wide wrong accept consult trigger recognize declare text twice
 `);
 
 /** What a person writes, and what code writes for the same thing. Each line is one meaning. */
@@ -28,13 +31,13 @@ const SYNONYMS = `
   directory dir folder | configuration config setting | option opt | argument arg parameter param
   environment env | variable var | error err exception throw raise fail | message msg | request req
   response res | remove delete strip drop omit | create make build generate construct | length len size
-  big large size | number num count | string str | initialize init setup | temporary tmp temp
+  number num count | string str | initialize init setup | temporary tmp temp
   check validate verify test | invalid bad illegal malformed wrong | start begin launch | stop halt abort cancel
   close shutdown terminate | wait delay timeout sleep | retry attempt | authentication auth credential login
   password passwd | regex regexp pattern | separator sep delimiter | join concat combine merge
   duplicate dup twice repeat | previous prev last | current cur | destination dest target | source src
   library lib | package pkg | command cmd | database db | document doc | execute exec run spawn
-  compare cmp equal | convert transform | print log output write | read load | save store write persist
+  compare cmp equal | convert transform | print output write | read load | save store write persist
   download fetch | find search lookup locate detect | allow permit support accept | forbid deny reject refuse
   unknown unrecognized | missing absent empty | suggest similar hint | hide hidden mask redact censor
   increment inc bump increase | decrement dec decrease | millisecond ms | second sec | character char
@@ -43,6 +46,8 @@ const SYNONYMS = `
   copy clone | cycle circular loop | ignore skip exclude | windows win32 | macos darwin mac
   symlink symbolic | uppercase upper | lowercase lower | compress deflate gzip zip | default fallback
   sort order | choose pick select | escape quote sanitize | vulnerability security | indentation indent
+  wide width | twice already multiple double
+  entrypoint main bin | cli bin | oldest min engine | lint linter eslint ruff | negative minus | ajax xhr | extension ext
 `;
 
 const ENDINGS: readonly (readonly [RegExp, string])[] = [

@@ -1,14 +1,14 @@
-import { posix } from 'node:path';
-import type { Workspace } from '../host/ports';
+import type { Occurrence, Workspace } from '../../host/ports';
+import type { Shape } from '../prompt/shapes';
 import { NO_HITS, union, type Hits, type Matcher } from './matcher';
-import { formatOf } from './outline';
-import { isBuilt } from './standing';
-import type { Frequencies, Weights } from './weights';
+import { COPY_STANDING, isBuilt } from './standing';
+import type { Frequencies } from './weights';
 
 /** A place is a stretch of this many lines: about a short function. */
 const PLACE_LINES = 12;
 const MAX_PLACES_KEPT = 12;
-const BUILT_STANDING = 0.45;
+/** JavaScript this long was put together by a tool, whatever its name. */
+const BUNDLE_LINES = 6000;
 
 /** What is remembered of a file that matched: little, because there may be 200,000. */
 interface Sighting {
@@ -17,6 +17,8 @@ interface Sighting {
   readonly anywhere: Hits;
   /** The sets of terms that occur close together. */
   readonly together: readonly Hits[];
+  /** The terms that are given a literal value, if the prompt asks for one. */
+  readonly valued: Hits;
   readonly matches: number;
 }
 
@@ -25,29 +27,31 @@ export interface Survey {
   readonly frequencies: Frequencies;
 }
 
-export interface Candidate {
-  readonly path: string;
-  readonly standing: number;
-}
-
 /** One pass over the workspace: where the terms are, and how common each is. */
 export async function survey(
   workspace: Workspace,
   matcher: Matcher,
+  shape: Shape | undefined,
   standingOf: (path: string) => number,
   signal: AbortSignal,
 ): Promise<Survey> {
   const sightings: Sighting[] = [];
   const frequencies = { exact: matcher.terms.map(() => 0), loose: matcher.terms.map(() => 0), places: 0 };
-  const onFile = (path: string, matches: readonly { line: number; text: string }[]): void => {
+  const given = shape?.value && new RegExp(shape.value.suffix);
+  const pattern = given ? `(?:${matcher.pattern})(?:${given.source})?` : matcher.pattern;
+  const onFile = (path: string, matches: readonly Occurrence[]): void => {
     const places = new Map<number, Hits>();
+    let valued = NO_HITS;
     for (const { line, text } of matches) {
-      const hits = matcher.classify(text);
+      const end = given ? text.search(given) : -1;
+      const hits = matcher.classify(end > 0 ? text.slice(0, end) : text);
+      if (end > 0) valued = union(valued, hits);
       const place = Math.floor(line / PLACE_LINES);
       if (hits.loose) places.set(place, union(places.get(place) ?? NO_HITS, hits));
     }
     if (places.size === 0) return;
-    const standing = standingOf(path);
+    const isBundle = (matches.at(-1)?.line ?? 0) > BUNDLE_LINES && /\.[cm]?js$/.test(path);
+    const standing = standingOf(path) * (isBundle ? COPY_STANDING : 1);
     // Copies and tests would make a rare name look common.
     const share = standing < 0.65 || isBuilt(path) ? 0.2 : 1;
     frequencies.places += places.size * share;
@@ -56,9 +60,16 @@ export async function survey(
       tally(frequencies.loose, loose, share);
     }
     const together = closeTogether(places);
-    sightings.push({ path, standing, anywhere: together.reduce(union), together, matches: matches.length });
+    sightings.push({
+      path,
+      standing,
+      anywhere: together.reduce(union),
+      together,
+      valued,
+      matches: matches.length,
+    });
   };
-  if (matcher.terms.length > 0) await workspace.scan(matcher.pattern, onFile, signal);
+  if (matcher.terms.length > 0) await workspace.scan(pattern, onFile, signal);
   return { sightings, frequencies };
 }
 
@@ -79,35 +90,4 @@ function closeTogether(places: ReadonlyMap<number, Hits>): Hits[] {
     kept.push(kept.length < MAX_PLACES_KEPT ? hits : union(hits, kept.pop() ?? NO_HITS));
   }
   return kept;
-}
-
-/** The files worth reading, best first, without the copies that a build made of them. */
-export function shortlist(
-  { sightings }: Survey,
-  matcher: Matcher,
-  weights: Weights,
-  definers: ReadonlySet<string>,
-  count: number,
-): Candidate[] {
-  const hasSource = sightings.some(
-    ({ path, standing }) =>
-      standing === 1 && !isBuilt(path) && path.includes('/') && formatOf(path) === 'code',
-  );
-  const scored = sightings.map(({ path, anywhere, together, matches, standing: own }) => {
-    const standing = own * (hasSource && isBuilt(path) ? BUILT_STANDING : 1);
-    const inPath = matcher.hitsIn(path);
-    const closest = Math.max(...together.map((hits) => weights.of(union(hits, inPath))));
-    const worth = closest + 0.2 * weights.of(anywhere) + 0.5 * weights.of(inPath) + 0.2 * Math.log(matches);
-    return { path, standing, score: standing * (worth + (definers.has(path) ? weights.total : 0)) };
-  });
-  scored.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
-  const chosen: Candidate[] = [];
-  const names = new Set<string>();
-  for (const candidate of scored) {
-    if (chosen.length === count || candidate.score <= 0.35 * (scored[0]?.score ?? 0)) break;
-    const name = posix.basename(candidate.path).replace(/\..*/, '');
-    if (!isBuilt(candidate.path) || !names.has(name)) chosen.push(candidate);
-    names.add(name);
-  }
-  return chosen;
 }

@@ -1,4 +1,4 @@
-import { formatOf } from './outline';
+import { formatOf } from '../outline';
 
 interface Role {
   readonly path: RegExp;
@@ -44,6 +44,11 @@ const ROLES: readonly Role[] = [
     wanted: /\b(?:examples?|samples?|demos?|benchmarks?)\b/i,
   },
   {
+    path: /^(?:package\.json|pyproject\.toml|Cargo\.toml|go\.mod)$/,
+    standing: 0.9,
+    wanted: /\b(?:dependenc\w+|scripts?|entry point|(?:node|python|package)\S* version|version of)\b/i,
+  },
+  {
     path: /(?:^|\/)(?:vendor|third[_-]party)\/|readme[._-][a-z]{2}(?:[_-]\w\w)?\.md$|\.(?:html|css|\d)$/i,
     standing: 0.6,
   },
@@ -53,17 +58,28 @@ const ASKS_FOR_CODE =
   /\b(?:where|(?:which|what) (?:file|function|method|class|module)|implement\w*|code|fix|add|change|rename)\b/i;
 const ASKS_FOR_PROSE =
   /\b(?:readme|docs?|document\w+|guide\w*|polic(?:y|ies)|rules?|conventions?|contribut\w+|according|recommend\w*|should I|do I|can I)\b/i;
-const WANTED = 1.15;
+const WANTED = 1.25;
+export const COPY_STANDING = 0.45;
 
 /** How much a match in each file counts for this prompt: source above its tests, typings and copies. */
 export function standingFor(prompt: string): (path: string) => number {
   const roles = ROLES.map((role) => (role.wanted?.test(prompt) ? { ...role, standing: WANTED } : role));
-  const prose = ASKS_FOR_PROSE.test(prompt) ? WANTED : ASKS_FOR_CODE.test(prompt) ? 0.65 : 0.9;
+  const prose = ASKS_FOR_PROSE.test(prompt) ? WANTED : ASKS_FOR_CODE.test(prompt) ? 0.65 : 0.8;
   return (path) =>
     roles.find((role) => role.path.test(path))?.standing ?? (formatOf(path) === 'prose' ? prose : 1);
 }
 
-/** Output of a build. It stands as source where a package ships nothing else. */
+/** Looks like the output of a build. */
 export function isBuilt(path: string): boolean {
   return BUILT.test(path) && !/(?:^|\/)src\//.test(path);
+}
+
+/** Tells which of `paths` are copies of others. Built code is no copy where a package ships nothing else. */
+export function copyTest(paths: readonly string[]): (path: string) => boolean {
+  const written = paths.filter(
+    (path) => /^(?:src|source|lib|packages)\/.*(?<!\.d)\.\w+$/.test(path) && !isBuilt(path),
+  );
+  const compilesToLib = written.some((path) => /^(?:src|source)\/.*\.[jt]sx?$/.test(path));
+  return (path) =>
+    (written.length > 0 && isBuilt(path)) || (compilesToLib && /^lib\/.*\.[cm]?js$/.test(path));
 }

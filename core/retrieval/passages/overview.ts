@@ -1,9 +1,9 @@
-import type { Workspace } from '../host/ports';
-import { lineCost, passageOf } from './excerpt';
-import type { Passage } from './passage';
-import { listingOf } from './places';
-import { readSource, type Source } from './source';
-import type { Subject } from './subject';
+import type { Workspace } from '../../host/ports';
+import type { Passage } from '../passage';
+import type { Subject } from '../prompt/subject';
+import { readSource, type Source } from '../search/source';
+import { Layout, opening } from './excerpt';
+import { listingOf } from './folder';
 
 const WHOLE = String.raw`(?:this|the|our|my) (?:project|repo|repository|code ?base|package|library|app|workspace)`;
 const ASKS_ABOUT_THE_WHOLE = new RegExp(
@@ -16,8 +16,8 @@ const GENERAL_WORDS =
 const MANIFESTS = ['package.json', 'pyproject.toml', 'Cargo.toml', 'go.mod', 'composer.json', 'setup.cfg'];
 const MANIFEST_LINE = /^(?: {0,4}|\t)"?(?:name|description|main|module)\b/;
 const SOURCE_FOLDERS = ['src', 'lib', 'source', 'packages', 'app'];
-/** Badges, logos and other markup that open a README and say nothing. */
-const DECORATION = /^\s*(?:\[?!\[|<[^>]*>\s*$|<(?:a|img|source)\b|\[[^\]]*\]: |[-*] \[[^\]]*\]\(#)/;
+/** Not the badges, logos and other markup that open a README and say nothing. */
+const UNDECORATED = /^(?!\s*(?:\[?!\[|<[^>]*>\s*$|<(?:a|img|source)\b|\[[^\]]*\]: |[-*] \[[^\]]*\]\(#))/;
 
 export function wantsOverview({ prompt, terms, paths }: Subject): boolean {
   const particular = terms.filter(({ text, role }) => role !== 'vague' && !GENERAL_WORDS.test(text));
@@ -34,35 +34,15 @@ export async function overview(workspace: Workspace, budget: number): Promise<Pa
     ),
   );
   const sourceFolder = SOURCE_FOLDERS.find((name) => all.some((path) => path.startsWith(`${name}/`)));
+  const layout = new Layout(budget);
+  const start = (source: Source | undefined, keep: RegExp, share: number, reason: string): Passage[] => {
+    const lines = source ? opening(source, (line) => keep.test(line), layout, budget * share) : [];
+    return source && lines.length > 0 ? [layout.passageOf({ source, lines, reason })] : [];
+  };
   return [
-    ...opening(manifest, (line) => MANIFEST_LINE.test(line), budget * 0.15, "the project's manifest"),
-    ...opening(readme, (line) => !DECORATION.test(line), budget * 0.4, 'the start of the README'),
+    ...start(manifest, MANIFEST_LINE, 0.15, "the project's manifest"),
+    ...start(readme, UNDECORATED, 0.4, 'the start of the README'),
     listingOf('.', all, budget * 0.17, "the project's layout"),
     ...(sourceFolder ? [listingOf(sourceFolder, all, budget * 0.17, "the project's source")] : []),
   ];
-}
-
-/** The first lines of a file that `keep` accepts. */
-function opening(
-  source: Source | undefined,
-  keep: (line: string) => boolean,
-  allowance: number,
-  reason: string,
-): Passage[] {
-  if (!source) return [];
-  const lines: number[] = [];
-  let left = allowance;
-  for (const [index, line] of source.lines.entries()) {
-    if (line.trim() === '' || !keep(line)) continue;
-    left -= lineCost(source, index) + 2;
-    if (left < 0) break;
-    lines.push(index);
-  }
-  return lines.length > 0 ? [passageOf({ source, lines, reason })] : [];
-}
-
-/** The words of the project's own name. */
-export async function projectName(workspace: Workspace): Promise<string> {
-  const manifest = await readSource(workspace, 'package.json');
-  return /"name":\s*"([^"]+)"/.exec(manifest?.lines.join('\n') ?? '')?.[1] ?? '';
 }

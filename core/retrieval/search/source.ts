@@ -1,11 +1,14 @@
-import { ReinsError } from '../errors';
-import type { Workspace } from '../host/ports';
-import { formatOf, quickOutline, type Format, type OutlineEntry } from './outline';
-import { blockEnds, COMMENT } from './outlines/blocks';
+import { ReinsError } from '../../errors';
+import type { Workspace } from '../../host/ports';
+import { formatOf, quickOutline, type Format, type OutlineEntry } from '../outline';
+import { blockEnds, COMMENT } from '../outlines/blocks';
 
 const MAX_SOURCE_LENGTH = 1024 * 1024;
-/** A function inside another is read with it, unless it is longer than this. */
-const MAX_INLINE_LINES = 12;
+/** Longer lines are data or minified code. */
+export const MAX_LINE_LENGTH = 1200;
+/** A definition this short is read whole, and with the function that it lies in. */
+const MAX_INLINE_LINES = 16;
+const CONSTRUCTOR = /^(?:constructor|__init__|initialize)$/;
 const DECORATOR = /^\s*(?:@[\w.]+|#\[|\[\w.*\]$)|^[\w$.]+ =$/;
 
 /** A file, cut into units. Line indexes count from 0 here. */
@@ -28,12 +31,21 @@ export interface Unit {
 }
 
 /** `undefined` for a file that is missing, binary, too large or off limits. */
-export async function readSource(workspace: Workspace, path: string): Promise<Source | undefined> {
+export async function readText(
+  workspace: Workspace,
+  path: string,
+): Promise<{ path: string; hash: string; text: string } | undefined> {
   const file = await workspace.read(path).catch((error: unknown) => {
     if (error instanceof ReinsError) return undefined;
     throw error;
   });
   if (file?.text === undefined || file.text.length > MAX_SOURCE_LENGTH) return undefined;
+  return { path: file.path, hash: file.hash, text: file.text };
+}
+
+export async function readSource(workspace: Workspace, path: string): Promise<Source | undefined> {
+  const file = await readText(workspace, path);
+  if (!file) return undefined;
   const lines = file.text.replace(/\r?\n$/, '').split(/\r?\n/);
   const format = formatOf(path);
   return {
@@ -66,17 +78,28 @@ function ownersOf(
   entries: readonly OutlineEntry[],
 ): (readonly OutlineEntry[])[] {
   const owners = new Array<readonly OutlineEntry[]>(lines.length).fill([]);
-  for (const entry of entries) {
+  let overloadsStart: number | undefined;
+  entries.forEach((entry, index) => {
+    const start = format === 'prose' ? entry.startLine - 1 : commentStart(lines, entry.startLine - 1);
+    const first = overloadsStart ?? start;
+    const overloaded =
+      entry.kind === 'function' &&
+      entries[index + 1]?.name === entry.name &&
+      /[^}];$/.test(lines[entry.endLine - 1] ?? '');
+    overloadsStart = overloaded ? first : undefined;
     const outer = owners[entry.startLine - 1] ?? [];
-    const parent = outer.at(-1);
-    const short = entry.endLine - entry.startLine < MAX_INLINE_LINES;
-    if (parent && short && parent.kind !== 'class' && parent.kind !== 'module' && format !== 'prose') {
-      if (entry.kind !== 'function' || parent.kind === 'function') continue;
-    }
-    const first = format === 'prose' ? entry.startLine - 1 : commentStart(lines, entry.startLine - 1);
-    owners.fill([...outer, entry], first, entry.endLine);
-  }
+    if (!overloaded && standsAlone(entry, outer.at(-1))) owners.fill([...outer, entry], first, entry.endLine);
+  });
   return owners;
+}
+
+function standsAlone(entry: OutlineEntry, parent: OutlineEntry | undefined): boolean {
+  const isShort = ({ startLine, endLine }: OutlineEntry): boolean => endLine - startLine < MAX_INLINE_LINES;
+  if (!parent || entry.kind === 'section') return true;
+  if (CONSTRUCTOR.test(entry.name) && isShort(entry)) return false;
+  if (isShort(parent)) return false;
+  if (parent.kind === 'class' || parent.kind === 'module') return true;
+  return !isShort(entry) || (entry.kind === 'function' && parent.kind !== 'function');
 }
 
 /** Where the comment and decorators above a line begin. One blank line may follow a block comment. */

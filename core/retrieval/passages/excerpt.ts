@@ -1,0 +1,95 @@
+import { estimateTokens } from '../../context/size';
+import { numberLines } from '../listing';
+import type { Passage } from '../passage';
+import type { Source } from '../search/source';
+
+const GAP = '...';
+export const GAP_TOKENS = 4;
+const MAX_BLANK_LINES = 2;
+/** Line numbers take a quarter of the room, which only a large budget can spare. */
+const NUMBERED_FROM_BUDGET = 1200;
+
+/** Lines chosen from one file. */
+export interface Excerpt {
+  readonly source: Source;
+  /** Indexes from 0, ascending. */
+  readonly lines: readonly number[];
+  readonly reason: string;
+}
+
+/** How excerpts are written out. */
+export class Layout {
+  private readonly numbered: boolean;
+
+  constructor(budget: number) {
+    this.numbered = budget >= NUMBERED_FROM_BUDGET;
+  }
+
+  /** The tokens that one line adds to a passage. */
+  lineCost({ lines }: Source, index: number): number {
+    return estimateTokens(`\n${this.write([lines[index] ?? ''], index + 1)}`);
+  }
+
+  passageOf({ source, lines, reason }: Excerpt): Passage {
+    const { path, hash } = source;
+    const runs = runsOf(source, lines);
+    const label = `${path}:${runs[0]?.startLine}-${runs.at(-1)?.endLine}`;
+    const body = runs.map(({ startLine, endLine }) =>
+      this.write(source.lines.slice(startLine - 1, endLine), startLine),
+    );
+    const evidence = runs.map((run) => ({ path, ...run, hash }));
+    return { label, content: `${label}\n${body.join(`\n${GAP}\n`)}`, evidence, reason, fits: true };
+  }
+
+  private write(lines: readonly string[], firstLine: number): string {
+    return this.numbered ? numberLines(lines, firstLine) : lines.join('\n');
+  }
+}
+
+export function costOf({ content }: Passage): number {
+  return estimateTokens(content);
+}
+
+export function range(first: number, last: number): number[] {
+  return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+}
+
+/** The first lines of a file that `keep` accepts, as many as `allowance` tokens hold. */
+export function opening(
+  source: Source,
+  keep: (line: string, index: number) => boolean,
+  layout: Layout,
+  allowance: number,
+): number[] {
+  const lines: number[] = [];
+  let left = allowance - estimateTokens(`${source.path}:1-1000`);
+  for (const [index, line] of source.lines.entries()) {
+    if (line.trim() === '' || !keep(line, index)) continue;
+    left -=
+      layout.lineCost(source, index) +
+      (index - (lines.at(-1) ?? index) > 2 ? GAP_TOKENS : Number(lines.at(-1) === index - 2));
+    if (left < 0) break;
+    lines.push(index);
+  }
+  return lines;
+}
+
+/** Every line of a file, if `allowance` tokens hold it. */
+export function whole(source: Source, layout: Layout, allowance: number): number[] | undefined {
+  const lines = opening(source, () => true, layout, allowance);
+  return lines.at(-1) === source.lines.findLastIndex((line) => line.trim() !== '') ? lines : undefined;
+}
+
+/** Stretches of consecutive lines, which neither begin nor end with a blank one. */
+function runsOf(source: Source, lines: readonly number[]): { startLine: number; endLine: number }[] {
+  const isBlank = (line: string): boolean => line.trim() === '';
+  const runs: { startLine: number; endLine: number }[] = [];
+  for (const index of lines.filter((at) => !isBlank(source.lines[at] ?? ''))) {
+    const last = runs.at(-1);
+    const between =
+      last && index - last.endLine <= MAX_BLANK_LINES ? source.lines.slice(last.endLine, index) : undefined;
+    if (last && between?.every(isBlank)) last.endLine = index + 1;
+    else runs.push({ startLine: index + 1, endLine: index + 1 });
+  }
+  return runs;
+}

@@ -1,0 +1,87 @@
+import type { Workspace } from '../../host/ports';
+import { COMMENT } from '../outlines/blocks';
+import { filesDefining } from '../search/definitions';
+import type { Matcher } from '../search/matcher';
+import { readSource, type Source } from '../search/source';
+import { range, type Excerpt } from './excerpt';
+
+const MAX_REFERENCES = 2;
+const MAX_DEFINITION_LINES = 14;
+/** A function this short leaves its work to those that it calls. */
+const DELEGATING_LINES = 5;
+const CONSTANT = /^[A-Z][A-Z\d_]+$|^default[A-Z]/;
+
+/**
+ * The short definitions that an excerpt leans on: the value of a constant, the body of a helper.
+ * Only those are followed that the prompt bears on, by their name or by the line that uses them.
+ */
+export async function referencesOf(
+  excerpt: Excerpt,
+  focus: number,
+  loaded: readonly Source[],
+  matcher: Matcher,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<Excerpt[]> {
+  if (excerpt.source.format !== 'code') return [];
+  const names = namesUsed(excerpt, focus, matcher);
+  const sources = [excerpt.source, ...loaded];
+  const elsewhere = names.filter(
+    (name) => CONSTANT.test(name) && name.includes('_') && !definitionOf(name, sources),
+  );
+  const paths = [...(await filesDefining(workspace, elsewhere.slice(0, MAX_REFERENCES), signal))];
+  const nearest = paths.sort(
+    (a, b) => sharedLength(b, excerpt.source.path) - sharedLength(a, excerpt.source.path) || (a < b ? -1 : 1),
+  );
+  for (const path of nearest.slice(0, 2)) {
+    const source = await readSource(workspace, path);
+    if (source) sources.push(source);
+  }
+  const found = names.flatMap((name): Excerpt[] => {
+    const definition = definitionOf(name, sources) ?? valueOf(name, excerpt.source);
+    if (!definition || definition.lines.length > MAX_DEFINITION_LINES) return [];
+    const shown =
+      definition.source === excerpt.source && definition.lines.some((line) => excerpt.lines.includes(line));
+    return shown ? [] : [{ ...definition, reason: `defines ${name}, which ${excerpt.source.path} uses` }];
+  });
+  return found.slice(0, MAX_REFERENCES);
+}
+
+/** Constants on the lines that match or follow a match; then other names, from the best lines only. */
+function namesUsed({ source, lines }: Excerpt, focus: number, matcher: Matcher): string[] {
+  const code = lines.filter((index) => !COMMENT.test(source.lines[index] ?? ''));
+  const nearest = code.toSorted((a, b) => Math.abs(a - focus - 0.5) - Math.abs(b - focus - 0.5));
+  const matches = (text: string | undefined): boolean => matcher.hitsIn(text ?? '').loose !== 0;
+  const names = nearest.flatMap((index) => {
+    const line = source.lines[index] ?? '';
+    const best = (index >= focus && index <= focus + 1) || code.length <= DELEGATING_LINES;
+    if (!best && !matches(line) && !matches(source.lines[index - 1])) return [];
+    const used = line.match(/\b[A-Za-z_]\w{3,60}\b/g) ?? [];
+    return used.filter((name) => CONSTANT.test(name) || (best && /[a-z][A-Z_]/.test(name) && matches(name)));
+  });
+  return [...new Set(names)];
+}
+
+type Definition = Omit<Excerpt, 'reason'>;
+
+function definitionOf(name: string, sources: readonly Source[]): Definition | undefined {
+  for (const source of sources.filter(({ format }) => format === 'code')) {
+    const entry = source.units.find(({ defines }) => defines?.name === name)?.defines;
+    if (!entry || /require\(|Symbol\(/.test(source.lines[entry.startLine - 1] ?? '')) continue;
+    return { source, lines: range(entry.startLine - 1, entry.endLine - 1) };
+  }
+  return undefined;
+}
+
+/** The line that gives a local variable, a field or an option its literal value. */
+function valueOf(name: string, source: Source): Definition | undefined {
+  const assignment = new RegExp(String.raw`\b${name}(?: = |: )(?:[1-9]|['"].+['"]|\[.+\])`);
+  const index = source.lines.findIndex((line) => assignment.test(line.slice(0, 200)) && !COMMENT.test(line));
+  return index < 0 ? undefined : { source, lines: [index] };
+}
+
+function sharedLength(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length += 1;
+  return length;
+}

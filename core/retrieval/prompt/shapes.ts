@@ -1,0 +1,37 @@
+/** A literal that says something: not `0`, `''` or `null`, which mostly stand for "not set yet". */
+const LITERAL = String.raw`(?:[\x60'"\[]{1,3}[^\x60'"\]]|[1-9]|0[.xo]|true|false|True|False|Infinity)`;
+const NUMBER = String.raw`(?:[\x60'"(]?(?:[1-9]|0[.x])|Infinity)`;
+const IS_GIVEN = String.raw`(?:[\x60'"]?(?: ?[=:]|(?: \|\|| \?\?| or|',)) ?)`;
+const SAYS_DEFAULT = String.raw`\b[Dd]efault(?:s|ing| value)?(?::| to| is)|@default `;
+const FAILURE = /\b(?:throw\w*|raise|reject|panic|abort\w*|die)\b|Error\(/;
+
+/** How the line that answers a question is likely to look. */
+export interface Shape {
+  readonly line: RegExp;
+  /** For a question about a value. */
+  readonly value?: {
+    /** What follows a name that is given one. It means the same to ripgrep. */
+    readonly suffix: string;
+    /** Captures each such name. */
+    readonly binding: RegExp;
+  };
+}
+
+const ASKS_FOR_NUMBER =
+  /\bhow (?:long|many|much|often|big|large|wide|deep)|\b(?:what|which) (?:\w+ )?(?:number|size|length|status|port)\b/i;
+const ASKS_FOR_VALUE =
+  /\bdefaults?\b|out of the box|\bunless\b|\b(?:if|when) (?:(?:I|you|we) don't|no\b|none\b)|\b(?:max|min)imum\b|\b(?:larg|long|small|old)est\b/i;
+const ASKS_FOR_FAILURE =
+  /\bwhat (?:happens|if)\b|\b(?:do|does) (?:if|when)\b|\b(?:error|exception|throws?|raises?|allowed|invalid)\b|^can\b/i;
+
+export const DEFAULT_LINE = new RegExp(SAYS_DEFAULT);
+
+export function answerShape(prompt: string): Shape | undefined {
+  const value = ASKS_FOR_NUMBER.test(prompt) ? NUMBER : ASKS_FOR_VALUE.test(prompt) ? LITERAL : undefined;
+  if (!value) return ASKS_FOR_FAILURE.test(prompt) ? { line: FAILURE } : undefined;
+  const suffix = IS_GIVEN + value;
+  return {
+    line: new RegExp(String.raw`(?:[^=!]=|[:?|<>(,]|\bor) ?${value}|${SAYS_DEFAULT}`),
+    value: { suffix, binding: new RegExp(String.raw`(?<![\w-])([\w-]{2,60})${suffix}`, 'g') },
+  };
+}

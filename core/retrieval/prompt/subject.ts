@@ -1,0 +1,156 @@
+import { isFiller, isVague, stem, synonymsOf, wordsOf } from './english';
+
+/** Terms are bits of a 32-bit mask. */
+const MAX_TERMS = 24;
+const MAX_PROMPT_LENGTH = 4000;
+const MAX_TERM_LENGTH = 80;
+
+const TOKEN = /`[^`\n]{1,80}`|(?:--)?[\p{L}\p{N}_$@./\\][\p{L}\p{N}_$@./\\-]*(?::\d+)?(?:\((?!s\)))?/gu;
+const PATH =
+  /[/\\]|^\.[a-z]|\.(?:[cm]?[jt]sx?|py|go|rs|java|cs|cc?|cpp|h|rb|php|sh|md|rst|txt|json|ya?ml|toml|ini|cfg|css|html|gypi?)(?::\d+)?$/i;
+const CODE_LIKE = /^`|^--|\($|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[\p{L}\d]_|_\p{L}/u;
+/** Spelled like code, but only the name of a product. */
+const BRAND =
+  /^(?:(?:Java|Type|Coffee)Script|Git(?:Hub|Lab)|macOS|iOS|PowerShell|OAuth|IPv\d|[A-Z][a-z]+[A-Z]{2,}|[A-Z]{2}[a-z]+|[A-Z]+s|[A-Z]\w+\.js|node\.js)$/;
+const PIECE = /\d+(?:\.\d+)+|[\p{L}\p{N}_]+(?:-[\p{L}\p{N}_]+)*/gu;
+const PHRASAL_VERB = /\b([a-z]{3,12}) (out|up|back|off|point)\b/g;
+const QUOTATION = /(?<!\w)["'“`]([^"'”`\n]{5,200})["'”`](?!\w)/g;
+const PHRASE = /[a-z]{1,20}(?: [a-z]{1,20}){1,4}/i;
+/** What code calls the quantity that a question asks for. */
+const MEASURES: readonly (readonly [RegExp, string, ...string[]])[] = [
+  [/\bhow (?:many|much|big|large|deep)|\bat most\b/i, 'max', 'maximum', 'limit'],
+  [/\bhow long\b/i, 'timeout', 'delay', 'duration', 'ttl', 'length'],
+  [/\bhow (?:big|large)\b/i, 'size', 'length', 'byte'],
+  [/\bhow often\b/i, 'interval', 'frequency'],
+  [/^what\b.*\b(?:called|named)\b(?! (?:with|twice|on))/i, 'name'],
+];
+const FOLLOW_UP =
+  /^\W*(?:and|also|but|so|now|then|what about|how about|why\W*$)|\b(?:it|its|that|those|them|they|there|this(?! \w))\b/i;
+
+/** What a term is to the prompt, from the most telling to the least. */
+const ROLES = [
+  'name', // written as code
+  'phrase', // in quotation marks
+  'proper', // capitalized in mid-sentence
+  'word',
+  'guess', // `timeout`, for "times out"
+  'part', // one word of a name
+  'path',
+  'vague',
+] as const;
+export type Role = (typeof ROLES)[number];
+
+/** One thing to search for. */
+export interface Term {
+  /** As the prompt has it. */
+  readonly text: string;
+  /** A word's stem, or the words of a longer name run together in lower case. */
+  readonly key: string;
+  /** One word, or the several of a name such as `maxRetries`. */
+  readonly words: readonly string[];
+  readonly synonyms: readonly string[];
+  readonly role: Role;
+  /** Taken from an earlier prompt. */
+  readonly inherited: boolean;
+}
+
+/** What a prompt is about. */
+export interface Subject {
+  readonly prompt: string;
+  readonly terms: readonly Term[];
+  /** What may be paths, with any `:line`. */
+  readonly paths: readonly string[];
+}
+
+export function subjectOf(prompt: string, earlier: readonly string[]): Subject {
+  const own = read(prompt);
+  if (!leansOnEarlier(own)) return own;
+  const [previous, ...older] = earlier;
+  if (previous === undefined) return own;
+  const before = subjectOf(previous, older.slice(0, 3));
+  const terms = distinct([...own.terms, ...before.terms.map((term) => ({ ...term, inherited: true }))]);
+  return { prompt: own.prompt, terms, paths: before.paths };
+}
+
+function leansOnEarlier({ prompt, terms, paths }: Subject): boolean {
+  if (paths.length > 0 || terms.some(({ role }) => role === 'name')) return false;
+  if (/^\W*(?:thanks|thank you|ok|okay|great)\b[^?]*$/i.test(prompt) && terms.length === 0) return false;
+  return FOLLOW_UP.test(prompt) && terms.filter(({ role }) => role !== 'vague').length <= 3;
+}
+
+function read(whole: string): Subject {
+  const half = MAX_PROMPT_LENGTH / 2;
+  const prompt = whole.length > MAX_PROMPT_LENGTH ? `${whole.slice(0, half)}\n${whole.slice(-half)}` : whole;
+  const paths = new Set<string>();
+  const terms: Term[] = [];
+  for (const { 0: token, index } of prompt.matchAll(TOKEN)) {
+    const text = token.replace(/^`|[`(]$/g, '').replace(/(?<=\w)[.-]{1,3}$/, '');
+    const role = roleOf(token, text, prompt.slice(Math.max(0, index - 4), index));
+    if (role === 'path') paths.add(text.replaceAll('\\', '/'));
+    const searched = role === 'path' ? text.replace(/(?<=\w)\.\w+(?::\d+)*$/, '') : text;
+    terms.push(...(searched.match(PIECE) ?? []).flatMap((piece) => termsOf(piece, role)));
+  }
+  for (const [, quoted = ''] of prompt.matchAll(QUOTATION)) {
+    terms.push(...termsOf(PHRASE.exec(quoted)?.[0] ?? '', 'phrase'));
+  }
+  for (const [, verb = '', particle] of prompt.toLowerCase().matchAll(PHRASAL_VERB)) {
+    if (!isFiller(verb)) terms.push(...termsOf(`${verb.replace(/(?<=e)d$|s$/, '')}${particle}`, 'guess'));
+  }
+  for (const [question, ...words] of MEASURES) {
+    const [term] = question.test(prompt) ? termsOf(words[0], 'guess') : [];
+    if (term) terms.push({ ...term, synonyms: words.slice(1).map(stem) });
+  }
+  return { prompt, terms: distinct(terms), paths: [...paths] };
+}
+
+function roleOf(token: string, text: string, before: string): Role {
+  if (/^[\w ]+ \w+$/.test(text) || /^(?:e\.g|i\.e|and\/or)$/.test(text)) return 'word';
+  if (BRAND.test(text) && !/[`(]/.test(token)) return 'proper';
+  if (PATH.test(text) && !/[\s(]/.test(token)) return 'path';
+  if (CODE_LIKE.test(token) || /\w\w\.[a-z]\w/.test(text)) return 'name';
+  return /^[A-Z]/.test(text) && !/(?:^|[.?!:\n])\W*$/.test(before) ? 'proper' : 'word';
+}
+
+function termsOf(text: string, role: Role): Term[] {
+  const words = wordsOf(text);
+  const [word] = words;
+  if (!word || text.length < 2 || text.length > MAX_TERM_LENGTH) return [];
+  if (words.length > 1) {
+    const key = words.join('');
+    // The parts of `FreeBSD` mean nothing by themselves, and those of a phrase are already terms.
+    const parts = (role === 'proper' && !text.includes('-')) || role === 'phrase' ? [] : words;
+    const whole: Term = { text, key, words, synonyms: synonymsOf(key), role, inherited: false };
+    return [
+      whole,
+      ...parts.flatMap((part) => termsOf(part, role === 'name' ? 'part' : role === 'path' ? role : 'word')),
+    ];
+  }
+  if (role !== 'name' && isFiller(word)) return [];
+  const key = stem(word);
+  const isEnglish = role === 'word' || role === 'proper' || role === 'guess';
+  const vague = isEnglish && (isVague(key) || /...ly$/.test(word));
+  return [
+    {
+      text,
+      key,
+      words,
+      synonyms: isEnglish ? synonymsOf(key) : [],
+      role: vague ? 'vague' : role,
+      inherited: false,
+    },
+  ];
+}
+
+/** Each key once, in its strongest role; if there are too many, the weakest go. */
+function distinct(terms: readonly Term[]): Term[] {
+  const byKey = new Map<string, Term>();
+  for (const term of terms.toSorted((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role))) {
+    if (!byKey.has(term.key)) byKey.set(term.key, term);
+  }
+  return [...byKey.values()].slice(0, MAX_TERMS);
+}
+
+/** A mask with a bit for each term that has one of `roles`. */
+export function maskOf(terms: readonly Term[], ...roles: Role[]): number {
+  return terms.reduce((mask, { role }, index) => (roles.includes(role) ? mask | (1 << index) : mask), 0);
+}

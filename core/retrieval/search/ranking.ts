@@ -1,0 +1,164 @@
+import { COMMENT } from '../outlines/blocks';
+import { isFiller, wordsOf } from '../prompt/english';
+import { DEFAULT_LINE, type Shape } from '../prompt/shapes';
+import { maskOf } from '../prompt/subject';
+import { NO_HITS, union, type Hits, type Matcher } from './matcher';
+import { MAX_LINE_LENGTH, type Source, type Unit } from './source';
+import type { Weights } from './weights';
+
+/**
+ * What the terms in each position add to a score, as multiples of their weight. Tuned with
+ * benchmarks/questions/retrieval.ts.
+ */
+const WORTH = {
+  onLine: 0.5,
+  sideBySide: 0.2,
+  givenValue: 1.8,
+  nearby: 0.4,
+  nearbyOrInHeading: 0.4,
+  inUnit: 0.2,
+  inPath: 0.15,
+  inName: 0.15,
+  asWholeName: 0.55,
+  definedAsNamed: 1,
+};
+/** What a line's score is multiplied by. */
+const FACTOR = { shaped: 1.7, shapedBelow: 1.4, comment: 0.85, secondPlace: 0.85 };
+/** Terms further from a line than this are not about it. */
+const NEAR_LINES = 5;
+/** A long unit may hold a second place, this far from its best. */
+const APART_LINES = 20;
+/** A longer line, such as a whole paragraph, holds many words by chance. */
+const USUAL_WIDTH = 120;
+/** Lines that only pass a name along: imports, re-exports, links in a table of contents. */
+const FORWARDING =
+  /^\s*(?:import\b|from \S+ import|export (?:\*|\{|type \{)|#include|use |[-*+] \[[^\]]*\]\(#|\[[^\]]*\]: )|^(?:(?:const|var|let) [^=]+=|\}? ?=) require\(|^(?:module\.)?exports[.\w]* = [A-Za-z][\w.]*;?$/;
+
+/** What ranking knows of the prompt. */
+export interface Quest {
+  readonly matcher: Matcher;
+  readonly weights: Weights;
+  readonly shape: Shape | undefined;
+}
+
+/** A place that matches the prompt. */
+export interface Find {
+  readonly source: Source;
+  readonly unit: Unit;
+  /** The index of its best line. */
+  readonly focus: number;
+  /** How well each line of the unit matches. */
+  readonly cues: readonly number[];
+  /** The terms that it was scored on. */
+  readonly hits: Hits;
+  /** It is the definition of something that the prompt names. */
+  readonly named: boolean;
+  readonly score: number;
+}
+
+/** The terms in the names that a unit lies under. They hold for each of its lines. */
+interface Heading {
+  readonly name: string;
+  readonly inName: Hits;
+  /** In the path, and in every enclosing name. */
+  readonly all: Hits;
+}
+
+export function findsIn(source: Source, standing: number, quest: Quest): Find[] {
+  const inPath = quest.matcher.hitsIn(source.path);
+  return source.units.flatMap((unit) => {
+    const [best, ...others] = placesIn(source, unit, inPath, quest).sort((a, b) => b.score - a.score);
+    if (!best) return [];
+    const second = others.find(({ focus }) => Math.abs(focus - best.focus) > APART_LINES);
+    return [
+      { ...best, score: best.score * standing },
+      ...(second ? [{ ...second, score: second.score * standing * FACTOR.secondPlace }] : []),
+    ];
+  });
+}
+
+/** One find for each line of the unit that matches. */
+function placesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[] {
+  const { matcher, weights } = quest;
+  const lines = source.lines
+    .slice(unit.first, unit.last + 1)
+    .map((line) => (line.length > MAX_LINE_LENGTH ? '' : line));
+  const lineHits = lines.map((line) => {
+    const hits = matcher.hitsIn(line);
+    return hits.loose && FORWARDING.test(line) ? NO_HITS : hits;
+  });
+  const anywhere = lineHits.reduce(union, NO_HITS);
+  if (!anywhere.loose) return [];
+
+  const name = unit.within.at(-1)?.name ?? '';
+  const enclosing = matcher.hitsIn(unit.within.map((entry) => entry.name).join(' '));
+  const heading = { name, inName: matcher.hitsIn(name), all: union(inPath, enclosing) };
+  const named = unit.defines !== undefined && isNamed(name, matcher);
+  const ofName = (unit.defines ? 1 : 0.5) * (WORTH.inName + WORTH.asWholeName * shareMatched(name, matcher));
+  const ofUnit =
+    WORTH.inUnit * weights.of(union(anywhere, heading.all)) +
+    WORTH.inPath * weights.of(inPath) +
+    (ofName + (named ? WORTH.definedAsNamed : 0)) * weights.of(heading.inName);
+  const cues = lineHits.map(
+    (hits, offset) =>
+      wordCue(lines, offset, hits, heading, quest) + valueCue(lines[offset] ?? '', hits, heading, quest),
+  );
+  const vague = maskOf(matcher.terms, 'vague');
+  const telling = (2 ** matcher.terms.length - 1) ^ vague || vague;
+  return cues.flatMap((cue, offset) => {
+    if (cue === 0) return [];
+    const near = lineHits
+      .slice(Math.max(0, offset - NEAR_LINES), offset + NEAR_LINES + 1)
+      .reduce(union, heading.inName);
+    const hits = union(near, heading.all);
+    const worth = ofUnit + cue + WORTH.nearby * weights.of(near) + WORTH.nearbyOrInHeading * weights.of(hits);
+    const score = worth / (1 + 0.02 * Math.log(lines.length));
+    return hits.loose & telling
+      ? [{ source, unit, focus: unit.first + offset, cues, hits, named, score }]
+      : [];
+  });
+}
+
+function wordCue(
+  lines: readonly string[],
+  offset: number,
+  hits: Hits,
+  heading: Heading,
+  { matcher, weights, shape }: Quest,
+): number {
+  if (!hits.loose) return 0;
+  const [line = '', ...below] = lines.slice(offset, offset + 3);
+  // The terms that lead to the unit say less about where in it to look.
+  const inHeading = weights.of({ exact: hits.exact, loose: hits.loose & heading.all.exact });
+  const worth =
+    WORTH.onLine * (weights.of(hits) - 0.4 * inHeading) +
+    WORTH.sideBySide * weights.of(matcher.phrasesIn(line));
+  const fits = (text: string): boolean => shape?.line.test(text) ?? false;
+  const ofShape = fits(line) ? FACTOR.shaped : below.some(fits) ? FACTOR.shapedBelow : 1;
+  return (
+    (worth * ofShape * (COMMENT.test(line) ? FACTOR.comment : 1)) /
+    Math.max(1, Math.sqrt(line.length / USUAL_WIDTH))
+  );
+}
+
+/** For a question about a value: `timeout = 500`, or `Default: 500` under the heading `timeout`. */
+function valueCue(line: string, hits: Hits, heading: Heading, { matcher, weights, shape }: Quest): number {
+  if (!shape?.value) return 0;
+  const names = hits.loose ? [...line.matchAll(shape.value.binding)].map(([, name = '']) => name) : [];
+  if (heading.inName.loose && DEFAULT_LINE.test(line)) names.push(heading.name);
+  const worths = names.map(
+    (name) => weights.of(matcher.hitsIn(name)) * (0.4 + 0.6 * shareMatched(name, matcher)),
+  );
+  return WORTH.givenValue * Math.max(0, ...worths);
+}
+
+function isNamed(name: string, { terms }: Matcher): boolean {
+  const spelled = wordsOf(name).join('');
+  return terms.some(({ role, words }) => role === 'name' && words.join('') === spelled);
+}
+
+/** How much of a name the prompt accounts for: all of `parseDate` in "how are dates parsed?". */
+function shareMatched(name: string, matcher: Matcher): number {
+  const words = wordsOf(name.replace(/\(.*/, '')).filter((word) => !isFiller(word));
+  return words.filter((word) => matcher.hitsIn(word).loose).length / Math.max(1, words.length);
+}

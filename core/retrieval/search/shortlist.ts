@@ -1,0 +1,65 @@
+import { posix } from 'node:path';
+import type { Term } from '../prompt/subject';
+import { union } from './matcher';
+import type { Places } from './places';
+import type { Quest } from './ranking';
+import { COPY_STANDING, copyTest, isBuilt } from './standing';
+import type { Survey } from './survey';
+
+const FEW_FILES = 4;
+/** Standings, against 1 for a source file. */
+const IN_NAMED_FOLDER = 1.5;
+const NAMED_FILE = 2;
+/** The share of the best file's score that another needs. */
+const WORTH_READING = 0.35;
+
+interface Candidate {
+  readonly path: string;
+  readonly standing: number;
+}
+
+/** Names that so many files use that the one defining them might not be read. */
+export function widespreadNames({ sightings }: Survey, terms: readonly Term[]): string[] {
+  const filesWith = (index: number): number =>
+    sightings.filter(({ anywhere }) => (anywhere.exact >>> index) & 1).length;
+  return terms
+    .filter(({ role }, index) => role === 'name' && filesWith(index) > FEW_FILES)
+    .map(({ text }) => text);
+}
+
+/** The files worth reading: those that the prompt names, then the best `count`, less a build's copies. */
+export function shortlist(
+  { sightings }: Survey,
+  { matcher, weights }: Quest,
+  places: Places,
+  definers: ReadonlySet<string>,
+  count: number,
+): Candidate[] {
+  const isCopy = copyTest(sightings.map(({ path }) => path));
+  const scored = sightings.map(({ path, anywhere, together, valued, matches, standing: own }) => {
+    const inNamedFolder = places.folders.some((folder) => path.startsWith(`${folder}/`));
+    const standing = inNamedFolder && own > 0 ? IN_NAMED_FOLDER : own * (isCopy(path) ? COPY_STANDING : 1);
+    const inPath = matcher.hitsIn(path);
+    const closest = Math.max(...together.map((hits) => weights.of(union(hits, inPath))));
+    const worth =
+      closest +
+      0.2 * weights.of(anywhere) +
+      0.5 * weights.of(inPath) +
+      0.6 * weights.of(valued) +
+      0.2 * Math.log(matches);
+    return { path, standing, score: standing * (worth + (definers.has(path) ? weights.total : 0)) };
+  });
+  scored.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
+
+  const chosen = new Map(places.files.map(({ path }) => [path, { path, standing: NAMED_FILE }]));
+  const limit = chosen.size + count;
+  const names = new Set<string>();
+  for (const { path, standing, score } of scored) {
+    if (chosen.size === limit || score <= WORTH_READING * (scored[0]?.score ?? 0)) break;
+    const name = posix.basename(path).replace(/\..*/, '');
+    const repeats = (isCopy(path) || isBuilt(path)) && names.has(name);
+    if (!repeats && !chosen.has(path)) chosen.set(path, { path, standing });
+    names.add(name);
+  }
+  return [...chosen.values()];
+}
