@@ -13,13 +13,13 @@ import { registerReadOnlyDocuments } from './documents/read-only';
 import { registerRevisions } from './documents/revisions';
 import { WorkspaceFiles } from './files';
 import { editorEnvironment } from './host';
-import { explain, log, report } from './log';
+import { log } from './log';
 import { ApiKeys } from './models/api-keys';
 import { Models } from './models/models';
 import { Survey } from './models/survey';
 import { Bookmark } from './sessions/bookmark';
 import { Sessions } from './sessions/current';
-import { SESSION_SETTINGS, settingsNamed, watchSettings } from './settings';
+import { followSettings } from './sessions/follow-settings';
 import { followInStatusBar } from './status-bar';
 import { Views } from './views/views';
 
@@ -73,11 +73,7 @@ function startIn(folder: vscode.WorkspaceFolder, { context, statusItem }: Shell)
 
   context.subscriptions.push(
     models.register(),
-    // The sidebar shows why a model cannot be had.
-    models.onDidChoose(() => sessions.followModel().catch(explain)),
-    watchSettings(SESSION_SETTINGS, (changed) => {
-      if (sessions.current) sessions.configure(() => settingsNamed(changed)).catch(report);
-    }),
+    followSettings(sessions, models),
     followInStatusBar(sessions, statusItem),
     registerReadOnlyDocuments(sessions),
     registerRevisions(sessions),
@@ -95,7 +91,8 @@ function startIn(folder: vscode.WorkspaceFolder, { context, statusItem }: Shell)
   return { views, close: () => Promise.all([sessions.close(), engines.dispose()]) };
 }
 
-export function start(shell: Shell): App | undefined {
+export function start(shell: Shell, began: number): App | undefined {
+  log().info(`Loaded in ${Math.round(performance.now() - began)} ms`);
   const folder = vscode.workspace.workspaceFolders?.[0];
   if (folder) return startIn(folder, shell);
   startWithoutFolder(shell);

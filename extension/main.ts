@@ -27,7 +27,7 @@ function showStatusItem(): vscode.StatusBarItem {
   return item;
 }
 
-/** A tab that came back with the window, such as a review or a request. Tabs hold their addresses in many shapes. */
+/** A tab that came back with the window, such as a review. Tabs hold their addresses in many shapes. */
 function hasOwnTab(): boolean {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   return JSON.stringify(tabs.map((tab) => tab.input)).includes('"scheme":"reins');
@@ -38,11 +38,13 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ({ command }) => command,
   );
   const statusItem = showStatusItem();
-  const load = (): Promise<App | undefined> =>
-    (app ??= import('./app.js').then(({ start }) => {
-      standIns.dispose();
-      return start({ context, commandIds, statusItem });
-    }));
+  const startApp = async (): Promise<App | undefined> => {
+    const began = performance.now();
+    const { start } = await import('./app.js');
+    standIns.dispose();
+    return start({ context, commandIds, statusItem }, began);
+  };
+  const load = (): Promise<App | undefined> => (app ??= startApp());
   const standIn = (id: string): vscode.Disposable =>
     vscode.commands.registerCommand(id, async (...args: unknown[]) => {
       await load();

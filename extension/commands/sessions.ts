@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { exportHtml, exportMarkdown, ReinsError, type Session } from '../../core/internal';
+import { exportHtml, exportMarkdown, failureOf, ReinsError, type Session } from '../../core/internal';
 import type { Sessions } from '../sessions/current';
 import type { Views } from '../views/views';
 import { answered, askText, confirm, pickOne } from './pickers';
@@ -59,8 +59,15 @@ export function sessionCommands(sessions: Sessions, views: Views): CommandTable 
       await sessions.leave();
       await views.show('chat');
     },
-    'reins.session.resume': async (id: unknown) =>
-      resume(givenText(id) ?? (await pickSession(sessions, 'Session to resume'))),
+    'reins.session.resume': async (wanted: unknown) => {
+      const id = givenText(wanted) ?? (await pickSession(sessions, 'Session to resume'));
+      return resume(id).catch(async (error: unknown) => {
+        const { code, cause } = failureOf(error);
+        if (wanted || code !== 'session_locked') throw error;
+        await confirm(cause, 'You can go on here with a copy of it.', 'Open a Copy');
+        return resume(await (await sessions.store()).fork(id));
+      });
+    },
     'reins.session.rename': async (wanted: unknown) => {
       const { title: value } = await (await sessions.existing()).status();
       await sessions.send({

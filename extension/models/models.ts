@@ -55,6 +55,13 @@ export class Models {
     return { setup: this.setup, models, model: current?.id ?? null };
   }
 
+  /** `setup` with the smaller window that its server turns out to have now; otherwise `undefined`. */
+  narrowed(setup: ModelSetup): ModelSetup | undefined {
+    const now = this.resolved;
+    if (!now || now.window >= setup.window || choiceOf(now).id !== choiceOf(setup).id) return undefined;
+    return { ...setup, window: now.window };
+  }
+
   /** Resolves when the latest look has ended, however it went. */
   async look(): Promise<void> {
     let awaited;

@@ -41,10 +41,16 @@ export class Survey {
     if (!url) return undefined;
     const endpoint = await this.keys.endpoint(url);
     const named = setting('model');
-    const setup = await resolveModel(endpoint, { ...preferencesFor(named), model: named });
-    // Preferences go by name, and the server has only now told it.
-    const late = setup.model === named ? {} : preferencesFor(setup.model);
-    return Object.keys(late).length > 0 ? resolveModel(endpoint, { ...late, model: setup.model }) : setup;
+    // With a protocol given too, the server would not be asked its kind and its real window.
+    const learned = await resolveModel(endpoint, {
+      ...preferencesFor(named),
+      protocol: 'auto',
+      model: named,
+    });
+    const { server, model } = learned;
+    const preferences = preferencesFor(model);
+    const complete = Object.keys(preferences).length === 0;
+    return complete ? learned : resolveModel(endpoint, { ...preferences, server, model });
   }
 
   /** The configured server's models or, with none configured, those of any found; then the downloaded ones. */

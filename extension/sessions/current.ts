@@ -161,11 +161,11 @@ export class Sessions {
   }
 
   /** Changes the current session's settings, if there is one, ahead of any command that is sent later. */
-  configure(wanted: () => Partial<Settings> | Promise<Partial<Settings>>): Promise<void> {
+  configure(wanted: (now: Settings) => Partial<Settings> | Promise<Partial<Settings>>): Promise<void> {
     return this.inTurn(async () => {
       const session = this.current;
       if (!session) return;
-      const settings = await wanted();
+      const settings = await wanted(session.settings);
       if (!isDeepStrictEqual({ ...session.settings, ...settings }, session.settings)) {
         await session.send({ type: 'configure', settings });
       }
@@ -232,6 +232,7 @@ export class Sessions {
     if (!this.attached) return;
     const { session, unsubscribe } = this.attached;
     this.attached = undefined;
+    this.nextMode = session.settings.mode;
     unsubscribe();
     await session.close();
     // The inspector opens a session just to show it; one that was never used is not worth listing.

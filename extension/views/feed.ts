@@ -24,6 +24,12 @@ interface Snapshot {
 
 const NOTHING: Snapshot = { state: {}, rows: [], timeline: [] };
 
+/** The chat must go on being drawn, whatever is wrong with the inspector's part. */
+function withoutIt(error: unknown): undefined {
+  explain(error);
+  return undefined;
+}
+
 /** Keeps one page up to date, by sending it what differs from what it was sent before. */
 export class Feed {
   /** Absent until the page has loaded. */
@@ -105,8 +111,8 @@ export class Feed {
     if (watched.context && !sessions.current && models.setup.kind === 'ready')
       await sessions.ensure().catch(explain);
     const session = sessions.current;
-    const context = watched.context ? await session?.context() : undefined;
-    const timeline = watched.timeline ? await session?.timeline() : undefined;
+    const context = watched.context ? await session?.context().catch(withoutIt) : undefined;
+    const timeline = watched.timeline ? await session?.timeline().catch(withoutIt) : undefined;
     const status = await session?.status();
     return this.withActivity({
       state: {

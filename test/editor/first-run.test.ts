@@ -9,6 +9,7 @@ import { tinyModel } from '../core/engine/tiny-model';
 import { type Editor, EDITOR_TIMEOUT, startEditor } from '../support/editor';
 import { type MockServer, startMockServer } from '../support/mock-server';
 import { tempFolder } from '../support/temp-workspace';
+import { SidebarPage } from './sidebar-page';
 
 /** Serves a tiny model, padded to 4 MB, as the default one. The first download stalls half-way. */
 async function startHub() {
@@ -28,12 +29,7 @@ async function startHub() {
   return { url, requests, close: () => server.close().closeAllConnections() };
 }
 
-async function send(editor: Editor, text: string) {
-  const field = editor.sidebar.getByRole('textbox', { name: 'Message' });
-  await field.fill(text);
-  await field.press('Enter');
-  return field;
-}
+const send = (editor: Editor, text: string) => new SidebarPage(editor.sidebar).send(text);
 
 describe('the first run, with a server on the machine', function () {
   this.timeout(EDITOR_TIMEOUT);
@@ -51,9 +47,9 @@ describe('the first run, with a server on the machine', function () {
 
   it('keeps a prompt that is typed before a model is picked', async () => {
     await editor.sidebar.getByText('Pick a model').waitFor();
-    const field = await send(editor, 'Which port?');
+    await send(editor, 'Which port?');
     await editor.sidebar.getByText('No model is chosen yet').first().waitFor();
-    assert.equal(await field.inputValue(), 'Which port?');
+    assert.equal(await new SidebarPage(editor.sidebar).message.inputValue(), 'Which port?');
     assert.equal(server.requests.length, 0);
   });
 
@@ -81,6 +77,23 @@ describe('the first run, with a server on the machine', function () {
     assert.equal(server.requests.length, 2);
     await editor.page.keyboard.press('Alt+F9');
     await editor.sidebar.getByText('One folder, net.').first().waitFor();
+  });
+
+  it('takes slash commands, and tells them from a prompt that starts with a path', async () => {
+    const shown = (text: string) => editor.sidebar.getByText(text).first().waitFor();
+    await send(editor, '/step off');
+    await send(editor, '/nope');
+    await shown('There is no command /nope');
+    await send(editor, '/budget 5');
+    await shown('of 5 turns are used');
+    await send(editor, '/mode BUILD');
+    await send(editor, '/new');
+    await editor.sidebar.getByText('One folder, net.').first().waitFor({ state: 'hidden' });
+    server.reply('No such route.');
+    await send(editor, '/api/users returns 500');
+    await shown('No such route.');
+    assert.match(server.requests[3].raw, /apply_patch/);
+    assert.doesNotMatch(server.requests[3].raw, /Which port/);
   });
 
   it('explains itself when no folder is open', async () => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { DEFAULT_CHECK_TIMEOUT_MS } from '../../core/machine/environment';
 import { DEFAULT_SETTINGS } from '../../core/machine/settings';
 import { USUAL_ADDRESSES } from '../../core/gateway/discovery';
 import { modelPreferencesSchema } from '../../core/gateway/setup';
@@ -22,7 +23,9 @@ describe('the manifest', () => {
   });
 
   it('has every command and setting in the manual', () => {
-    const manual = readFileSync(path.join(extension.extensionPath, 'docs', 'editor.md'), 'utf8');
+    const manual = ['editor.md', 'review.md']
+      .map((page) => readFileSync(path.join(extension.extensionPath, 'docs', page), 'utf8'))
+      .join();
     const missing = [...commands, ...Object.keys(settings)].filter((id) => !manual.includes(`\`${id}\``));
     assert.deepEqual(missing, []);
   });
@@ -31,6 +34,7 @@ describe('the manifest', () => {
     const { mode: _mode, ...defaults } = DEFAULT_SETTINGS;
     for (const [name, value] of Object.entries(defaults))
       assert.equal(settings[`reins.${name}`].default, value, name);
+    assert.equal(settings['reins.checkTimeoutSeconds'].default * 1000, DEFAULT_CHECK_TIMEOUT_MS);
     assert.deepEqual(settings['reins.server.discover'].default, USUAL_ADDRESSES);
     assert.deepEqual(
       Object.keys(settings['reins.modelPreferences'].additionalProperties.properties).sort(),

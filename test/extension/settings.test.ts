@@ -51,6 +51,27 @@ describe('a change of settings', () => {
   });
 });
 
+describe("a server's window", () => {
+  const served = { n_ctx: 4096 };
+  const props = { status: 200, body: { default_generation_settings: served } };
+  const model = useModel({ kind: 'llama.cpp', routes: { 'GET /props': props } });
+
+  beforeEach(() => void model.server.always('Fine.'));
+
+  it('bounds the one in the preferences', async () => {
+    assert.equal((await reins('prompt', 'Hello')).settings.model.window, 4096);
+  });
+
+  it('bounds that of a session from before the server was restarted', async () => {
+    const { id } = await reins('prompt', 'Hello');
+    await reins('session.new');
+    served.n_ctx = 3072;
+    await reins('model.refresh');
+    await reins('session.resume', id);
+    assert.equal((await reins('prompt', 'Again')).settings.model.window, 3072);
+  });
+});
+
 describe('an API key', () => {
   const KEY = 'sk-test-4f1c9e7a';
   const model = useModel({ apiKey: KEY });
@@ -58,9 +79,9 @@ describe('an API key', () => {
   beforeEach(() => void model.server.always('Fine.'));
 
   it('reaches its server, and no log, session or setting', async () => {
-    assert.equal((await reins('prompt', 'Hello')).phase, 'failed');
+    assert.match((await attempt('prompt', 'Hello')).failure.cure, /key/);
     await reins('server.setKey', KEY);
-    const { id, phase } = await reins('retry');
+    const { id, phase } = await reins('prompt', 'Hello');
     assert.equal(phase, 'done');
     assert.equal(model.server.requests[0].headers.authorization, `Bearer ${KEY}`);
 
@@ -95,6 +116,6 @@ describe('an API key', () => {
     }
     await reins('server.connect', model.server.baseUrl, 'mock');
     await reins('server.clearKey');
-    assert.equal((await reins('prompt', 'Again')).phase, 'failed');
+    assert.match((await attempt('prompt', 'Again')).failure.cure, /key/);
   });
 });
