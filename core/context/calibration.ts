@@ -10,20 +10,21 @@ export const tallySchema = z.object({
   tokens: z.number(),
   digits: z.number(),
   lines: z.number(),
+  symbols: z.number(),
   /** Messages and calls, each of which the template wraps. */
   messages: z.number(),
   calls: z.number(),
 });
 export type Tally = z.infer<typeof tallySchema>;
 
-export const EMPTY_TALLY: Tally = { tokens: 0, digits: 0, lines: 0, messages: 0, calls: 0 };
+export const EMPTY_TALLY: Tally = { tokens: 0, digits: 0, lines: 0, symbols: 0, messages: 0, calls: 0 };
 
-// The five measures of a tally, the template's preamble, the drift.
-const PRIOR = [1, 0.2, 0.1, 5, 12, 0, 0];
-const PRIOR_SPREAD = [0.2, 0.35, 0.5, 2, 10, 60, 0];
-const DRIFT = 6;
+// The six measures of a tally, the template's preamble, the drift.
+const PRIOR = [1, 0.2, 0.3, 0.05, 5, 12, 0, 0];
+const PRIOR_SPREAD = [0.12, 0.35, 0.5, 0.15, 2, 10, 60, 0];
+const DRIFT = 7;
 /** The share of new text by which a calibrated estimate is still expected to be off. */
-const UNEXPLAINED = 0.03;
+const UNEXPLAINED = 0.015;
 
 const vector = z.array(z.number()).length(PRIOR.length);
 
@@ -46,6 +47,7 @@ export function add(a: Tally, b: Partial<Tally>): Tally {
     tokens: a.tokens + (b.tokens ?? 0),
     digits: a.digits + (b.digits ?? 0),
     lines: a.lines + (b.lines ?? 0),
+    symbols: a.symbols + (b.symbols ?? 0),
     messages: a.messages + (b.messages ?? 0),
     calls: a.calls + (b.calls ?? 0),
   };
@@ -98,8 +100,8 @@ function isAbsurd(reported: number, expected: number): boolean {
   return !(reported >= 0.5 * expected && reported <= 3 * expected);
 }
 
-function featuresOf({ tokens, digits, lines, messages, calls }: Tally, requests: number): number[] {
-  return [tokens, digits, lines, messages, calls, requests, requests];
+function featuresOf({ tokens, digits, lines, symbols, messages, calls }: Tally, requests: number): number[] {
+  return [tokens, digits, lines, symbols, messages, calls, requests, requests];
 }
 
 function dot(a: readonly number[], b: readonly number[]): number {

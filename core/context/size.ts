@@ -2,12 +2,13 @@ import * as z from 'zod';
 
 /**
  * The measures of a text that predict its length in a model's tokens. Vocabularies differ most in
- * how they cut numbers and line breaks, so those are counted apart for the calibration to weigh.
+ * how they cut numbers, line breaks and punctuation, so those are counted apart for the calibration to weigh.
  */
 export const sizeSchema = z.object({
   tokens: z.number(),
   digits: z.number(),
   lines: z.number(),
+  symbols: z.number(),
   /** Guessed, because the tokenizer was not loaded yet. */
   rough: z.literal(true).optional(),
 });
@@ -21,7 +22,12 @@ export function estimateTokens(text: string): number {
 }
 
 export function sizeOf(text: string, tokens: number): Size {
-  return { tokens, digits: countMatches(text, /\d/g), lines: countMatches(text, /\n/g) };
+  return {
+    tokens,
+    digits: countMatches(text, /\d/g),
+    lines: countMatches(text, /\n/g),
+    symbols: countMatches(text, /[!-/:-@[-`{-~]/g),
+  };
 }
 
 export function roughSize(text: string): Size {

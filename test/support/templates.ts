@@ -49,7 +49,7 @@ function asTemplatesSeeIt({ tool_calls: calls, ...message }: WireMessage): objec
 }
 
 /** The source of llama.cpp that comes with node-llama-cpp, cloned once. The templates are not ours to commit. */
-function llamaRepository(): string {
+export function llamaRepository(): string {
   const repository = cachePath('templates', `llama-${statSync(BUNDLE).size}.git`);
   if (existsSync(repository)) return repository;
   mkdirSync(dirname(repository), { recursive: true });

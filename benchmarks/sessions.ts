@@ -1,0 +1,67 @@
+/** How long a long session takes to open, with its snapshot and without, and what an amend costs the core. */
+import { rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { calling, open, read, type Scripted } from '../test/support/scripted';
+import { median, milliseconds } from './statistics';
+
+const RUNS = 5;
+const SOURCE = Array.from({ length: 20 }, (_, line) => `export const value${line} = ${line};\n`).join('');
+
+async function grow(t: Scripted, enough: () => boolean): Promise<void> {
+  while (!enough()) {
+    t.server.reply(...Array.from({ length: 4 }, () => calling(read('a.js'))));
+    await t.ask('Read it again.');
+    t.server.requests.length = t.server.traffic.length = 0;
+  }
+}
+
+async function timeOpening(t: Scripted, before: () => void): Promise<string> {
+  await t.session.close();
+  const times: number[] = [];
+  for (let run = 0; run < RUNS; run++) {
+    before();
+    const start = performance.now();
+    const session = await t.store.open(t.session.id);
+    times.push(performance.now() - start);
+    await session.close();
+  }
+  await t.reopen();
+  return `${median(times).toFixed(0)} ms`;
+}
+
+async function timeAmending(t: Scripted): Promise<string> {
+  const times: number[] = [];
+  for (let run = 0; run < 4 * RUNS; run++) {
+    times.push(
+      await milliseconds(async () => {
+        await t.session.send({
+          type: 'amend',
+          op: run % 2 ? 'restore' : 'elide',
+          items: [t.item('tool_result', -1).id],
+        });
+        await t.session.context();
+      }),
+    );
+  }
+  return `${median(times).toFixed(0)} ms`;
+}
+
+async function measure(): Promise<void> {
+  // The window is wide so that the user's own messages, which are never elided, fit to the end.
+  const t = await open({ files: { 'a.js': SOURCE }, model: { window: 131_072 } });
+  await grow(t, () => t.session.state.items.length >= 2000);
+  console.log(
+    `${t.session.state.items.length} items: amend and new context view in ${await timeAmending(t)}`,
+  );
+  for (const events of process.argv.slice(2).map(Number)) {
+    await grow(t, () => t.session.state.seq >= events);
+    const withSnapshot = await timeOpening(t, () => undefined);
+    const without = await timeOpening(t, () => rmSync(join(dirname(t.log()), 'snapshot.json')));
+    console.log(
+      `${t.session.state.seq} events: opens in ${withSnapshot}; without its snapshot in ${without}`,
+    );
+  }
+  await t.close();
+}
+
+void measure();
