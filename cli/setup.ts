@@ -121,27 +121,21 @@ export async function modelFrom(flags: Flags, environment: Environment): Promise
   }
 }
 
-/** A session's model with what the flags change. The server is asked only about what it must decide anew. */
+/** A session's model with what the flags change. */
 export async function changedModel(
   flags: Flags,
   environment: Environment,
   known: ModelSetup,
 ): Promise<ModelSetup> {
-  const { baseUrl, modelFile, model, protocol, ...preferences } = modelRequestFrom(flags);
-  const { server } = known;
-  const place = server.kind === 'embedded' ? { modelFile: server.modelFile } : { baseUrl: server.baseUrl };
-  const moved = (baseUrl ?? modelFile) !== undefined;
-  const sameModel = modelFile === undefined && (model ?? known.model) === known.model;
-  const grows = server.kind !== 'generic' && (preferences.window ?? 0) > known.window;
-  if (!moved && sameModel && !grows && protocol !== 'auto')
-    return { ...known, ...preferences, protocol: protocol ?? known.protocol };
+  const request = modelRequestFrom(flags);
+  const { server, ...remembered } = known;
+  // Ollama may have restarted with a smaller window, and it cuts a long prompt without a word.
+  if (Object.keys(request).length === 0 && server.kind !== 'ollama') return known;
 
-  const kept = sameModel && server.kind === 'generic' ? known : {};
-  const request = { ...kept, server: undefined, ...(moved ? {} : place), ...modelRequestFrom(flags) };
-  return chooseModel(
-    environment,
-    sameModel && server.kind !== 'embedded' ? { model: known.model, ...request } : request,
-  );
+  const moves = (request.baseUrl ?? request.modelFile) !== undefined;
+  const leavesFile = request.modelFile !== undefined || (moves && server.kind === 'embedded');
+  const sameModel = !leavesFile && (request.model ?? known.model) === known.model;
+  return chooseModel(environment, { ...(sameModel && remembered), ...request }, moves ? undefined : server);
 }
 
 async function offerEngine(flags: Flags, cause: string): Promise<string> {

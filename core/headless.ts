@@ -52,29 +52,26 @@ export interface ModelRequest extends ModelPreferences {
   readonly model?: string;
 }
 
-/** The server that was asked for or, with none, the first one that answers on a usual local port. */
 export async function chooseModel(
   environment: Environment,
-  { baseUrl, modelFile, ...choice }: ModelRequest,
+  request: ModelRequest,
+  known?: Server,
 ): Promise<ModelSetup> {
-  if (baseUrl !== undefined) {
-    return resolveModel(
-      await environment.endpointFor({ kind: 'generic', baseUrl: apiRoot(baseUrl) }),
-      choice,
-    );
-  }
-  const server: Server | undefined =
-    modelFile === undefined
-      ? (await findServers(process.env.REINS_DISCOVER?.split(',').filter(Boolean))).find(
-          ({ models }) => models.length > 0,
-        )?.server
-      : { kind: 'embedded', modelFile: resolve(modelFile) };
-  if (!server) {
-    const cure =
-      'Start Ollama, llama.cpp, vLLM or LM Studio, give the address of one, or use the embedded engine.';
-    throw new ReinsError('no_server', 'No server with a model answers on the usual local ports.', cure);
-  }
+  const { baseUrl: _baseUrl, modelFile: _modelFile, ...choice } = request;
+  const server = known ?? (await chooseServer(request));
   return resolveModel(await environment.endpointFor(server), { ...choice, server });
+}
+
+/** The server that was asked for or, with none, the first one that answers on a usual local port. */
+async function chooseServer({ baseUrl, modelFile }: ModelRequest): Promise<Server> {
+  if (baseUrl !== undefined) return { kind: 'generic', baseUrl: apiRoot(baseUrl) };
+  if (modelFile !== undefined) return { kind: 'embedded', modelFile: resolve(modelFile) };
+  const servers = await findServers(process.env.REINS_DISCOVER?.split(',').filter(Boolean));
+  const found = servers.find(({ models }) => models.length > 0);
+  if (found) return found.server;
+  const cure =
+    'Start Ollama, llama.cpp, vLLM or LM Studio, give the address of one, or use the embedded engine.';
+  throw new ReinsError('no_server', 'No server with a model answers on the usual local ports.', cure);
 }
 
 /** Answers the open question with yes, unless it needs a person's own eyes. */
