@@ -41,7 +41,9 @@ export function loadQuestions(): Question[] {
 }
 
 export function isRight({ right }: Question, answer: string): boolean {
-  return (right === undefined ? DENIAL : new RegExp(right, 'i')).test(answer);
+  // A cited line number must not pass for the value asked about.
+  const claim = answer.replace(/(?<=\.\w+):\d+(?:-\d+)?|\blines? \d+(?:-\d+)?/gi, '');
+  return (right === undefined ? DENIAL : new RegExp(right, 'i')).test(claim);
 }
 
 /** The folder of a pinned npm package, which is fetched on first use. */

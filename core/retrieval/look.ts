@@ -28,7 +28,7 @@ export async function look(workspace: Workspace, query: LookQuery): Promise<Pass
   const findings = await search(workspace, subject, budget, signal);
   const { quest, places, sources } = findings;
   const layout = new Layout(budget);
-  const absent = await absences(workspace, subject, findings.frequencies, places.missing);
+  const absent = await absences(workspace, subject, findings.frequencies, places.missing, signal);
   const listingShare = (budget * SHARE.listings) / places.folders.length;
   const listings = places.folders.map((folder) =>
     listingOf(folder, places.all, listingShare, 'named in the prompt'),

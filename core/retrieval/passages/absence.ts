@@ -14,17 +14,33 @@ export async function absences(
   { prompt, terms }: Subject,
   frequencies: Frequencies,
   missingFiles: readonly string[],
+  signal: AbortSignal,
 ): Promise<Passage[]> {
   const unseen = terms
     .filter(({ inherited }, index) => !inherited && frequencies.loose[index] === 0)
     .filter(({ role }) => role === 'name' || (role === 'proper' && PRESUPPOSES.test(prompt)))
     .map(({ text }) => text);
-  const paths = unseen.length > 0 ? (await workspace.files()).join('\n').toLowerCase() : '';
-  const names = unseen.filter((name) => !paths.includes(name.toLowerCase()));
+  const names = await stillAbsent(workspace, unseen.slice(0, MAX_ABSENCES), signal);
   return [...names, ...missingFiles].slice(0, MAX_ABSENCES).map((name) => ({
     label: `no ${name}`,
     content: `A search of the whole repository found no \`${name}\`: it does not exist here.`,
     reason: `${name} occurs nowhere`,
     fits: true,
   }));
+}
+
+/** A false denial does harm, so each name is sought again: in any case, in the singular, and in paths. */
+async function stillAbsent(
+  workspace: Workspace,
+  names: readonly string[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  if (names.length === 0) return [];
+  const singulars = names.map((name) => name.replace(/(?<=...)s$/, '').toLowerCase());
+  const [paths, { matches, truncated }] = await Promise.all([
+    workspace.files(),
+    workspace.search({ patterns: singulars, ignoreCase: true, maxPerFile: 5, maxMatches: 200, signal }),
+  ]);
+  const seen = [...paths, ...matches.map(({ text }) => text)].join('\n').toLowerCase();
+  return truncated ? [] : names.filter((_, index) => !seen.includes(singulars[index] ?? ''));
 }

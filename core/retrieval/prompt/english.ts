@@ -69,7 +69,8 @@ let vagueStems: Set<string> | undefined;
 
 /** The words of an identifier or a sentence, in lower case: `parseHTTPDate` has three. */
 export function wordsOf(text: string): string[] {
-  const words = text.match(/[A-Z]+(?![a-z])\d*|[A-Z]?[a-z\u00df-\u024f]+\d*|\d+|[\u0370-\u1fff]+/g) ?? [];
+  const singular = text.replace(/(?<=[A-Z]{2})s(?![a-z])/g, '');
+  const words = singular.match(/[A-Z]+(?![a-z])\d*|[A-Z]?[a-z\u00df-\u024f]+\d*|\d+|[\u0370-\u1fff]+/g) ?? [];
   return words.map((word) => word.toLowerCase());
 }
 
