@@ -80,7 +80,7 @@ describe('the first look', function () {
   });
 
   it('finds a function by what its comment says it does', async () => {
-    assert.match(await sent('Where are titles turned into URLs?'), /^src\/text\/slug\.js/);
+    assert.match(await sent('What computes the last part of a URL?'), /^src\/text\/slug\.js/);
   });
 
   it("leaves out a build's copies, unless there is nothing else", async () => {
