@@ -7,6 +7,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { build } from '../scripts/build';
 import { type Editor, startEditor } from '../test/support/editor';
+import { median } from './statistics';
 
 const RUNS = 7;
 
@@ -29,8 +30,7 @@ async function firstUseMs({ profile }: Editor): Promise<number[]> {
 }
 
 function print(name: string, times: readonly number[]): void {
-  const median = times.toSorted((a, b) => a - b)[times.length >> 1];
-  console.log(`${name}: median ${median} ms (${times.join(', ')})`);
+  console.log(`${name}: median ${median(times)} ms (${times.join(', ')})`);
 }
 
 async function measure(): Promise<void> {

@@ -8,7 +8,7 @@ import { attempt, reins, root, useModel } from './support';
 const CLI = path.join(vscode.extensions.getExtension('reins.reins')!.extensionPath, 'dist', 'cli.js');
 
 /** Runs the terminal's Reins on this workspace, and returns its last line of JSON. */
-function cli(...args: string[]): Promise<any> {
+function cli(...args: string[]): Promise<{ session: string; status: string }> {
   const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
   return new Promise((resolve) => {
     execFile(process.execPath, [CLI, ...args, '--cwd', root, '--json'], { env }, (_error, stdout, stderr) =>

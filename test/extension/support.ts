@@ -12,6 +12,7 @@ export const uriOf = (name: string) => vscode.Uri.file(path.join(root, name));
 
 /** Runs `reins.NAME` and returns its result, which may be `{ failure }`. */
 export const attempt = async (name: string, ...args: unknown[]) =>
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Each command has a result of its own.
   vscode.commands.executeCommand<any>(`reins.${name}`, ...args);
 
 /** Runs `reins.NAME`, which must not fail. */

@@ -58,6 +58,26 @@ describe('a task', () => {
     assert.match(lastSent(), /Be brief/);
   });
 
+  it('runs only the call that was released, with stepping off too', async () => {
+    await reins('toggleStepping', true);
+    model.server.reply({ calls: [...read('port.js').calls, ...read('other.js').calls] }, 'Done.');
+    await reins('prompt', 'Read both.');
+    const [first, second] = (await reins('step')).calls;
+    await reins('toggleStepping', false);
+    assert.deepEqual((await reins('call.release', first.id)).calls, [second]);
+    assert.equal((await reins('call.drop', second.id)).phase, 'done');
+    assert.doesNotMatch(lastSent(), /other = 7/);
+  });
+
+  it('pauses a running task when stepping is switched on', async () => {
+    model.server.reply({ ...read('port.js'), hold: 'end' });
+    const running = reins('prompt', 'Which port?');
+    await model.server.received();
+    await reins('toggleStepping', true);
+    model.server.release();
+    assert.equal((await running).phase, 'ready');
+  });
+
   it('runs a call with the arguments that the user gave it', async () => {
     await reins('call.edit', await pauseAtReady(), { path: 'other.js' });
     await reins('call.release', 'all');
