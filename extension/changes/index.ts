@@ -7,7 +7,7 @@ import { appliedCommands } from './applied';
 import { Comparisons } from './comparisons';
 import { registerFindings } from './findings';
 import { Recoverer } from './recovery';
-import { reviewCommands } from './review/commands';
+import { assertAnswerable, reviewCommands } from './review/commands';
 import { registerDiffs } from './review/diffs';
 import { registerDocuments } from './review/documents';
 import { registerLenses } from './review/lenses';
@@ -33,7 +33,7 @@ export function registerChanges(sessions: Sessions, folder: vscode.WorkspaceFold
     registerDiffs(open, typist),
     registerLenses(open),
     watchTargets(open, sessions),
-
+    sessions.guard((command) => assertAnswerable(open.current, command)),
     registerFindings(sessions, folder, typist),
     registerCommands({
       ...reviewCommands(open, sessions),

@@ -61,7 +61,7 @@ class TaskRun {
   ) {
     this.processId = new Promise((resolve) => {
       this.on(vscode.tasks.onDidStartTaskProcess, ({ execution, processId }) => {
-        if (this.isOurs(execution)) resolve((this.pid = processId));
+        if (this.isOurs(execution) && processId > 0) resolve((this.pid = processId));
       });
     });
     this.on(vscode.window.onDidStartTerminalShellExecution, (event) => this.streams.push(this.read(event)));
@@ -92,8 +92,8 @@ class TaskRun {
         }),
       );
       this.on(vscode.tasks.onDidEndTaskProcess, ({ execution, exitCode }) => {
-        // There is no code when the user ends the task.
-        if (this.isOurs(execution)) resolve(exitCode ?? 'cancelled');
+        // There is no code when the user ends the task, or when its program is missing.
+        if (this.isOurs(execution)) resolve(exitCode ?? (this.pid ? 'cancelled' : 'not_started'));
       });
       vscode.tasks.executeTask(this.task).then((execution) => (this.execution = execution), reject);
     });

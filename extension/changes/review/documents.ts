@@ -13,8 +13,15 @@ import {
 } from './open-review';
 import type { Proposal } from './proposal';
 
-/** A mark makes the editor read and write UTF-8 whatever `files.encoding` is. */
-const BOM = '\ufeff';
+/** Where the editor might assume another encoding, a mark makes it read and write UTF-8. */
+function bytesOf(text: string): Uint8Array {
+  const files = vscode.workspace.getConfiguration('files');
+  const assumesUtf8 =
+    files.get('encoding') === 'utf8' &&
+    !files.get('autoGuessEncoding') &&
+    !files.inspect('encoding')?.languageIds?.length;
+  return Buffer.from(assumesUtf8 ? text : `\ufeff${text}`);
+}
 
 function refuse(uri: vscode.Uri): never {
   throw vscode.FileSystemError.NoPermissions(uri);
@@ -45,16 +52,16 @@ class ReviewFiles implements vscode.FileSystemProvider {
     const mtime = last?.text === text ? last.mtime : Math.max(Date.now(), (last?.mtime ?? 0) + 1);
     this.times.set(uri.toString(), { text, mtime });
     const permissions = proposal.file.kind === 'deleted' ? vscode.FilePermission.Readonly : undefined;
-    return { type: vscode.FileType.File, ctime: 0, mtime, size: Buffer.byteLength(BOM + text), permissions };
+    return { type: vscode.FileType.File, ctime: 0, mtime, size: bytesOf(text).length, permissions };
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
-    return Buffer.from(BOM + (await this.find(uri)).text);
+    return bytesOf((await this.find(uri)).text);
   }
 
   async writeFile(uri: vscode.Uri, bytes: Uint8Array): Promise<void> {
     const { proposal } = await this.find(uri);
-    const text = new TextDecoder().decode(bytes);
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
     if (toLf(text) === toLf(proposal.text)) return;
     await this.sessions.send({ type: 'review.edit', path: proposal.file.path, text });
     await this.sessions.rest();

@@ -6,7 +6,7 @@ export type Verdict = ReviewView['verdicts'][string];
 export interface PlacedHunk {
   readonly id: string;
   readonly verdict: Verdict | undefined;
-  /** Where its first change is, or would be, in `text`. Counted from 0. */
+  /** The line of `text` that its buttons go above, counted from 0. */
   readonly line: number;
   readonly added: number;
   readonly removed: number;
@@ -26,7 +26,9 @@ export function proposalOf(file: FileReview, verdicts: ReviewView['verdicts']): 
     const [added, removed, kept] = [count(hunk, '+'), count(hunk, '-'), count(hunk, ' ')];
     const [oldStart, newStart] = [hunk.oldStart - 1, hunk.newStart - 1];
     const firstChange = hunk.lines.findIndex((text) => !text.startsWith(' '));
-    const line = newStart + shift + Math.max(0, firstChange);
+    // Removed lines are drawn above the buttons of the line that follows them.
+    const above = hunk.lines[firstChange]?.startsWith('-') ? firstChange - 1 : firstChange;
+    const line = Math.max(0, newStart + shift + above);
     if (verdicts[hunk.id] === 'rejected') {
       pieces.push(after.slice(taken, newStart), before.slice(oldStart, oldStart + kept + removed));
       taken = newStart + kept + added;
