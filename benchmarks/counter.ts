@@ -30,7 +30,7 @@ const SUBJECTS = [
   ['undici', 'keepAliveTimeout', 'lib/core/util.js', 'types/client.d.ts'],
   ['iconv-lite', 'decodeStream', 'lib/index.js', 'encodings/utf16.js'],
   ['jsonrepair', 'jsonrepair', 'lib/esm/regular/jsonrepair.js', 'lib/esm/utils/stringUtils.js'],
-  ['ajv', 'addSchema', 'lib/ajv.js', 'lib/ajv.d.ts'],
+  ['proper-lockfile', 'unlock', 'lib/lockfile.js', 'lib/adapter.js'],
   ['fs-extra', 'copySync', 'lib/copy/copy.js', 'lib/util/stat.js'],
 ] as const;
 

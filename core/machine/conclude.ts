@@ -2,9 +2,11 @@
 import { blameFor, type CheckRecord, isOnDisk, nextCheck, redCheck } from '../changes/attempt';
 import { changeOf } from '../context/amend';
 import { type Arguments, type Draft, type Excerpt, headline, runtimeNote } from '../context/item';
-import { endOf, outOfTurns } from './endings';
+import { claimsEdit } from '../policy/claims';
+import { endOf, NO_EDIT, outOfTurns } from './endings';
 import type { SessionEvent } from './events';
 import { NEXT_PART } from './fold-task';
+import { isDropped } from './gate';
 import { toolOffer, toolsAreHeld } from './next-request';
 import { admitsIgnorance, NOTES } from './prompts';
 import { callId, type End, newItems, type State, type Task } from './state';
@@ -20,6 +22,7 @@ export function conclude(state: State, task: Task): SessionEvent[] | undefined {
     const unknown = red && !attempt.baseline.some(({ name }) => name === red.name);
     return unknown ? [check(state, red.name)] : [ended(endOf(state, task))];
   }
+  if (hasCodeToPlace(state, task)) return [runtimeCall(state, 'place_code')];
   if (red && isBeyondRepair(state, task)) {
     const keeps = task.direct || state.settings.onFailure === 'escalate' || !isOnDisk(attempt);
     return [keeps ? ended(endOf(state, task)) : runtimeCall(state, 'roll_back')];
@@ -37,6 +40,14 @@ export function conclude(state: State, task: Task): SessionEvent[] | undefined {
   if (due !== undefined) return [check(state, due)];
   if (red && attempt.staged.length === 0) return repair(state, task, red);
   return [ended(endOf(state, task))];
+}
+
+/** Only where the model made no edit itself: then its code is the change, not an account of one. */
+function hasCodeToPlace(state: State, { answered, placed, answer, attempt }: Task): boolean {
+  const { mode, model } = state.settings;
+  const isWanted = attempt.staged.length === 0 && (!isOnDisk(attempt) || attempt.repairAsked);
+  const isAllowed = mode === 'build' && model.help === 'guided' && !isDropped(state, 'apply_patch');
+  return answered && !placed && isWanted && isAllowed && answer.includes('```');
 }
 
 function isBeyondRepair({ settings }: State, { attempt, ...task }: Task): boolean {
@@ -64,7 +75,12 @@ function nudgeFor(state: State, task: Task): SessionEvent | undefined {
       toolOffer(),
     ],
     [answer.trim() === '' && !edited && !task.cutOff, 'empty reply', NOTES.empty],
-    [builds && guided && !edited, 'no edit', NOTES.noEdit],
+    [
+      builds && !edited && (guided || claimsEdit(answer)),
+      NO_EDIT,
+      NOTES.noEdit,
+      ...(toolsAreHeld(state) ? [toolOffer()] : []),
+    ],
   ];
   const nudge = nudges.find(([wanted, purpose]) => wanted && !task.sentBack.includes(purpose));
   if (!nudge) return undefined;

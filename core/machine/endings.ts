@@ -7,11 +7,15 @@ import {
   isOnDisk,
   redCheck,
 } from '../changes/attempt';
+import { claimsEdit } from '../policy/claims';
 import type { End, State, Task } from './state';
 
 function end(status: End['status'], code: string, cause: string, cure: string, resume?: End['resume']): End {
   return { status, failure: { code, cause, cure }, resume };
 }
+
+/** The model was sent back for finishing in BUILD without an edit. */
+export const NO_EDIT = 'no edit';
 
 export const STOPPED = end(
   'failed',
@@ -68,6 +72,14 @@ export function endOf({ settings }: State, task: Task): End {
     );
   }
   if (isOnDisk(attempt)) return { status: 'done' };
+  if (builds && (task.sentBack.includes(NO_EDIT) || claimsEdit(task.answer))) {
+    return end(
+      'failed',
+      'no_change',
+      'The model made no edit, so no file was changed.',
+      'Ask again, naming the place.',
+    );
+  }
   if (task.cutOff) {
     const cure = 'Continue, or raise the output limit or the window.';
     return end('escalated', 'cut_off', 'The answer was cut off at the length limit.', cure, 'continue');

@@ -44,6 +44,7 @@ function started(event: EventOf<'task.started' | 'task.proposed'>, state: State)
     answer: '',
     earlierAnswers: [],
     cutOff: false,
+    placed: false,
     missing: [],
     sentBack: [],
     ranShell: false,
@@ -95,6 +96,8 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
 function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefined {
   const update = (id: string, changes: Partial<Call>): Call[] =>
     task.calls.map((call) => (call.id === id ? { ...call, ...changes } : call));
+  const isCallOf = (name: string, id: string): boolean =>
+    task.calls.some((call) => call.id === id && call.name === name);
 
   switch (event.type) {
     case 'call.decided':
@@ -116,13 +119,14 @@ function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefi
     case 'call.started':
       return {
         calls: update(event.id, { status: 'running' }),
-        ranShell: task.ranShell || task.calls.some(({ id, name }) => id === event.id && name === 'shell'),
+        ranShell: task.ranShell || isCallOf('shell', event.id),
       };
     case 'call.finished':
       return {
         ...stepped(task, event.steps),
         calls: task.calls.filter(({ id }) => id !== event.id),
-        looked: task.looked || task.calls.some(({ id, name }) => id === event.id && name === 'look'),
+        looked: task.looked || isCallOf('look', event.id),
+        placed: task.placed || isCallOf('place_code', event.id),
         parts: event.parts ?? task.parts,
       };
     default:
@@ -153,6 +157,7 @@ function replied(task: Task, event: EventOf<'reply.received'>, state: State): Pa
     // An answer that was cut off and continued is one answer.
     answer: answered ? [...(task.cutOff ? [task.answer] : []), text].join('\n') : task.answer,
     cutOff: answered && event.finishReason === 'length',
+    placed: false,
     missing: event.missing,
     // A message that waited for an answer is a new question, worth a search of its own.
     looked: !(answered && state.queue.length > 0),

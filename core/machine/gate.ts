@@ -7,6 +7,7 @@ import type { Call, State } from './state';
 /** What only the runtime calls. */
 const RUNTIME_EFFECTS: Record<string, ToolEffect> = {
   look: 'read',
+  place_code: 'read',
   apply_changes: 'edit',
   roll_back: 'edit',
 };
@@ -16,7 +17,8 @@ export function effectOf(call: Call): ToolEffect | undefined {
 }
 
 /** Asked as a call is about to run, whatever was offered, asked or approved before. */
-export function refusalOf({ settings, items }: State, call: Call): ReinsError | undefined {
+export function refusalOf(state: State, call: Call): ReinsError | undefined {
+  const { settings } = state;
   const refuse = (cause: string, cure = 'Go on without it.'): ReinsError =>
     new ReinsError('refused', cause, cure);
   const tool = findTool(call.name);
@@ -29,12 +31,13 @@ export function refusalOf({ settings, items }: State, call: Call): ReinsError | 
     const cause = `Refused: ${settings.mode.toUpperCase()} mode does not allow ${call.name}.`;
     return refuse(cause, call.actor === 'runtime' ? 'Switch to BUILD and continue.' : undefined);
   }
-  const dropped = items.some(
-    ({ kind, label, state }) => kind === 'tool' && label === call.name && state !== 'active',
-  );
-  return dropped && call.actor === 'model'
+  return isDropped(state, call.name) && call.actor === 'model'
     ? refuse(`Refused: the user dropped the tool ${call.name}.`)
     : undefined;
+}
+
+export function isDropped({ items }: State, name: string): boolean {
+  return items.some(({ kind, label, state }) => kind === 'tool' && label === name && state !== 'active');
 }
 
 export function isApproved({ grants }: State, call: Call, { fingerprint }: Question): boolean {

@@ -7,10 +7,10 @@ import type { Settings } from './settings';
 
 /**
  * Whether the model answers from the passages before it is offered tools. Only the text protocol can
- * offer them later without breaking the cache, and only the reading modes can do without them.
+ * offer them later without breaking the cache, and DEBUG cannot do without them.
  */
 export function defersTools({ model, mode }: Settings): boolean {
-  return model.help === 'guided' && model.protocol === 'text' && mode !== 'build' && mode !== 'debug';
+  return model.help === 'guided' && model.protocol === 'text' && mode !== 'debug';
 }
 
 /** The system prompt and every tool: the first items of each session, the same in every workspace. */

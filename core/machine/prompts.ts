@@ -16,7 +16,12 @@ const DUTIES: Record<Mode, string> = {
 
 const READ_ON = 'If the excerpts are not enough, use the tools to read on.';
 
+/** With no tools to edit with, the model writes code and the runtime finds its place. */
+const REWRITE =
+  'Make the change asked for. Reply with the whole changed function in one code block, and nothing else.';
+
 export function systemPrompt(mode: Mode, offersTools: boolean): string {
+  if (mode === 'build' && !offersTools) return `${IDENTITY} ${REWRITE}`;
   return [IDENTITY, DUTIES[mode], ...(offersTools ? [READ_ON] : [])].join(' ');
 }
 
@@ -40,7 +45,7 @@ export const NOTES = {
   failedEdits: (paths: readonly string[]): string =>
     `Your edit to ${paths.map((path) => path || 'a file').join(', ')} failed and was not made. Make it again.`,
   repair: (check: string, old: readonly string[]): string =>
-    `Your change is applied, but "${check}" fails. Fix the cause with another edit.` +
+    `Your change is applied, but "${check}" fails. Change the code so that it passes.` +
     (old.length > 0 ? ` These failed before your change too: ${old.slice(0, 5).join('; ')}.` : ''),
   nextPart: 'Review this next part of the diff in the same way.',
   handover: {

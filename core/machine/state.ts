@@ -63,6 +63,8 @@ const taskSchema = z.object({
   /** Answers to the earlier parts of a diff. */
   earlierAnswers: z.array(z.string()),
   cutOff: z.boolean(),
+  /** The runtime has looked for edits in the code of the answer. */
+  placed: z.boolean(),
   /** Places that the answer names and the workspace lacks. */
   missing: z.array(z.string()),
   /** The purposes for which the model was sent back; each is tried once. */

@@ -122,7 +122,7 @@ export class MockServer {
   /** Waits for the chat request of this number, counted from 1. */
   async received(count = 1): Promise<RecordedRequest> {
     while (this.requests.length < count) await once(this.signals, 'request');
-    return this.requests[count - 1];
+    return this.requests[count - 1]!;
   }
 
   /** Lets one held turn go on, now or when it gets there. */

@@ -1,2 +1,3 @@
 export { applyPatch } from './apply-patch';
 export { createFile, deleteFile, moveFile } from './files';
+export { rewritesIn } from './rewrites';
