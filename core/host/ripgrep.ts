@@ -34,6 +34,8 @@ export interface RipgrepRun {
   readonly input?: string;
   /** The byte that ends a record of output. */
   readonly separator: '\n' | '\0';
+  /** The last record has no separator after it. */
+  readonly unterminated?: boolean;
   /** Returns false once it has had enough. */
   readonly onRecord: (record: Buffer) => boolean;
   readonly signal?: AbortSignal;
@@ -57,7 +59,8 @@ export async function runRipgrep(host: Pick<Host, 'root' | 'ripgrep'>, run: Ripg
   run.signal?.addEventListener('abort', stop);
   child.stdin.on('error', () => undefined).end(run.input);
   child.stderr.on('data', (chunk) => (complaint = `${complaint}${chunk}`.slice(-MAX_COMPLAINT_LENGTH)));
-  child.stdout.on('data', splitRecords(run, stop));
+  const records = splitRecords(run, stop);
+  child.stdout.on('data', records);
   const status = await ended.finally(() => {
     deadline.removeEventListener('abort', stop);
     run.signal?.removeEventListener('abort', stop);
@@ -71,6 +74,7 @@ export async function runRipgrep(host: Pick<Host, 'root' | 'ripgrep'>, run: Ripg
     );
   }
   if (status === 2 && complaint !== '') throw refusal(complaint);
+  if (run.unterminated) records(Buffer.from(run.separator));
 }
 
 function splitRecords({ separator, onRecord }: RipgrepRun, stop: () => void): (chunk: Buffer) => void {

@@ -36,7 +36,7 @@ export async function select(choice: Choice): Promise<Passage[]> {
   const add = (excerpt: Excerpt, limit: number): boolean => {
     const { path, lines: text } = excerpt.source;
     const lines = excerpt.lines.filter((line) => !isSent(path, line));
-    if (!lines.some((line) => /[\p{L}\d]/u.test(text[line] ?? ''))) return false;
+    if (!lines.some((line) => /[\w\u00c0-\uffff]/.test(text[line] ?? ''))) return false;
     const passage = layout.passageOf({ ...excerpt, lines });
     const fits = costOf(passage) <= Math.min(left, limit);
     if (fits) {

@@ -5,14 +5,15 @@ const MAX_TERMS = 24;
 const MAX_PROMPT_LENGTH = 4000;
 const MAX_TERM_LENGTH = 80;
 
-const TOKEN = /`[^`\n]{1,80}`|(?:--)?[\p{L}\p{N}_$@./\\][\p{L}\p{N}_$@./\\-]*(?::\d+)?(?:\((?!s\)))?/gu;
+const TOKEN =
+  /`[^`\n]{1,80}`|(?:--)?[\w\u00c0-\u1fff$@./\\][\w\u00c0-\u1fff$@./\\-]*(?::\d+)?(?:\((?!s\)))?/g;
 const PATH =
   /[/\\]|^\.[a-z]|\.(?:[cm]?[jt]sx?|py|go|rs|java|cs|cc?|cpp|h|rb|php|sh|md|rst|txt|json|ya?ml|toml|ini|cfg|css|html|gypi?)(?::\d+)?$/i;
-const CODE_LIKE = /^`|^--|\($|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[\p{L}\d]_|_\p{L}/u;
+const CODE_LIKE = /^`|^--|\($|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w_|_\w/;
 /** Spelled like code, but only the name of a product. */
 const BRAND =
   /^(?:(?:Java|Type|Coffee)Script|Git(?:Hub|Lab)|macOS|iOS|PowerShell|OAuth|IPv\d|[A-Z][a-z]+[A-Z]{2,}|[A-Z]{2}[a-z]+|[A-Z]+s|[A-Z]\w+\.js|node\.js)$/;
-const PIECE = /\d+(?:\.\d+)+|[\p{L}\p{N}_]+(?:-[\p{L}\p{N}_]+)*/gu;
+const PIECE = /\d+(?:\.\d+)+|[\w\u00c0-\u1fff]+(?:-[\w\u00c0-\u1fff]+)*/g;
 const PHRASAL_VERB = /\b([a-z]{3,12}) (out|up|back|off|point)\b/g;
 const QUOTATION = /(?<!\w)["'“`]([^"'”`\n]{5,200})["'”`](?!\w)/g;
 const PHRASE = /[a-z]{1,20}(?: [a-z]{1,20}){1,4}/i;

@@ -43,17 +43,17 @@ export async function search(
   const quest = { matcher, shape, weights: new Weights(subject.terms, frequencies, wordsOf(projectName)) };
   const definers = await filesDefining(workspace, widespreadNames(surveyed, subject.terms), signal);
   const count = FILES_READ + Math.floor(budget / TOKENS_PER_FURTHER_FILE);
+  const candidates = places.onlyListed ? [] : await shortlist(surveyed, quest, places, definers, count);
 
   const sources: Source[] = [];
   const finds: Find[][] = [];
   // One file at a time, so that other work can run in between.
-  for (const { path, standing } of places.onlyListed
-    ? []
-    : shortlist(surveyed, quest, places, definers, count)) {
+  for (const { path, standing } of candidates) {
     signal.throwIfAborted();
     const source = await readSource(workspace, path);
     if (!source) continue;
     sources.push(source);
+    await new Promise(setImmediate);
     finds.push(findsIn(source, standing, quest));
   }
   return { quest, places, frequencies, sources, finds: finds.flat() };

@@ -4,9 +4,11 @@ import { union } from './matcher';
 import type { Places } from './places';
 import type { Quest } from './ranking';
 import { COPY_STANDING, copyTest, isBuilt } from './standing';
-import type { Survey } from './survey';
+import type { Sighting, Survey } from './survey';
 
 const FEW_FILES = 4;
+/** Files scored before other work gets a turn. */
+const BATCH = 2000;
 /** Standings, against 1 for a source file. */
 const IN_NAMED_FOLDER = 1.5;
 const NAMED_FILE = 2;
@@ -21,35 +23,33 @@ interface Candidate {
 /** Names that so many files use that the one defining them might not be read. */
 export function widespreadNames({ sightings }: Survey, terms: readonly Term[]): string[] {
   const filesWith = (index: number): number =>
-    sightings.filter(({ anywhere }) => (anywhere.exact >>> index) & 1).length;
+    sightings.filter(({ together }) => together.some(({ exact }) => (exact >>> index) & 1)).length;
   return terms
     .filter(({ role }, index) => role === 'name' && filesWith(index) > FEW_FILES)
     .map(({ text }) => text);
 }
 
 /** The files worth reading: those that the prompt names, then the best `count`, less a build's copies. */
-export function shortlist(
+export async function shortlist(
   { sightings }: Survey,
-  { matcher, weights }: Quest,
+  quest: Quest,
   places: Places,
   definers: ReadonlySet<string>,
   count: number,
-): Candidate[] {
+): Promise<Candidate[]> {
   const isCopy = copyTest(sightings.map(({ path }) => path));
-  const scored = sightings.map(({ path, anywhere, together, valued, matches, standing: own }) => {
-    const inNamedFolder = places.folders.some((folder) => path.startsWith(`${folder}/`));
-    const standing = inNamedFolder && own > 0 ? IN_NAMED_FOLDER : own * (isCopy(path) ? COPY_STANDING : 1);
-    const inPath = matcher.hitsIn(path);
-    const closest = Math.max(...together.map((hits) => weights.of(union(hits, inPath))));
-    const worth =
-      closest +
-      0.2 * weights.of(anywhere) +
-      0.5 * weights.of(inPath) +
-      0.6 * weights.of(valued) +
-      0.2 * Math.log(matches);
-    return { path, standing, score: standing * (worth + (definers.has(path) ? weights.total : 0)) };
-  });
-  scored.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
+  let scored: (Candidate & { score: number })[] = [];
+  for (let start = 0; start < sightings.length; start += BATCH) {
+    if (start > 0) await new Promise(setImmediate);
+    for (const sighting of sightings.slice(start, start + BATCH)) {
+      const { path, standing: own } = sighting;
+      const inNamedFolder = places.folders.some((folder) => path.startsWith(`${folder}/`));
+      const standing = inNamedFolder && own > 0 ? IN_NAMED_FOLDER : own * (isCopy(path) ? COPY_STANDING : 1);
+      const worth = worthOf(sighting, quest) + (definers.has(path) ? quest.weights.total : 0);
+      scored.push({ path, standing, score: standing * worth });
+    }
+    scored = scored.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1)).slice(0, count * 10);
+  }
 
   const chosen = new Map(places.files.map(({ path }) => [path, { path, standing: NAMED_FILE }]));
   const limit = chosen.size + count;
@@ -62,4 +62,11 @@ export function shortlist(
     names.add(name);
   }
   return [...chosen.values()];
+}
+
+function worthOf({ path, together, valued, matches }: Sighting, { matcher, weights }: Quest): number {
+  const inPath = matcher.hitsIn(path);
+  const closest = Math.max(...together.map((hits) => weights.of(union(hits, inPath))));
+  const elsewhere = 0.2 * weights.of(together.reduce(union)) + 0.2 * Math.log(matches);
+  return closest + elsewhere + 0.5 * weights.of(inPath) + 0.6 * weights.of(valued);
 }

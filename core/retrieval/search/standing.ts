@@ -76,10 +76,9 @@ export function isBuilt(path: string): boolean {
 
 /** Tells which of `paths` are copies of others. Built code is no copy where a package ships nothing else. */
 export function copyTest(paths: readonly string[]): (path: string) => boolean {
-  const written = paths.filter(
+  const hasSource = paths.some(
     (path) => /^(?:src|source|lib|packages)\/.*(?<!\.d)\.\w+$/.test(path) && !isBuilt(path),
   );
-  const compilesToLib = written.some((path) => /^(?:src|source)\/.*\.[jt]sx?$/.test(path));
-  return (path) =>
-    (written.length > 0 && isBuilt(path)) || (compilesToLib && /^lib\/.*\.[cm]?js$/.test(path));
+  const compilesToLib = paths.some((path) => /^(?:src|source)\/.*\.[jt]sx?$/.test(path));
+  return (path) => (hasSource && isBuilt(path)) || (compilesToLib && /^lib\/.*\.[cm]?js$/.test(path));
 }

@@ -11,15 +11,25 @@ const MAX_PLACES_KEPT = 12;
 const BUNDLE_LINES = 6000;
 
 /** What is remembered of a file that matched: little, because there may be 200,000. */
-interface Sighting {
+export interface Sighting {
   readonly path: string;
   readonly standing: number;
-  readonly anywhere: Hits;
   /** The sets of terms that occur close together. */
   readonly together: readonly Hits[];
   /** The terms that are given a literal value, if the prompt asks for one. */
   readonly valued: Hits;
   readonly matches: number;
+}
+
+interface Place {
+  readonly number: number;
+  exact: number;
+  loose: number;
+}
+
+interface Meaning {
+  readonly hits: Hits;
+  readonly hasValue: boolean;
 }
 
 export interface Survey {
@@ -37,40 +47,50 @@ export async function survey(
 ): Promise<Survey> {
   const sightings: Sighting[] = [];
   const frequencies = { exact: matcher.terms.map(() => 0), loose: matcher.terms.map(() => 0), places: 0 };
-  const given = shape?.value && new RegExp(shape.value.suffix);
-  const pattern = given ? `(?:${matcher.pattern})(?:${given.source})?` : matcher.pattern;
+  const meaningOf = interpreter(matcher, shape);
   const onFile = (path: string, matches: readonly Occurrence[]): void => {
-    const places = new Map<number, Hits>();
+    const places: Place[] = [];
     let valued = NO_HITS;
     for (const { line, text } of matches) {
-      const end = given ? text.search(given) : -1;
-      const hits = matcher.classify(end > 0 ? text.slice(0, end) : text);
-      if (end > 0) valued = union(valued, hits);
-      const place = Math.floor(line / PLACE_LINES);
-      if (hits.loose) places.set(place, union(places.get(place) ?? NO_HITS, hits));
+      const { hits, hasValue } = meaningOf(text);
+      if (!hits.loose) continue;
+      if (hasValue) valued = union(valued, hits);
+      const number = Math.floor(line / PLACE_LINES);
+      let place = places.at(-1);
+      if (place?.number !== number) places.push((place = { number, exact: 0, loose: 0 }));
+      place.exact |= hits.exact;
+      place.loose |= hits.loose;
     }
-    if (places.size === 0) return;
+    if (places.length === 0) return;
     const isBundle = (matches.at(-1)?.line ?? 0) > BUNDLE_LINES && /\.[cm]?js$/.test(path);
     const standing = standingOf(path) * (isBundle ? COPY_STANDING : 1);
     // Copies and tests would make a rare name look common.
     const share = standing < 0.65 || isBuilt(path) ? 0.2 : 1;
-    frequencies.places += places.size * share;
-    for (const { exact, loose } of places.values()) {
+    frequencies.places += places.length * share;
+    for (const { exact, loose } of places) {
       tally(frequencies.exact, exact, share);
       tally(frequencies.loose, loose, share);
     }
-    const together = closeTogether(places);
-    sightings.push({
-      path,
-      standing,
-      anywhere: together.reduce(union),
-      together,
-      valued,
-      matches: matches.length,
-    });
+    sightings.push({ path, standing, together: closeTogether(places), valued, matches: matches.length });
   };
+  const pattern = shape?.value ? `(?:${matcher.pattern})(?:${shape.value.suffix})?` : matcher.pattern;
   if (matcher.terms.length > 0) await workspace.scan(pattern, onFile, signal);
   return { sightings, frequencies };
+}
+
+/** Reads a match: a term, and perhaps the start of a value given to it. The same few recur all over a tree. */
+function interpreter(matcher: Matcher, shape: Shape | undefined): (match: string) => Meaning {
+  const suffix = shape?.value && new RegExp(shape.value.suffix);
+  const known = new Map<string, Meaning>();
+  return (match) => {
+    let meaning = known.get(match);
+    if (!meaning) {
+      const end = suffix ? match.search(suffix) : -1;
+      meaning = { hits: matcher.classify(end > 0 ? match.slice(0, end) : match), hasValue: end > 0 };
+      known.set(match, meaning);
+    }
+    return meaning;
+  };
 }
 
 function tally(counts: number[], mask: number, share: number): void {
@@ -80,11 +100,12 @@ function tally(counts: number[], mask: number, share: number): void {
 }
 
 /** Joins each place with the next, and drops the sets that another contains. */
-function closeTogether(places: ReadonlyMap<number, Hits>): Hits[] {
+function closeTogether(places: readonly Place[]): Hits[] {
   const contains = (a: Hits, b: Hits): boolean => (b.exact & ~a.exact) === 0 && (b.loose & ~a.loose) === 0;
   let kept: Hits[] = [];
-  for (const [place, own] of places) {
-    const hits = union(own, places.get(place + 1) ?? NO_HITS);
+  for (const [index, place] of places.entries()) {
+    const next = places[index + 1];
+    const hits = union(place, next?.number === place.number + 1 ? next : NO_HITS);
     if (kept.some((other) => contains(other, hits))) continue;
     kept = kept.filter((other) => !contains(hits, other));
     kept.push(kept.length < MAX_PLACES_KEPT ? hits : union(hits, kept.pop() ?? NO_HITS));
