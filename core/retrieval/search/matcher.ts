@@ -20,14 +20,11 @@ export function union(a: Hits, b: Hits): Hits {
 
 /** Finds the terms of a prompt in text, however the code spells them. */
 export class Matcher {
-  /** Means the same to ripgrep and to JavaScript. */
-  readonly pattern: string;
   private readonly regex: RegExp;
   private readonly known = new Map<string, Hits>();
 
   constructor(readonly terms: readonly Term[]) {
-    this.pattern = patternFor(terms);
-    this.regex = new RegExp(this.pattern, 'g');
+    this.regex = new RegExp(patternFor(terms), 'g');
   }
 
   hitsIn(text: string): Hits {
@@ -51,7 +48,7 @@ export class Matcher {
     return phrases;
   }
 
-  /** The terms that one match of `pattern` stands for. */
+  /** The terms that one match stands for. */
   classify(match: string): Hits {
     let hits = this.known.get(match);
     if (!hits) this.known.set(match, (hits = this.judge(match)));
@@ -74,7 +71,8 @@ export class Matcher {
   }
 }
 
-function patternFor(terms: readonly Term[]): string {
+/** Means the same to ripgrep and to JavaScript. */
+export function patternFor(terms: readonly Term[]): string {
   const names = terms.filter(({ words }) => words.length > 1).flatMap(spellings);
   const roots = terms
     .flatMap(({ key, synonyms, words }) => (words.length > 1 ? synonyms : [key, ...synonyms]))

@@ -1,6 +1,6 @@
 import type { Occurrence, Workspace } from '../../host/ports';
 import type { Shape } from '../prompt/shapes';
-import { NO_HITS, union, type Hits, type Matcher } from './matcher';
+import { NO_HITS, union, type Hits, type Matcher, patternFor } from './matcher';
 import { COPY_STANDING, isBuilt } from './standing';
 import type { Frequencies } from './weights';
 
@@ -73,8 +73,11 @@ export async function survey(
     }
     sightings.push({ path, standing, together: closeTogether(places), valued, matches: matches.length });
   };
-  const pattern = shape?.value ? `(?:${matcher.pattern})(?:${shape.value.suffix})?` : matcher.pattern;
-  if (matcher.terms.length > 0) await workspace.scan(pattern, onFile, signal);
+  // Vague words would be most of the matches, and tell the least.
+  const telling = matcher.terms.filter(({ role }) => role !== 'vague');
+  const terms = patternFor(telling.length > 0 ? telling : matcher.terms);
+  const pattern = shape?.value ? `(?:${terms})(?:${shape.value.suffix})?` : terms;
+  if (terms !== '') await workspace.scan(pattern, onFile, signal);
   return { sightings, frequencies };
 }
 

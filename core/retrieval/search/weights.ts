@@ -11,6 +11,8 @@ const BY_ROLE = {
   path: 0.25,
   vague: 0.25,
 } as const;
+/** Vague words are not counted, but taken to be in this share of all places. */
+const VAGUE_SHARE = 0.15;
 const OWN_NAME = 0.2;
 const INHERITED = 0.8;
 const LOOSE = 0.7;
@@ -34,7 +36,8 @@ export class Weights {
   constructor(terms: readonly Term[], frequencies: Frequencies, projectWords: readonly string[]) {
     const weigh = (counts: readonly number[]): number[] =>
       terms.map((term, index) => {
-        const rarity = Math.log(1 + (frequencies.places + MIN_PLACES) / (2 + (counts[index] ?? 0)));
+        const count = term.role === 'vague' ? frequencies.places * VAGUE_SHARE : (counts[index] ?? 0);
+        const rarity = Math.log(1 + (frequencies.places + MIN_PLACES) / (2 + count));
         // "How does Express route?" is not about the places that say Express.
         if (term.role !== 'name' && term.words.every((word) => projectWords.includes(word)))
           return rarity * OWN_NAME;
