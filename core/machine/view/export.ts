@@ -19,15 +19,15 @@ function sectionsOf(session: Session): Section[] {
       }
       case 'call': {
         const result = row.result && session.item(row.result.item);
-        const amended = result && result.state !== 'active' ? `, ${result.reason ?? result.state}` : '';
-        const args = row.actor === 'runtime' ? [] : [JSON.stringify(row.arguments)];
-        const heading = `${row.name} (${row.actor}, ${row.status})`;
+        const text = [
+          row.actor !== 'runtime' && JSON.stringify(row.arguments),
+          result?.content ?? 'Not run.',
+          result?.reason !== undefined && `[Now ${result.state}: ${result.reason}]`,
+        ];
         return {
           kind: row.kind,
-          heading,
-          text: [...args, result?.content ?? 'Not run.', amended && `[${amended.slice(2)}]`]
-            .filter(Boolean)
-            .join('\n\n'),
+          heading: `${row.name} (${row.actor}, ${row.status})`,
+          text: text.filter(Boolean).join('\n\n'),
         };
       }
       case 'result':
@@ -44,6 +44,8 @@ function sectionsOf(session: Session): Section[] {
 
 const HEADINGS = { user: 'User', answer: 'Model', reasoning: 'Reasoning', note: 'Note to the model' };
 
+const MOST_LISTED = 12;
+
 /** A result in plain lines, without its answer. */
 export function resultLines({
   reason,
@@ -54,25 +56,23 @@ export function resultLines({
   turns,
   usage,
 }: TaskResult): string[] {
-  const list = (name: string, values: readonly string[]): string[] =>
-    values.length > 0 ? [`${name}: ${values.join(', ')}`] : [];
+  const places = evidence.map(
+    ({ path, startLine, endLine }) => `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`,
+  );
+  const verdicts = checks.map(({ name, outcome }) => `${name} (${outcome.replace('_', ' ')})`);
   return [
     ...(reason === undefined ? [] : [reason]),
-    ...list(
-      'Read',
-      evidence
-        .slice(0, 12)
-        .map(({ path, startLine, endLine }) => `${path}:${startLine}-${endLine}`)
-        .concat(evidence.length > 12 ? [`and ${evidence.length - 12} more`] : []),
-    ),
-    ...list('Changed', changed),
-    ...list(
-      'Checked',
-      checks.map(({ name, outcome }) => `${name} (${outcome.replace('_', ' ')})`),
-    ),
+    ...listed('Changed', changed),
+    ...listed('Checked', verdicts),
+    ...listed('Read', places),
     ...remarks,
     `${turns} ${turns === 1 ? 'turn' : 'turns'}; ${usage.promptTokens} tokens read (${usage.cachedTokens} cached), ${usage.completionTokens} written`,
   ];
+}
+
+function listed(name: string, values: readonly string[]): string[] {
+  const more = values.length > MOST_LISTED ? ` and ${values.length - MOST_LISTED} more` : '';
+  return values.length > 0 ? [`${name}: ${values.slice(0, MOST_LISTED).join(', ')}${more}`] : [];
 }
 
 function subtitleOf({ settings: { model } }: Session): string {

@@ -69,12 +69,16 @@ function evidenceOf({ items, tasks }: State, task: Task): Evidence[] {
   return [...own, ...earlier.filter(({ path }) => task.answer.includes(path))];
 }
 
+/** In the order first shown, without a range that another one holds. */
 function distinct(evidence: readonly Evidence[]): Location[] {
-  const byPlace = evidence.map(
-    ({ path, startLine, endLine }) =>
-      [`${path}:${startLine}-${endLine}`, { path, startLine, endLine }] as const,
-  );
-  return [...new Map(byPlace).values()];
+  const byPath = new Map<string, Location[]>();
+  for (const { path, startLine, endLine } of evidence) {
+    const known = byPath.get(path) ?? [];
+    if (known.some((range) => range.startLine <= startLine && endLine <= range.endLine)) continue;
+    const others = known.filter((range) => range.startLine < startLine || endLine < range.endLine);
+    byPath.set(path, [...others, { path, startLine, endLine }]);
+  }
+  return [...byPath.values()].flat();
 }
 
 function remarksOf({ attempt, end, ...task }: Task, unfounded: readonly string[]): string[] {
