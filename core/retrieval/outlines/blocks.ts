@@ -5,7 +5,7 @@ const UNPLACED = /^(?:#|(?:public|private|protected):)/;
 const MULTILINE_QUOTE = /"""|'''|`/;
 /** Those quotes, and what may hide one: a comment, a one-line string, a regular expression. */
 const QUOTE_OR_COVER =
-  /"""|'''|`|\/\/.*|\s# .*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|(?<=[(=,:] ?|^ +)\/(?:[^/\\]|\\.)*\/?/g;
+  /"""|'''|`|\/\/.*|\s# .*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\/(?<=[(=,:] ?\/|^\s+\/)(?:[^/\\[]|\\.|\[(?:[^\]\\]|\\.)*\]?)*\/?/g;
 const MAX_SCANNED_LENGTH = 2000;
 export const COMMENT = /^\s*(?:\/\/|\/\*|\*(?:\s|\/|$)|#(?:[\s#!]|$)|--\s|;;)/;
 

@@ -13,7 +13,7 @@ const FOLLOWED = 3;
 /** The most that one passage may take of the budget. */
 const SHARE = { unrivalled: 0.65, best: 0.42, other: 0.24, wholeFile: 0.3, reference: 0.2 };
 /** A find that scores less than this share of the best is more likely to mislead than to help. */
-const WORTH_SENDING = 0.48;
+const WORTH_SENDING = { usually: 0.48, besideDefinition: 0.6 };
 
 interface Choice {
   readonly finds: readonly Find[];
@@ -27,7 +27,9 @@ interface Choice {
 export async function select(choice: Choice): Promise<Passage[]> {
   const { finds, layout, budget, referencesOf } = choice;
   const ranked = distinct(finds, Math.floor(budget / TOKENS_PER_FIND) + RUNNERS_UP);
-  const strong = ranked.filter(({ score }) => score >= (ranked[0]?.score ?? 0) * WORTH_SENDING).length;
+  const [best] = ranked;
+  const bar = best?.named && !choice.quest.wantsUses ? WORTH_SENDING.besideDefinition : WORTH_SENDING.usually;
+  const strong = ranked.filter(({ score }) => score >= (best?.score ?? 0) * bar).length;
   const sent: Excerpt[] = [];
   const missed: Passage[] = [];
   let left = budget;

@@ -26,6 +26,13 @@ const ASKS_FOR_FAILURE =
 
 export const DEFAULT_LINE = new RegExp(SAYS_DEFAULT);
 
+/** Whether the places that use a name matter as much as the one that defines it. */
+export function wantsUses(prompt: string): boolean {
+  return /\b(?:rename|callers?|usages?|(?:who|what|which \w+) (?:calls?|uses?|imports?))\b|^where\b.*\b(?:used|called|imported)\b/i.test(
+    prompt,
+  );
+}
+
 export function answerShape(prompt: string): Shape | undefined {
   const value = ASKS_FOR_NUMBER.test(prompt) ? NUMBER : ASKS_FOR_VALUE.test(prompt) ? LITERAL : undefined;
   if (!value) return ASKS_FOR_FAILURE.test(prompt) ? { line: FAILURE } : undefined;

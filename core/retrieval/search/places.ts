@@ -15,7 +15,7 @@ const WELL_KNOWN_FILE = /\b(?:readme|makefile|dockerfile|changelog|tsconfig)\b/g
 export interface Places {
   readonly files: readonly { path: string; line: number | undefined }[];
   readonly folders: readonly string[];
-  /** The prompt asks what the folders hold, and nothing more. */
+  /** The prompt names folders, and nothing to look for in them. */
   readonly onlyListed: boolean;
   /** Every file of the workspace, unless the prompt names no place. */
   readonly all: readonly string[];
@@ -53,8 +53,7 @@ export async function placesIn(workspace: Workspace, { prompt, paths, terms }: S
   return {
     files: [...files].map(([path, line]) => ({ path, line })),
     folders: [...folders],
-    onlyListed:
-      folders.size > 0 && ASKS_FOR_LISTING.test(prompt) && topics.every(({ text }) => words.includes(text)),
+    onlyListed: folders.size > 0 && files.size === 0 && topics.every(({ text }) => words.includes(text)),
     all,
     missing,
   };

@@ -3,7 +3,7 @@ import { isFiller, wordsOf } from '../prompt/english';
 import { DEFAULT_LINE, type Shape } from '../prompt/shapes';
 import { maskOf } from '../prompt/subject';
 import { NO_HITS, union, type Hits, type Matcher } from './matcher';
-import { MAX_LINE_LENGTH, type Source, type Unit } from './source';
+import { MAX_LINE_LENGTH, SLICE_LINES, type Source, type Unit } from './source';
 import type { Weights } from './weights';
 
 /**
@@ -28,6 +28,7 @@ const FACTOR = { shaped: 1.7, shapedBelow: 1.4, comment: 0.85, secondPlace: 0.85
 const NEAR_LINES = 5;
 /** A long unit may hold a second place, this far from its best. */
 const APART_LINES = 20;
+const MAX_FINDS_PER_FILE = 40;
 /** A longer line, such as a whole paragraph, holds many words by chance. */
 const USUAL_WIDTH = 120;
 /** Lines that only pass a name along: imports, re-exports, links in a table of contents. */
@@ -39,6 +40,7 @@ export interface Quest {
   readonly matcher: Matcher;
   readonly weights: Weights;
   readonly shape: Shape | undefined;
+  readonly wantsUses: boolean;
 }
 
 /** A place that matches the prompt. */
@@ -64,28 +66,33 @@ interface Heading {
   readonly all: Hits;
 }
 
-export function findsIn(source: Source, standing: number, quest: Quest): Find[] {
+export async function findsIn(source: Source, standing: number, quest: Quest): Promise<Find[]> {
   const inPath = quest.matcher.hitsIn(source.path);
-  return source.units.flatMap((unit) => {
-    const [best, ...others] = placesIn(source, unit, inPath, quest).sort((a, b) => b.score - a.score);
-    if (!best) return [];
+  const finds: Find[] = [];
+  let nextPause = 0;
+  for (const unit of source.units) {
+    if (unit.first >= nextPause) {
+      nextPause += SLICE_LINES;
+      await new Promise(setImmediate);
+    }
+    const [best, ...others] = linesIn(source, unit, inPath, quest).sort((a, b) => b.score - a.score);
+    if (!best) continue;
+    finds.push({ ...best, score: best.score * standing });
     const second = others.find(({ focus }) => Math.abs(focus - best.focus) > APART_LINES);
-    return [
-      { ...best, score: best.score * standing },
-      ...(second ? [{ ...second, score: second.score * standing * FACTOR.secondPlace }] : []),
-    ];
-  });
+    if (second) finds.push({ ...second, score: second.score * standing * FACTOR.secondPlace });
+  }
+  return finds.sort((a, b) => b.score - a.score).slice(0, MAX_FINDS_PER_FILE);
 }
 
 /** One find for each line of the unit that matches. */
-function placesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[] {
+function linesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[] {
   const { matcher, weights } = quest;
   const lines = source.lines
     .slice(unit.first, unit.last + 1)
     .map((line) => (line.length > MAX_LINE_LENGTH ? '' : line));
   const lineHits = lines.map((line) => {
     const hits = matcher.hitsIn(line);
-    return hits.loose && FORWARDING.test(line) ? NO_HITS : hits;
+    return hits.loose && !quest.wantsUses && FORWARDING.test(line) ? NO_HITS : hits;
   });
   const anywhere = lineHits.reduce(union, NO_HITS);
   if (!anywhere.loose) return [];
@@ -98,7 +105,7 @@ function placesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[
   const ofUnit =
     WORTH.inUnit * weights.of(union(anywhere, heading.all)) +
     WORTH.inPath * weights.of(inPath) +
-    (ofName + (named ? WORTH.definedAsNamed : 0)) * weights.of(heading.inName);
+    (quest.wantsUses ? 0 : ofName + (named ? WORTH.definedAsNamed : 0)) * weights.of(heading.inName);
   const cues = lineHits.map(
     (hits, offset) =>
       wordCue(lines, offset, hits, heading, quest) + valueCue(lines[offset] ?? '', hits, heading, quest),

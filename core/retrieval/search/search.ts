@@ -1,6 +1,6 @@
 import type { Workspace } from '../../host/ports';
 import { wordsOf } from '../prompt/english';
-import { answerShape } from '../prompt/shapes';
+import { answerShape, wantsUses } from '../prompt/shapes';
 import type { Subject } from '../prompt/subject';
 import { filesDefining } from './definitions';
 import { Matcher } from './matcher';
@@ -40,8 +40,10 @@ export async function search(
   ]);
   const { frequencies } = surveyed;
   const projectName = /"name":\s*"([^"]{1,100})"/.exec(manifest?.text ?? '')?.[1] ?? '';
-  const quest = { matcher, shape, weights: new Weights(subject.terms, frequencies, wordsOf(projectName)) };
-  const definers = await filesDefining(workspace, widespreadNames(surveyed, subject.terms), signal);
+  const weights = new Weights(subject.terms, frequencies, wordsOf(projectName));
+  const quest = { matcher, weights, shape, wantsUses: wantsUses(subject.prompt) };
+  const widespread = quest.wantsUses ? [] : widespreadNames(surveyed, subject.terms);
+  const definers = await filesDefining(workspace, widespread, signal);
   const count = FILES_READ + Math.floor(budget / TOKENS_PER_FURTHER_FILE);
   const candidates = places.onlyListed ? [] : await shortlist(surveyed, quest, places, definers, count);
 
@@ -53,8 +55,7 @@ export async function search(
     const source = await readSource(workspace, path);
     if (!source) continue;
     sources.push(source);
-    await new Promise(setImmediate);
-    finds.push(findsIn(source, standing, quest));
+    finds.push(await findsIn(source, standing, quest));
   }
   return { quest, places, frequencies, sources, finds: finds.flat() };
 }

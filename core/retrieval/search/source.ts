@@ -4,12 +4,16 @@ import { formatOf, quickOutline, type Format, type OutlineEntry } from '../outli
 import { blockEnds, COMMENT } from '../outlines/blocks';
 
 const MAX_SOURCE_LENGTH = 1024 * 1024;
+/** A longer file is worked through in slices, with a turn for other work between them. */
+export const SLICE_LINES = 4000;
 /** Longer lines are data or minified code. */
 export const MAX_LINE_LENGTH = 1200;
 /** A definition this short is read whole, and with the function that it lies in. */
 const MAX_INLINE_LINES = 16;
 const CONSTRUCTOR = /^(?:constructor|__init__|initialize)$/;
-const DECORATOR = /^\s*(?:@[\w.]+|#\[|\[\w.*\]$)|^[\w$.]+ =$/;
+const DECORATOR = /^\s*(?:@[\w.]+|#\[|\[\w.*\]$)/;
+/** `a.get =` above `a.header = function`. */
+const ALIAS = /^[\w$.]+ =$/;
 
 /** A file, cut into units. Line indexes count from 0 here. */
 export interface Source {
@@ -48,13 +52,23 @@ export async function readSource(workspace: Workspace, path: string): Promise<So
   if (!file) return undefined;
   const lines = file.text.replace(/\r?\n$/, '').split(/\r?\n/);
   const format = formatOf(path);
-  return {
-    path: file.path,
-    hash: file.hash,
-    format,
-    lines,
-    units: cut(lines, format, quickOutline(path, lines)),
-  };
+  const units: Unit[] = [];
+  for (let start = 0; start < lines.length; start += SLICE_LINES) {
+    if (start > 0) await new Promise(setImmediate);
+    const slice = lines.slice(start, start + SLICE_LINES);
+    for (const unit of cut(slice, format, quickOutline(path, slice))) units.push(shifted(unit, start));
+  }
+  return { path: file.path, hash: file.hash, format, lines, units };
+}
+
+function shifted(unit: Unit, by: number): Unit {
+  if (by === 0) return unit;
+  const within = unit.within.map((entry) => ({
+    ...entry,
+    startLine: entry.startLine + by,
+    endLine: entry.endLine + by,
+  }));
+  return { first: unit.first + by, last: unit.last + by, within, defines: unit.defines && within.at(-1) };
 }
 
 function cut(lines: readonly string[], format: Format, entries: readonly OutlineEntry[]): Unit[] {
@@ -104,7 +118,8 @@ function standsAlone(entry: OutlineEntry, parent: OutlineEntry | undefined): boo
 
 /** Where the comment and decorators above a line begin. One blank line may follow a block comment. */
 function commentStart(lines: readonly string[], index: number): number {
-  let first = lines[index - 1]?.trim() === '' && lines[index - 2]?.endsWith('*/') ? index - 1 : index;
+  let first = ALIAS.test(lines[index - 1] ?? '') ? index - 1 : index;
+  if (lines[first - 1]?.trim() === '' && lines[first - 2]?.endsWith('*/')) first -= 1;
   for (let above = lines[first - 1]; above !== undefined; above = lines[first - 1]) {
     if (!COMMENT.test(above) && !DECORATOR.test(above)) break;
     first -= 1;

@@ -31,7 +31,8 @@ const ROLES: readonly Role[] = [
   {
     path: /(?:^|\/)(?:tests?|__tests__|specs?|fixtures?|testdata)\/|[._-](?:test|spec)s?\.\w+$|(?:^|\/)test[_.-][^/]*$/,
     standing: 0.55,
-    wanted: /\b(?:(?:which|what|any|a|the|unit) tests?|tested|tests? (?:for|that|files?|cases?)|specs?)\b/i,
+    wanted:
+      /\b(?:(?<!run )(?:which|what|any|a|the|unit) tests?|tested|tests? (?:for|that|files?|cases?)|specs?)\b/i,
   },
   {
     path: /\.d\.[cm]?ts$|\.pyi$|\.flow$/,
@@ -46,7 +47,8 @@ const ROLES: readonly Role[] = [
   {
     path: /^(?:package\.json|pyproject\.toml|Cargo\.toml|go\.mod)$/,
     standing: 0.9,
-    wanted: /\b(?:dependenc\w+|scripts?|entry point|(?:node|python|package)\S* version|version of)\b/i,
+    wanted:
+      /\b(?:dependenc\w+|scripts?|entry point|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* version|version of)\b/i,
   },
   {
     path: /(?:^|\/)(?:vendor|third[_-]party)\/|readme[._-][a-z]{2}(?:[_-]\w\w)?\.md$|\.(?:html|css|\d)$/i,

@@ -89,6 +89,11 @@ describe('the first look', function () {
     assert.match(textOf(await lookIn(built, 'Where is slugify defined?')), /^dist\/slug\.js/);
   });
 
+  it('sends the uses of a name too when it is to be renamed', async () => {
+    const text = await sent('Rename slugify to toSlug');
+    for (const line of [/function slugify/, /import \{ slugify/, /=> slugify\(/]) assert.match(text, line);
+  });
+
   it('prefers tests when they are asked for', async () => {
     assert.match(await sent('Which test covers slugify?'), /^test\/slug\.test\.js/);
   });
@@ -133,6 +138,16 @@ describe('the first look', function () {
       'z/core.js': 'function makeThing(n) {\n  return n;\n}\n',
     });
     assert.match(textOf(await lookIn(temp, 'What does makeThing do?')), /^z\/core\.js/);
+  });
+
+  it('gives the right lines far down a very long file', async () => {
+    const temp = await tempWorkspace({
+      'long.py': `${'a.alias =\n'.repeat(9000)}\ndef needle():\n    return 7\n`,
+    });
+    assert.equal(
+      textOf(await lookIn(temp, 'What does needle() return?')),
+      'long.py:9002-9003\ndef needle():\n    return 7',
+    );
   });
 
   it('lists a folder that the prompt names', async () => {

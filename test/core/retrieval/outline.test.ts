@@ -59,7 +59,7 @@ describe('outline', function () {
   it('is not misled by a backtick in a string, a comment or a regular expression', () => {
     const lines = [
       'function a() {',
-      "  return '`' + /`/.source; // `",
+      "  return '`' + /[/`]/.source; // `",
       '}',
       'function b() {',
       "  return `it's`;",
