@@ -57,6 +57,12 @@ export class SidebarPage {
   }
 }
 
+/** Reloads by the editor's own command, which saves each view's state first; a browser's reload may not. */
+export async function reloadWindow(editor: Editor) {
+  await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
+  await editor.ready();
+}
+
 export interface Stage {
   editor: Editor;
   server: MockServer;

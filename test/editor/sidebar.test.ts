@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { EDITOR_TIMEOUT } from '../support/editor';
 import { PROJECT, read } from './project';
-import { type Stage, withSidebar } from './sidebar-page';
+import { reloadWindow, type Stage, withSidebar } from './sidebar-page';
 
 describe('the sidebar', function () {
   this.timeout(EDITOR_TIMEOUT);
@@ -114,7 +114,7 @@ describe('the sidebar', function () {
     await editor.page.locator('.activitybar a[aria-label^="Reins"]').click();
     await sidebar.frame.getByRole('tab', { name: 'Timeline', selected: true }).waitFor();
 
-    await editor.reload();
+    await reloadWindow(editor);
     await sidebar.frame.getByRole('tab', { name: 'Timeline', selected: true }).waitFor();
     await sidebar.open('Chat');
     await sidebar.frame.getByText('Remember me.').waitFor();

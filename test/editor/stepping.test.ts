@@ -78,6 +78,7 @@ describe('stepping in the sidebar', function () {
   it('comes back to the same Ready after a reload', async () => {
     const before = await ready().innerText();
     await editor.reload();
+    await sidebar.open('Chat');
     assert.equal(await ready().innerText(), before);
     assert.equal(server.requests.length, 1);
     assert.match(await finish(), /VERMILION.*ELLIPSOID/);

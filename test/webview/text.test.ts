@@ -98,6 +98,12 @@ describe('text in the page', () => {
     ]);
   });
 
+  it('highlights a long block once it stops growing', async () => {
+    await answer('```ts\nlet');
+    await answer(`\`\`\`ts\n${'let a = 1;\n'.repeat(300)}`);
+    await view.page.locator('.hljs-keyword').nth(299).waitFor();
+  });
+
   it('highlights code, and copies it exactly', async () => {
     const code = 'if (a < b && c) {\n\treturn "x";\n}';
     await answer(`1. Do this:\n\n${`\`\`\`ts\n${code}\n\`\`\``.replace(/^/gm, '   ')}`);

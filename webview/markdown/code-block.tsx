@@ -1,4 +1,4 @@
-import { type ComponentChild, type JSX } from 'preact';
+import type { ComponentChild, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { post } from '../host';
 import { IconButton } from '../ui/icon';
@@ -15,7 +15,7 @@ export function CodeBlock({ code, language }: { code: string; language: string }
     return () => clearTimeout(timer);
   }, [copied]);
 
-  const html = highlight(code, language);
+  const html = useWorthColouring(code) ? highlight(code, language) : undefined;
   const copy = (): void => {
     post({ type: 'copy', text: code });
     setCopied(true);
@@ -28,6 +28,21 @@ export function CodeBlock({ code, language }: { code: string; language: string }
       <IconButton icon={copied ? 'check' : 'copy'} label={copied ? 'Copied' : 'Copy code'} onClick={copy} />
     </div>
   );
+}
+
+const SHORT_CODE = 2000;
+const SETTLE_MS = 400;
+
+/** Colouring starts over with every streamed piece, so a long block waits until it has stopped growing. */
+function useWorthColouring(code: string): boolean {
+  const [settled, setSettled] = useState(code);
+  const short = code.length <= SHORT_CODE;
+  useEffect(() => {
+    if (short) return;
+    const timer = setTimeout(() => setSettled(code), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [code, short]);
+  return short || settled === code;
 }
 
 function spans(parent: Node): ComponentChild[] {
