@@ -43,8 +43,10 @@ export const attemptSchema = z.object({
   rejected: z.boolean(),
   /** All the task's change sets as one. It stays after they are taken back, to be looked at. */
   applied: changesSchema,
+  /** Some set was written, though a later one may have cancelled it out. */
+  wrote: z.boolean(),
   takenBack: z.enum(['rolled_back', 'undone']).optional(),
-  /** The checks that the last change set calls for, and those run since it was applied. */
+  /** The checks that the change calls for or has failed, and those run since its last set was applied. */
   due: z.array(z.string()),
   checks: z.array(checkRecordSchema),
   /** Checks run on the workspace without the change. */
@@ -62,6 +64,7 @@ export const NO_ATTEMPT: Attempt = {
   objections: [],
   rejected: false,
   applied: [],
+  wrote: false,
   due: [],
   checks: [],
   baseline: [],
@@ -99,29 +102,40 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
       };
     case 'rejected':
       return { ...attempt, ...REVIEW_CLOSED, rejected: true };
-    case 'applied':
+    case 'applied': {
+      const red = attempt.checks.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name);
       return {
         ...attempt,
         ...REVIEW_CLOSED,
         rejected: false,
         applied: combine(attempt.applied, step.changes),
-        due: step.due,
+        wrote: true,
+        due: [...new Set([...step.due, ...attempt.due, ...red])],
         checks: [],
-        repairs: attempt.repairs + (redCheck(attempt) ? 1 : 0),
+        repairs: attempt.repairs + (red.length > 0 ? 1 : 0),
         repairAsked: false,
       };
-    case 'checked': {
-      const list = isOnDisk(attempt) ? 'checks' : 'baseline';
-      return {
-        ...attempt,
-        [list]: [...attempt[list].filter(({ name }) => name !== step.record.name), step.record],
-      };
     }
+    case 'checked':
+      return isOnDisk(attempt)
+        ? { ...attempt, checks: withRecord(attempt.checks, step.record) }
+        : { ...attempt, baseline: withRecord(attempt.baseline, step.record) };
     case 'repair_asked':
       return { ...attempt, repairAsked: true };
     case 'taken_back':
       return { ...attempt, ...REVIEW_CLOSED, takenBack: step.how };
   }
+}
+
+/** A run that comes to no verdict does not clear a red one. */
+function withRecord(records: CheckRecord[], record: CheckRecord): CheckRecord[] {
+  const earlier = records.find(({ name }) => name === record.name);
+  if (earlier?.outcome === 'failed' && !hasVerdict(record)) return records;
+  return [...records.filter((each) => each !== earlier), record];
+}
+
+export function hasVerdict({ outcome }: Pick<CheckRecord, 'outcome'>): boolean {
+  return outcome === 'passed' || outcome === 'failed';
 }
 
 export function isOnDisk(attempt: Attempt): boolean {
@@ -134,7 +148,7 @@ export function redCheck(attempt: Attempt): CheckRecord | undefined {
 
 /** A check that came to no verdict, which leaves the change applied and unchecked. */
 export function inconclusiveCheck(attempt: Attempt): CheckRecord | undefined {
-  return attempt.checks.find(({ outcome }) => outcome !== 'passed' && outcome !== 'failed');
+  return attempt.checks.find((check) => !hasVerdict(check));
 }
 
 export function nextCheck(attempt: Attempt): string | undefined {
@@ -159,7 +173,7 @@ export interface Blame {
 /** Tells a red check's new failures from old ones, if it was also run without the change. */
 export function blameFor(attempt: Attempt, red: CheckRecord): Blame | undefined {
   const before = attempt.baseline.find(({ name }) => name === red.name);
-  if (before?.outcome !== 'passed' && before?.outcome !== 'failed') return undefined;
+  if (!before || !hasVerdict(before)) return undefined;
   const known = new Set(before.failures);
   return {
     redBefore: before.outcome === 'failed',

@@ -38,6 +38,10 @@ export const fileReviewSchema = z.object({
 });
 export type FileReview = z.infer<typeof fileReviewSchema>;
 
+export function pathsOf(changes: ChangeSet): string[] {
+  return changes.map(({ path }) => path);
+}
+
 /** Lays later changes over earlier ones; a file that ends up as it began drops out. */
 export function combine(earlier: ChangeSet, later: ChangeSet): FileChange[] {
   const byPath = new Map(earlier.map((change) => [change.path, change]));

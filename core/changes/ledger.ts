@@ -53,7 +53,12 @@ export class Ledger {
    */
   async apply(changes: ChangeSet, { id, session, task }: Owner): Promise<void> {
     if (changes.length === 0) return;
-    await this.writing(() => transact(this.books, { kind: 'apply', id, session, task, changes }));
+    await this.writing(async (recoveries) => {
+      const undecided = undecidedAmong(recoveries, prefixOf(session, task));
+      if (undecided)
+        throw new ReinsError('conflict', undecided.message, 'Run "reins recover" to decide first.');
+      await transact(this.books, { kind: 'apply', id, session, task, changes });
+    });
   }
 
   /** The task's verification is over: from now on its files are the user's, and recovery leaves them be. */
@@ -141,7 +146,7 @@ export class Ledger {
   private async standing(session: string, task: number, recoveries: Recovery[]): Promise<Filed[]> {
     const { entries } = this.books;
     const prefix = prefixOf(session, task);
-    const undecided = recoveries.find(({ id, outcome }) => outcome === 'unknown' && id.startsWith(prefix));
+    const undecided = undecidedAmong(recoveries, prefix);
     if (undecided?.outcome === 'unknown') throw new ConflictError(undecided.conflicts);
     const { filed, unreadable } = await entries.load(['writing', 'written', 'applied'], prefix);
     if (unreadable[0]) throw unreadableError(entries, unreadable[0]);
@@ -154,6 +159,11 @@ export class Ledger {
     if (!lock) throw busy();
     return lock;
   }
+}
+
+/** A cut-off write of a task that waits for a person. Until then the task may neither go on nor go back. */
+function undecidedAmong(recoveries: readonly Recovery[], prefix: string): Recovery | undefined {
+  return recoveries.find(({ id, outcome }) => outcome === 'unknown' && id.startsWith(prefix));
 }
 
 async function holding<T>(lock: Lock, work: () => Promise<T>): Promise<T> {

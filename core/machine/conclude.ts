@@ -59,7 +59,7 @@ function isBeyondRepair({ settings }: State, { attempt, ...task }: Task): boolea
 /** The first thing wrong with the answer that the model has not been told of yet. */
 function nudgeFor(state: State, task: Task): SessionEvent | undefined {
   const { attempt, answer } = task;
-  const edited = attempt.staged.length > 0 || attempt.applied.length > 0 || attempt.rejected;
+  const edited = attempt.staged.length > 0 || attempt.wrote || attempt.rejected;
   const builds = state.settings.mode === 'build';
   const guided = state.settings.model.help === 'guided';
   const nudges: [wanted: boolean, purpose: string, text: string, ...first: Draft[]][] = [

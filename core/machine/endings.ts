@@ -14,6 +14,9 @@ function end(status: End['status'], code: string, cause: string, cure: string, r
   return { status, failure: { code, cause, cure }, resume };
 }
 
+const ASK_AGAIN = 'Ask again, naming the place.';
+const ROLLED_BACK = 'The change was rolled back: your files are as they were.';
+
 /** The model was sent back for finishing in BUILD without an edit. */
 export const NO_EDIT = 'no edit';
 
@@ -35,64 +38,56 @@ export function endOf({ settings }: State, task: Task): End {
   const { attempt } = task;
   const builds = settings.mode === 'build';
   const red = redCheck(attempt);
-  const unchecked = inconclusiveCheck(attempt);
-  const stillRed = attempt.baseline.find(({ outcome }) => outcome === 'failed');
-
   if (red) return endOfRed(attempt, red);
-  if (attempt.rejected && !isOnDisk(attempt)) {
-    return end(
-      'failed',
-      'rejected',
-      'The change was rejected, and nothing was written.',
-      'Say what should differ.',
-    );
+  if (isOnDisk(attempt)) return endOfApplied(attempt);
+  return (
+    (builds || attempt.wrote || attempt.rejected ? endOfUnchanged(task) : undefined) ?? endOfAnswer(task)
+  );
+}
+
+function endOfApplied(attempt: Attempt): End {
+  if (attempt.failedEdits.length > 0) {
+    const cause = `${failedEditsOf(attempt)}, so the applied change is incomplete.`;
+    return end('escalated', 'edit_failed', cause, ASK_AGAIN);
   }
-  if (builds && attempt.failedEdits.length > 0) {
-    const paths = attempt.failedEdits.map((path) => path || 'a file').join(', ');
-    const [status, effect] = isOnDisk(attempt)
-      ? (['escalated', 'so the applied change is incomplete'] as const)
-      : (['failed', 'and nothing was written'] as const);
-    return end(
-      status,
-      'edit_failed',
-      `An edit to ${paths} failed, ${effect}.`,
-      'Ask again, naming the place.',
-    );
-  }
+  const unchecked = inconclusiveCheck(attempt);
   if (unchecked && (unchecked.outcome !== 'declined' || attempt.repairs > 0)) {
     const cause = `The change is applied but unchecked: "${unchecked.name}" ${OUTCOMES[unchecked.outcome]}.`;
     return end('escalated', 'unchecked', cause, 'Run the check yourself, or undo the change.');
   }
-  if (builds && stillRed && attempt.applied.length === 0) {
-    return end(
-      'failed',
-      'check_failed',
-      `"${stillRed.name}" fails, and nothing was changed.`,
-      'Ask again, naming the place.',
-    );
-  }
-  if (isOnDisk(attempt)) return { status: 'done' };
-  if (builds && (task.sentBack.includes(NO_EDIT) || claimsEdit(task.answer))) {
-    return end(
-      'failed',
-      'no_change',
-      'The model made no edit, so no file was changed.',
-      'Ask again, naming the place.',
-    );
-  }
-  if (task.cutOff) {
+  return { status: 'done' };
+}
+
+/** The files are as they were. `undefined` where that is no failure, as when the user only asked a question. */
+function endOfUnchanged({ attempt, sentBack, answer }: Task): End | undefined {
+  const failed = (code: string, cause: string, cure = ASK_AGAIN): End => end('failed', code, cause, cure);
+  const stillRed = attempt.baseline.find(({ outcome }) => outcome === 'failed');
+
+  if (attempt.takenBack)
+    return failed('interrupted', `Reins was interrupted. ${ROLLED_BACK}`, 'Ask again, or apply it anyway.');
+  if (attempt.wrote)
+    return failed('no_change', 'The model took its own change back: your files are as they were.');
+  if (attempt.rejected)
+    return failed('rejected', 'The change was rejected, and nothing was written.', 'Say what should differ.');
+  if (attempt.failedEdits.length > 0)
+    return failed('edit_failed', `${failedEditsOf(attempt)}, and nothing was written.`);
+  if (stillRed) return failed('check_failed', `"${stillRed.name}" fails, and nothing was changed.`);
+  if (sentBack.includes(NO_EDIT) || claimsEdit(answer))
+    return failed('no_change', 'The model made no edit, so no file was changed.');
+  return undefined;
+}
+
+function endOfAnswer({ cutOff, answer }: Task): End {
+  if (cutOff) {
     const cure = 'Continue, or raise the output limit or the window.';
     return end('escalated', 'cut_off', 'The answer was cut off at the length limit.', cure, 'continue');
   }
-  if (task.answer.trim() === '') {
-    return end(
-      'failed',
-      'no_answer',
-      'The model gave no answer.',
-      'Ask in other words, or try another model.',
-    );
-  }
-  return { status: 'done' };
+  if (answer.trim() !== '') return { status: 'done' };
+  return end('failed', 'no_answer', 'The model gave no answer.', 'Ask in other words, or try another model.');
+}
+
+function failedEditsOf({ failedEdits }: Attempt): string {
+  return `An edit to ${failedEdits.map((path) => path || 'a file').join(', ')} failed`;
 }
 
 function endOfRed(attempt: Attempt, red: CheckRecord): End {
@@ -104,9 +99,7 @@ function endOfRed(attempt: Attempt, red: CheckRecord): End {
     blame?.redBefore &&
       `It already failed before the change${blame.old.length > 0 ? `: ${list(blame.old)}` : ''}.`,
     blame && blame.fresh.length > 0 && `New failures: ${list(blame.fresh)}.`,
-    attempt.takenBack
-      ? 'The change was rolled back: your files are as they were.'
-      : 'The change is still applied.',
+    attempt.takenBack ? ROLLED_BACK : 'The change is still applied.',
   ]
     .filter(Boolean)
     .join(' ');

@@ -44,6 +44,5 @@ export async function ledgerOf({ host, stateDir }: Environment): Promise<Ledger>
 /** Tells the journal that the last task stopped on purpose, so that recovery leaves its change sets alone. */
 export async function settleChanges(environment: Environment, state: State): Promise<void> {
   const task = lastTask(state);
-  if (task && task.attempt.applied.length > 0)
-    await (await ledgerOf(environment)).settle(state.id, task.number);
+  if (task?.attempt.wrote) await (await ledgerOf(environment)).settle(state.id, task.number);
 }

@@ -1,8 +1,8 @@
 /** Whole tasks with a scripted model that makes every mistake we know of. Both hosts must come through alike. */
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
-import { join } from 'node:path';
-import { ConflictError, type Mode } from '../../core/internal';
+import { basename, join } from 'node:path';
+import { ConflictError, Ledger, type Mode } from '../../core/internal';
 import {
   call,
   calling,
@@ -28,6 +28,13 @@ const RENAME = patch('sum.js', 'module.exports = sum;', 'module.exports = sum; /
 const VERIFY = call('run_verification', { check: 'test' });
 const SHELL = call('shell', { command: `node -e "require('fs').writeFileSync('ran', '')"` });
 const checkedBy = (script: string) => ({ checks: { test: `node ${script}` } });
+
+/** The files in one stage of the workspace's journal. */
+function journalOf({ environment: { stateDir } }: Scripted, stage: string) {
+  const [workspace] = fs.readdirSync(join(stateDir, 'journal'));
+  const folder = join(stateDir, 'journal', workspace, stage);
+  return fs.readdirSync(folder).map((name) => join(folder, name));
+}
 
 export function safetySuite(makeHost: MakeHost) {
   const open = useScripts(makeHost);
@@ -153,6 +160,14 @@ export function safetySuite(makeHost: MakeHost) {
       const t = await start({ replies: [calling(patch('./sum.js', 'a / b', 'x')), calling(FIX)] });
       assert.deepEqual([(await t.askYes()).status, t.read('sum.js')], ['done', FIXED]);
     });
+    it('forgives a wrong folder once the edit is made in the right one', async () => {
+      const t = await start({ replies: [calling(patch('src/sum.js', 'a - b', 'a + b')), calling(FIX)] });
+      assert.deepEqual([(await t.askYes()).status, t.read('sum.js')], ['done', FIXED]);
+    });
+    it('does not let an edit make good a malformed one of the same reply', async () => {
+      const t = await start({ replies: [calling(call('create_file', { path: 'b.js' }), FIX)] });
+      assert.deepEqual([(await t.askYes()).status, t.read('sum.js')], ['needs_approval', SUM]);
+    });
     it('refuses an edit to a file that changed since it was read, and reads it again', async () => {
       const t: Scripted = await start({
         replies: [
@@ -232,6 +247,12 @@ export function safetySuite(makeHost: MakeHost) {
         [(await t.approve()).status, t.read('sum.js')],
         ['failed', SUM.replace('a - b', 'b - a')],
       );
+    });
+    it('does not call a change rejected that the user has made meanwhile', async () => {
+      const t = await start({ replies: [calling(FIX)] });
+      await t.ask();
+      t.write('sum.js', FIXED);
+      assert.deepEqual([(await t.approve()).failure?.code, t.read('sum.js')], ['edit_failed', FIXED]);
     });
     it('does not overwrite a file that the user created meanwhile', async () => {
       const t = await start({ replies: [calling(create('b.js', 'model\n'))] });
@@ -319,6 +340,47 @@ export function safetySuite(makeHost: MakeHost) {
         ['failed', false, [], SUM, false],
       );
       assert.match((await t.session.attempt()).find(({ path }) => path === 'sum.js')!.after, /a % b/);
+    });
+    it('is not done when the repair only restores the original', async () => {
+      const t = await checked({
+        replies: [calling(WRONG), 'Done.', calling(patch('sum.js', 'a * b', 'a - b'))],
+      });
+      const { status, verified, changed } = await t.askYes();
+      assert.deepEqual([status, verified, changed, t.read('sum.js')], ['failed', false, [], SUM]);
+      assert.deepEqual(journalOf(t, 'written'), []);
+    });
+    it('stays red when a second run of the check is declined', async () => {
+      const t = await checked({ replies: [calling(WRONG), 'Done.', calling(VERIFY)] });
+      await t.ask();
+      await t.approve();
+      await t.approve();
+      await t.go({ type: 'call.drop', call: (await t.asking()).call });
+      const { status, verified } = await t.yes();
+      assert.deepEqual([status, verified, t.read('sum.js')], ['failed', false, SUM]);
+    });
+    it('runs a red check again after the repair, also one that it would not have proposed', async () => {
+      const t = await start({
+        environment: { checks: { test: 'node -v', 'test:slow': 'node check.js' } },
+        replies: [calling(WRONG, call('run_verification', { check: 'test:slow' })), calling(RENAME)],
+      });
+      const { status, verified } = await t.askYes();
+      assert.deepEqual([status, verified, t.read('sum.js')], ['failed', false, SUM]);
+    });
+    it('is not done when the change removes the tests from the scripts', async () => {
+      const t = await start({
+        files: { 'package.json': '{ "scripts": { "test": "node check.js" } }' },
+        replies: [calling(WRONG, patch('package.json', '"test"', '"old"'))],
+      });
+      const { status, checks } = await t.askYes();
+      assert.deepEqual([status, checks], ['escalated', [{ name: 'test', outcome: 'not_started' }]]);
+    });
+    it('does not run a like check in place of one that has gone', async () => {
+      const checks: Record<string, string> = { test: 'node check.js', 'test:slow': 'node ./check.js' };
+      const t = await start({ environment: { checks }, replies: [calling(FIX)] });
+      await t.ask();
+      await t.approve();
+      delete checks.test;
+      assert.deepEqual([(await t.approve()).status, runs(t)], ['escalated', 0]);
     });
     it('says that a failure is new when the check passes without the change', async () => {
       const t = await checked({
@@ -442,6 +504,68 @@ export function safetySuite(makeHost: MakeHost) {
       t.write('lib/b.js', 'mine');
       await assert.rejects(t.session.send({ type: 'changes.undo' }), ConflictError);
       assert.deepEqual([t.read('sum.js'), t.read('lib/b.js')], [FIXED, 'mine']);
+    });
+    it('takes back the last task only, however often it is asked', async () => {
+      const t = await start({ replies: [calling(FIX), 'Done.', calling(create('b.js', 'b'))] });
+      await t.askYes();
+      await t.askYes();
+      await t.session.send({ type: 'changes.undo' });
+      await assert.rejects(t.session.send({ type: 'changes.undo' }), /no changes to undo/);
+      assert.deepEqual([t.read('sum.js'), t.exists('b.js')], [FIXED, false]);
+    });
+    it('does not claim an undo for which the journal is gone', async () => {
+      const t = await start({ replies: [calling(FIX)] });
+      await t.askYes();
+      await t.reopen(() => fs.rmSync(journalOf(t, 'applied')[0]));
+      await assert.rejects(t.session.send({ type: 'changes.undo' }), /no longer has the old bytes/);
+    });
+    it('learns from the journal that an undo went through before a crash', async () => {
+      const t = await start({ replies: [calling(FIX)] });
+      await t.askYes();
+      await t.session.send({ type: 'changes.undo' });
+      await t.reopen(() => crashAfter(t.log(), 'task.ended'));
+      assert.deepEqual([t.session.outcome().changed, t.session.undoablePaths()], [[], []]);
+    });
+    /** Puts the task's set back to where a crash in its write would have left it, and recovers. */
+    const recoverAsCutOff = (t: Scripted) => {
+      const [entry] = journalOf(t, 'applied');
+      fs.renameSync(entry, join(entry, '../../writing', basename(entry)));
+      return new Ledger(t.environment.host, t.environment.stateDir).recover();
+    };
+    it('fails a task whose change recovery has rolled back', async () => {
+      const t = await checked({ replies: [calling(FIX, create('b.js', 'b'))] });
+      await t.ask();
+      await t.approve();
+      await t.reopen(() => (fs.rmSync(t.path('b.js')), recoverAsCutOff(t)));
+      const { status, changed } = await t.yes();
+      assert.deepEqual([status, changed, t.read('sum.js'), runs(t)], ['failed', [], SUM, 0]);
+    });
+    it('writes no more for a task while its cut-off write waits for a decision', async () => {
+      const t = await start({ replies: [calling(FIX, create('b.js', 'b'))] });
+      await t.askYes();
+      await t.reopen(() => {
+        crashAfter(t.log(), 'call.started');
+        t.write('sum.js', `${SUM}// mine\n`);
+        return recoverAsCutOff(t);
+      });
+      const { status, reason } = await t.yes();
+      assert.deepEqual([status, t.read('sum.js')], ['escalated', `${SUM}// mine\n`]);
+      assert.match(reason!, /reins recover/);
+    });
+    it('counts an edit that a crash cut off as failed', async () => {
+      const t = await start({ turnBudget: 1, replies: [calling(FIX, create('b.js', 'b'))] });
+      await t.ask();
+      await t.reopen(() => crashAfter(t.log(), 'call.started'));
+      await t.session.run();
+      await t.session.send({ type: 'continue' });
+      assert.deepEqual([(await t.yes()).status, t.read('sum.js')], ['needs_approval', SUM]);
+    });
+    it("proposes the model's interrupted check again, without asking the model", async () => {
+      const t = await checked({ replies: [calling(FIX, VERIFY)] });
+      await t.askYes();
+      await t.reopen(() => crashAfter(t.log(), 'call.started'));
+      await t.session.settle();
+      assert.equal((await t.asking()).question.kind, 'check');
     });
     it('learns from the journal that a write went through before a crash', async () => {
       const t = await start({ replies: [calling(FIX)] });

@@ -1,9 +1,10 @@
 /** The runtime's calls that write: applying what was staged, and rolling it back. */
 import type { Attempt } from '../../changes/attempt';
-import { type ChangeSet, combine, type FileChange, type FileReview } from '../../changes/change-set';
+import { type ChangeSet, combine, type FileChange, type FileReview, pathsOf } from '../../changes/change-set';
 import { checksFor, discoverChecks, isTestFile } from '../../changes/checks';
 import { keepHunks, rebase, reviewOf } from '../../changes/review';
 import { runtimeNote } from '../../context/item';
+import type { Check } from '../../host/ports';
 import type { Question } from '../../policy/approvals';
 import { sendBack } from '../conclude';
 import { type Environment, ledgerOf, wholeWorkspace } from '../environment';
@@ -14,11 +15,13 @@ export async function planApply(scope: CallScope): Promise<Plan> {
   const { staged } = scope.task.attempt;
   const { placed, lost } = await placeAgain(scope.environment, staged);
   if (lost.length > 0) return { run: () => conflicted(placed, lost) };
+  // Somebody else has made the same edits.
+  if (placed.length === 0) return { run: () => conflicted([], pathsOf(staged)) };
 
   const question = reviewQuestion(scope);
   const moved = placed.length !== staged.length || placed.some((change, index) => change !== staged[index]);
   return {
-    question: staged.length > 0 ? question : undefined,
+    question,
     revise: moved ? [{ kind: 'restaged', changes: placed }] : undefined,
     run: () => apply(scope, question.unsaved),
   };
@@ -68,7 +71,7 @@ function reviewQuestion({
   task: { attempt },
   environment,
 }: CallScope): Extract<Question, { kind: 'review' }> {
-  const paths = attempt.staged.map(({ path }) => path);
+  const paths = pathsOf(attempt.staged);
   const buffers = environment.host.files.unsaved();
   const unsaved = paths.filter((path) => buffers.has(path));
   return {
@@ -96,25 +99,28 @@ async function apply(
   const kept = accepted.size === ids.length ? attempt.staged : await keepHunks(attempt.staged, accepted);
   if (kept.length === 0) return rejection(attempt);
 
+  const known = await discoverChecks(environment.host, environment.checks);
   await environment.host.files.save(unsaved.filter((path) => kept.some((change) => change.path === path)));
-  await (
-    await ledgerOf(environment)
-  ).apply(kept, { id: `${state.id}-${call.id}`, session: state.id, task: task.number });
-  const outcome = await applied(environment, attempt, kept);
+  const ledger = await ledgerOf(environment);
+  await ledger.apply(kept, { id: `${state.id}-${call.id}`, session: state.id, task: task.number });
+  const outcome = await applied(environment, attempt, kept, known);
   return withObjections({ ...outcome, drafts: rejectedHunks(files, accepted) }, attempt.objections);
 }
 
-/** What is recorded of a change set that is on disk. */
+/** What is recorded of a change set that is on disk. `known`: the project's checks before it was written. */
 export async function applied(
   environment: Environment,
   attempt: Attempt,
   changes: ChangeSet,
+  known: readonly Check[],
 ): Promise<Outcome> {
-  const paths = changes.map(({ path }) => path).join(', ');
-  const all = combine(attempt.applied, changes).map(({ path }) => path);
-  const due = checksFor(await discoverChecks(environment.host, environment.checks), all).map(
-    ({ name }) => name,
-  );
+  const paths = pathsOf(changes).join(', ');
+  const all = pathsOf(combine(attempt.applied, changes));
+  // The write must be recorded whatever happens now.
+  const now = checksFor(await discoverChecks(environment.host, environment.checks).catch(() => known), all);
+  // Deleting the tests' script is no way to pass them.
+  const removed = checksFor(known, all).filter(({ kind }) => !now.some((check) => check.kind === kind));
+  const due = [...now, ...removed].map(({ name }) => name);
   return {
     result: { label: paths, content: `The user approved the change. Written: ${paths}.` },
     steps: [{ kind: 'applied', changes, due }],
@@ -168,7 +174,7 @@ export function planRollBack({ environment, state, task }: CallScope): Plan {
 }
 
 export function rolledBack({ applied: changes }: Attempt): Outcome {
-  const paths = changes.map(({ path }) => path).join(', ');
+  const paths = pathsOf(changes).join(', ');
   return {
     result: { label: paths, content: `The change was rolled back. As they were before it: ${paths}.` },
     steps: [{ kind: 'taken_back', how: 'rolled_back' }],

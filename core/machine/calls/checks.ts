@@ -1,7 +1,6 @@
 /** Calls that start a process: a discovered check, or the opt-in shell. */
-import { type CheckRecord, isOnDisk } from '../../changes/attempt';
+import { hasVerdict, isOnDisk } from '../../changes/attempt';
 import { discoverChecks, failuresIn, findCheck, summarizeOutput } from '../../changes/checks';
-import { ReinsError } from '../../errors';
 import { nodeFiles } from '../../host/node-files';
 import { openWorkspace } from '../../host/workspace';
 import type { Check, CheckRun, RunOptions } from '../../host/ports';
@@ -9,23 +8,16 @@ import { RUN_VERIFICATION, SHELL } from '../../tools/definitions';
 import { OUTCOMES } from '../endings';
 import { DEFAULT_CHECK_TIMEOUT_MS, wholeWorkspace } from '../environment';
 import { currentBytes, fingerprintOf } from './disk';
-import { failedOutcome } from './finish';
 import type { CallScope, Outcome, Plan } from './plan';
 
 export async function planCheck(scope: CallScope): Promise<Plan> {
   const { call, environment, task } = scope;
   const { check: name } = RUN_VERIFICATION.parameters.parse(call.arguments);
-  let check: Check;
-  try {
-    check = findCheck(await discoverChecks(environment.host, environment.checks), name);
-  } catch (error) {
-    if (call.actor !== 'runtime' || !(error instanceof ReinsError)) throw error;
-    // It was there when the change was applied, so its absence is an outcome of the task.
-    const record: CheckRecord = { name, outcome: 'not_started', failures: [] };
-    return {
-      run: () => ({ ...failedOutcome(call, error.failure), steps: [{ kind: 'checked', record }] }),
-    };
-  }
+  const checks = await discoverChecks(environment.host, environment.checks);
+  // The runtime waits for a record under this very name, so a like one would be run for ever.
+  const check =
+    call.actor === 'runtime' ? checks.find((each) => each.name === name) : findCheck(checks, name);
+  if (!check) return { run: () => vanished(name) };
 
   const changes = isOnDisk(task.attempt) ? task.attempt.applied : [];
   const workspace = wholeWorkspace(environment);
@@ -48,6 +40,15 @@ export async function planCheck(scope: CallScope): Promise<Plan> {
   };
 }
 
+function vanished(name: string): Outcome {
+  const heading = `${name} ${OUTCOMES.not_started}`;
+  return {
+    failed: true,
+    result: { label: heading, content: `The check ${heading}: the project does not define it now.` },
+    steps: [{ kind: 'checked', record: { name, outcome: 'not_started', failures: [] } }],
+  };
+}
+
 /** Where the file system ignores case, `Makefile` and `makefile` are one file. */
 function sameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
@@ -56,8 +57,7 @@ function sameName(a: string, b: string): boolean {
 async function runCheck(scope: CallScope, check: Check): Promise<Outcome> {
   const intact = await isIntact(scope);
   const run = await scope.environment.host.checks.run(check, runOptions(scope));
-  const concluded = run.outcome === 'passed' || run.outcome === 'failed';
-  const outcome = concluded && !(intact && (await isIntact(scope))) ? 'disturbed' : run.outcome;
+  const outcome = hasVerdict(run) && !(intact && (await isIntact(scope))) ? 'disturbed' : run.outcome;
   const failures = outcome === 'failed' ? failuresIn(run.output) : [];
   const where = scope.task.attempt.takenBack ? ' without the change' : '';
   const heading = `${check.name} ${OUTCOMES[outcome]}${where}`;

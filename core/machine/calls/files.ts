@@ -1,7 +1,9 @@
 /** The model's calls that read files or stage edits. None needs approval, since none writes. */
 import { posix } from 'node:path';
 import type * as z from 'zod';
+import type { ChangeStep } from '../../changes/attempt';
 import { failureOf } from '../../errors';
+import type { Workspace } from '../../host/ports';
 import * as definitions from '../../tools/definitions';
 import { findFiles, listDirectory, readFile, searchText } from '../../tools/read';
 import type { ToolContext, ToolDefinition, ToolOutput } from '../../tools/tool';
@@ -65,23 +67,42 @@ function editing<Parameters extends z.ZodObject>(
 ): Planner {
   return (scope) => ({
     run: () =>
-      handle(tool.parameters.parse(scope.call.arguments), contextOf(scope)).then(staged, (error: unknown) =>
-        failedEdit(scope, error),
+      handle(tool.parameters.parse(scope.call.arguments), contextOf(scope)).then(
+        (output) => staged(scope, output),
+        (error: unknown) => failedEdit(scope, error),
       ),
   });
 }
 
-function staged({ staged: changes = [], ...result }: ToolOutput): Outcome {
-  return { result, steps: [{ kind: 'staged', changes }], hashes: hashesOf(changes, 'after') };
+function staged({ state, task }: CallScope, { staged: changes = [], ...result }: ToolOutput): Outcome {
+  const steps: ChangeStep[] = [{ kind: 'staged', changes }];
+  // An edit too broken to name its file is made good by a later reply's edit, not by its neighbour.
+  const besideBroken = state.items
+    .slice(state.seen)
+    .some(({ metadata }) => metadata.purpose === 'invalid call');
+  if (besideBroken && task.attempt.failedEdits.includes('')) steps.push({ kind: 'edit_failed', path: '' });
+  return { result, steps, hashes: hashesOf(changes, 'after') };
 }
 
-async function failedEdit({ call, workspace }: CallScope, error: unknown): Promise<Outcome> {
-  const written = String(call.arguments.path);
-  const path = await workspace.resolve(written).catch(() => posix.normalize(written));
+export async function failedEdit(
+  { call, workspace }: Pick<CallScope, 'call' | 'workspace'>,
+  error: unknown,
+): Promise<Outcome> {
   const failure = failureOf(error);
+  const written = String(call.arguments.path);
+  const named = await workspace.resolve(written).catch(() => posix.normalize(written));
+  const path = failure.code === 'not_found' ? await namesakeOf(named, workspace) : named;
   return {
     ...failedOutcome(call, failure),
     steps: [{ kind: 'edit_failed', path }],
     after: (state) => (failure.code === 'stale' ? [runtimeCall(state, 'read_file', { path }, true)] : []),
   };
+}
+
+/** A model that gets only the folder wrong means the one file of that name, and can make the edit good there. */
+async function namesakeOf(path: string, workspace: Workspace): Promise<string> {
+  const [only, another] = (await workspace.files()).filter(
+    (file) => posix.basename(file) === posix.basename(path),
+  );
+  return only !== undefined && another === undefined ? only : path;
 }

@@ -1,7 +1,8 @@
 /** Commands about a change: reviewing it, taking it back, proposing one. */
 import { type ChangeStep, isOnDisk } from '../../changes/attempt';
-import { type ChangeSet, combine } from '../../changes/change-set';
+import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
 import { runtimeNote } from '../../context/item';
+import { ReinsError } from '../../errors';
 import { currentBytes } from '../calls/disk';
 import { ledgerOf, wholeWorkspace } from '../environment';
 import type { SessionEvent } from '../events';
@@ -48,8 +49,13 @@ export const CHANGE_HANDLERS: Handlers<
     if (undoableTask(recorder.state)) await stopTask(controls);
     const task = undoableTask(recorder.state);
     if (!task) throw notNow('There are no changes to undo.');
-    await (await ledgerOf(environment)).revert(recorder.state.id, task.number);
-    const paths = task.attempt.applied.map(({ path }) => path).join(', ');
+    const ledger = await ledgerOf(environment);
+    const paths = pathsOf(task.attempt.applied).join(', ');
+    if (!(await ledger.outcomes(recorder.state.id)).some((set) => set.task === task.number)) {
+      const cause = `The journal no longer has the old bytes of ${paths}, so nothing was changed.`;
+      throw new ReinsError('journal_missing', cause, 'Take the change back by hand.');
+    }
+    await ledger.revert(recorder.state.id, task.number);
     recorder.record(
       advanced(task, { kind: 'taken_back', how: 'undone' }),
       noted(recorder.state, 'undone', `The user undid your changes to ${paths}.`),
@@ -75,8 +81,10 @@ export const CHANGE_HANDLERS: Handlers<
   },
 };
 
+/** Never an earlier one than the last that wrote: undoing twice, or after a rollback, must not cost older work. */
 export function undoableTask(state: State): Task | undefined {
-  return state.tasks.findLast(({ attempt }) => isOnDisk(attempt));
+  const task = state.tasks.findLast(({ attempt }) => attempt.wrote);
+  return task && isOnDisk(task.attempt) ? task : undefined;
 }
 
 /** `staged` is what the command was worked out against; if that has changed, the command is void. */
