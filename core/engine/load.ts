@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import type { Llama, LlamaModel } from 'node-llama-cpp';
+import * as z from 'zod';
 import { messageOf, ReinsError } from '../errors';
 import type { Launch } from './handshake';
 import { MAX_CHECKPOINTS, PromptCache } from './prompt-cache';
@@ -66,8 +67,7 @@ async function loadLibrary(onProblem: (message: string) => void): Promise<Llama>
       logLevel: LlamaLogLevel.error,
       logger: (_level, message) => onProblem(message),
     });
-    // The library's floor of four threads makes a machine with fewer cores many times slower.
-    llama.maxThreads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
+    llama.maxThreads = threadCount(llama);
     return llama;
   } catch (error) {
     throw new ReinsError(
@@ -76,4 +76,10 @@ async function loadLibrary(onProblem: (message: string) => void): Promise<Llama>
       'Install the build of Reins for this platform (Linux needs glibc 2.34), or use a server such as Ollama.',
     );
   }
+}
+
+/** The library takes at least four. Threads spin while they wait, so one too many is many times slower. */
+function threadCount(llama: Llama): number {
+  const chosen = z.coerce.number().int().positive().safeParse(process.env.REINS_ENGINE_THREADS).data;
+  return chosen ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
 }

@@ -9,6 +9,12 @@ export async function engineScript() {
   return path.join(ROOT, 'dist/engine.js');
 }
 
+/** For a suite of tiny models, where more threads only wait for each other on a busy machine. */
+export function useOneThread() {
+  before(() => void (process.env.REINS_ENGINE_THREADS = '1'));
+  after(() => void delete process.env.REINS_ENGINE_THREADS);
+}
+
 export function request(endpoint, route, init = {}) {
   const dispatcher = new Agent({ connect: { socketPath: endpoint.socketPath } });
   return fetch(new URL(route, endpoint.baseUrl), { ...init, dispatcher });

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Engines } from '../../../core/engine/engines';
 import { ROOT } from '../../../scripts/build';
 import { tempFolder } from '../../support/temp-workspace';
-import { chat, engineScript, request, user } from './client';
+import { chat, engineScript, request, useOneThread, user } from './client';
 import { tinyModel } from './tiny-model';
 
 const failsWith = (code, message) => (error) => {
@@ -28,6 +28,7 @@ function isRunning(pid) {
 
 describe('Engines', function () {
   this.timeout(120_000);
+  useOneThread();
   let engines, folder, model, script;
   const lastPid = () => Number(fs.readFileSync(path.join(folder, 'pid'), 'utf8'));
   const windowOf = async (endpoint) =>

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import * as z from 'zod';
 import { Engines } from '../../../core/engine/engines';
 import { tempFolder } from '../../support/temp-workspace';
-import { assistant, chat, chunksOf, engineScript, post, request, user } from './client';
+import { assistant, chat, chunksOf, engineScript, post, request, useOneThread, user } from './client';
 import { tinyModel } from './tiny-model';
 
 const WINDOW = 30_000;
@@ -10,6 +10,7 @@ const WINDOW = 30_000;
 for (const architecture of ['llama', 'qwen35'] as const) {
   describe(`the engine, running a tiny ${architecture} model`, function () {
     this.timeout(120_000);
+    useOneThread();
     let engines, endpoint;
     const ask = (content, options = {}) => chat(endpoint, { messages: [user(content)], ...options });
     const promptTokens = async (body) =>
