@@ -25,13 +25,20 @@ export function systemPrompt(mode: Mode, offersTools: boolean): string {
   return [IDENTITY, DUTIES[mode], ...(offersTools ? [READ_ON] : [])].join(' ');
 }
 
-/** Whether a model that had only the excerpts says that they were not enough. */
+const SHOWN = String.raw`(?:excerpts?|passages?|snippets?|(?:provided|given) (?:code|context|text|information))`;
+const IGNORANCE = new RegExp(
+  [
+    String.raw`\b${SHOWN}(?: \w+){0,2} (?:do|does)(?: not|n't) (?:contain|include|mention|provide|say|show|specify)`,
+    String.raw`(?:\b(?:not|no|cannot)|n't)\b[^.,]{0,60} (?:in|from) the (?:\w+ ){0,2}${SHOWN}`,
+    String.raw`\benough information|\bI (?:don't|do not) know`,
+  ].join('|'),
+  'i',
+);
+
+/** Whether a model that had only the excerpts says that they were not enough. "It does not exist" is an answer. */
 export function admitsIgnorance(answer: string): boolean {
   const opening = answer.slice(0, 300);
-  const denies = /\b(not|no|cannot|unable)\b|n't\b/i.test(opening);
-  return (
-    denies && /\b(excerpts?|passages?|snippets?|provided|enough information|don't know)\b/i.test(opening)
-  );
+  return IGNORANCE.test(opening) && !/not exist/i.test(opening);
 }
 
 export const NOTES = {

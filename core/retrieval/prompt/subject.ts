@@ -35,6 +35,7 @@ const ROLES = [
   'proper', // capitalized in mid-sentence
   'word',
   'guess', // `timeout`, for "times out"
+  'measure', // `size`, for "how big"
   'part', // one word of a name
   'path',
   'vague',
@@ -99,7 +100,7 @@ function read(whole: string): Subject {
   }
   for (const [question, ...words] of MEASURES) {
     const [term] = question.test(prompt) ? termsOf(words[0], 'guess') : [];
-    if (term) terms.push({ ...term, synonyms: words.slice(1).map(stem) });
+    if (term) terms.push({ ...term, role: 'measure', synonyms: words.slice(1).map(stem) });
   }
   return { prompt, terms: distinct(terms), paths: [...paths] };
 }

@@ -10,7 +10,7 @@ const NEEDED = { pointed: 0.2, severalWords: 0.3, oneWord: 0.55 };
 /** Whether the prompt is about this workspace, or only shares a word with it by chance. */
 export function hasFooting({ prompt, terms }: Subject, finds: readonly Find[], weights: Weights): boolean {
   const names = maskOf(terms, 'name', 'phrase');
-  const telling = ~maskOf(terms, 'vague');
+  const telling = ~maskOf(terms, 'vague', 'measure');
   const pointed = POINTS_HERE.test(prompt);
   return finds.some(({ hits }) => {
     if (hits.exact & names) return true;

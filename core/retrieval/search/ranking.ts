@@ -110,7 +110,7 @@ function linesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[]
     (hits, offset) =>
       wordCue(lines, offset, hits, heading, quest) + valueCue(lines[offset] ?? '', hits, heading, quest),
   );
-  const vague = maskOf(matcher.terms, 'vague');
+  const vague = maskOf(matcher.terms, 'vague', 'measure');
   const telling = (2 ** matcher.terms.length - 1) ^ vague || vague;
   return cues.flatMap((cue, offset) => {
     if (cue === 0) return [];

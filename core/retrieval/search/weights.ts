@@ -1,4 +1,4 @@
-import type { Term } from '../prompt/subject';
+import { maskOf, type Term } from '../prompt/subject';
 import type { Hits } from './matcher';
 
 const BY_ROLE = {
@@ -7,6 +7,7 @@ const BY_ROLE = {
   proper: 1.1,
   word: 1,
   guess: 1,
+  measure: 1,
   part: 0.4,
   path: 0.25,
   vague: 0.25,
@@ -45,10 +46,8 @@ export class Weights {
       });
     this.exact = weigh(frequencies.exact);
     this.loose = weigh(frequencies.loose).map((weight) => weight * LOOSE);
-    this.total = this.exact.reduce(
-      (sum, weight, index) => sum + (terms[index]?.role === 'guess' ? 0 : weight),
-      0,
-    );
+    const guessed = maskOf(terms, 'guess', 'measure');
+    this.total = this.exact.reduce((sum, weight, index) => sum + ((guessed >>> index) & 1 ? 0 : weight), 0);
   }
 
   of({ exact, loose }: Hits): number {
