@@ -79,17 +79,23 @@ export function parseInvocation(args: string[]): Invocation {
   return { command, operands, flags: flags.data };
 }
 
+/** No flag's name holds a space, so "- fix this" is text. It gets past the parser behind a NUL, which no argument has. */
+const DASHED_TEXT = /^(?=-[^=]*\s)/;
+
 function split(args: string[]): { values: unknown; positionals: string[] } {
   const options = Object.entries(flagsSchema.shape).map(
     ([name, schema]) =>
       [name, { type: schema === flag ? 'boolean' : 'string', multiple: schema === list }] as const,
   );
+  const isValue = (index: number): boolean =>
+    options.some(([name, { type }]) => type === 'string' && args[index - 1] === `--${name}`);
   try {
-    return parseArgs({
-      args,
+    const { values, positionals } = parseArgs({
+      args: args.map((arg, index) => (isValue(index) ? arg : arg.replace(DASHED_TEXT, '\0'))),
       allowPositionals: true,
       options: { ...Object.fromEntries(options), help: { type: 'boolean', short: 'h' } },
     });
+    return { values, positionals: positionals.map((operand) => operand.replace('\0', '')) };
   } catch (error) {
     throw usageError(`${messageOf(error)}.`);
   }

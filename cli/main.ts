@@ -83,5 +83,5 @@ function failureLine({ command, operands }: Invocation, reason: string, failure:
 }
 
 // A reader that has seen enough, such as `head`, is no reason to stop half-way through a change.
-process.stdout.on('error', () => undefined);
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 void main(process.argv.slice(2)).then((code) => (process.exitCode = code));

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { calling, read } from '../support/scripted';
-import { useCli } from './support';
+import { CLI, useCli } from './support';
 
 const files = { 'src/slugify.js': 'export function slugify(title) {\n  return title.toLowerCase();\n}\n' };
 
@@ -47,6 +49,21 @@ describe('reins run', () => {
     t.server.reply('<think>Hmm.</think>A\x1b]0;title\x07B');
     const { stdout } = await t.reins('run', 'Hi', ...t.model);
     assert.equal(stdout, 'A\\u001b]0;title\\u0007B\n');
+  });
+
+  it('takes a prompt that begins with a dash for a prompt', async () => {
+    const t = await start();
+    assert.equal((await t.reins('run', '- one\n- two', ...t.model)).code, 0);
+    assert.equal(t.server.requests[0].body.messages.at(-1)!.content, '- one\n- two');
+  });
+
+  it('finishes its task when nobody reads its progress any more', async () => {
+    const t = await start(files);
+    t.server.reply(calling(read('src/slugify.js')));
+    const child = spawn(process.execPath, [CLI, 'run', 'Hi', ...t.model, ...t.places], { env: t.env });
+    child.stderr.destroy();
+    assert.deepEqual(await once(child, 'exit'), [0, null]);
+    assert.equal(t.server.requests.length, 2);
   });
 
   it('sends the key of Reins and none of OpenAI, and stores neither', async () => {
