@@ -20,9 +20,9 @@ const ALIASES: Readonly<Record<string, string>> = {
 };
 const ENVELOPES = new Set(['arguments', 'args', 'parameters', 'params', 'input', 'kwargs', 'properties']);
 
-/** A name without its case and separators. */
+/** A name without its case, its separators and the backslashes that Markdown puts before them. */
 export function fold(name: string): string {
-  return name.toLowerCase().replace(/[\s_-]/g, '');
+  return name.toLowerCase().replace(/[\s\\_-]/g, '');
 }
 
 export function parameterFor(tool: CallShape, key: string): string | undefined {

@@ -8,8 +8,9 @@ import { readXml } from './readers/xml';
 
 const READERS: readonly Reader[] = [readJson, readXml, readHeaded, readPythonic];
 const MAX_WRAPPERS = 8;
-const FENCE = /`{3,20}(?![`])([a-z_][\w-]{0,20})?/iy;
+const FENCE = /(?:`{3,20}|~{3,20})(?![`~])([a-z_][\w-]{0,20})?/iy;
 const ANY_TAG = /<\/?[\w:-]{1,40}>/y;
+const HALF_CLOSER = /<\/[\w:-]{0,40}$/y;
 const DIVIDERS = /[\s;,}\])]*(?:>(?=<|$))?/y;
 
 /** Calls that follow one another, with the fences, tags and tokens around them. */
@@ -76,7 +77,7 @@ function takeWrapper(cursor: Cursor, state: Wrapping, afterCall: boolean): 'open
     return state.fenced ? 'opener' : 'closer';
   }
   if (state.fenced && cursor.take(/(?:\/\/|#).*/y)) return 'opener';
-  if (afterCall && cursor.take(NOISE)) return 'closer';
+  if (afterCall && (cursor.take(NOISE) ?? cursor.take(HALF_CLOSER))) return 'closer';
   const tag = cursor.take(ANY_TAG);
   return tag && (tag[0].startsWith('</') ? 'closer' : 'opener');
 }

@@ -17,12 +17,16 @@ export type Piece =
   | { readonly kind: 'attempt'; readonly attempt: Attempt };
 
 /** Prose, up to the next character or line that could start something else. */
-const PROSE = /\s+|[^][^\n<[{`◁]*/y;
+const PROSE = /\s+|[^]+?(?=[\n<[{`◁]|assistantcommentary|$)/y;
 const FENCE = /(`{3,}|~{3,})[ \t]*([\w+#-]*)/y;
 const INLINE_CODE = /(`{1,2})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)/y;
 const CALL_LANGUAGE = /^(?:|json\w*|xml|text|plaintext|(?:tool|function)[\w-]*)$/i;
 const LINE_END = /[ \t.]*(?:[\r\n]|$)/y;
 const LOOK_BEHIND = 40;
+/** A sentence that introduces a sample, unless it also says that the model means to act. */
+const SAMPLE = /\b(?:for (?:example|instance)|looks? like this|like so)\b.*:$/i;
+const INTENT = /\b(?:I|we|let)\b/i;
+const SENTENCE_LENGTH = 200;
 
 /**
  * Splits a text into prose, thoughts and attempted calls in one pass from left to right, so that
@@ -131,7 +135,7 @@ export class Scanner {
   /** Tells a call that is made from one that is quoted, assigned or shown as a sample. */
   private isIntended(run: Run, start: number, before: string, language: string | undefined): boolean {
     const { text, at, done } = this.cursor;
-    if (run.mixed) return false;
+    if (run.mixed || (language !== undefined && this.introducesSample(start))) return false;
     if (language !== undefined) return CALL_LANGUAGE.test(language) || (this.leading && done);
     if (/^\s*> ?$|(?:[=("']|return) ?$/.test(before)) return false;
     if (
@@ -144,6 +148,16 @@ export class Scanner {
     return (
       done || /\n\s*$/.test(text.slice(Math.max(start, at - LOOK_BEHIND), at)) || !!this.cursor.peek(LINE_END)
     );
+  }
+
+  private introducesSample(start: number): boolean {
+    const before = this.cursor.text.slice(Math.max(0, start - SENTENCE_LENGTH), start);
+    const sentence =
+      before
+        .trim()
+        .split(/[.!?]\s|\n/)
+        .at(-1) ?? '';
+    return SAMPLE.test(sentence) && !INTENT.test(sentence);
   }
 
   private takeToken(): boolean {

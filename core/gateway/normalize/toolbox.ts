@@ -2,6 +2,8 @@ import type { CallShape } from '../blocks';
 import { fold, parameterFor } from './arguments';
 
 const MAX_NAME_LENGTH = 200;
+/** Of Llama's `name.call(...)`, or of Harmony's header once its tokens are stripped. */
+const LEFTOVER = /(?:\.call|\.?json|commentary)$/;
 
 /** What readers ask about names, to tell a call from data that looks like one. */
 export interface Vocabulary {
@@ -18,16 +20,21 @@ export class Toolbox implements Vocabulary {
     this.byFoldedName = new Map(all.map((tool) => [fold(tool.name), tool]));
   }
 
-  /** Ignores case, separators, namespaces and leaked tokens. A different word is never the same tool. */
+  /** Ignores case, separators, namespaces, repetition and leaked tokens. A different word is never the same tool. */
   find(written: string): CallShape | undefined {
     const name = bareName(written);
     const exact = this.all.find((tool) => tool.name === name);
     if (exact) return exact;
-    const unqualified = name.split(/[.:/]|__/).at(-1) ?? name;
+    const unqualified =
+      name
+        .replace(LEFTOVER, '')
+        .split(/[.:/]|__/)
+        .at(-1) ?? name;
     for (const spelling of [
       name,
       unqualified,
       unqualified.replace(/^(?:tool|function)s?[_ -]|_?tool$/i, ''),
+      unqualified.replace(/^(.+)\1$/, '$1'),
     ]) {
       const found = this.byFoldedName.get(fold(spelling));
       if (found) return found;
@@ -63,7 +70,8 @@ export class Toolbox implements Vocabulary {
 export function bareName(written: string): string {
   return written
     .slice(0, MAX_NAME_LENGTH)
-    .replace(/^(?:[\s"'`]|<[^<>]*>|\[\w+\]|<?function=|to=)+/, '')
+    .replace(/^.*\bto=/, '')
+    .replace(/^(?:[\s"'`]|<[^<>]*>|\[\w+\]|<?function=)+/, '')
     .replace(/(?:[<>[({"'`\n]|:\d| json\b)[^]*/, '')
     .trim();
 }

@@ -10,10 +10,15 @@ const TOOLS = Object.values(definitions).map((tool) => ({
   ...tool,
   mutates: tool.effect === 'edit' || tool.effect === 'shell',
 }));
-const CASES = readFileSync(join(__dirname, '../../cases/tool-calls.jsonl'), 'utf8')
-  .trim()
-  .split('\n')
+const CASES = ['tool-calls.jsonl', 'tool-calls-varied.jsonl']
+  .flatMap((name) =>
+    readFileSync(join(__dirname, '../../cases', name), 'utf8')
+      .trim()
+      .split('\n'),
+  )
   .map((line) => JSON.parse(line));
+/** Must not be left in the prose around a call. */
+const CALL_SYNTAX = /<|"\w+":|```(?:json|\s*```)|^[`~]+$|\[TOOL_/;
 
 const text = (content) => ({ channel: 'text', text: content });
 const native = (name, args) => ({
@@ -79,10 +84,17 @@ const SPELLINGS = [
   native('read_file', { arguments: { path: 'a.ts', start_line: 'null', end_line: '' } }),
   native('read_file(path="a.ts")', ''),
   native('tool_call', JSON_CALL),
+  native('read_fileread_file', { path: 'a.ts' }),
+  native('read_filecommentary', { path: 'a.ts' }),
+  native('read_file.json', { path: 'a.ts' }),
+  '{"name": "read\\_file", "arguments": {"file\\_path": "a.ts"}}',
+  '<|python_tag|>read_file.call(path="a.ts")',
   [JSON_CALL, native('ReadFile', { file: 'a.ts' })],
 ];
 
 const ANSWERS = [
+  `For example, Qwen writes:\n\n\`\`\`\n<tool_call>\n${JSON_CALL}\n</tool_call>\n\`\`\``,
+  'The helper is used like so:\n\n```\nread_file("a.ts")\n```',
   '[{"name": "read_file"}, {"name": "search_text"}]',
   `It sent '<tool_call>${JSON_CALL}</tool_call>' twice.`,
   `> <tool_call>${JSON_CALL}</tool_call>`,
@@ -138,7 +150,7 @@ describe('normalize', () => {
       );
       assert.equal(kinds(blocks).includes('invalid'), expect.invalid ?? false);
       if (expect.calls.length === 0) return;
-      for (const block of blocks) if (block.kind === 'text') assert.doesNotMatch(block.text, /[<`"]/);
+      for (const block of blocks) if (block.kind === 'text') assert.doesNotMatch(block.text, CALL_SYNTAX);
     });
   }
 
@@ -151,6 +163,21 @@ describe('normalize', () => {
   }
   for (const reply of REFUSED) {
     it(`refuses ${title(reply)}`, () => assert.deepEqual(kinds(blocksOf(reply)), ['invalid']));
+  }
+
+  for (const reply of [
+    `I will read it, like so:\n\`\`\`json\n${JSON_CALL}\n\`\`\``,
+    'Need it.assistantcommentary to=functions.read_file json{"path": "a.ts"}',
+  ]) {
+    it(`finds the call after the prose of ${title(reply)}`, () =>
+      assert.deepEqual(blocksOf(reply).slice(1), [READ]));
+  }
+
+  for (const content of ['<![CDATA[x]]>', 'Open it with `<parameter=path>` first.\n']) {
+    it(`keeps ${title(content)} whole as a parameter's value`, () => {
+      const reply = `<function=create_file>\n<parameter=path>\na\n</parameter>\n<parameter=content>\n${content}\n</parameter>\n</function>`;
+      assert.deepEqual(blocksOf(reply), [call('create_file', { path: 'a', content })]);
+    });
   }
 
   it('keeps text, reasoning and calls in the order produced', () => {

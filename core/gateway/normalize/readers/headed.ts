@@ -4,6 +4,7 @@ import { readArguments } from './json';
 
 const NAME = String.raw`([\w.:/-]{1,100})`;
 const FENCE = '(```\\w{0,10}\\s*)?';
+const SEPARATOR = '<[|｜]tool[_▁]sep[|｜]>';
 
 /** Headers that can only start a call. */
 const CERTAIN = [
@@ -14,8 +15,8 @@ const CERTAIN = [
   // Llama, when it forgets to end the tag.
   String.raw`<function=${NAME}[ =(,]{0,3}(?=\{)`,
   // DeepSeek and Kimi.
-  String.raw`(?:function<｜tool▁sep｜>)${NAME}\s*${FENCE}`,
-  String.raw`${NAME}\s*(?:<｜tool▁sep｜>|<\|tool_call_argument_begin\|>)\s*${FENCE}`,
+  String.raw`function${SEPARATOR}${NAME}\s*${FENCE}`,
+  String.raw`${NAME}\s*(?:${SEPARATOR}|<\|tool_call_argument_begin\|>)\s*${FENCE}`,
 ].map((source) => new RegExp(source, 'y'));
 
 /** Headers that start a call if it was announced or names a tool. */

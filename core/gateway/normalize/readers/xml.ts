@@ -18,6 +18,8 @@ const GLM_KEY = /<arg_key>([^<]{1,100})<\/arg_key>\s*<(arg_value)>/y;
 const ELEMENT = /<(\w{1,100})>/y;
 const ENVELOPE = /<\/?(?:arguments|parameters|args|params|input)>\s*/y;
 const STRUCTURE = /\s*(?:<|$)/y;
+/** The rest of a tag that is quoted or a word in a sentence, with no closing tag on its line. */
+const MENTIONED = /[^<>\n]{0,100}>[`'",.) ](?=[ \t]*\S)(?:[^<\n]|<(?!\/)){0,500}\n/y;
 const NEXT_TAG = /(?=<(?:parameter[= ]|arg_key>|\/function>|\/invoke>|\/tool_call>))/g;
 
 /** Calls with an element for each argument: Qwen, GLM, `<invoke>`, and a tag named after the tool. */
@@ -85,11 +87,11 @@ function readValue(cursor: Cursor, tag: string): { text: string; ending: Ending 
   const boundary = new RegExp(`</${tag}>|<${tag}(?=[= >])`, 'g');
   let depth = 0;
   for (let found = cursor.take(boundary); found; found = cursor.take(boundary)) {
-    if (!found[0].startsWith('</')) depth++;
+    if (!found[0].startsWith('</')) depth += cursor.peek(MENTIONED) ? 0 : 1;
     else if (depth > 0) depth--;
     else if (cursor.peek(STRUCTURE)) {
       const text = cursor.text.slice(start, found.index);
-      return { text: tag === 'arg_value' ? text : unframe(text), ending: 'closed' };
+      return { text: unframe(text, tag), ending: 'closed' };
     }
   }
   cursor.finish();
@@ -101,7 +103,10 @@ function readValue(cursor: Cursor, tag: string): { text: string; ending: Ending 
   return { text, ending: 'cut' };
 }
 
-function unframe(text: string): string {
+function unframe(text: string, tag: string): string {
+  if (tag === 'arg_value') return text;
   const inner = text.replace(/^\r?\n/, '').replace(/\r?\n$/, '');
+  // Qwen escapes nothing, so a CDATA section in its value belongs to the file.
+  if (tag === 'parameter') return inner;
   return /^<!\[CDATA\[([^]*)\]\]>$/.exec(inner)?.[1] ?? inner;
 }
