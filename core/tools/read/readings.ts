@@ -20,7 +20,8 @@ export function readingsOf(query: string): Reading[] {
     const longest = lines.map((line) => line.trim()).reduce((a, b) => (b.length > a.length ? b : a));
     return [{ patterns: [longest], remark: 'Searches go line by line. Matches of the longest line:' }];
   }
-  const text = lines[0] ?? query;
+  // A regex's \b that was not escaped for JSON arrives as a backspace.
+  const text = (lines[0] ?? query).replaceAll('\b', '\\b');
   const wrapped = WRAPPED.exec(text);
   const bare = wrapped?.[2] ?? wrapped?.[3] ?? text.trim();
   const exact = bare === text || bare === '' ? exactReadings(text) : [text, bare].flatMap(exactReadings);

@@ -81,7 +81,7 @@ describe('read_file', () => {
     );
     assert.match(
       await t.text('read_file', { path: 'a.txt:2-2' }),
-      /^2\| x{5000,}…\n\[Line 2 is cut\. search_text/,
+      /^2\| x{1000,}…\n\[Line 2 is cut\. search_text/,
     );
   });
 
@@ -152,6 +152,7 @@ describe('search_text', () => {
     'slugify(|b[': [1, 2],
     '^}$': [3],
     '/slug.fy/i': [1],
+    '\btext\b': [1],
     '"Cut"': [4],
     'const cut': [4],
     'function slugify(text) {\n  ret': [1],
