@@ -60,13 +60,36 @@ export function amend(items: readonly Item[], request: AmendRequest): Amendment 
     const patch = patchFor(item, request);
     changes.set(id, changeOf(item, patch));
 
-    // A call and its result leave together and come back together, or the request would be malformed.
     const partner = pairs.get(id);
-    if (!partner || changes.has(partner.id) || patch.state === undefined) continue;
-    if (patch.state === 'excluded') changes.set(partner.id, changeOf(partner, patch));
-    else if (partner.state === 'excluded') changes.set(partner.id, changeOf(partner, { state: 'active' }));
+    const follows = partner && !changes.has(partner.id) && following(partner, patch);
+    if (follows) changes.set(partner.id, changeOf(partner, follows));
   }
   return { actor: request.actor, op: request.op, changes: [...changes.values()] };
+}
+
+/**
+ * The changes of an undo or a redo, and what must go with them: since they were made, a call may have
+ * got its result, or the runtime may have excluded a pair.
+ */
+export function paired(
+  items: readonly Item[],
+  changes: readonly ItemChange[],
+  side: 'before' | 'after',
+): ItemChange[] {
+  const pairs = partners(items);
+  const moved = new Set(changes.flatMap((change) => (change[side].state ? [change.id] : [])));
+  const followers = changes.flatMap((change): ItemChange[] => {
+    const partner = pairs.get(change.id);
+    const patch = partner && !moved.has(partner.id) && following(partner, change[side]);
+    return patch ? [{ id: partner.id, before: patch, after: patch }] : [];
+  });
+  return [...changes, ...followers];
+}
+
+/** A call and its result leave together and come back together, or the request would be malformed. */
+function following(partner: Item, { state, reason, decidedBy }: Patch): Patch | undefined {
+  if (state === 'excluded') return { state, reason, decidedBy };
+  return state !== undefined && partner.state === 'excluded' ? { state: 'active' } : undefined;
 }
 
 function patchFor(item: Item, { actor, op, text }: AmendRequest): Patch {

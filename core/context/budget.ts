@@ -40,12 +40,14 @@ export function relieve({ items, bill, calibration, room, seen }: Pressure): Ite
   }
 
   const candidates = items.filter((item) => costs.has(item.id) && !isUntouchable(item, seen));
-  // Oldest and largest first; what the user put back goes last.
+  // What the user put back goes last, and only if the request would not fit with it.
+  const isSpared = (item: Item): boolean => isPutBack(item) && total <= room;
   const weight = (item: Item): number =>
-    item.decidedBy === 'user' ? 0 : (costs.get(item.id) ?? 0) * (items.length - itemIndex(item.id));
+    isPutBack(item) ? 0 : (costs.get(item.id) ?? 0) * (items.length - itemIndex(item.id));
 
+  // Oldest and largest first.
   for (const item of candidates.filter(isWhole).sort((a, b) => weight(b) - weight(a))) {
-    if (total <= target) break;
+    if (total <= target || isSpared(item)) break;
     const marker = costAs(item, textOf({ ...item, state: 'elided' }), calibration);
     if (2 * marker < (costs.get(item.id) ?? 0)) withhold(item, 'elided', marker);
   }
@@ -57,7 +59,8 @@ export function relieve({ items, bill, calibration, room, seen }: Pressure): Ite
       if (total <= target) break;
       const partner = pairs.get(item.id);
       if (partner ? isUntouchable(partner, seen) : item.kind === 'tool_call') continue;
-      for (const leaving of partner ? [item, partner] : [item]) withhold(leaving, 'excluded', 0);
+      const leaving = partner ? [item, partner] : [item];
+      if (!leaving.some(isSpared)) for (const each of leaving) withhold(each, 'excluded', 0);
     }
   }
   return [...changes.values()];
@@ -65,6 +68,10 @@ export function relieve({ items, bill, calibration, room, seen }: Pressure): Ite
 
 function isWhole(item: Item): boolean {
   return item.state === 'active';
+}
+
+function isPutBack(item: Item): boolean {
+  return isWhole(item) && item.decidedBy === 'user';
 }
 
 /** What elided items came to, in a few lines. */
