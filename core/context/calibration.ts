@@ -1,9 +1,9 @@
 import * as z from 'zod';
 
 /**
- * A model's prompt length is taken to be linear in a request's measures. A Kalman filter learns the
- * weights from the lengths that the server reports. Its last term, the drift, soaks up what the
- * weights cannot explain in this session, so an estimate errs only in the text that is new.
+ * A model's prompt length is taken to be linear in a request's measures, and a Kalman filter learns the
+ * weights from the lengths that the server reports. Each report also settles what the items that were
+ * new in that request really cost, so an estimate errs only in text that was never sent.
  */
 export const tallySchema = z.object({
   /** By cl100k. */
@@ -14,32 +14,45 @@ export const tallySchema = z.object({
   /** Messages and calls, each of which the template wraps. */
   messages: z.number(),
   calls: z.number(),
+  /** What the template puts before all else. */
+  preambles: z.number(),
+  /** Tokens that need no estimate. */
+  settled: z.number(),
 });
 export type Tally = z.infer<typeof tallySchema>;
 
-export const EMPTY_TALLY: Tally = { tokens: 0, digits: 0, lines: 0, symbols: 0, messages: 0, calls: 0 };
+export const EMPTY_TALLY: Tally = {
+  tokens: 0,
+  digits: 0,
+  lines: 0,
+  symbols: 0,
+  messages: 0,
+  calls: 0,
+  preambles: 0,
+  settled: 0,
+};
 
-// The six measures of a tally, the template's preamble, the drift.
-const PRIOR = [1, 0.2, 0.3, 0.05, 5, 12, 0, 0];
-const PRIOR_SPREAD = [0.12, 0.35, 0.5, 0.15, 2, 10, 60, 0];
-const DRIFT = 7;
+// In the order of a tally's measures.
+const PRIOR = [1, 0.2, 0.3, 0.05, 5, 12, 0];
+const PRIOR_SPREAD = [0.12, 0.35, 0.5, 0.15, 2, 10, 120];
 /** The share of new text by which a calibrated estimate is still expected to be off. */
-const UNEXPLAINED = 0.015;
+const UNEXPLAINED = 0.025;
+
+/** No vocabulary is further from cl100k than this. */
+const LEAST = 0.5;
+const MOST = 3;
 
 const vector = z.array(z.number()).length(PRIOR.length);
 
 export const calibrationSchema = z.object({
   weights: vector,
   covariance: z.array(vector).length(PRIOR.length),
-  /** The `tokens` of the request last learned from in this session. */
-  anchor: z.number(),
 });
 export type Calibration = z.infer<typeof calibrationSchema>;
 
 export const UNCALIBRATED: Calibration = {
   weights: PRIOR,
   covariance: PRIOR_SPREAD.map((spread, row) => PRIOR.map((_, column) => (row === column ? spread ** 2 : 0))),
-  anchor: 0,
 };
 
 export function add(a: Tally, b: Partial<Tally>): Tally {
@@ -50,58 +63,76 @@ export function add(a: Tally, b: Partial<Tally>): Tally {
     symbols: a.symbols + (b.symbols ?? 0),
     messages: a.messages + (b.messages ?? 0),
     calls: a.calls + (b.calls ?? 0),
+    preambles: a.preambles + (b.preambles ?? 0),
+    settled: a.settled + (b.settled ?? 0),
   };
 }
 
 /** The tokens that a stretch of a request takes. */
 export function price({ weights }: Calibration, tally: Tally): number {
-  return Math.max(1, Math.round(dot(weights, featuresOf(tally, 0))));
+  return Math.max(1, Math.round(estimate(weights, tally)));
 }
 
-/** The tokens that a request takes beyond its parts. It can be negative. */
-export function overhead({ weights }: Calibration): number {
-  return Math.round(dot(weights, featuresOf(EMPTY_TALLY, 1)));
+/** Numbered source code of which `estimateTokens` guesses 1,200. */
+const TYPICAL_CODE: Tally = { ...EMPTY_TALLY, tokens: 1000, digits: 200, lines: 100, symbols: 450 };
+
+/** How many of the model's tokens go to one that is guessed; at least one. */
+export function scaleOf(calibration: Calibration): number {
+  return Math.max(1, price(calibration, TYPICAL_CODE) / 1200);
 }
 
-export function learn(calibration: Calibration, tally: Tally, reported: number): Calibration {
-  const features = featuresOf(tally, 1);
-  if (isAbsurd(reported, dot(PRIOR, features))) return calibration;
+export interface Lesson {
+  readonly calibration: Calibration;
+  /** What each of the fresh parts cost. */
+  readonly costs: readonly number[];
+}
 
-  const noise = (UNEXPLAINED * (tally.tokens - calibration.anchor)) ** 2 + 1;
-  const before = calibration.covariance.map((row, index) =>
-    index === DRIFT ? row.with(DRIFT, (row[DRIFT] ?? 0) + noise) : row,
-  );
-  const gain = before.map((row) => dot(row, features));
-  const variance = dot(gain, features) + 1;
-  const surprise = reported - dot(calibration.weights, features);
-  const learned: Calibration = {
-    weights: plus(calibration.weights, gain, surprise / variance),
-    covariance: before.map((row, index) => plus(row, gain, -(gain[index] ?? 0) / variance)),
-    anchor: tally.tokens,
+/** Learns from a request of `fresh` parts and the `rest`. An absurd report teaches nothing. */
+export function learn(
+  { weights, covariance }: Calibration,
+  rest: Tally,
+  fresh: readonly Tally[],
+  reported: number,
+): Lesson | undefined {
+  const tally = fresh.reduce(add, rest);
+  if (isAbsurd(reported, tally)) return undefined;
+
+  const features = featuresOf(tally);
+  const gain = covariance.map((row) => dot(row, features));
+  const variance = dot(gain, features) + (UNEXPLAINED * tally.tokens) ** 2 + 25;
+  const learned = plus(weights, gain, (reported - estimate(weights, tally)) / variance);
+  const unexplained = (reported - estimate(learned, tally)) / Math.max(1, tally.tokens - rest.tokens);
+  return {
+    calibration: {
+      weights: learned.with(0, Math.min(Math.max(learned[0] ?? 1, LEAST), MOST)),
+      covariance: covariance.map((row, index) => plus(row, gain, -(gain[index] ?? 0) / variance)),
+    },
+    costs: fresh.map((part) => Math.max(1, Math.round(estimate(learned, part) + unexplained * part.tokens))),
   };
-  // Reports that are each plausible can still contradict each other, as when a server omits cached tokens.
-  return isAbsurd(learned.weights[0] ?? 0, 1) ? calibration : learned;
 }
 
-/** What carries over to another session: the weights, held a little less firmly, and no drift. */
+/** For another session, which may have another template: the same weights, held a little less firmly. */
 export function carriedOver({ weights, covariance }: Calibration): Calibration {
   return {
-    weights: weights.with(DRIFT, 0),
-    covariance: UNCALIBRATED.covariance.map((prior, row) =>
-      prior.map((value, column) =>
-        row === DRIFT || column === DRIFT ? 0 : 0.98 * (covariance[row]?.[column] ?? 0) + 0.02 * value,
-      ),
-    ),
-    anchor: 0,
+    weights,
+    covariance: covariance.map((row, index) => plus(row, UNCALIBRATED.covariance[index] ?? [], 0.02)),
   };
 }
 
-function isAbsurd(reported: number, expected: number): boolean {
-  return !(reported >= 0.5 * expected && reported <= 3 * expected);
+/** Judged on the new text alone, which also catches a server that leaves cached tokens out of its count. */
+function isAbsurd(reported: number, tally: Tally): boolean {
+  const expected = estimate(PRIOR, tally) - tally.settled;
+  const slack = 0.02 * tally.settled;
+  const observed = reported - tally.settled;
+  return !(observed >= LEAST * expected - slack && observed <= MOST * expected + slack);
 }
 
-function featuresOf({ tokens, digits, lines, symbols, messages, calls }: Tally, requests: number): number[] {
-  return [tokens, digits, lines, symbols, messages, calls, requests, requests];
+function estimate(weights: readonly number[], tally: Tally): number {
+  return dot(weights, featuresOf(tally)) + tally.settled;
+}
+
+function featuresOf({ tokens, digits, lines, symbols, messages, calls, preambles }: Tally): number[] {
+  return [tokens, digits, lines, symbols, messages, calls, preambles];
 }
 
 function dot(a: readonly number[], b: readonly number[]): number {

@@ -1,47 +1,64 @@
-import { add, type Calibration, EMPTY_TALLY, overhead, price, type Tally } from './calibration';
+import { add, type Calibration, EMPTY_TALLY, price, type Tally } from './calibration';
 import type { Item } from './item';
 import { type Conversation, type Part, partsOfTurn } from './projection';
 import { roughSize } from './size';
+
+/** What a template wraps around a part. */
+export type Wrapping = Pick<Tally, 'messages' | 'calls' | 'preambles'>;
 
 export interface Bill {
   /** The cost of each item that is sent, in the order sent. They add up to `total`. */
   readonly costs: ReadonlyMap<string, number>;
   readonly total: number;
-  readonly tally: Tally;
+  /** The items whose true cost the server's report will settle, and the tally of all else. */
+  readonly fresh: ({ id: string } & Wrapping)[];
+  readonly rest: Tally;
 }
 
 export function billOf({ system, tools, turns }: Conversation, calibration: Calibration): Bill {
   const costs = new Map<string, number>();
-  let tally = EMPTY_TALLY;
-  // What the template and fillers add has no item of its own, so the nearest item carries it.
-  let carried = overhead(calibration);
+  const fresh: Bill['fresh'] = [];
+  let rest = EMPTY_TALLY;
+  let total = 0;
   let payer: string | undefined;
 
   for (const parts of [[...system, ...tools], ...turns.map(partsOfTurn)]) {
     for (const [index, part] of parts.entries()) {
-      const own = add(tallyOf(part), { messages: index === 0 ? 1 : 0 });
-      tally = add(tally, own);
-      carried += price(calibration, own);
-      payer = part.item?.id ?? payer;
+      const { item } = part;
+      // A filler has no item of its own, so the item before it pays.
+      payer = item?.id ?? payer;
       if (payer === undefined) continue;
-      const charge = Math.max(carried, 1);
-      costs.set(payer, (costs.get(payer) ?? 0) + charge);
-      carried -= charge;
+      const wrapping = {
+        messages: index === 0 ? 1 : 0,
+        calls: item?.kind === 'tool_call' ? 1 : 0,
+        preambles: total === 0 ? 1 : 0,
+      };
+      const { known, unsettled } = tallyOf(part, wrapping);
+      rest = add(rest, known);
+      if (unsettled) fresh.push({ id: payer, ...wrapping });
+      const cost = price(calibration, add(known, unsettled ?? {}));
+      costs.set(payer, (costs.get(payer) ?? 0) + cost);
+      total += cost;
     }
   }
-  let total = 0;
-  for (const cost of costs.values()) total += cost;
-  return { costs, total, tally };
+  return { costs, total, fresh, rest };
 }
 
 /** What an item would cost if it were sent as `text`. */
 export function costAs(item: Item, text: string, calibration: Calibration): number {
-  return price(calibration, tallyOf({ item, text }));
+  const { known, unsettled } = tallyOf({ item, text }, EMPTY_TALLY);
+  return price(calibration, add(known, unsettled ?? {}));
 }
 
-function tallyOf({ item, text }: Part): Tally {
-  const wrapping = add(EMPTY_TALLY, { calls: item?.kind === 'tool_call' ? 1 : 0 });
-  if (!item || !text.startsWith(item.content)) return add(wrapping, roughSize(text));
-  const whole = add(wrapping, item.size);
-  return text.length === item.content.length ? whole : add(whole, roughSize(text.slice(item.content.length)));
+/** A part's measures, with those of an item that was never reported on kept apart. */
+function tallyOf({ item, text }: Part, wrapping: Wrapping): { known: Tally; unsettled?: Tally } {
+  const wrapped = add(EMPTY_TALLY, wrapping);
+  if (!item || (text !== item.content && !text.startsWith(item.content)))
+    return { known: add(wrapped, roughSize(text)) };
+  const note =
+    text === item.content ? EMPTY_TALLY : add(EMPTY_TALLY, roughSize(text.slice(item.content.length)));
+  const { settled } = item.size;
+  return settled === undefined
+    ? { known: note, unsettled: add(wrapped, item.size) }
+    : { known: add(note, { settled }) };
 }

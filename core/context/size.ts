@@ -9,6 +9,8 @@ export const sizeSchema = z.object({
   digits: z.number(),
   lines: z.number(),
   symbols: z.number(),
+  /** Its cost in the model's own tokens, wrapping included, as worked out from the server's report. */
+  settled: z.number().optional(),
   /** Guessed, because the tokenizer was not loaded yet. */
   rough: z.literal(true).optional(),
 });
@@ -16,9 +18,15 @@ export type Size = z.infer<typeof sizeSchema>;
 
 const PIECES = / ?[A-Z]?[a-z]{1,7}| ?[A-Z]{1,3}|\d{1,2}| ?[!-/:-@[-`{-~]{1,2}|\s{1,8}|[^]/g;
 
+/** Letters that spell no word, as in a key or a gene, take a token for every two or so. */
+const UNWORDLY =
+  /(?<=[a-z]{16})[a-z]{2}|[jq][a-z](?<!qu|j[aeious])|[vz][^\W\daeiouyA-Z_]|[b-df-hj-np-tv-xz](?=[b-df-hj-np-tv-xz]{3})/g;
+/** A character of three bytes takes one to three tokens. */
+const WIDE = /[\u0800-\ud7ff\ue000-\uffff]/g;
+
 /** A quick guess, usually a little high, for bounding output without the tokenizer. */
 export function estimateTokens(text: string): number {
-  return countMatches(text, PIECES);
+  return countMatches(text, PIECES) + countMatches(text, UNWORDLY) + Math.floor(countMatches(text, WIDE) / 2);
 }
 
 export function sizeOf(text: string, tokens: number): Size {

@@ -43,11 +43,11 @@ export function conclude(state: State, task: Task): SessionEvent[] | undefined {
 }
 
 /** Only where the model made no edit itself: then its code is the change, not an account of one. */
-function hasCodeToPlace(state: State, { answered, placed, answer, attempt }: Task): boolean {
+function hasCodeToPlace(state: State, { answered, placed, cutOff, attempt }: Task): boolean {
   const { mode, model } = state.settings;
   const isWanted = attempt.staged.length === 0 && (!isOnDisk(attempt) || attempt.repairAsked);
   const isAllowed = mode === 'build' && model.help === 'guided' && !isDropped(state, 'apply_patch');
-  return answered && !placed && isWanted && isAllowed && answer.includes('```');
+  return answered && !cutOff && !placed && isWanted && isAllowed;
 }
 
 function isBeyondRepair({ settings }: State, { attempt, ...task }: Task): boolean {

@@ -11,7 +11,7 @@ import { speedSchema, usageSchema } from '../gateway/wire';
 import { grantSchema, questionSchema } from '../policy/approvals';
 import { diffScopeSchema } from './commands';
 import { settingsSchema } from './settings';
-import { callSchema, endSchema, excerptSchema } from './state';
+import { callSchema, endSchema, excerptSchema, freshSchema } from './state';
 
 const items = z.array(itemSchema);
 const steps = z.array(changeStepSchema);
@@ -56,13 +56,15 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('context.amended', { items, amendment: amendmentSchema }),
   event('context.undone', { index: z.number().int() }),
   event('context.redone', {}),
-  event('counter.calibrated', { calibration: calibrationSchema }),
+  event('counter.calibrated', { calibration: calibrationSchema, settled: z.record(id, z.number()) }),
+  /** Another model counts otherwise. */
+  event('counter.replaced', { calibration: calibrationSchema }),
 
   event('request.sent', {
     delta: deltaSchema,
     estimated: z.number(),
-    tally: tallySchema,
-    guessed: strings,
+    fresh: freshSchema,
+    rest: tallySchema,
     cacheBreak: z.string().optional(),
   }),
   /** `items` keep what had arrived of the reply. */

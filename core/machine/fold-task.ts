@@ -147,7 +147,9 @@ function sentBack(task: Task, purpose: string): Partial<Task> {
 
 function replied(task: Task, event: EventOf<'reply.received'>, state: State): Partial<Task> {
   const answered = event.calls.length === 0 && event.invalid.length === 0;
-  const text = event.items.flatMap((item) => (item.kind === 'assistant' ? [item.content] : [])).join('\n\n');
+  const text = event.items
+    .flatMap((item) => (item.kind === 'assistant' && item.source === 'model' ? [item.content] : []))
+    .join('\n\n');
   return {
     ...stepped(task, event.steps),
     requesting: false,

@@ -1,5 +1,4 @@
-import { type Amendment, findItem, type ItemChange, patched } from '../context/amend';
-import { add } from '../context/calibration';
+import { type Amendment, findItem, type ItemChange, paired, patched } from '../context/amend';
 import { headline, type Item, itemIndex } from '../context/item';
 import type { Size } from '../context/size';
 import { applyDelta } from '../gateway/protocols/delta';
@@ -98,7 +97,7 @@ function foldSession(draft: Draft, event: SessionEvent): void {
 function foldContext(draft: Draft, event: SessionEvent): void {
   switch (event.type) {
     case 'items.measured':
-      for (const [id, size] of Object.entries(event.sizes)) measure(draft, id, size);
+      for (const [id, size] of Object.entries(event.sizes)) resize(draft, id, size);
       break;
     case 'items.staled':
       for (const item of event.ids.map((id) => findItem(draft.items, id))) {
@@ -120,7 +119,7 @@ function foldContext(draft: Draft, event: SessionEvent): void {
       break;
     case 'context.undone':
       for (const amendment of draft.amendments.splice(event.index, 1)) {
-        patch(draft, amendment.changes, 'before');
+        patch(draft, paired(draft.items, amendment.changes, 'before'), 'before');
         draft.undone.push(amendment);
       }
       break;
@@ -137,9 +136,9 @@ function foldRequest(draft: Draft, event: SessionEvent): void {
   const last = draft.lastRequest;
   switch (event.type) {
     case 'request.sent': {
-      const { estimated, tally, guessed } = event;
+      const { estimated, fresh, rest } = event;
       const body = applyDelta(last?.body, event.delta);
-      draft.lastRequest = { body, items: draft.items.length, estimated, tally, guessed, learned: false };
+      draft.lastRequest = { body, items: draft.items.length, estimated, fresh, rest, learned: false };
       break;
     }
     case 'request.abandoned':
@@ -154,8 +153,10 @@ function foldRequest(draft: Draft, event: SessionEvent): void {
       }
       break;
     case 'counter.calibrated':
+    case 'counter.replaced':
       draft.calibration = event.calibration;
       if (last) draft.lastRequest = { ...last, learned: true };
+      settle(draft, event);
       break;
   }
 }
@@ -169,23 +170,27 @@ function put(draft: Draft, item: Item): void {
 function patch(draft: Draft, changes: readonly ItemChange[], side: 'before' | 'after'): void {
   for (const change of changes) {
     draft.items[itemIndex(change.id)] = patched(findItem(draft.items, change.id), change[side]);
+    const last = draft.lastRequest;
+    // The report on the last request says nothing about text that has replaced what it held.
+    if (change[side].content !== undefined && last?.fresh.some(({ id }) => id === change.id))
+      draft.lastRequest = { ...last, learned: true };
   }
 }
 
 function redo(draft: Draft, amendment: Amendment): void {
-  patch(draft, amendment.changes, 'after');
+  patch(draft, paired(draft.items, amendment.changes, 'after'), 'after');
   draft.amendments.push(amendment);
 }
 
-/** The last request may have counted the item by its guess; the counter must learn from the true tally. */
-function measure(draft: Draft, id: string, size: Size): void {
-  const item = findItem(draft.items, id);
-  draft.items[itemIndex(id)] = { ...item, size };
-  const last = draft.lastRequest;
-  if (!last?.guessed.includes(id)) return;
-  draft.lastRequest = {
-    ...last,
-    tally: add(last.tally, { tokens: size.tokens - item.size.tokens }),
-    guessed: last.guessed.filter((other) => other !== id),
-  };
+function resize(draft: Draft, id: string, size: Size): void {
+  draft.items[itemIndex(id)] = { ...findItem(draft.items, id), size };
+}
+
+function settle(draft: Draft, event: EventOf<'counter.calibrated' | 'counter.replaced'>): void {
+  if (event.type === 'counter.replaced') {
+    draft.items = draft.items.map(({ size: { settled: _settled, ...size }, ...item }) => ({ ...item, size }));
+    return;
+  }
+  for (const [id, settled] of Object.entries(event.settled))
+    resize(draft, id, { ...findItem(draft.items, id).size, settled });
 }

@@ -10,7 +10,7 @@ import type { EventOf, SessionEvent } from './events';
 import { fold } from './fold';
 import { defersTools } from './prefix';
 import { NOTES } from './prompts';
-import { newItems, openTask, type State } from './state';
+import { lastTask, newItems, type State, type Task } from './state';
 
 export interface NextRequest extends RenderedRequest {
   /** What the runtime records before it sends, and the state that results. */
@@ -92,14 +92,22 @@ export function toolOffer(): Draft {
 function conversationOf(state: State): Conversation {
   return project(state.items, {
     deferTools: defersTools(state.settings),
-    awaitsReply: openTask(state) !== undefined,
+    awaitsReply: askingTask(state) !== undefined,
   });
 }
 
+/** The task whose request comes next: one that is open, or would be after a retry or a continue. */
+function askingTask(state: State): Task | undefined {
+  const task = lastTask(state);
+  const goesOn = task && (!task.end || task.end.resume !== undefined);
+  return goesOn && (!task.answered || task.cutOff || state.queue.length > 0) ? task : undefined;
+}
+
 function notesFor(state: State): Draft[] {
-  const task = openTask(state);
+  const task = askingTask(state);
   if (!task) return [];
   const notes: Draft[] = [];
+  if (task.cutOff && state.items.at(-1)?.source === 'model') notes.push(runtimeNote('cut off', NOTES.cutOff));
   if (state.changedFiles.length > 0) notes.push(runtimeNote('stale', NOTES.stale(state.changedFiles)));
   if (state.settings.model.help !== 'guided') return notes;
 

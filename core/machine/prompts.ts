@@ -45,6 +45,7 @@ export const NOTES = {
   /** A weak model repeats its call unless it hears the question again. */
   reminder: (prompt: string): string => `With that result, go on with: ${prompt}`,
   lookFurther: (prompt: string): string => `Search the repository, then answer: ${prompt}`,
+  cutOff: 'You were cut off. Continue from there.',
   empty: 'Your reply was empty. Call a tool, or answer.',
   noEdit: 'No file was changed. Make the change with apply_patch or create_file.',
   stale: (paths: readonly string[]): string =>

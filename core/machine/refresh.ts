@@ -1,5 +1,6 @@
 /** Brings the state up to date with the world before a request is built from it. */
-import { learn } from '../context/calibration';
+import { findItem } from '../context/amend';
+import { add, EMPTY_TALLY, learn } from '../context/calibration';
 import type { Item } from '../context/item';
 import { loadTokenizer } from '../context/tokenizer';
 import { type Environment, wholeWorkspace } from './environment';
@@ -19,6 +20,11 @@ export async function refresh(
   await markStale(recorder, environment);
   const { state } = recorder;
   if (!exact && !state.lastRequest && currentBill(state).total <= SAFE_TO_GUESS * roomOf(state)) return;
+  await recount(recorder, environment);
+}
+
+/** Counts what was only guessed, and learns from the server's last report. */
+export async function recount(recorder: Recorder, environment: Environment): Promise<void> {
   await measure(recorder);
   await calibrate(recorder, environment);
 }
@@ -68,15 +74,15 @@ async function measure(recorder: Recorder): Promise<void> {
 }
 
 async function calibrate(recorder: Recorder, { stateDir }: Environment): Promise<void> {
-  const { lastRequest, calibration: before, settings } = recorder.state;
-  if (
-    lastRequest?.reported === undefined ||
-    lastRequest.learned ||
-    lastRequest.body.model !== settings.model.model
-  )
-    return;
-  const calibration = learn(before, lastRequest.tally, lastRequest.reported);
-  if (calibration === before) return;
-  recorder.record({ type: 'counter.calibrated', actor: 'runtime', calibration });
+  const { lastRequest: last, items, settings } = recorder.state;
+  if (last?.reported === undefined || last.learned) return;
+  const parts = last.fresh.map(({ id, ...wrapping }) =>
+    add({ ...EMPTY_TALLY, ...wrapping }, findItem(items, id).size),
+  );
+  const lesson = learn(recorder.state.calibration, last.rest, parts, last.reported);
+  if (!lesson) return;
+  const { calibration, costs } = lesson;
+  const settled = Object.fromEntries(last.fresh.map(({ id }, index) => [id, costs[index] ?? 0]));
+  recorder.record({ type: 'counter.calibrated', actor: 'runtime', calibration, settled });
   await saveCalibration(stateDir, settings.model, calibration);
 }

@@ -34,10 +34,10 @@ export function replyEvent(
       drafts.push({ ...textDraft(block), ...(withheld && NOT_SENT_BACK) });
     }
   }
-  // The runtime's correction needs a turn of the model's before it, or two user messages would meet.
+  // What the runtime says next needs a turn of the model's before it, or it would alter a message already sent.
   const [attempted] = invalid;
-  if (attempted && !drafts.some(({ kind }) => kind !== 'reasoning')) {
-    const content = `I tried to call ${attempted.name ?? 'a tool'}.`;
+  if (!drafts.some(({ kind }) => kind !== 'reasoning')) {
+    const content = attempted ? `I tried to call ${attempted.name ?? 'a tool'}.` : '(no answer)';
     drafts.push({ kind: 'assistant', source: 'runtime', label: content, content });
   }
   const reasons = [...new Set(invalid.map(({ reason }) => reason))];

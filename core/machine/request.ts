@@ -15,8 +15,10 @@ import { type Environment, modelsWorkspace } from './environment';
 import type { SessionEvent } from './events';
 import { type NextRequest, nextRequest } from './next-request';
 import type { Recorder } from './recorder';
-import { refresh } from './refresh';
+import { rewrittenPrefix } from './prefix';
+import { recount, refresh } from './refresh';
 import { replyEvent, textDraft } from './reply';
+import type { Settings } from './settings';
 import { lastTask, newItems } from './state';
 import { nextMove } from './transitions';
 import { breakCause } from './view/context';
@@ -39,32 +41,32 @@ export async function performRequest(
   try {
     const reply = await stream(recorder, environment, next.body, signal);
     const parts = PROTOCOLS[settings.model.protocol].unwrap(reply.parts);
-    const blocks = await normalize({ ...reply, parts }, callShapes(settings));
+    const blocks = normalize({ ...reply, parts }, callShapes(settings));
     const answer = blocks.flatMap((block) => (block.kind === 'text' ? [block.text] : [])).join('\n');
     const workspace = modelsWorkspace(environment, lastTask(recorder.state)?.attempt.staged ?? []);
-    const missing = await missingPlaces(workspace, answer);
+    const missing = await missingPlaces(workspace, answer).catch(() => []);
     recorder.record(replyEvent(recorder.state, blocks, reply, missing));
   } catch (error) {
     recorder.record(...abandoned(recorder, signal.aborted ? undefined : error));
   } finally {
     recorder.show(undefined);
   }
+  // A guess runs high. A report above it is a lesson that must not wait for a next request, which may never come.
+  const { reported = 0, estimated = 0 } = recorder.state.lastRequest ?? {};
+  if (reported > estimated) await recount(recorder, environment);
 }
 
 function sentEvent(next: NextRequest): SessionEvent {
   const { state, bill, body } = next;
   const last = state.lastRequest?.body;
   const cacheBreak = last && cacheBreakOf(last, next);
-  const guessed = state.items.filter(
-    (item) => item.size.rough && item.state === 'active' && bill.costs.has(item.id),
-  );
   return {
     type: 'request.sent',
     actor: 'runtime',
     delta: deltaOf(last, body),
     estimated: bill.total,
-    tally: bill.tally,
-    guessed: guessed.map(({ id }) => id),
+    fresh: bill.fresh,
+    rest: bill.rest,
     cacheBreak: cacheBreak && breakCause(state, cacheBreak),
   };
 }
@@ -145,12 +147,28 @@ function abandoned({ state, activity }: Recorder, error: unknown): SessionEvent[
       reported: overflow?.promptTokens,
     },
   ];
-  const { settings } = state;
-  if (overflow?.window !== undefined && overflow.window < settings.model.window) {
-    const model = { ...settings.model, window: overflow.window };
-    events.push({ type: 'settings.changed', actor: 'runtime', settings: { ...settings, model }, items: [] });
+  if (!failure) return events;
+
+  const { settings: before } = state;
+  const lacksTools = failure.code === 'tools_unsupported' && before.model.protocol === 'native';
+  const window = Math.min(overflow?.window ?? Infinity, before.model.window);
+  // What the server has just revealed about itself holds for the retry.
+  if (lacksTools || window < before.model.window) {
+    const settings: Settings = {
+      ...before,
+      model: { ...before.model, window, ...(lacksTools && { protocol: 'text' }) },
+    };
+    events.push({
+      type: 'settings.changed',
+      actor: 'runtime',
+      settings,
+      items: rewrittenPrefix(state.items, before, settings),
+    });
   }
-  return failure ? [...events, failed(failure)] : events;
+  const cure = lacksTools
+    ? `This session now uses the text protocol: retry. Otherwise: ${failure.cure}`
+    : failure.cure;
+  return [...events, failed({ ...failure, cure })];
 }
 
 function failed(failure: Failure): SessionEvent {

@@ -78,14 +78,18 @@ const taskSchema = z.object({
 });
 export type Task = Readonly<z.infer<typeof taskSchema>>;
 
+export const freshSchema = z.array(
+  tallySchema.pick({ messages: true, calls: true, preambles: true }).extend({ id: z.string() }),
+);
+
 const lastRequestSchema = z.object({
   body: z.looseObject({ model: z.string(), messages: z.array(wireMessageSchema).readonly() }),
   /** How many items there were. */
   items: z.number().int(),
   estimated: z.number(),
-  tally: tallySchema,
-  /** Items that the tally counts by a guess. */
-  guessed: z.array(z.string()),
+  /** As in its bill. */
+  fresh: freshSchema,
+  rest: tallySchema,
   reported: z.number().optional(),
   cached: z.number().optional(),
   learned: z.boolean(),

@@ -1,9 +1,11 @@
 /** Calls that start a process: a discovered check, or the opt-in shell. */
+import { sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { hasVerdict, isOnDisk } from '../../changes/attempt';
 import { discoverChecks, failuresIn, findCheck, summarizeOutput } from '../../changes/checks';
 import { nodeFiles } from '../../host/node-files';
 import { openWorkspace } from '../../host/workspace';
-import type { Check, CheckRun, RunOptions } from '../../host/ports';
+import type { Check, CheckRun } from '../../host/ports';
 import { RUN_VERIFICATION, SHELL } from '../../tools/definitions';
 import { OUTCOMES } from '../endings';
 import { DEFAULT_CHECK_TIMEOUT_MS, wholeWorkspace } from '../environment';
@@ -56,7 +58,7 @@ function sameName(a: string, b: string): boolean {
 
 async function runCheck(scope: CallScope, check: Check): Promise<Outcome> {
   const intact = await isIntact(scope);
-  const run = await scope.environment.host.checks.run(check, runOptions(scope));
+  const run = await runFor(scope, check);
   const outcome = hasVerdict(run) && !(intact && (await isIntact(scope))) ? 'disturbed' : run.outcome;
   const failures = outcome === 'failed' ? failuresIn(run.output) : [];
   const where = scope.task.attempt.takenBack ? ' without the change' : '';
@@ -95,7 +97,7 @@ export function planShell(scope: CallScope): Plan {
     question: { kind: 'shell', command, fingerprint: fingerprintOf([scope.call.id, command]), cautions },
     async run() {
       const check: Check = { name: 'shell', kind: 'other', command, cwd: '.', definedBy: [] };
-      const run = await scope.environment.host.checks.run(check, runOptions(scope));
+      const run = await runFor(scope, check);
       const heading = `The command ${run.exitCode === undefined ? OUTCOMES[run.outcome] : 'ended'}`;
       return {
         failed: run.outcome !== 'passed',
@@ -105,8 +107,14 @@ export function planShell(scope: CallScope): Plan {
   };
 }
 
-function runOptions({ environment, signal, onOutput }: CallScope): RunOptions {
-  return { timeoutMs: environment.checkTimeoutMs ?? DEFAULT_CHECK_TIMEOUT_MS, signal, onOutput };
+/** Absolute paths cost tokens, and a model copies them, so the workspace's own become relative. */
+async function runFor({ environment, signal, onOutput }: CallScope, check: Check): Promise<CheckRun> {
+  const { host, checkTimeoutMs: timeoutMs = DEFAULT_CHECK_TIMEOUT_MS } = environment;
+  const run = await host.checks.run(check, { timeoutMs, signal, onOutput });
+  const output = run.output
+    .replaceAll(`${pathToFileURL(host.root).href}/`, '')
+    .replaceAll(host.root + sep, '');
+  return { ...run, output };
 }
 
 function report(heading: string, { exitCode, output }: CheckRun, budget: number): string {

@@ -2,7 +2,8 @@
 import { posix } from 'node:path';
 import type * as z from 'zod';
 import type { ChangeStep } from '../../changes/attempt';
-import { failureOf } from '../../errors';
+import { combine, fileAndFolderIn } from '../../changes/change-set';
+import { failureOf, ReinsError } from '../../errors';
 import type { Workspace } from '../../host/ports';
 import * as definitions from '../../tools/definitions';
 import { findFiles, listDirectory, readFile, searchText } from '../../tools/read';
@@ -67,14 +68,16 @@ function editing<Parameters extends z.ZodObject>(
 ): Planner {
   return (scope) => ({
     run: () =>
-      handle(tool.parameters.parse(scope.call.arguments), contextOf(scope)).then(
-        (output) => staged(scope, output),
-        (error: unknown) => failedEdit(scope, error),
-      ),
+      handle(tool.parameters.parse(scope.call.arguments), contextOf(scope))
+        .then((output) => staged(scope, output))
+        .catch((error: unknown) => failedEdit(scope, error)),
   });
 }
 
 function staged({ state, task }: CallScope, { staged: changes = [], ...result }: ToolOutput): Outcome {
+  const folder = fileAndFolderIn(combine(task.attempt.staged, changes));
+  if (folder !== undefined)
+    throw new ReinsError('is_folder', `${folder} is a folder.`, 'Choose another path.');
   const steps: ChangeStep[] = [{ kind: 'staged', changes }];
   // An edit too broken to name its file is made good by a later reply's edit, not by its neighbour.
   const besideBroken = state.items

@@ -1,10 +1,12 @@
 /** Takes one call through the gate: plan it, ask if it needs asking, run it, record the outcome. */
+import { scaleOf } from '../../context/calibration';
 import { failureOf, ReinsError } from '../../errors';
 import { ended } from '../conclude';
 import { type Environment, modelsWorkspace } from '../environment';
 import { effectOf, isApproved, refusalOf } from '../gate';
-import { freeRoom, roomOf } from '../next-request';
+import { currentBill, freeRoom, roomOf } from '../next-request';
 import type { Recorder } from '../recorder';
+import { recount } from '../refresh';
 import { type Call, lastTask, type State, type Task } from '../state';
 import { planAmend } from './amend';
 import { FILE_PLANNERS } from './files';
@@ -28,6 +30,8 @@ export async function performCall(
   call: Call,
   signal: AbortSignal,
 ): Promise<void> {
+  // A result's budget rests on what the last report says of this model's tokens.
+  if (call.actor === 'model' && !recorder.state.lastRequest?.learned) await recount(recorder, environment);
   const { state } = recorder;
   const task = lastTask(state);
   if (!task) return;
@@ -95,8 +99,7 @@ function failure(call: Call, error: unknown): Outcome {
   const outcome = failedOutcome(call, cause);
   if (call.actor !== 'runtime' || call.name === 'read_file') return outcome;
 
-  const wrote =
-    effectOf(call) !== 'read' && cause.code !== 'apply_failed' && cause.code !== 'journal_unwritable';
+  const wrote = effectOf(call) !== 'read' && cause.code !== 'apply_failed';
   const resume = effectOf(call) === 'read' ? undefined : 'continue';
   return {
     ...(call.name === 'look' ? {} : outcome),
@@ -109,14 +112,17 @@ function failure(call: Call, error: unknown): Outcome {
 
 const TURN_SHARE = 0.45;
 const MOST_A_TURN = { guided: 1500, standard: 12_000, off: 12_000 };
-const LEAST_A_CALL = 60;
+const LEAST_A_CALL = 20;
 
 /** The runtime may not elide what the model has not seen, so the results of a turn share one budget. */
 function resultBudget(state: State, { calls }: Task): number {
   const finished = state.items.slice(state.seen).filter(({ kind }) => kind === 'tool_result');
   const spent = finished.reduce((sum, { size }) => sum + size.tokens, 0);
   const turn = Math.min(roomOf(state) * TURN_SHARE, MOST_A_TURN[state.settings.model.help]) - spent;
-  // Each call and the wrapping of its result take room too, and estimates can be low.
-  const free = 0.75 * freeRoom(state) - 50 * (calls.length + finished.length);
-  return Math.max(LEAST_A_CALL, Math.floor(Math.min(turn, free) / calls.length));
+  // The calls and the wrapping of their results take room too, and a guess can be low.
+  const { costs } = currentBill(state);
+  const said = state.items.slice(state.seen).filter(({ kind }) => kind === 'tool_call');
+  const taken = said.reduce((sum, { id }) => sum + Math.min(costs.get(id) ?? 0, 100), 0);
+  const free = 0.8 * (freeRoom(state) - taken) - 10 * calls.length;
+  return Math.max(LEAST_A_CALL, Math.floor(Math.min(turn, free) / scaleOf(state.calibration) / calls.length));
 }

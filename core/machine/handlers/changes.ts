@@ -3,6 +3,7 @@ import { type ChangeStep, isOnDisk } from '../../changes/attempt';
 import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
 import { runtimeNote } from '../../context/item';
 import { ReinsError } from '../../errors';
+import type { Question } from '../../policy/approvals';
 import { currentBytes } from '../calls/disk';
 import { ledgerOf, wholeWorkspace } from '../environment';
 import type { SessionEvent } from '../events';
@@ -18,14 +19,25 @@ export const CHANGE_HANDLERS: Handlers<
 > = {
   async 'review.judge'({ hunks, verdict, reason }, { recorder }) {
     const { staged } = openReview(recorder.state).task.attempt;
-    const ids = (await (await reviews()).reviewOf(staged)).flatMap((file) => file.hunks.map(({ id }) => id));
-    const { task, call, fingerprint } = openReview(recorder.state, staged);
+    const files = await (await reviews()).reviewOf(staged);
+    const ids = files.flatMap((file) => file.hunks.map(({ id }) => id));
+    const { task, call, question } = openReview(recorder.state, staged);
     if (!hunks.every((id) => ids.includes(id)))
       throw notNow('That hunk is no longer in the review.', 'Look at it again.');
 
     recorder.record(advanced(task, { kind: 'judged', hunks, verdict, reason: reason?.trim() }));
-    if (ids.every((id) => hunks.includes(id) || id in task.attempt.verdicts)) {
-      recorder.record({ type: 'call.approved', actor: 'user', id: call.id, fingerprint });
+    const { verdicts } = openReview(recorder.state).task.attempt;
+    // Saving the user's buffer takes an approval of its own: "Save and apply".
+    const saves = files
+      .filter(({ path, movedFrom }) => question.unsaved.some((each) => each === path || each === movedFrom))
+      .some((file) => file.hunks.some(({ id }) => verdicts[id] === 'accepted'));
+    if (!saves && ids.every((id) => id in verdicts)) {
+      recorder.record({
+        type: 'call.approved',
+        actor: 'user',
+        id: call.id,
+        fingerprint: question.fingerprint,
+      });
     }
   },
 
@@ -88,13 +100,16 @@ export function undoableTask(state: State): Task | undefined {
 }
 
 /** `staged` is what the command was worked out against; if that has changed, the command is void. */
-function openReview(state: State, staged?: ChangeSet): { task: Task; call: Call; fingerprint: string } {
+function openReview(
+  state: State,
+  staged?: ChangeSet,
+): { task: Task; call: Call; question: Extract<Question, { kind: 'review' }> } {
   const task = openTask(state);
   const call = askingCall(state);
   if (!task || call?.question?.kind !== 'review') throw notNow('No change is waiting for review.');
   if (staged && staged !== task.attempt.staged)
     throw notNow('The change under review has changed.', 'Look at it again.');
-  return { task, call, fingerprint: call.question.fingerprint };
+  return { task, call, question: call.question };
 }
 
 function askAgain({ id }: Call): SessionEvent {

@@ -17,7 +17,8 @@ const LONGEST_PROMPT = 1_000_000;
 export const TASK_HANDLERS: Handlers<
   'prompt' | 'cancel' | 'retry' | 'continue' | 'configure' | 'rename' | 'handover'
 > = {
-  async prompt({ text, interrupt, scope }, { recorder, halt }) {
+  async prompt({ text, interrupt, scope }, controls) {
+    const { recorder, halt } = controls;
     if (text.length > LONGEST_PROMPT) {
       throw new ReinsError(
         'too_large',
@@ -25,6 +26,8 @@ export const TASK_HANDLERS: Handlers<
         'Save it as a file, and name that.',
       );
     }
+    // A task that was rolled back is only tidying up, and has no request left to join.
+    if (openTask(recorder.state)?.attempt.takenBack) await stopTask(controls);
     if (interrupt) {
       await halt();
       const calls = openTask(recorder.state)?.calls ?? [];
@@ -108,7 +111,7 @@ export function configure(changes: Partial<Settings>, { recorder, environment }:
   });
   if (calibrationKey(settings.model) !== calibrationKey(before.model)) {
     const calibration = loadCalibration(environment.stateDir, settings.model);
-    recorder.record({ type: 'counter.calibrated', actor: 'runtime', calibration });
+    recorder.record({ type: 'counter.replaced', actor: 'runtime', calibration });
   }
 }
 

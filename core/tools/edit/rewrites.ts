@@ -16,9 +16,7 @@ export async function rewritesIn(
   shown: readonly Evidence[],
   workspace: Workspace,
 ): Promise<Rewrite[]> {
-  const blocks = [...answer.matchAll(/^ *```.*\n([^]*?)^ *```/gm)].map(([, code = '']) =>
-    code.replace(/^\d+\| ?/gm, ''),
-  );
+  const blocks = codeIn(answer);
   const rewrites = new Map<string, Rewrite[]>();
 
   for (const path of new Set(shown.map((lines) => lines.path))) {
@@ -48,6 +46,12 @@ export async function rewritesIn(
   return [...rewrites.values()]
     .flatMap((places) => (places.length === 1 ? places : []))
     .filter(({ old_text, new_text }) => old_text.replace(/\s/g, '') !== new_text.replace(/\s/g, ''));
+}
+
+/** The fenced blocks or, with none, the whole answer; without the headings and numbers of our own listings. */
+function codeIn(answer: string): string[] {
+  const fenced = [...answer.matchAll(/^ *```.*\n([^]*?)^ *```/gm)].map(([, code = '']) => code);
+  return (fenced.length > 0 ? fenced : [answer]).map((code) => code.replace(/^\S+:\d+-\d+$|^\d+\| ?/gm, ''));
 }
 
 async function definitionsOf(path: string, source: string): Promise<Definition[]> {

@@ -182,6 +182,37 @@ describe('asking a question', () => {
     assert.equal(t.session.settings.model.window, 2048);
   });
 
+  it('moves to the text protocol when the server turns out to have no tools', async () => {
+    const t = await start({
+      replies: [{ status: 400, body: { error: { message: 'mock does not support tools' } } }],
+    });
+    assert.equal((await t.ask()).failure?.code, 'tools_unsupported');
+    assert.equal((await t.go({ type: 'retry' })).status, 'done');
+    assert.deepEqual([t.offered(), t.sent().includes('- read_file(')], [[], true]);
+  });
+
+  for (const [name, reply] of [
+    ['an empty reply', ''],
+    ['an answer that was cut off', { text: 'One,', finishReason: 'length' }],
+  ] as const) {
+    it(`alters no message that was sent, after ${name}`, async () => {
+      const t = await start({ replies: [reply] });
+      if ((await t.ask()).status !== 'done') await t.go({ type: 'continue' });
+      await t.ask();
+      const [first, second, third] = t.server.requests.map(({ body }) => body.messages);
+      assert.deepEqual([second.slice(0, first.length), third.slice(0, second.length)], [first, second]);
+    });
+  }
+
+  it('previews what a retry will send, with the note of a file that changed meanwhile', async () => {
+    const t = await start({ files, replies: [calling(read('src/other.js')), { status: 500, body: 'oops' }] });
+    await t.ask();
+    t.write('src/other.js', 'changed');
+    const preview = await t.session.nextRequest();
+    await t.go({ type: 'retry' });
+    assert.deepEqual([preview, preview.includes('Changed since')], [t.server.requests[2].raw, true]);
+  });
+
   it('closes the connection on cancel, and can go on', async () => {
     const t = await start({ replies: [{ text: 'Never ends', hold: 'end' }] });
     await t.session.send({ type: 'prompt', text: 'Go.' });

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { loadTokenizer } from '../../../core/context/tokenizer';
+import type { RequestBody } from '../../../core/gateway/wire';
 import type { AmendOp } from '../../../core/internal';
 import { call, calling, read, type Scripted, useScripts } from '../../support/scripted';
 
@@ -44,6 +46,15 @@ describe('amending the context', () => {
     assert.equal((await viewOf(t, t.item('tool_call').id)).decidedBy, 'user');
     await amend(t, 'restore', id);
     assert.equal(await t.session.nextRequest(), whole);
+  });
+
+  it('keeps a call and its result together through an undo that is older than the result', async () => {
+    const t = await start({ files, replies: [calling(read('a.txt'))] });
+    await t.toReady();
+    await amend(t, 'exclude', t.item('tool_call').id);
+    await t.session.run();
+    await t.session.send({ type: 'amend.undo' });
+    assert.match(await t.session.nextRequest(), /alpha/);
   });
 
   it('shows where the cache will break, and logs the cause', async () => {
@@ -103,6 +114,22 @@ describe('the budget', () => {
     });
     assert.equal((await t.ask()).status, 'done');
     assert.equal(t.server.requests[1].body.messages.filter(({ role }) => role === 'tool').length, 16);
+  });
+
+  it("sizes results for a model whose tokens are half the counter's", async () => {
+    const t = await start({ files: { 'long.txt': text('word', 2000) }, model: { window: 4096 } });
+    const count = await loadTokenizer();
+    const lengthOf = ({ messages, tools }: RequestBody) =>
+      2 * count(JSON.stringify(tools) + messages.map(({ content }) => content).join()).tokens;
+    const range = (start_line: number) => calling(call('read_file', { path: 'long.txt', start_line }));
+    t.server.reply(
+      ...[range(1), range(500), range(900), { text: 'Ok.' }].map((turn) => (body: RequestBody) => ({
+        ...turn,
+        usage: { promptTokens: lengthOf(body) },
+      })),
+    );
+    assert.equal((await t.ask()).status, 'done');
+    for (const { body } of t.server.requests) assert.ok(lengthOf(body) < 4096);
   });
 
   it('goes on for hundreds of turns in a small window', async () => {

@@ -55,6 +55,11 @@ describe('a weak model in BUILD', () => {
     });
   }
 
+  it('has its code put in place when it comes bare, under a copied heading', async () => {
+    const { text } = await build('a.js', 'const LIMIT = 1;\n', ['a.js:1-1\nconst LIMIT = 5;']);
+    assert.equal(text, 'const LIMIT = 5;\n');
+  });
+
   it('is offered the tools when its code has no one place, and fails honestly', async () => {
     const source =
       'class A {\n  run() {\n    return 1;\n  }\n}\nclass B {\n  run() {\n    return 2;\n  }\n}\n';
