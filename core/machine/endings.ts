@@ -80,7 +80,13 @@ function endOfUnchanged({ attempt, sentBack, answer }: Task): End | undefined {
 function endOfAnswer({ cutOff, answer }: Task): End {
   if (cutOff) {
     const cure = 'Continue, or raise the output limit or the window.';
-    return end('escalated', 'cut_off', 'The answer was cut off at the length limit.', cure, 'continue');
+    return end(
+      'escalated',
+      'cut_off',
+      'The answer was cut off: it reached the length limit, or began to loop.',
+      cure,
+      'continue',
+    );
   }
   if (answer.trim() !== '') return { status: 'done' };
   return end('failed', 'no_answer', 'The model gave no answer.', 'Ask in other words, or try another model.');

@@ -1,12 +1,10 @@
 /** One request to the model, from the refreshed state to the recorded reply. */
 import type { Draft } from '../context/item';
 import { type Failure, failureOf } from '../errors';
-import { streamReply } from '../gateway/client';
 import { OverflowError } from '../gateway/failures';
-import { normalize, previewBlocks } from '../gateway/normalize';
+import { normalize } from '../gateway/normalize';
 import { PROTOCOLS } from '../gateway/protocols';
 import { cacheBreakOf, deltaOf } from '../gateway/protocols/delta';
-import type { RawReply, RequestBody } from '../gateway/wire';
 import type { Workspace } from '../host/ports';
 import { citationsIn } from '../policy/citations';
 import { callShapes } from '../tools/registry';
@@ -14,6 +12,7 @@ import { ended } from './conclude';
 import { type Environment, modelsWorkspace } from './environment';
 import type { SessionEvent } from './events';
 import { type NextRequest, nextRequest } from './next-request';
+import { receive } from './receive';
 import type { Recorder } from './recorder';
 import { rewrittenPrefix } from './prefix';
 import { recount, refresh } from './refresh';
@@ -39,7 +38,7 @@ export async function performRequest(
   recorder.record(...next.events, sentEvent(next));
   const { settings } = recorder.state;
   try {
-    const reply = await stream(recorder, environment, next.body, signal);
+    const reply = await receive(recorder, environment, next.body, signal);
     const parts = PROTOCOLS[settings.model.protocol].unwrap(reply.parts);
     const blocks = normalize({ ...reply, parts }, callShapes(settings));
     const answer = blocks.flatMap((block) => (block.kind === 'text' ? [block.text] : [])).join('\n');
@@ -69,47 +68,6 @@ function sentEvent(next: NextRequest): SessionEvent {
     rest: bill.rest,
     cacheBreak: cacheBreak && breakCause(state, cacheBreak),
   };
-}
-
-async function stream(
-  recorder: Recorder,
-  environment: Environment,
-  body: RequestBody,
-  signal: AbortSignal,
-): Promise<RawReply> {
-  const { model } = recorder.state.settings;
-  const startedAt = Date.now();
-  recorder.show({ startedAt, heardAt: startedAt, blocks: [] });
-  return streamReply(await unlessAborted(environment.endpointFor(model.server), signal), body, {
-    signal,
-    onUpdate(update) {
-      const heard = { startedAt, heardAt: Date.now() };
-      if (update.kind === 'progress') {
-        recorder.show({
-          ...heard,
-          progress: { processed: update.processed, total: update.total },
-          blocks: [],
-        });
-        return;
-      }
-      recorder.show({
-        ...heard,
-        // Worked out when a host draws it, not for every token.
-        get blocks() {
-          return previewBlocks(PROTOCOLS[model.protocol].unwrap(update.parts));
-        },
-      });
-    },
-  });
-}
-
-/** Loading a model can take minutes, and Stop must not wait for it. */
-function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new Error('Stopped.'));
-    signal.addEventListener('abort', abort, { once: true });
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }
 
 const MOST_CITATIONS = 40;

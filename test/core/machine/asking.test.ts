@@ -213,6 +213,15 @@ describe('asking a question', () => {
     assert.deepEqual([preview, preview.includes('Changed since')], [t.server.requests[2].raw, true]);
   });
 
+  it('stops a weak model that loops, and keeps what it said before', async () => {
+    const t = await start({
+      model: { help: 'guided' },
+      replies: [{ text: `It is 42. ${'And so on it goes. '.repeat(20)}`, hold: 'end' }],
+    });
+    const { status, answer } = await t.ask();
+    assert.deepEqual([status, answer.startsWith('It is 42.'), answer.length < 40], ['escalated', true, true]);
+  });
+
   it('closes the connection on cancel, and can go on', async () => {
     const t = await start({ replies: [{ text: 'Never ends', hold: 'end' }] });
     await t.session.send({ type: 'prompt', text: 'Go.' });
