@@ -17,7 +17,7 @@ export type FileChange = z.infer<typeof fileChangeSchema>;
 export type ChangeSet = readonly FileChange[];
 
 export const hunkSchema = z.object({
-  /** Derived from the path and the lines, so a verdict never carries over to other bytes. */
+  /** Derived from the path and the lines: a verdict follows a hunk that moves, and never passes to other bytes. */
   id: z.string(),
   oldStart: z.number().int(),
   newStart: z.number().int(),
@@ -40,6 +40,22 @@ export type FileReview = z.infer<typeof fileReviewSchema>;
 
 export function pathsOf(changes: ChangeSet): string[] {
   return changes.map(({ path }) => path);
+}
+
+/** A path of the set that is also a folder above another. No disk can hold both. */
+export function fileAndFolderIn(changes: ChangeSet): string | undefined {
+  const paths = new Set(pathsOf(changes));
+  for (const path of paths) {
+    const above = foldersAbove(path).find((folder) => paths.has(folder));
+    if (above !== undefined) return above;
+  }
+  return undefined;
+}
+
+/** Outermost first. */
+export function foldersAbove(path: string): string[] {
+  const parts = path.split('/');
+  return parts.slice(1).map((_, depth) => parts.slice(0, depth + 1).join('/'));
 }
 
 /** Lays later changes over earlier ones; a file that ends up as it began drops out. */

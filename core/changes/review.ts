@@ -78,10 +78,13 @@ async function compare({ change, source }: Subject): Promise<Comparison> {
   const [before, after] = [splitLines(review.before), splitLines(review.after)];
   const clusters = clustersOf(before, after);
   if (review.kind === 'changed' && old && clusters.length > 0 && (await isIn(old, proposed, change.after))) {
+    const occurrences = new Map<string, number>();
     const hunks = draw(clusters, before, after).map(({ cluster, ...hunk }): Hunk => {
       const removed = before.slice(cluster.oldStart, cluster.oldEnd);
       const added = after.slice(cluster.newStart, cluster.newEnd);
-      return { id: idOf(change.path, cluster.oldStart, removed, added), ...hunk };
+      const edit = idOf(change.path, removed, added);
+      occurrences.set(edit, (occurrences.get(edit) ?? 0) + 1);
+      return { id: idOf(edit, occurrences.get(edit)), ...hunk };
     });
     return { review: { ...review, hunks }, divisible: { old, before, after, clusters } };
   }

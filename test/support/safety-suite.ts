@@ -160,6 +160,11 @@ export function safetySuite(makeHost: MakeHost) {
       const t = await start({ replies: [calling(patch('./sum.js', 'a / b', 'x')), calling(FIX)] });
       assert.deepEqual([(await t.askYes()).status, t.read('sum.js')], ['done', FIXED]);
     });
+    it('puts no file in place of a folder that is only staged', async () => {
+      const t = await start({ replies: [calling(create('x/y.js', 'y'), create('x', 'x'))] });
+      assert.deepEqual([(await t.askYes()).status, t.exists('x')], ['needs_approval', false]);
+      assert.match(t.sent(), /x is a folder/);
+    });
     it('forgives a wrong folder once the edit is made in the right one', async () => {
       const t = await start({ replies: [calling(patch('src/sum.js', 'a - b', 'a + b')), calling(FIX)] });
       assert.deepEqual([(await t.askYes()).status, t.read('sum.js')], ['done', FIXED]);

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { braceExpand } from 'minimatch';
+import { isTestFile } from './test-files';
 
 const SCRIPT = '{js,cjs,mjs,ts,cts,mts}';
 const PACKAGE_FILES = '{package.json,.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,pnpm-workspace.yaml}';
@@ -36,6 +37,7 @@ const INTERPRETER =
 const LAUNCHER = /^(?:\w+=.*|env|cross-env|exec|time|npx|c8|nyc|run|uv|poetry)$/;
 const LOADS_FILE = /^(?:-[rcfp]|--(?:require|import|loader|config|project|file|env-file|test-reporter))$/;
 const RUNS_NO_SCRIPT = /^(?:-[emp]|--(?:test|eval|print|check))$/;
+const RUNNER = /\.(?:\w*sh|ps1)$|(?:^|\/)(?:(?:scripts|bin|tools)\/|run[^/]*$)/;
 const WORD_OR_OPERATOR = /(?:"[^"\n]*"|'[^'\n]*'|[^\s"';&|()])+|[;&|()\n]/g;
 
 const WATCH_FLAG = /(?<= )--watch(?:All|-path=\S+)?(?:=true)?(?=\s|$)/g;
@@ -88,10 +90,15 @@ function scriptsOf(words: readonly string[]): string[] {
     (word, index) =>
       RUNS_NO_SCRIPT.test(word) || (!word.startsWith('-') && !LOADS_FILE.test(rest[index - 1] ?? '')),
   );
-  if (script === undefined || script.startsWith('-')) return [...own, ...loaded];
+  if (script === undefined || script.startsWith('-') || isTestItself(script)) return [...own, ...loaded];
   const implied =
     program === 'node' && posix.extname(script) === '' ? [`${script}.js`, `${script}/index.js`] : [];
   return [...own, ...loaded, script, ...implied];
+}
+
+/** `node sum.test.js` is the same check after a change to that test, as `node --test` is. A runner is no test. */
+function isTestItself(script: string): boolean {
+  return isTestFile(script) && !RUNNER.test(script);
 }
 
 function isFileName(word: string): boolean {

@@ -37,7 +37,7 @@ const FORMATS: readonly Format[] = [
   { pattern: /^ +\d+:\d+ +error +(.+)/, once: true, underFile: true },
 ];
 
-const FILE_HEADING = /^ ?FAIL +(\S+)|^((?:[A-Z]:)?[\\/].*\.\w+)$/;
+const FILE_HEADING = /^ ?FAIL +(\S+)|^((?:[A-Z]:)?[\\/].*\.\w+|[\w.@][^\s:]*\.\w+)$/;
 const TIMING = / \(?\d[\d.]* ?m?s\)?$| # time=.*/;
 const MOCHA_TOTAL = /^ +\d+ failing$/;
 const MOCHA_TITLE = /^ {2}\d+\) (.+)/;

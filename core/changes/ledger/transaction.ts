@@ -1,7 +1,7 @@
 import { ownStamp } from '../../durability/process-stamp';
 import { messageOf, ReinsError } from '../../errors';
 import { assertWritable } from '../../host/node-files';
-import type { ChangeSet, FileChange } from '../change-set';
+import { type ChangeSet, fileAndFolderIn, type FileChange } from '../change-set';
 import { bytesOf, type Content } from '../content';
 import type { Entries, Entry, Filed } from './entry';
 import { readsAs, type Found, type WorkTree } from './work-tree';
@@ -35,6 +35,9 @@ export async function transact(books: Books, intent: Intent): Promise<void> {
 }
 
 async function journal({ entries, tree }: Books, intent: Intent): Promise<Filed> {
+  const both = fileAndFolderIn(intent.changes);
+  if (both !== undefined)
+    throw conflict(`${both} cannot be both a file and a folder.`, 'Propose the change again.');
   try {
     const changes: FileChange[] = [];
     const folders = new Set<string>();

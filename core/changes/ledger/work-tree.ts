@@ -3,7 +3,7 @@ import { dirname, join, win32 } from 'node:path';
 import { entryAt, nodeFiles, syncPath, temporaryPathOf } from '../../host/node-files';
 import type { FilePort, Host } from '../../host/ports';
 import { isGitPath } from '../../policy/paths';
-import type { ChangeSet, FileChange } from '../change-set';
+import { type ChangeSet, type FileChange, foldersAbove } from '../change-set';
 import { bytesOf, contentOf, decodeContent, type Content } from '../content';
 import { toLf } from '../lines';
 
@@ -116,9 +116,4 @@ function isPlain(path: string): boolean {
   const slashed = path.replaceAll('\\', '/');
   const downward = slashed.split('/').every((part) => part !== '' && part !== '.' && part !== '..');
   return downward && !win32.isAbsolute(path) && !path.includes('\0') && !isGitPath(slashed);
-}
-
-function foldersAbove(path: string): string[] {
-  const parts = path.split('/');
-  return parts.slice(1).map((_, depth) => parts.slice(0, depth + 1).join('/'));
 }

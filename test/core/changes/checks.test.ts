@@ -107,6 +107,19 @@ describe('checks from package scripts', () => {
     assert.deepEqual(['api/src/in.js', 'api/src/a.js', 'api/a.test.js'].filter(defines), []);
   });
 
+  it('are defined by a script that runs the tests, but not by a test that is run directly', async () => {
+    const runners = ['scripts/test.js', 'test/run.js', 'test.sh'];
+    const tests = ['test.js', 'test/sum.js', 'sum.test.mjs'];
+    const test = [...runners, ...tests]
+      .map((path) => `${path.endsWith('sh') ? 'sh' : 'node'} ${path}`)
+      .join(' && ');
+    const [check] = await discover({ 'package.json': manifest({ test }) });
+    assert.deepEqual(
+      [...runners, ...tests].filter((path) => check.definedBy.includes(path)),
+      runners,
+    );
+  });
+
   it('are also defined by the packages and scripts that they call', async () => {
     const files = {
       'package.json': manifest({ test: 'npm test --workspaces' }),

@@ -48,6 +48,13 @@ describe('applying a change set', () => {
     assert.deepEqual(t.tree(), BEFORE);
   });
 
+  it('writes nothing of a set that has a file where it needs a folder', async () => {
+    const t = await ledgerBench();
+    const clashing = [change('x/y.txt', null, 'y'), change('x', null, 'x')];
+    await assert.rejects(t.ledger.apply(clashing, OWNER), failsWith('conflict'));
+    assert.deepEqual(t.tree(), BEFORE);
+  });
+
   const obstacles: Record<string, (t: LedgerBench) => void> = {
     'a changed file': (t) => t.write('c.sh', 'mine\n'),
     'a file where one is to be created': (t) => t.write('new/deep/b.txt', 'mine\n'),

@@ -26,11 +26,16 @@ async function edit(
 }
 
 describe('the edit cases', () => {
-  const lines = fs.readFileSync(join(__dirname, '../../cases/edits.jsonl'), 'utf8').trim().split('\n');
+  const lines = ['edits.jsonl', 'edits-varied.jsonl'].flatMap((name) =>
+    fs
+      .readFileSync(join(__dirname, '../../cases', name), 'utf8')
+      .trim()
+      .split('\n'),
+  );
   for (const { id, why, path, before_base64, mode, symlink, call, expect } of lines.map((l) =>
     JSON.parse(l),
   )) {
-    it(`${id}: ${why}`, async () => {
+    it(why ? `${id}: ${why}` : id, async () => {
       const t = await tempWorkspace({ [path]: Buffer.from(before_base64, 'base64') });
       if (mode) fs.chmodSync(t.path(path), parseInt(mode, 8));
       if (symlink) t.link(symlink, path);
