@@ -11,6 +11,7 @@ import {
   type RunOptions,
   verdict,
 } from '../../../core/internal';
+import { explain } from '../../log';
 
 type Ending = 'not_started' | 'timed_out' | 'cancelled' | number;
 
@@ -52,7 +53,7 @@ class TaskRun {
   private readonly subscriptions: vscode.Disposable[] = [];
   private readonly streams: Promise<void>[] = [];
   private readonly processId: Promise<number>;
-  private execution: vscode.TaskExecution | undefined;
+  private execution: Thenable<vscode.TaskExecution> | undefined;
   private pid: number | undefined;
 
   constructor(
@@ -95,7 +96,8 @@ class TaskRun {
         // There is no code when the user ends the task, or when its program is missing.
         if (this.isOurs(execution)) resolve(exitCode ?? (this.pid ? 'cancelled' : 'not_started'));
       });
-      vscode.tasks.executeTask(this.task).then((execution) => (this.execution = execution), reject);
+      this.execution = vscode.tasks.executeTask(this.task);
+      this.execution.then(undefined, reject);
     });
   }
 
@@ -113,7 +115,7 @@ class TaskRun {
   private stop(): void {
     // `terminate` spares children that ignore its signal.
     killTree({ pid: this.pid, kill: () => true });
-    this.execution?.terminate();
+    this.execution?.then((execution) => execution.terminate(), explain);
   }
 
   private isOurs({ task }: vscode.TaskExecution): boolean {

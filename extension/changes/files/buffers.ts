@@ -26,7 +26,7 @@ export async function saveAsItIs(document: vscode.TextDocument, text: string): P
 export async function discard(document: vscode.TextDocument, text: string): Promise<void> {
   // With the focus in the Open Editors view, the command would revert whatever is selected there.
   await onBuffer(document, text, 'workbench.action.files.revert', false);
-  await caughtUp(() => !document.isDirty);
+  await caughtUp(() => !document.isDirty && document.getText() !== text);
 }
 
 async function onBuffer(

@@ -61,7 +61,8 @@ class EditorFiles implements FilePort {
     if (!exists || after === null || activeTab()?.isDirty || this.dirtyBuffer(path)) return undefined;
     const before = await readFile(file);
     if (before.equals(after)) return undefined;
-    return textChange(this.buffersOf(path)[0]?.uri ?? vscode.Uri.file(file), { before, after });
+    const open = vscode.workspace.textDocuments.find((document) => this.isBufferOf(path, document));
+    return textChange(open?.uri ?? vscode.Uri.file(file), { before, after });
   }
 
   private async writeBytes(writes: readonly FileWrite[]): Promise<void> {
@@ -73,7 +74,7 @@ class EditorFiles implements FilePort {
       await nodeFiles(this.root).write([write]);
       for (const { document } of write.bytes ? vscode.window.visibleTextEditors : []) {
         const { version } = document;
-        if (this.buffersOf(write.path).includes(document)) reloads.push(() => document.version !== version);
+        if (this.isBufferOf(write.path, document)) reloads.push(() => document.version !== version);
       }
     }
     // Whoever types into a buffer that has not caught up with its file gets a conflict on saving.
@@ -110,11 +111,13 @@ class EditorFiles implements FilePort {
   }
 
   private dirtyBuffer(path: string): vscode.TextDocument | undefined {
-    return this.buffersOf(path).find(({ isDirty }) => isDirty);
+    return vscode.workspace.textDocuments.find(
+      (document) => document.isDirty && this.isBufferOf(path, document),
+    );
   }
 
-  /** A file has one for each link that it was opened through. */
-  private buffersOf(path: string): vscode.TextDocument[] {
-    return vscode.workspace.textDocuments.filter(({ uri }) => workspacePath(this.root, uri) === path);
+  /** The file may have been opened through a link. */
+  private isBufferOf(path: string, { uri }: vscode.TextDocument): boolean {
+    return workspacePath(this.root, uri) === path;
   }
 }

@@ -1,4 +1,5 @@
 /** Which writes the editor can make faithfully, and making them. */
+import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { decodeText, differences, splitLines, type TextFormat } from '../../../core/internal';
 import { borrowingTabs } from '../tabs';
@@ -8,6 +9,8 @@ export interface TextChange {
   readonly document: vscode.TextDocument;
   readonly before: string;
   readonly after: string;
+  /** What saving `after` must give. */
+  readonly bytes: Uint8Array;
 }
 
 /** The editor offers to remove the separators as soon as it shows them, and takes a leading mark for a BOM. */
@@ -28,7 +31,7 @@ export async function textChange(
   if (document?.encoding !== encoding || document.getText() !== before.text) return undefined;
   const foreignLineEnd = document.eol === vscode.EndOfLine.LF ? /\r/ : /\r(?!\n)|(?<!\r)\n/;
   if (foreignLineEnd.test(after.text) || savesByItself(document)) return undefined;
-  return { document, before: before.text, after: after.text };
+  return { document, before: before.text, after: after.text, bytes: bytes.after };
 }
 
 function editorsNameFor({ encoding, bom }: TextFormat): string | undefined {
@@ -47,10 +50,15 @@ export async function applyAndSave(changes: readonly TextChange[]): Promise<void
   await borrowingTabs(uris, async () => {
     try {
       await applyAsOne(changes);
-      for (const { document, after } of changes) await saveAsItIs(document, after);
+      for (const change of changes) {
+        await saveAsItIs(change.document, change.after);
+        // A buffer that the editor has as read-only takes an edit, but never counts as unsaved.
+        if (!(await isOnDisk(change))) throw notTaken(change);
+      }
     } catch (error) {
-      for (const { document, after } of changes) {
-        if (document.isDirty && document.getText() === after) await discard(document, after);
+      for (const change of changes) {
+        const { document, after } = change;
+        if (!(await isOnDisk(change)) && document.getText() === after) await discard(document, after);
       }
       throw error;
     }
@@ -67,8 +75,15 @@ async function applyAsOne(changes: readonly TextChange[]): Promise<void> {
   await vscode.workspace.applyEdit(edit);
   // What applyEdit returns says little: it is true for a read-only file that was skipped.
   const missed = changes.find(({ document, after }) => document.getText() !== after);
-  if (missed)
-    throw refusal(missed.document, 'did not take the edit', 'See if the editor has it as read-only.');
+  if (missed) throw notTaken(missed);
+}
+
+async function isOnDisk({ document, bytes }: TextChange): Promise<boolean> {
+  return (await readFile(document.uri.fsPath).catch(() => undefined))?.equals(bytes) ?? false;
+}
+
+function notTaken({ document }: TextChange): Error {
+  return refusal(document, 'did not take the edit', 'See if the editor has it as read-only.');
 }
 
 /** Only the lines that differ, so that cursors, folds and breakpoints stay where they are. */

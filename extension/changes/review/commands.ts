@@ -90,9 +90,14 @@ function changedMeanwhile(): ReinsError {
 }
 
 /** The open review, provided that it is the one that was in front of the user. */
-async function asSeen(open: OpenReview, fingerprint: unknown): Promise<Review> {
+async function asSeen(open: OpenReview, seen: unknown): Promise<Review> {
   const review = await open.required();
-  if ((named(fingerprint) ?? review.fingerprint) !== review.fingerprint) throw changedMeanwhile();
+  // A tab with unsaved edits outlives its review, and its title bar must not answer the next.
+  const isOther =
+    seen instanceof vscode.Uri
+      ? !proposalAt(review, seen)
+      : (named(seen) ?? review.fingerprint) !== review.fingerprint;
+  if (isOther) throw changedMeanwhile();
   return review;
 }
 

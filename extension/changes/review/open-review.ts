@@ -42,17 +42,17 @@ export class OpenReview {
   }
 
   register(): vscode.Disposable {
-    const follow = (): void => {
-      this.following = this.following
-        .then(() => this.update())
-        .catch((error: unknown) => void explain(error));
-    };
-    return vscode.Disposable.from(this.changed, this.sessions.onDidChange(follow));
+    return vscode.Disposable.from(
+      this.changed,
+      this.sessions.onDidChange(() => this.follow()),
+    );
   }
 
   /** `current`, once the window's session is open again and all that it has logged is taken in. */
   async latest(): Promise<Review | undefined> {
     await this.sessions.restored();
+    // If the session could not be opened, it has announced nothing.
+    this.follow();
     await this.following;
     return this.review;
   }
@@ -61,6 +61,10 @@ export class OpenReview {
     const review = this.review ?? (await this.latest());
     if (review) return review;
     throw new ReinsError('no_review', 'No change is waiting for review.', 'Ask for one in BUILD mode.');
+  }
+
+  private follow(): void {
+    this.following = this.following.then(() => this.update()).catch((error: unknown) => void explain(error));
   }
 
   private async update(): Promise<void> {
