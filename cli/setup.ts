@@ -2,7 +2,6 @@
 import { basename } from 'node:path';
 import {
   chooseModel,
-  DEFAULT_SECRETS,
   defaultModel,
   defaultStateDir,
   downloadedModels,
@@ -31,7 +30,6 @@ export async function withEnvironment<Value>(
   const environment = await headlessEnvironment({
     cwd: flags.cwd,
     stateDir: flags['state-dir'],
-    secrets: [...DEFAULT_SECRETS, ...(flags.secret ?? [])],
     checks: Object.fromEntries((flags.check ?? []).map(namedCommand)),
     checkTimeoutMs: seconds === undefined ? undefined : seconds * 1000,
   });
@@ -88,6 +86,7 @@ export function settingsFrom(flags: Flags): Partial<Settings> {
     turnBudget: flags.turns,
     introspect: flags.introspect,
     shell: flags.shell,
+    secrets: flags.secret,
     repairRounds: flags['repair-rounds'],
     onFailure: flags['on-failure'],
   });

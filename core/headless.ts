@@ -12,7 +12,7 @@ import type { Environment } from './machine/environment';
 import type { Session } from './machine/session';
 import { isRoutine } from './policy/approvals';
 
-export interface HeadlessOptions extends Pick<Environment, 'secrets' | 'checks' | 'checkTimeoutMs'> {
+export interface HeadlessOptions extends Pick<Environment, 'checks' | 'checkTimeoutMs'> {
   readonly cwd?: string;
   readonly stateDir?: string;
   readonly apiKey?: string;

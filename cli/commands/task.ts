@@ -48,7 +48,12 @@ export function resume(flags: Flags, id: string, prompt?: string): Promise<ExitC
 }
 
 export async function recoverFirst({ host, stateDir }: Environment): Promise<void> {
-  for (const { message } of await new Ledger(host, stateDir).recover()) err.line(message, 'yellow');
+  for (const recovery of await new Ledger(host, stateDir).recover()) {
+    err.line(recovery.message, 'yellow');
+    if (recovery.outcome === 'unverified')
+      err.line(`"reins resume ${recovery.session}" checks it.`, 'yellow');
+    if (recovery.outcome === 'unknown') err.line('"reins recover" shows the choices.', 'yellow');
+  }
 }
 
 async function carryOut(session: Session, flags: Flags, prompt: string | undefined): Promise<ExitCode> {

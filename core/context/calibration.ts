@@ -41,6 +41,7 @@ const UNEXPLAINED = 0.025;
 /** No vocabulary is further from cl100k than this. */
 const LEAST = 0.5;
 const MOST = 3;
+const LONGEST_PREAMBLE = 400;
 
 const vector = z.array(z.number()).length(PRIOR.length);
 
@@ -124,7 +125,10 @@ function isAbsurd(reported: number, tally: Tally): boolean {
   const expected = estimate(PRIOR, tally) - tally.settled;
   const slack = 0.02 * tally.settled;
   const observed = reported - tally.settled;
-  return !(observed >= LEAST * expected - slack && observed <= MOST * expected + slack);
+  return !(
+    observed >= LEAST * expected - slack &&
+    observed <= MOST * expected + slack + LONGEST_PREAMBLE * tally.preambles
+  );
 }
 
 function estimate(weights: readonly number[], tally: Tally): number {

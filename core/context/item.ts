@@ -42,6 +42,8 @@ const metadataSchema = z.object({
   /** Its file has changed since. */
   stale: z.boolean().optional(),
   failed: z.boolean().optional(),
+  /** On a reply: how many items were added while it was under way. It is sent ahead of them. */
+  ahead: z.number().int().optional(),
   /** What a note of the runtime's is for. */
   purpose: z.string().optional(),
   /** A tool's JSON Schema. */

@@ -52,7 +52,7 @@ export const callContentSchema = z.object({ name: z.string(), arguments: argumen
 const LONG_ARGUMENT = 120;
 
 export function project(items: readonly Item[], options: ProjectionOptions): Conversation {
-  const sent = items.filter((item) => item.state !== 'excluded' && !item.metadata.unavailable);
+  const sent = inOrderSaid(items).filter((item) => item.state !== 'excluded' && !item.metadata.unavailable);
   const tools = sent.filter((item) => item.kind === 'tool').map(partOf);
   const turns = turnsOf(sent, options.deferTools ? tools : []);
 
@@ -67,6 +67,16 @@ export function project(items: readonly Item[], options: ProjectionOptions): Con
     tools: options.deferTools ? [] : tools,
     turns,
   };
+}
+
+function inOrderSaid(items: readonly Item[]): Item[] {
+  const ordered: Item[] = [];
+  for (const item of items) {
+    const { ahead } = item.metadata;
+    if (ahead) ordered.splice(-ahead, 0, item);
+    else ordered.push(item);
+  }
+  return ordered;
 }
 
 function turnsOf(sent: readonly Item[], deferredTools: readonly Part[]): Turn[] {

@@ -3,7 +3,7 @@ import { createHash, type Hash } from 'node:crypto';
 import fs from 'node:fs';
 import * as z from 'zod';
 import { messageOf, ReinsError } from '../errors';
-import { conforms, parseJson } from './json';
+import { conforms, parseJson } from '../json';
 
 const FORMAT = 'reins-session';
 const VERSION = 1;

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { systemCode } from '../errors';
 import { hashOf } from '../host/text';
 import { syncPath } from '../host/node-files';
+import { parseJson } from '../json';
 import { makePrivateFolder, PARTIAL_SUFFIX, writeDurably } from './durable-file';
 
 const VERSION = 1;
@@ -89,14 +90,6 @@ export class Journal<Entry> {
 
 function checksumOf(entry: unknown): string {
   return hashOf(Buffer.from(JSON.stringify(entry)));
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function ignoreMissing(error: unknown): undefined {

@@ -1,5 +1,5 @@
 import type { CallFragment, Chunk, Delta } from './chunk';
-import { parseJson } from './transport';
+import { parseJson } from '../json';
 import type { RawPart, RawReply, Speed, Usage } from './wire';
 
 /** Over a shorter time the client's clock says more about the network than about the model. */

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReinsError, systemCode } from '../errors';
+import { parseJson } from '../json';
 import { ReplyAssembler } from './assembler';
 import { type Chunk, chunkSchema } from './chunk';
 import { cancelled, notOpenAi, reportedFailure, requestFailure, streamBroken } from './failures';
 import { payloadsOf, postCompletion } from './openai-client';
 import type { Endpoint } from './setup';
-import { parseJson, Refusal } from './transport';
+import { Refusal } from './transport';
 import type { RawReply, RequestBody, StreamUpdate } from './wire';
 
 const MAX_BUSY_RETRIES = 3;

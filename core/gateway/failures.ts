@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { messageOf, ReinsError, systemCode } from '../errors';
+import { parseJson } from '../json';
 import { apiRoot } from './address';
 import type { Endpoint } from './setup';
-import { parseJson, Refusal } from './transport';
+import { Refusal } from './transport';
 
 const MAX_QUOTE_LENGTH = 600;
 const CHECK_ADDRESS = 'Check the base URL: it usually ends in /v1, as in http://127.0.0.1:8080/v1.';

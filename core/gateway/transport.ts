@@ -87,12 +87,3 @@ export async function readText(response: IncomingMessage): Promise<string> {
   for await (const bytes of readBytes(response)) pieces.push(bytes);
   return new TextDecoder().decode(Buffer.concat(pieces));
 }
-
-/** Undefined where the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

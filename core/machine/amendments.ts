@@ -1,7 +1,7 @@
 import { amend, type AmendRequest, findItem } from '../context/amend';
 import { headline, type Item } from '../context/item';
 import { callContentSchema } from '../context/projection';
-import { conforms, parseJson } from '../durability/json';
+import { conforms, parseJson } from '../json';
 import { ReinsError } from '../errors';
 import { toolSpecSchema } from '../gateway/protocols/protocol';
 import type { EventOf } from './events';

@@ -7,6 +7,7 @@ import {
   isOnDisk,
   redCheck,
 } from '../changes/attempt';
+import type { Failure } from '../errors';
 import { claimsEdit } from '../policy/claims';
 import type { End, State, Task } from './state';
 
@@ -20,18 +21,31 @@ const ROLLED_BACK = 'The change was rolled back: your files are as they were.';
 /** The model was sent back for finishing in BUILD without an edit. */
 export const NO_EDIT = 'no edit';
 
-export const STOPPED = end(
-  'failed',
-  'cancelled',
-  'Stopped.',
-  'Continue the task, or ask something else.',
-  'continue',
-);
+export function stopped(task: Task): End {
+  return midway(
+    task,
+    end('failed', 'cancelled', 'Stopped.', 'Continue the task, or ask something else.', 'continue'),
+  );
+}
 
-export function outOfTurns({ turns, attempt }: Task): End {
+/** With a change of the task's on disk, there is more for a person to do than to try again. */
+export function requestFailed(task: Task, failure: Failure): End {
+  return midway(task, { status: isOnDisk(task.attempt) ? 'escalated' : 'failed', failure, resume: 'retry' });
+}
+
+/** A task that stops before its end must say what it leaves written. */
+function midway({ attempt }: Task, ending: End): End {
+  if (!ending.failure || !isOnDisk(attempt)) return ending;
+  const red = redCheck(attempt);
+  const left = `A change is still applied${red ? `, and "${red.name}" fails with it` : ''}; it can be undone.`;
+  return { ...ending, failure: { ...ending.failure, cause: `${ending.failure.cause} ${left}` } };
+}
+
+export function outOfTurns(task: Task): End {
+  const { turns, attempt } = task;
   const staged = attempt.staged.length > 0 ? ' Its edits are kept, and not written yet.' : '';
   const cause = `The task used its turn budget (${turns} turns).${staged}`;
-  return end('escalated', 'turn_budget', cause, 'Continue to give it more.', 'continue');
+  return midway(task, end('escalated', 'turn_budget', cause, 'Continue to give it more.', 'continue'));
 }
 
 export function endOf({ settings }: State, task: Task): End {

@@ -3,6 +3,7 @@ import type { Ledger } from '../changes/ledger';
 import type { Endpoint, Server } from '../gateway/setup';
 import type { Host, Workspace } from '../host/ports';
 import { openWorkspace } from '../host/workspace';
+import { DEFAULT_SECRETS } from '../policy/paths';
 import { lastTask, type State } from './state';
 
 /** What a host gives the runtime. None of it is logged. */
@@ -20,9 +21,15 @@ export interface Environment {
 
 export const DEFAULT_CHECK_TIMEOUT_MS = 10 * 60_000;
 
+/** The host's patterns, and those that the session was given for itself. */
+export function secretsOf({ secrets = DEFAULT_SECRETS }: Environment, { settings }: State): string[] {
+  return [...secrets, ...(settings.secrets ?? [])];
+}
+
 /** The workspace as the model sees it. */
-export function modelsWorkspace({ host, secrets }: Environment, staged: ChangeSet): Workspace {
-  return openWorkspace(host, { secrets, staged: overlayOf(staged) });
+export function modelsWorkspace(environment: Environment, state: State): Workspace {
+  const staged = overlayOf(lastTask(state)?.attempt.staged ?? []);
+  return openWorkspace(environment.host, { secrets: secretsOf(environment, state), staged });
 }
 
 /** The workspace with nothing hidden, for what the user attaches and for comparing hashes. */

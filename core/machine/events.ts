@@ -57,7 +57,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('context.undone', { index: z.number().int() }),
   event('context.redone', {}),
   event('counter.calibrated', { calibration: calibrationSchema, settled: z.record(id, z.number()) }),
-  /** Another model counts otherwise. */
+  /** What was learned no longer holds, as with another model. */
   event('counter.replaced', { calibration: calibrationSchema }),
 
   event('request.sent', {

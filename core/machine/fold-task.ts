@@ -1,4 +1,4 @@
-import { advance, type ChangeStep, NO_ATTEMPT } from '../changes/attempt';
+import { advance, type ChangeStep, isOnDisk, NO_ATTEMPT } from '../changes/attempt';
 import type { EventOf, SessionEvent } from './events';
 import type { Call, State, Task } from './state';
 
@@ -15,7 +15,12 @@ export function foldTasks(tasks: Task[], event: SessionEvent, state: State): voi
     for (const [at, { attempt, ...rest }] of tasks.entries()) {
       tasks[at] = {
         ...rest,
-        attempt: { ...NO_ATTEMPT, staged: attempt.staged, failedEdits: attempt.failedEdits },
+        attempt: {
+          ...NO_ATTEMPT,
+          staged: attempt.staged,
+          failedEdits: attempt.failedEdits,
+          baseline: isOnDisk(attempt) ? attempt.checks : attempt.baseline,
+        },
       };
     }
   } else if (task) {

@@ -138,7 +138,15 @@ function foldRequest(draft: Draft, event: SessionEvent): void {
     case 'request.sent': {
       const { estimated, fresh, rest } = event;
       const body = applyDelta(last?.body, event.delta);
-      draft.lastRequest = { body, items: draft.items.length, estimated, fresh, rest, learned: false };
+      draft.lastRequest = {
+        body,
+        items: draft.items.length,
+        estimated,
+        fresh,
+        rest,
+        before: last && { reported: last.reported, learned: last.learned },
+        learned: false,
+      };
       break;
     }
     case 'request.abandoned':

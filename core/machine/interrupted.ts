@@ -51,7 +51,7 @@ async function outcomeOf(state: State, task: Task, call: Call, environment: Envi
       : failedOutcome(call, interrupted('the change was not applied. It is still staged.').failure);
   }
   if (effectOf(call) === 'edit') {
-    const workspace = modelsWorkspace(environment, attempt.staged);
+    const workspace = modelsWorkspace(environment, state);
     return failedEdit({ call, workspace }, interrupted('the edit was not made.'));
   }
 

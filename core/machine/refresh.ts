@@ -1,6 +1,6 @@
 /** Brings the state up to date with the world before a request is built from it. */
 import { findItem } from '../context/amend';
-import { add, EMPTY_TALLY, learn } from '../context/calibration';
+import { add, EMPTY_TALLY, learn, UNCALIBRATED } from '../context/calibration';
 import type { Item } from '../context/item';
 import { loadTokenizer } from '../context/tokenizer';
 import { type Environment, wholeWorkspace } from './environment';
@@ -76,6 +76,12 @@ async function measure(recorder: Recorder): Promise<void> {
 async function calibrate(recorder: Recorder, { stateDir }: Environment): Promise<void> {
   const { lastRequest: last, items, settings } = recorder.state;
   if (last?.reported === undefined || last.learned) return;
+  if (last.reported === last.before?.reported && last.fresh.length > 0) {
+    // Two different requests of one length: this server's reports are not counts, and nor was the first.
+    if (!last.before.learned) return;
+    recorder.record({ type: 'counter.replaced', actor: 'runtime', calibration: UNCALIBRATED });
+    return saveCalibration(stateDir, settings.model, UNCALIBRATED);
+  }
   const parts = last.fresh.map(({ id, ...wrapping }) =>
     add({ ...EMPTY_TALLY, ...wrapping }, findItem(items, id).size),
   );

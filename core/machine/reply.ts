@@ -45,10 +45,14 @@ export function replyEvent(
 
   const lostEdit =
     state.settings.mode === 'build' && invalid.some(({ name }) => findTool(name ?? '')?.effect === 'edit');
+  const ahead = state.items.length - (state.lastRequest?.items ?? 0);
   return {
     type: 'reply.received',
     actor: 'model',
-    items: newItems(state, drafts),
+    items: newItems(
+      state,
+      ahead > 0 ? drafts.map((draft) => ({ ...draft, metadata: { ...draft.metadata, ahead } })) : drafts,
+    ),
     calls,
     invalid: invalid.map(({ reason }) => reason),
     steps: lostEdit ? [{ kind: 'edit_failed', path: '' }] : [],

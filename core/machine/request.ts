@@ -9,6 +9,7 @@ import type { Workspace } from '../host/ports';
 import { citationsIn } from '../policy/citations';
 import { callShapes } from '../tools/registry';
 import { ended } from './conclude';
+import { requestFailed } from './endings';
 import { type Environment, modelsWorkspace } from './environment';
 import type { SessionEvent } from './events';
 import { type NextRequest, nextRequest } from './next-request';
@@ -18,7 +19,7 @@ import { rewrittenPrefix } from './prefix';
 import { recount, refresh } from './refresh';
 import { replyEvent, textDraft } from './reply';
 import type { Settings } from './settings';
-import { lastTask, newItems } from './state';
+import { newItems, openTask, type State } from './state';
 import { nextMove } from './transitions';
 import { breakCause } from './view/context';
 
@@ -31,7 +32,7 @@ export async function performRequest(
   if (signal.aborted || nextMove(recorder.state)?.kind !== 'request') return;
   const next = nextRequest(recorder.state);
   if (next.overflow) {
-    recorder.record(failed(next.overflow.failure));
+    recorder.record(...failed(recorder.state, next.overflow.failure));
     return;
   }
 
@@ -42,7 +43,7 @@ export async function performRequest(
     const parts = PROTOCOLS[settings.model.protocol].unwrap(reply.parts);
     const blocks = normalize({ ...reply, parts }, callShapes(settings));
     const answer = blocks.flatMap((block) => (block.kind === 'text' ? [block.text] : [])).join('\n');
-    const workspace = modelsWorkspace(environment, lastTask(recorder.state)?.attempt.staged ?? []);
+    const workspace = modelsWorkspace(environment, recorder.state);
     const missing = await missingPlaces(workspace, answer).catch(() => []);
     recorder.record(replyEvent(recorder.state, blocks, reply, missing));
   } catch (error) {
@@ -126,9 +127,10 @@ function abandoned({ state, activity }: Recorder, error: unknown): SessionEvent[
   const cure = lacksTools
     ? `This session now uses the text protocol: retry. Otherwise: ${failure.cure}`
     : failure.cure;
-  return [...events, failed({ ...failure, cure })];
+  return [...events, ...failed(state, { ...failure, cure })];
 }
 
-function failed(failure: Failure): SessionEvent {
-  return ended({ status: 'failed', failure, resume: 'retry' });
+function failed(state: State, failure: Failure): SessionEvent[] {
+  const task = openTask(state);
+  return task ? [ended(requestFailed(task, failure))] : [];
 }

@@ -12,6 +12,8 @@ export const settingsSchema = z.object({
   introspect: z.boolean(),
   /** Offer the model `shell`, in BUILD. */
   shell: z.boolean(),
+  /** Patterns to hide in this session, beside the host's. */
+  secrets: z.array(z.string()).optional(),
   repairRounds: z.number().int().min(0),
   /** What happens to a change that is still red after its repairs. */
   onFailure: z.enum(['roll_back', 'escalate']),

@@ -91,6 +91,7 @@ const lastRequestSchema = z.object({
   fresh: freshSchema,
   rest: tallySchema,
   reported: z.number().optional(),
+  before: z.object({ reported: z.number().optional(), learned: z.boolean() }).optional(),
   cached: z.number().optional(),
   learned: z.boolean(),
 });

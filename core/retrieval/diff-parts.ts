@@ -1,7 +1,6 @@
 import type { Evidence, Excerpt } from '../context/item';
 import { estimateTokens } from '../context/size';
 import { gitDiff } from '../host/git';
-import type { Host } from '../host/ports';
 
 interface Row {
   readonly path: string;
@@ -14,11 +13,12 @@ const LONGEST_LINE = 400;
 
 /** A git diff with the new line numbers, in parts of at most `budget` tokens, cut between hunks where it can be. */
 export async function diffParts(
-  { host, secrets }: { readonly host: Host; readonly secrets?: readonly string[] },
+  root: string,
+  secrets: readonly string[],
   scope: Parameters<typeof gitDiff>[1],
   budget: number,
 ): Promise<Excerpt[]> {
-  const files = await gitDiff(host.root, scope, secrets);
+  const files = await gitDiff(root, scope, secrets);
   const parts: Row[][][] = [];
   let left = 0;
   for (const hunk of files.flatMap(({ path, patch }) => hunksOf(path, patch))) {

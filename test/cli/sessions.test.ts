@@ -47,6 +47,13 @@ describe('sessions in the terminal', () => {
     assert.equal(t.server.requests[1].raw, t.server.requests[0].raw);
   });
 
+  it('goes on hiding what the session was told to hide', async () => {
+    const t = await start({ 'a.txt': 'alpha\n' });
+    t.server.reply(calling(read('a.txt')));
+    await t.reins('resume', (await t.run('--secret', 'a.txt', '--stop-at-ready')).last.session);
+    assert.doesNotMatch(t.server.requests[1].raw, /alpha/);
+  });
+
   it('renames, forks, exports and deletes', async () => {
     const t = await start();
     const id = (await t.run()).last.session;

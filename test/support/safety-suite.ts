@@ -406,6 +406,17 @@ export function safetySuite(makeHost: MakeHost) {
       const { status, changed, verified } = await t.askYes();
       assert.deepEqual([status, changed, verified], ['escalated', ['sum.js'], false]);
     });
+    it('says what is left applied when the server fails during a repair, and a fork of it is not done', async () => {
+      const t = await checked({ replies: [calling(WRONG), 'Done.', { status: 500, body: 'oops' }] });
+      const { status, reason } = await t.askYes();
+      assert.equal(status, 'escalated');
+      assert.match(reason!, /still applied, and "test" fails/);
+      const fork = await t.store.open(await t.store.fork(t.session.id));
+      await fork.send({ type: 'retry' });
+      await fork.run();
+      await fork.close();
+      assert.equal(fork.outcome().status, 'failed');
+    });
     it('does not roll back over newer work', async () => {
       const t: Scripted = await checked({
         replies: [calling(WRONG), 'Done.', () => (t.write('sum.js', 'mine'), 'I give up.')],

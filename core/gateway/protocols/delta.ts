@@ -31,7 +31,7 @@ export interface CacheBreak {
   readonly from?: Part;
 }
 
-/** Where `next` stops extending `last`. Text added to the end of the last message is no break. */
+/** Where `next` stops extending `last`. Text added to a last message that got no reply is no break. */
 export function cacheBreakOf(last: RequestBody, next: RenderedRequest): CacheBreak | undefined {
   if (last.model !== next.body.model) return { cause: 'model' };
   if (!same(last.tools, next.body.tools)) return { cause: 'tools' };
@@ -44,7 +44,7 @@ export function cacheBreakOf(last: RequestBody, next: RenderedRequest): CacheBre
 
   const { content } = after.message;
   const grew = content.startsWith(before.content) && same({ ...before, content }, after.message);
-  if (grew && index === last.messages.length - 1) return undefined;
+  if (grew && index === last.messages.length - 1 && index === next.messages.length - 1) return undefined;
 
   let end = 0;
   const from = after.parts.find((part) => {

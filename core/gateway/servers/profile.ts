@@ -3,7 +3,8 @@ import { ReinsError } from '../../errors';
 import { serverRoot } from '../address';
 import { notOpenAi, requestFailure } from '../failures';
 import type { Endpoint } from '../setup';
-import { parseJson, readText, send } from '../transport';
+import { parseJson } from '../../json';
+import { readText, send } from '../transport';
 
 /** For a request that makes the server load a model. */
 export const LOAD_TIMEOUT_MS = 600_000;

@@ -3,6 +3,7 @@ import { ReinsError } from '../../errors';
 import { look } from '../../retrieval/look';
 import type { Passage } from '../../retrieval/passage';
 import { diffDraft } from '../conclude';
+import { secretsOf } from '../environment';
 import { freeRoom } from '../next-request';
 import type { State } from '../state';
 import type { CallScope, Outcome, Planner } from './plan';
@@ -56,7 +57,12 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
 
   const { diffParts } = await import('../../retrieval/diff-parts');
   const budget = Math.floor(freeRoom(state) * DIFF_SHARE);
-  const parts = await diffParts(environment, task.scope ?? { kind: 'working' }, budget);
+  const parts = await diffParts(
+    environment.host.root,
+    secretsOf(environment, state),
+    task.scope ?? { kind: 'working' },
+    budget,
+  );
   const [first, ...rest] = parts;
   const shown = new Set(
     state.items.flatMap(({ label, metadata }) => (metadata.purpose === 'diff' ? [label] : [])),

@@ -1,6 +1,7 @@
 /** Takes one call through the gate: plan it, ask if it needs asking, run it, record the outcome. */
 import { scaleOf } from '../../context/calibration';
 import { failureOf, ReinsError } from '../../errors';
+import { shortenToFit } from '../../host/fit';
 import { ended } from '../conclude';
 import { type Environment, modelsWorkspace } from '../environment';
 import { effectOf, isApproved, refusalOf } from '../gate';
@@ -40,7 +41,7 @@ export async function performCall(
     state,
     task,
     environment,
-    workspace: modelsWorkspace(environment, task.attempt.staged),
+    workspace: modelsWorkspace(environment, state),
     budget: resultBudget(state, task),
     signal,
     onOutput: (text) => recorder.tell({ kind: 'output', text }),
@@ -64,7 +65,7 @@ export async function performCall(
     recorder.record({ type: 'call.started', actor: 'runtime', id: call.id });
     // After a power cut the log must still say that this began, or it would be run again.
     if (plan.question || call.name === 'roll_back') recorder.sync();
-    const outcome = await outcomeOf(plan, scope);
+    const outcome = bounded(await outcomeOf(plan, scope), scope.budget);
     recorder.record(...finish(recorder.state, call, outcome));
   }
 }
@@ -91,6 +92,19 @@ async function outcomeOf(plan: Plan, { call, signal }: CallScope): Promise<Outco
       ? {}
       : failedOutcome(call, { cause: 'The user stopped this call.', cure: '' });
   }
+}
+
+/** The sentence or two of an error, beyond the lines that it may quote. */
+const ERROR_ALLOWANCE = 60;
+
+/** Tools bound what they return, but an error repeats the model's own arguments, however long. */
+function bounded(outcome: Outcome, budget: number): Outcome {
+  const { result, failed } = outcome;
+  if (!result || !failed) return outcome;
+  return {
+    ...outcome,
+    result: { ...result, content: shortenToFit(result.content, budget + ERROR_ALLOWANCE) },
+  };
 }
 
 /** The model can learn from a failed call. If the runtime's own fails, a person must look. */

@@ -6,7 +6,7 @@ import { missingFile } from '../../host/nearest';
 import { numberLines } from '../../retrieval/listing';
 import { amendEvent } from '../amendments';
 import type { Attachment } from '../commands';
-import { wholeWorkspace } from '../environment';
+import { secretsOf, wholeWorkspace } from '../environment';
 import { nextRequest } from '../next-request';
 import { lastTask, newItems } from '../state';
 import { type Controls, type Handlers, notNow } from './handler';
@@ -84,7 +84,13 @@ async function excerptOf(attachment: Attachment, controls: Controls): Promise<Ex
     return { ...attachment, content: `${attachment.label}:\n${attachment.content}` };
 
   const { diffParts } = await import('../../retrieval/diff-parts');
-  const [diff] = await diffParts(controls.environment, attachment.scope, Infinity);
+  const { environment, recorder } = controls;
+  const [diff] = await diffParts(
+    environment.host.root,
+    secretsOf(environment, recorder.state),
+    attachment.scope,
+    Infinity,
+  );
   if (!diff) throw notNow('The diff is empty.', 'Change something, or choose another diff.');
   return diff;
 }

@@ -2,7 +2,7 @@
 import { changeOf } from '../../context/amend';
 import { ReinsError } from '../../errors';
 import { abandonCalls } from '../calls/finish';
-import { STOPPED } from '../endings';
+import { stopped } from '../endings';
 import { settleChanges } from '../environment';
 import { admission } from '../next-request';
 import { rewrittenPrefix } from '../prefix';
@@ -121,6 +121,6 @@ export async function stopTask({ recorder, environment, halt }: Controls): Promi
   if (!task) return;
   recorder.record(...abandonCalls(recorder.state, task.calls, 'Not run: the user stopped the task.'));
   if (recorder.state.queue.length > 0) recorder.record(admission(recorder.state));
-  recorder.record({ type: 'task.ended', actor: 'user', end: STOPPED });
+  recorder.record({ type: 'task.ended', actor: 'user', end: stopped(task) });
   await settleChanges(environment, recorder.state);
 }

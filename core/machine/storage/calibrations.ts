@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { type Calibration, calibrationSchema, carriedOver, UNCALIBRATED } from '../../context/calibration';
 import { writeDurably } from '../../durability/durable-file';
-import { readCache } from '../../durability/json';
+import { readCache } from '../../durability/cache-file';
 import type { ModelSetup } from '../../gateway/setup';
 
 const fileSchema = z.object({ version: z.literal(1), models: z.record(z.string(), calibrationSchema) });

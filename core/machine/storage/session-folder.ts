@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { writeDurably } from '../../durability/durable-file';
 import { damaged, type Position, positionSchema, readLog } from '../../durability/event-log';
-import { readCache } from '../../durability/json';
+import { readCache } from '../../durability/cache-file';
 import { messageOf, ReinsError } from '../../errors';
 import { eventSchema, type LoggedEvent } from '../events';
 import { fold, initialState } from '../fold';

@@ -132,6 +132,23 @@ describe('the budget', () => {
     for (const { body } of t.server.requests) assert.ok(lengthOf(body) < 4096);
   });
 
+  it('does not believe a server that reports one length for every request', async () => {
+    const t = await start({ files: large, model: { window: 4096 } });
+    t.server.always(() => ({
+      ...calling(read(names[t.server.requests.length % names.length])),
+      usage: { promptTokens: 1234 },
+    }));
+    await t.ask();
+    const count = await loadTokenizer();
+    for (const index of t.server.requests.keys()) assert.ok(count(t.sent(index)).tokens < 3072);
+  });
+
+  it('bounds an error that repeats a long argument', async () => {
+    const paths = ['a', 'b', 'c', 'd'].map((letter) => `${letter}1/`.repeat(600));
+    const t = await start({ model: { window: 4096 }, replies: [calling(...paths.map(read))] });
+    assert.equal((await t.ask()).status, 'done');
+  });
+
   it('goes on for hundreds of turns in a small window', async () => {
     const t = await start({ files: large, turnBudget: 200, model: { window: 2048 } });
     t.server.always(() => calling(read(names[t.server.requests.length % names.length])));
@@ -157,6 +174,8 @@ describe('the budget', () => {
     await t.session.run();
     assert.ok((await t.session.context()).total >= naive * 1.5);
 
+    for (const promptTokens of [0, 1, 1, 1e9, 1e9])
+      await (t.server.reply({ text: 'Ok.', usage: { promptTokens } }), t.ask());
     const next = await t.store.create(t.session.settings);
     assert.ok((await next.context()).total > naive * 1.3);
     await next.close();

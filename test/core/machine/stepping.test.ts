@@ -67,6 +67,17 @@ describe('stepping', () => {
     assert.match(t.sent(), /First\.\nAlso this\.$/);
   });
 
+  it('sends what was attached during a request after the reply that never saw it', async () => {
+    const t = await start({ files, replies: [{ text: 'First.', hold: 'end' }] });
+    const asked = t.ask('Go.');
+    await t.server.received();
+    await t.session.send({ type: 'attach', attachment: { kind: 'file', path: 'a.txt' } });
+    t.server.release();
+    await asked;
+    await t.ask();
+    assert.match(t.sent(), /Go\.\nFirst\.\na\.txt/);
+  });
+
   it('interrupts a request with a message', async () => {
     const t = await start({ replies: [{ hold: 'start' }, 'Second.'] });
     await t.session.send({ type: 'prompt', text: 'Go.' });

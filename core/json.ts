@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import type * as z from 'zod';
 
 /** `undefined` if the text is not JSON. A byte order mark is fine. */
@@ -13,14 +12,4 @@ export function parseJson(text: string): unknown {
 /** Checks a value without rebuilding it: a logged request must keep the order of its keys. */
 export function conforms<Value>(schema: z.ZodType<Value>, value: unknown): value is Value {
   return schema.safeParse(value).success;
-}
-
-/** Reads a file that only saves work. One that is missing, damaged or of another version is just absent. */
-export function readCache<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
-  try {
-    const value = parseJson(readFileSync(file, 'utf8'));
-    return conforms(schema, value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
