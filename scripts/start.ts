@@ -4,11 +4,10 @@ import { once } from 'node:events';
 import { existsSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import path from 'node:path';
-import { downloadAndUnzipVSCode } from '@vscode/test-electron';
 import { build, ROOT } from './build';
 import { cachePath, findOnPath } from './conda';
 import { linkCheckout, startCodeServer, writeSettings } from './editor/code-server';
-import { hasDisplay, installedDesktopEditor } from './editor/programs';
+import { downloadedDesktopEditor, hasDisplay, installedDesktopEditor } from './editor/programs';
 
 const PROFILE = cachePath('profile');
 /** The browser keeps layout and secrets by origin, so the same port is used whenever it is free. */
@@ -55,10 +54,9 @@ async function start(): Promise<void> {
     throw new Error(`${folder} is not a folder. Usage: npm start [folder]`);
   }
   await build();
-  if (!hasDisplay()) return openInBrowser(folder);
-  const installed = installedDesktopEditor();
-  if (!installed && findOnPath('code-server')) return openInBrowser(folder);
-  return openDesktop(installed ?? (await downloadAndUnzipVSCode()), folder);
+  let desktop = installedDesktopEditor();
+  if (!findOnPath('code-server')) desktop ??= await downloadedDesktopEditor();
+  return desktop ? openDesktop(desktop, folder) : openInBrowser(folder);
 }
 
 start().catch((error: unknown) => {

@@ -1,17 +1,26 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
+import { unwatchFile, watchFile } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
 
-const placeSchema = z.object({ session: z.string().optional(), stepping: z.boolean() });
+const placeSchema = z.object({
+  session: z.string().optional(),
+  stepping: z.boolean(),
+  /** The window that wrote it. */
+  window: z.string().optional(),
+});
 type Place = z.infer<typeof placeSchema>;
 
+const POLL_MS = 500;
+
 /**
- * Where a folder's window left off. It is a file and not `workspaceState`, which a browser
+ * Where a folder's latest window left off. It is a file and not `workspaceState`, which a browser
  * writes some seconds late and so loses in a quick reload.
  */
 export class Bookmark {
   private readonly file: string;
+  private readonly window = randomUUID();
 
   constructor(storage: string, folder: string) {
     this.file = path.join(storage, `${createHash('sha256').update(folder).digest('hex').slice(0, 32)}.json`);
@@ -25,8 +34,17 @@ export class Bookmark {
     }
   }
 
-  async write(place: Place): Promise<void> {
+  async write(place: Omit<Place, 'window'>): Promise<void> {
     await mkdir(path.dirname(this.file), { recursive: true });
-    await writeFile(this.file, JSON.stringify(place));
+    await writeFile(this.file, JSON.stringify({ ...place, window: this.window }));
+  }
+
+  /** Tells `listener` of each session that another window bookmarks. Returns the way to stop. */
+  watch(listener: (session: string) => void): () => void {
+    const look = (): void => {
+      void this.read().then(({ session, window }) => session && window !== this.window && listener(session));
+    };
+    watchFile(this.file, { interval: POLL_MS, persistent: false }, look);
+    return () => unwatchFile(this.file, look);
   }
 }

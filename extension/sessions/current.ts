@@ -27,10 +27,8 @@ export class Sessions extends SessionSlot {
     if (ASKS_MODEL.has(command.type)) await this.updateModel();
     for (const check of this.guards) check(command);
     await session.send(command);
-    if (ONLY_PREPARES.test(command.type)) return;
-    // Releasing or dropping one call at Ready is no word on the others.
-    const atReady = (await session.status()).calls.some((call) => call.status === 'decided');
-    this.move(this.isStepping || atReady ? session.settle() : session.run());
+    if (!ONLY_PREPARES.test(command.type)) await this.goOn(session);
+    if (this.bookmarked !== session.id) await this.remember();
   }
 
   async step(): Promise<void> {
@@ -92,6 +90,12 @@ export class Sessions extends SessionSlot {
       this.onOldModel = undefined;
       return { model };
     });
+  }
+
+  private async goOn(session: Session): Promise<void> {
+    // Releasing or dropping one call at Ready is no word on the others.
+    const atReady = (await session.status()).calls.some((call) => call.status === 'decided');
+    this.move(this.isStepping || atReady ? session.settle() : session.run());
   }
 
   private move(motion: Promise<void>): void {

@@ -15,7 +15,7 @@ import { SESSION_SETTINGS, settingsNamed } from '../settings';
 import type { Bookmark } from './bookmark';
 
 /** After a reload, the window's last extension host may need this long to let go of the session. */
-const HANDOVER_MS = 6000;
+const HANDOVER_MS = 10_000;
 
 interface Sources {
   environment(): Promise<Environment>;
@@ -37,6 +37,8 @@ export class SessionSlot {
   private loading?: Promise<Environment>;
   /** Opening, creating and closing take turns here. The first turn restores the bookmark. */
   private turns?: Promise<unknown>;
+  private stopWatching?: () => void;
+  protected bookmarked?: string;
   protected isStepping = false;
   protected nextMode: Mode = DEFAULT_SETTINGS.mode;
 
@@ -81,7 +83,8 @@ export class SessionSlot {
       if (this.current) return this.current;
       const settings = { ...settingsNamed(SESSION_SETTINGS), mode: this.nextMode };
       const session = await (await this.store()).create({ ...settings, model: await this.sources.model() });
-      await this.switchTo(session);
+      this.attach(session);
+      this.changed.fire();
       return session;
     });
   }
@@ -104,6 +107,7 @@ export class SessionSlot {
 
   /** Lets go of the session and keeps the bookmark, for the window's next start. */
   async close(): Promise<void> {
+    this.stopWatching?.();
     await this.detach();
   }
 
@@ -114,10 +118,15 @@ export class SessionSlot {
   }
 
   private async restore(): Promise<void> {
-    const { session: id, stepping } = await this.sources.bookmark.read();
+    const { bookmark } = this.sources;
+    const { session: id, stepping } = await bookmark.read();
+    this.stopWatching = bookmark.watch((claimed) => void this.handOver(claimed).catch(explain));
     this.isStepping = stepping;
     const store = await this.store();
-    if (id && (await isListed(store, id))) this.attach(await openWhenFree(store, id));
+    if (id && (await isListed(store, id))) {
+      await bookmark.write({ session: id, stepping }).catch(explain);
+      this.attach(await openWhenFree(store, id));
+    }
     this.changed.fire();
   }
 
@@ -128,10 +137,25 @@ export class SessionSlot {
   }
 
   protected async remember(): Promise<void> {
-    await this.sources.bookmark
-      .write({ session: this.current?.id, stepping: this.isStepping })
-      .catch(explain);
+    const { current, isStepping: stepping } = this;
+    this.bookmarked = current && isUsed(current) ? current.id : undefined;
+    await this.sources.bookmark.write({ session: this.bookmarked, stepping }).catch(explain);
     this.changed.fire();
+  }
+
+  /**
+   * A browser's reload can leave the last extension host running for minutes, with no window and with
+   * the session's lock. So the newest window of a folder takes the session over.
+   */
+  private handOver(id: string): Promise<void> {
+    return this.inTurn(async () => {
+      if (this.current?.id !== id) return;
+      await this.detach();
+      this.changed.fire();
+      void vscode.window.showInformationMessage(
+        'The Reins session has moved to a newer window of this folder.',
+      );
+    });
   }
 
   private attach(session: Session): void {
@@ -152,9 +176,13 @@ export class SessionSlot {
     this.nextMode = session.settings.mode;
     unsubscribe();
     await session.close();
-    // The inspector opens a session just to show it; one that was never used is not worth listing.
-    if (session.transcript().length === 0) await (await this.store()).delete(session.id);
+    if (!isUsed(session)) await (await this.store()).delete(session.id);
   }
+}
+
+/** The inspector opens a session just to show it; one that was never used is not worth keeping. */
+function isUsed(session: Session): boolean {
+  return session.transcript().length > 0;
 }
 
 async function isListed(store: SessionStore, id: string): Promise<boolean> {

@@ -2,7 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { condaProgram, findOnPath } from '../conda';
+import { downloadAndUnzipVSCode } from '@vscode/test-electron';
+import { cachePath, condaProgram, findOnPath } from '../conda';
 
 /** A command with the arguments that always lead. */
 export type Program = readonly [command: string, ...args: string[]];
@@ -27,9 +28,19 @@ export function hasDisplay(): boolean {
 }
 
 export function installedDesktopEditor(): string | undefined {
+  if (!hasDisplay()) return undefined;
   // On Windows the PATH has only a batch file, which cannot be started without a shell.
   const windows = path.join(process.env.LOCALAPPDATA ?? '/', 'Programs', 'Microsoft VS Code', 'Code.exe');
   return findProgram('code', 'codium', 'code-oss', windows);
+}
+
+/** `undefined` where it could not be shown or cannot be fetched; code-server then stands in. */
+export async function downloadedDesktopEditor(): Promise<string | undefined> {
+  if (!hasDisplay()) return undefined;
+  return downloadAndUnzipVSCode({ cachePath: cachePath('vscode') }).catch((error: unknown) => {
+    console.error(`VS Code could not be downloaded, so code-server is used. ${String(error)}`);
+    return undefined;
+  });
 }
 
 export async function codeServer(): Promise<Program> {

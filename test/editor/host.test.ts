@@ -10,7 +10,7 @@ import { build } from 'esbuild';
 import { Test } from 'mocha';
 import { ROOT } from '../../scripts/build';
 import { startCodeServer } from '../../scripts/editor/code-server';
-import { hasDisplay } from '../../scripts/editor/programs';
+import { downloadedDesktopEditor } from '../../scripts/editor/programs';
 import type { Outcome } from '../extension/run';
 import { openBrowser, prepareEditor } from '../support/editor';
 
@@ -37,8 +37,9 @@ async function bundleSuite(report: string) {
   });
 }
 
-async function runOnDesktop({ root, profile, env }: Folders) {
+async function runOnDesktop(editor: string, { root, profile, env }: Folders) {
   await runTests({
+    vscodeExecutablePath: editor,
     extensionDevelopmentPath: ROOT,
     extensionTestsPath: BUNDLE,
     extensionTestsEnv: env,
@@ -75,7 +76,8 @@ async function runSuite(): Promise<Outcome[]> {
   const report = path.join(folders.home, 'report.json');
   try {
     await bundleSuite(report);
-    await (hasDisplay() ? runOnDesktop(folders) : runInCodeServer(folders));
+    const desktop = await downloadedDesktopEditor();
+    await (desktop ? runOnDesktop(desktop, folders) : runInCodeServer(folders));
     return JSON.parse(await readFile(report, 'utf8'));
   } finally {
     await rm(BUNDLE, { force: true });

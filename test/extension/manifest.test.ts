@@ -14,7 +14,8 @@ const settings = Object.assign({}, ...contributes.configuration.map((group) => g
 
 describe('the manifest', () => {
   it('declares exactly the commands that are registered', async () => {
-    await extension.activate();
+    // Any command replaces the stand-ins, which are made from the manifest, with the real ones.
+    await vscode.commands.executeCommand('reins.status');
     const ofViews = /^reins\.(sidebar|noFolder)\./;
     const registered = (await vscode.commands.getCommands()).filter(
       (id) => id.startsWith('reins.') && !ofViews.test(id),
