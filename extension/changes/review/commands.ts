@@ -7,7 +7,7 @@ import { outcome, type Standing } from '../../commands/task';
 import type { Sessions } from '../../sessions/current';
 import { saveAsItIs } from '../files/buffers';
 import { activeTab, isSame, uriOfTab } from '../tabs';
-import { isUndecided, showDiff } from './diffs';
+import { firstToSee, isUndecided, showDiff } from './diffs';
 import { editedProposals } from './documents';
 import { type OpenReview, proposalAt, type Review } from './open-review';
 import type { Proposal, Verdict } from './proposal';
@@ -43,7 +43,7 @@ export function reviewCommands(open: OpenReview, sessions: Sessions): CommandTab
   return {
     'reins.changes.open': async (path: unknown) => {
       const review = await open.required();
-      const first = review.proposals.find(isUndecided)?.file.path;
+      const first = firstToSee(review)?.file.path;
       await showDiff(review, await chosenFile(review, named(path) ?? first), {});
     },
     'reins.changes.acceptHunk': (id: unknown) => judgeHunk('accepted', id),

@@ -30,6 +30,11 @@ export function isUndecided({ hunks }: Proposal): boolean {
   return hunks.some(({ verdict }) => !verdict);
 }
 
+/** Every file can be decided while the review still waits for "Save and apply". */
+export function firstToSee({ proposals }: Review): Proposal | undefined {
+  return proposals.find(isUndecided) ?? proposals[0];
+}
+
 function reviewTabs(): vscode.Tab[] {
   return allTabs().filter((tab) => uriOfTab(tab)?.scheme === PROPOSAL_SCHEME);
 }
@@ -42,7 +47,7 @@ export function registerDiffs(open: OpenReview, typist: Typist): vscode.Disposab
     const isNew = review?.key !== shownKey;
     shownKey = review?.key ?? '';
     await closeClean(reviewTabs().filter((tab) => !proposalAt(review, uriOfTab(tab))));
-    const first = review?.proposals.find(isUndecided);
+    const first = review && firstToSee(review);
     if (!review || !first || !isNew || reviewTabs().some((tab) => proposalAt(review, uriOfTab(tab)))) return;
     await showDiff(review, first, typist.outOfTheWay());
   };

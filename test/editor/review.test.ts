@@ -1,0 +1,237 @@
+/** Reviewing, applying and undoing as a person does it. REINS_SCREENSHOTS names a folder for pictures of it. */
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Editor, EDITOR_TIMEOUT, startEditor } from '../support/editor';
+import { type MockServer, startMockServer } from '../support/mock-server';
+import { calling, create, patch, read } from '../support/scripted';
+import { SidebarPage } from './sidebar-page';
+
+const SLUG = `const SEPARATOR = '-';
+
+/** Turns a title into the last part of its address. */
+export function slugify(title) {
+  return title
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, SEPARATOR)
+    .replace(/^-|-$/g, '');
+}
+
+/** Cuts a slug at a word. */
+export function shorten(slug, length = 60) {
+  if (slug.length <= length) return slug;
+  return slug.slice(0, slug.lastIndexOf(SEPARATOR, length));
+}
+`;
+const TEST = `import assert from 'node:assert';
+import { slugify } from './src/slug.js';
+assert.equal(slugify('Crème brûlée'), 'creme-brulee');
+console.log('ok 1 - drops accents');
+`;
+const UNACCENT = "    .normalize('NFD')\n    .replace(/\\p{M}/gu, '')\n    .toLowerCase()";
+const FIX = patch('src/slug.js', '    .toLowerCase()', UNACCENT);
+const STRAY = patch('src/slug.js', 'length = 60', 'length = 20');
+const FIXED = SLUG.replace('    .toLowerCase()', UNACCENT);
+
+describe('a change in the editor', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor: Editor;
+  let server: MockServer;
+  let sidebar: SidebarPage;
+
+  const file = (name = 'src/slug.js') => path.join(editor.root, name);
+  const onDisk = (name?: string) => fs.readFileSync(file(name), 'utf8');
+  const diff = () => editor.page.locator('.monaco-diff-editor:visible');
+  const line = (text: string) => diff().locator('.editor.modified .view-line', { hasText: text });
+  const lens = (title: string) =>
+    diff()
+      .locator('.codelens-decoration a')
+      .filter({ hasText: new RegExp(`^\\s*${title}\\s*$`) });
+  const picture = async (name: string) => {
+    const folder = process.env.REINS_SCREENSHOTS;
+    if (folder) await editor.screenshot(path.join(folder, `${name}.png`));
+  };
+
+  async function propose(...edits: ReturnType<typeof patch>[]) {
+    server.reply(
+      calling(read('src/slug.js')),
+      calling(...edits),
+      'slugify() now drops accents before it lowercases.',
+    );
+    await sidebar.frame.getByLabel('Mode', { exact: true }).selectOption('build');
+    await sidebar.send('Make slugify() handle accented characters');
+    await lens('Accept all.*').waitFor();
+  }
+
+  async function runChecks() {
+    await sidebar.button('Run once').click();
+    await sidebar.results.getByText('Done and checked').waitFor();
+  }
+
+  before(async () => {
+    server = await startMockServer();
+    editor = await startEditor({
+      files: {
+        'package.json': JSON.stringify({ type: 'module', scripts: { test: 'node test.js' } }),
+        'src/slug.js': SLUG,
+        'test.js': TEST,
+      },
+      viewport: { width: 1300, height: 760 },
+      settings: {
+        'reins.server.url': server.baseUrl,
+        'reins.model': 'mock',
+        'reins.modelPreferences': { mock: { window: 8192, protocol: 'native', help: 'off' } },
+        'editor.formatOnSave': true,
+        'terminal.integrated.gpuAcceleration': 'off',
+        'workbench.colorTheme': 'Default Dark Modern',
+      },
+    });
+    sidebar = new SidebarPage(editor.sidebar);
+    const { x, width } = (await editor.page.locator('.part.sidebar').boundingBox())!;
+    await editor.page.mouse.move(x + width, 400);
+    await editor.page.mouse.down();
+    await editor.page.mouse.move(x + 440, 400, { steps: 2 });
+    await editor.page.mouse.up();
+  });
+  beforeEach(async () => {
+    await sidebar.newSession();
+    await editor.command('View: Close All Editors');
+    fs.writeFileSync(file(), SLUG);
+  });
+  afterEach(async function () {
+    if (this.currentTest?.state === 'failed') await picture(`failed ${this.currentTest.title}`);
+  });
+  after(async () => {
+    await editor?.stop();
+    await server?.close();
+  });
+
+  it('is proposed, has one hunk rejected and the rest accepted, goes green, and is undone', async () => {
+    await editor.page.mouse.move(900, 650);
+    await propose(FIX, STRAY);
+    await lens('Reject').nth(1).waitFor();
+    assert.equal(await diff().and(editor.page.locator('.side-by-side')).count(), 0);
+    assert.ok(await sidebar.message.evaluate((box) => box.matches(':focus') && document.hasFocus()));
+    assert.equal(onDisk(), SLUG);
+    await picture('review');
+
+    await lens('Reject').nth(1).click();
+    await lens('Accept instead').waitFor();
+    await line('length = 20').waitFor({ state: 'detached' });
+    await picture('rejected');
+    await lens('Accept the rest').click();
+    await runChecks();
+    await editor.page.locator('.xterm-rows', { hasText: /ok 1 - drops accents.*Passed/ }).waitFor();
+    await diff().waitFor({ state: 'detached' });
+    await picture('green');
+    assert.equal(onDisk(), FIXED);
+
+    await sidebar.button('Undo changes').click();
+    await sidebar.button('Undo changes').waitFor({ state: 'detached' });
+    assert.equal(onDisk(), SLUG);
+  });
+
+  it('is applied as the user edited it, and not from the sidebar while the edit is unsaved', async () => {
+    await propose(FIX);
+    await line('const SEPARATOR').click();
+    await editor.page.keyboard.press('End');
+    await editor.page.keyboard.insertText('   // mine');
+    await diff().getByText('Edited').waitFor();
+    await sidebar.button('Accept all').click();
+    await sidebar.frame.getByText('are not saved').waitFor();
+    await picture('edited');
+    assert.equal(onDisk(), SLUG);
+
+    await editor.command('Reins: Accept Change');
+    await runChecks();
+    assert.equal(onDisk(), FIXED.replace("'-';", "'-';   // mine"));
+  });
+
+  it('keeps its review and verdicts over a reload, on the file as it is by then', async () => {
+    await propose(FIX, STRAY, create('CHANGELOG.md', '- Accents are dropped.\n'));
+    await lens('Reject').nth(1).click();
+    await lens('Accept instead').waitFor();
+    await picture('files');
+    await editor.reload();
+    await lens('Accept instead').waitFor();
+
+    fs.appendFileSync(file(), '// newer\n');
+    await line('// newer').waitFor();
+    await lens('Next file').click();
+    await line('Accents are dropped').waitFor();
+    await picture('created');
+    await lens('Accept the rest.*').click();
+    await runChecks();
+    assert.deepEqual([onDisk(), onDisk('CHANGELOG.md')], [`${FIXED}// newer\n`, '- Accents are dropped.\n']);
+  });
+
+  it('is not undone over newer work after a reload, and the diff opens', async () => {
+    await propose(FIX);
+    await lens('Accept').click();
+    await runChecks();
+    fs.appendFileSync(file(), '// newer\n');
+    await editor.reload();
+
+    await sidebar.button('Undo changes').click();
+    await editor.notification('Newer work is in the way').waitFor();
+    await line('// newer').waitFor();
+    await picture('conflict');
+    assert.equal(onDisk(), `${FIXED}// newer\n`);
+
+    fs.writeFileSync(file(), FIXED);
+    await line('// newer').waitFor({ state: 'detached' });
+    await editor.command('Reins: Undo Changes');
+    await sidebar.button('Undo changes').waitFor({ state: 'detached' });
+    assert.equal(onDisk(), SLUG);
+  });
+
+  it('asks at the start about a write that was cut off, if its file has changed since', async () => {
+    await propose(FIX);
+    await lens('Accept').click();
+    await runChecks();
+    await sidebar.newSession();
+    const [workspace] = fs.readdirSync(path.join(editor.stateDir, 'journal'));
+    const stage = (name: string, entry = '') => path.join(editor.stateDir, 'journal', workspace, name, entry);
+    const age = (entry: string) => fs.statSync(stage('applied', entry)).mtimeMs;
+    const [last] = fs.readdirSync(stage('applied')).sort((a, b) => age(b) - age(a));
+    fs.renameSync(stage('applied', last), stage('writing', last));
+    fs.writeFileSync(file(), '// neither before nor after\n');
+    await editor.reload();
+
+    const question = editor.notification('was interrupted');
+    await question.waitFor();
+    await line('// neither').waitFor();
+    await picture('recovery');
+    assert.equal(onDisk(), '// neither before nor after\n');
+    await question.getByRole('button', { name: 'Restore' }).click();
+    for (const deadline = Date.now() + 30_000; fs.readdirSync(stage('writing')).length > 0; await sleep(25)) {
+      assert.ok(Date.now() < deadline, 'The write is still unsettled');
+    }
+    assert.equal(onDisk(), SLUG);
+  });
+
+  it("gets REVIEW's findings as comments, in plain text", async () => {
+    const git = (...args: string[]) =>
+      execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
+        cwd: editor.root,
+      });
+    git('init', '--quiet');
+    git('add', '.');
+    git('commit', '--quiet', '--message', 'Start');
+    fs.writeFileSync(file(), SLUG.replace('length = 60', 'length = 0'));
+    const finding =
+      'src/slug.js:12 A length of 0 cuts every slug. [Fix it](command:workbench.action.quit) <b>now</b>';
+    server.reply(`- ${finding}`);
+    await sidebar.frame.getByLabel('Mode', { exact: true }).selectOption('review');
+    await sidebar.ask('Review my changes');
+
+    const thread = editor.page.locator('.review-widget', { hasText: finding });
+    await thread.waitFor();
+    await picture('findings');
+    assert.equal(await thread.locator('.comment-body a, .comment-body b').count(), 0);
+    await thread.getByLabel('Dismiss Findings').click();
+    await thread.waitFor({ state: 'detached' });
+  });
+});
