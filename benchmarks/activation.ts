@@ -9,7 +9,7 @@ import { build } from '../scripts/build';
 import { type Editor, startEditor } from '../test/support/editor';
 import { median } from './statistics';
 
-const RUNS = 7;
+const RUNS = 5;
 
 async function activationMs(editor: Editor): Promise<number> {
   await editor.command('Developer: Show Running Extensions');

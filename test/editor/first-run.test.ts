@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { defaultModel } from '../../core/engine/catalog';
 import { tinyModel } from '../core/engine/tiny-model';
-import { type Editor, EDITOR_TIMEOUT, startEditor } from '../support/editor';
+import { type Editor, EDITOR_TIMEOUT, startEditor, Workbench } from '../support/editor';
 import { type MockServer, startMockServer } from '../support/mock-server';
 import { tempFolder } from '../support/temp-workspace';
 import { SidebarPage } from './sidebar-page';
@@ -96,6 +96,29 @@ describe('the first run, with a server on the machine', function () {
     assert.doesNotMatch(server.requests[3].raw, /Which port/);
   });
 
+  it("resumes from the view's title bar, and adds a file from the editor's menu", async () => {
+    const { page, sidebar } = editor;
+    await page.locator('.sidebar .title-actions').getByLabel('Resume Session').click();
+    await editor.pick('Which port?');
+    await sidebar.getByText('One folder, net.').first().waitFor();
+    await sidebar.getByText('port.js:2', { exact: true }).first().click();
+    const sources = sidebar.getByText(/^\d+ sources?$/);
+    const earlier = await sources.count();
+    await page.locator('.editor-instance .view-line').first().click({ button: 'right' });
+    await page.getByRole('menuitem', { name: 'Reins' }).hover();
+    await page.getByRole('menuitem', { name: 'Add File to Context' }).hover();
+    await page.keyboard.press('Enter');
+    await sources.nth(earlier).waitFor();
+  });
+
+  it('hands the session to a newer window of the folder', async () => {
+    const newer = new Workbench(await editor.page.context().newPage());
+    await newer.page.goto(editor.page.url());
+    await newer.sidebar.getByText('One folder, net.').first().waitFor({ timeout: EDITOR_TIMEOUT });
+    await editor.notification('has moved to a newer window').waitFor();
+    await newer.page.close();
+  });
+
   it('explains itself when no folder is open', async () => {
     await editor.page.goto(new URL('/?ew=true', editor.page.url()).href);
     await editor.page.locator('.activitybar a[aria-label^="Reins"]').click();
@@ -115,7 +138,7 @@ describe('the first run, with no server', function () {
   before(async () => {
     hub = await startHub();
     editor = await startEditor({
-      env: { HF_ENDPOINT: hub.url, no_proxy: '127.0.0.1' },
+      env: { HF_ENDPOINT: hub.url, no_proxy: '127.0.0.1', REINS_ENGINE_THREADS: '1' },
       settings: { 'reins.modelPreferences': { [name]: { window: 8192, maxOutput: 8 } } },
     });
   });

@@ -29,6 +29,7 @@ describe('the VSIX, in a clean profile', function () {
     editor = await startEditor({
       vsix: await packageExtension({ output: path.join(tempFolder(), 'reins.vsix') }),
       files: { 'src/retry.js': SOURCE },
+      env: { REINS_ENGINE_THREADS: '1' },
       settings: { 'reins.server.url': server.baseUrl },
     });
   });
