@@ -132,6 +132,14 @@ describe("the editor's host", () => {
       assert.deepEqual([active.line, active.character], [1, 1]);
     });
 
+    it('edits the buffer of a file that was opened through a link', async () => {
+      const t = await stageOn(subject, { 'real/a.txt': 'a\n' });
+      fs.symlinkSync(t.path('real'), t.path('link'), 'junction');
+      const { document } = await show(t.path('link/a.txt'));
+      await t.apply(change('real/a.txt', 'a\n', 'A\n'));
+      assert.deepEqual([t.read('real/a.txt'), document.getText(), tabs()], ['A\n', 'A\n', ['>a.txt']]);
+    });
+
     it('switches no tab under somebody who is typing, and saves none of their work', async () => {
       const t = await stageOn(subject, { 'a.txt': 'a\n', 'mine.txt': 'mine\n' });
       const mine = await type(t.path('mine.txt'), 'unsaved ');

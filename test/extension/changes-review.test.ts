@@ -110,6 +110,10 @@ describe('a review in the editor', () => {
     await reins('changes.acceptFile');
     assert.deepEqual(fs.readdirSync(root).sort(), [file, 'moved.txt']);
     assert.equal(onDisk(file), `TOP\nTOP\n${MIDDLE}END\n`);
+
+    await until(() => diffs().length === 0);
+    await reins('changes.showAttempt');
+    await until(() => vscode.window.tabGroups.activeTabGroup.activeTab?.label.includes('attempt (2 files)'));
   });
 
   it('gives the model the reason for a rejection, and writes nothing', async () => {
@@ -169,6 +173,8 @@ describe('a review in the editor', () => {
     const [, proposed] = await sides(file);
     const editor = await vscode.window.showTextDocument(uriOf(file));
     await editor.edit((edit) => edit.insert(new vscode.Position(4, 1), ' mine'));
+    await until(async () => (await reins('status')).asking?.question.unsaved.length);
+    assert.ok((await reins('changes.acceptFile', file)).asking, 'Accepting hunks must not save');
     await click(proposed, 'Save and apply');
     assert.equal(onDisk(file), `TOP\nTOP\n${MIDDLE.replace('4', '4 mine')}END\n`);
     assert.equal(editor.document.isDirty, false);
