@@ -3,14 +3,7 @@ export type { FileReview, Hunk } from './changes/change-set';
 export { discoverChecks } from './changes/checks';
 export { ConflictError, Ledger, type Recovery } from './changes/ledger';
 export { type AmendOp, amendOpSchema } from './context/amend';
-export {
-  type Actor,
-  type Arguments,
-  argumentsSchema,
-  type Item,
-  type ItemKind,
-  type ItemState,
-} from './context/item';
+export { type Actor, type Arguments, argumentsSchema, type Item, type ItemKind } from './context/item';
 export { defaultStateDir } from './durability/state-dir';
 export { defaultModel, downloadedModels, modelsDirectory } from './engine/catalog';
 export { downloadModel } from './engine/download';
@@ -48,7 +41,6 @@ export { exportHtml, exportMarkdown, resultLines } from './machine/view/export';
 export type * from './machine/views';
 export type { Grant, Question } from './policy/approvals';
 export { type Mode, modeSchema } from './policy/modes';
-export { DEFAULT_SECRETS } from './policy/paths';
 export { tasksIn } from './changes/checks/tasks';
 export { differences, splitLines, toLf } from './changes/lines';
 export { nodeChecks, verdict } from './host/node-checks';

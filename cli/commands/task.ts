@@ -15,7 +15,7 @@ import { jsonReporter, textReporter } from '../reporters';
 import { changedModel, closing, forSession, modelFrom, settingsFrom, withEnvironment } from '../setup';
 import { canAsk, err } from '../terminal';
 
-export const EXIT_BY_STATUS: Record<TaskResult['status'], ExitCode> = {
+const EXIT_BY_STATUS: Record<TaskResult['status'], ExitCode> = {
   done: EXIT.done,
   failed: EXIT.failed,
   ready: EXIT.waits,

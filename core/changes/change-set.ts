@@ -16,27 +16,25 @@ export type FileChange = z.infer<typeof fileChangeSchema>;
 /** At most one entry a path. While it is only staged, reads and searches see it as an overlay. */
 export type ChangeSet = readonly FileChange[];
 
-export const hunkSchema = z.object({
-  /** Derived from the path and the lines: a verdict follows a hunk that moves, and never passes to other bytes. */
-  id: z.string(),
-  oldStart: z.number().int(),
-  newStart: z.number().int(),
+export interface Hunk {
+  /** Derived from the path and the lines, so a verdict never carries over to other bytes. */
+  readonly id: string;
+  readonly oldStart: number;
+  readonly newStart: number;
   /** Unified diff lines, each led by a space, `-` or `+`, without line ends. */
-  lines: z.array(z.string()),
-});
-export type Hunk = z.infer<typeof hunkSchema>;
+  readonly lines: string[];
+}
 
 /** A file change as a person reviews it. */
-export const fileReviewSchema = z.object({
-  path: z.string(),
-  kind: z.enum(['created', 'changed', 'deleted', 'moved']),
-  movedFrom: z.string().optional(),
-  before: z.string(),
-  after: z.string(),
+export interface FileReview {
+  readonly path: string;
+  readonly kind: 'created' | 'changed' | 'deleted' | 'moved';
+  readonly movedFrom?: string;
+  readonly before: string;
+  readonly after: string;
   /** Never empty: a move, an empty file or a binary one has one hunk that stands for the whole. */
-  hunks: z.array(hunkSchema),
-});
-export type FileReview = z.infer<typeof fileReviewSchema>;
+  readonly hunks: Hunk[];
+}
 
 export function pathsOf(changes: ChangeSet): string[] {
   return changes.map(({ path }) => path);

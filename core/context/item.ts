@@ -16,7 +16,7 @@ export type Evidence = z.infer<typeof evidenceSchema>;
 export const argumentsSchema = z.record(z.string(), z.unknown());
 export type Arguments = z.infer<typeof argumentsSchema>;
 
-export const itemKindSchema = z.enum([
+const itemKindSchema = z.enum([
   'system',
   'tool',
   'user',
@@ -30,7 +30,7 @@ export const itemKindSchema = z.enum([
 ]);
 export type ItemKind = z.infer<typeof itemKindSchema>;
 
-export const itemStateSchema = z.enum(['active', 'elided', 'excluded']);
+const itemStateSchema = z.enum(['active', 'elided', 'excluded']);
 export type ItemState = z.infer<typeof itemStateSchema>;
 
 const metadataSchema = z.object({
@@ -81,7 +81,7 @@ export interface Excerpt {
   readonly evidence?: readonly Evidence[];
 }
 
-export function itemId(index: number): string {
+function itemId(index: number): string {
   return `i${index + 1}`;
 }
 

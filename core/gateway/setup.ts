@@ -1,12 +1,12 @@
 import * as z from 'zod';
 
-export const serverSchema = z.discriminatedUnion('kind', [
+const serverSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['llama.cpp', 'ollama', 'vllm', 'lmstudio', 'generic']), baseUrl: z.string() }),
   z.object({ kind: z.literal('embedded'), modelFile: z.string() }),
 ]);
 export type Server = z.infer<typeof serverSchema>;
 
-export const protocolSchema = z.enum(['native', 'constrained', 'text']);
+const protocolSchema = z.enum(['native', 'constrained', 'text']);
 export type Protocol = z.infer<typeof protocolSchema>;
 
 /**

@@ -10,7 +10,7 @@ export const diffScopeSchema = z.discriminatedUnion('kind', [
 ]);
 export type DiffScope = z.infer<typeof diffScopeSchema>;
 
-export const attachmentSchema = z.discriminatedUnion('kind', [
+const attachmentSchema = z.discriminatedUnion('kind', [
   /** The one way in for a file that the secret patterns hide. */
   z.object({
     kind: z.literal('file'),

@@ -89,8 +89,6 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
       return { requesting: false };
     case 'reply.received':
       return replied(task, event, state);
-    case 'reply.discarded':
-      return { calls: [] };
     case 'change.advanced':
       return stepped(task, event.steps);
     default:

@@ -1,25 +1,18 @@
 /** One request to the model, from the refreshed state to the recorded reply. */
-import type { Draft } from '../context/item';
-import { type Failure, failureOf } from '../errors';
-import { OverflowError } from '../gateway/failures';
 import { normalize } from '../gateway/normalize';
 import { PROTOCOLS } from '../gateway/protocols';
 import { cacheBreakOf, deltaOf } from '../gateway/protocols/delta';
 import type { Workspace } from '../host/ports';
 import { citationsIn } from '../policy/citations';
 import { callShapes } from '../tools/registry';
-import { ended } from './conclude';
-import { requestFailed } from './endings';
 import { type Environment, modelsWorkspace } from './environment';
 import type { SessionEvent } from './events';
 import { type NextRequest, nextRequest } from './next-request';
 import { receive } from './receive';
 import type { Recorder } from './recorder';
-import { rewrittenPrefix } from './prefix';
 import { recount, refresh } from './refresh';
-import { replyEvent, textDraft } from './reply';
-import type { Settings } from './settings';
-import { newItems, openTask, type State } from './state';
+import { replyEvent } from './reply';
+import { abandonment, failure } from './request-failure';
 import { nextMove } from './transitions';
 import { breakCause } from './view/context';
 
@@ -32,7 +25,7 @@ export async function performRequest(
   if (signal.aborted || nextMove(recorder.state)?.kind !== 'request') return;
   const next = nextRequest(recorder.state);
   if (next.overflow) {
-    recorder.record(...failed(recorder.state, next.overflow.failure));
+    recorder.record(...failure(recorder.state, next.overflow.failure));
     return;
   }
 
@@ -47,7 +40,7 @@ export async function performRequest(
     const missing = await missingPlaces(workspace, answer).catch(() => []);
     recorder.record(replyEvent(recorder.state, blocks, reply, missing));
   } catch (error) {
-    recorder.record(...abandoned(recorder, signal.aborted ? undefined : error));
+    recorder.record(...abandonment(recorder.state, recorder.activity, signal.aborted ? undefined : error));
   } finally {
     recorder.show(undefined);
   }
@@ -84,53 +77,4 @@ async function missingPlaces(workspace: Workspace, answer: string): Promise<stri
       missing.add(`${path}:${line}`);
   }
   return [...missing];
-}
-
-/** Without an error, the user stopped it, and what follows is up to their command. */
-function abandoned({ state, activity }: Recorder, error: unknown): SessionEvent[] {
-  const failure = error === undefined ? undefined : failureOf(error);
-  const reason = failure?.cause ?? 'Stopped.';
-  const partial = (activity?.blocks ?? []).map((block): Draft => ({
-    ...textDraft(block),
-    state: 'excluded',
-    reason: 'the reply did not finish',
-    decidedBy: 'runtime',
-  }));
-  const overflow = error instanceof OverflowError ? error : undefined;
-  const events: SessionEvent[] = [
-    {
-      type: 'request.abandoned',
-      actor: 'runtime',
-      reason,
-      items: newItems(state, partial),
-      reported: overflow?.promptTokens,
-    },
-  ];
-  if (!failure) return events;
-
-  const { settings: before } = state;
-  const lacksTools = failure.code === 'tools_unsupported' && before.model.protocol === 'native';
-  const window = Math.min(overflow?.window ?? Infinity, before.model.window);
-  // What the server has just revealed about itself holds for the retry.
-  if (lacksTools || window < before.model.window) {
-    const settings: Settings = {
-      ...before,
-      model: { ...before.model, window, ...(lacksTools && { protocol: 'text' }) },
-    };
-    events.push({
-      type: 'settings.changed',
-      actor: 'runtime',
-      settings,
-      items: rewrittenPrefix(state.items, before, settings),
-    });
-  }
-  const cure = lacksTools
-    ? `This session now uses the text protocol: retry. Otherwise: ${failure.cure}`
-    : failure.cure;
-  return [...events, ...failed(state, { ...failure, cure })];
-}
-
-function failed(state: State, failure: Failure): SessionEvent[] {
-  const task = openTask(state);
-  return task ? [ended(requestFailed(task, failure))] : [];
 }

@@ -2,8 +2,15 @@ import * as z from 'zod';
 import { attemptSchema } from '../changes/attempt';
 import { amendmentSchema } from '../context/amend';
 import { calibrationSchema, tallySchema } from '../context/calibration';
-import { actorSchema, argumentsSchema, evidenceSchema, type Item, itemSchema, place } from '../context/item';
-import type { Draft } from '../context/item';
+import {
+  actorSchema,
+  argumentsSchema,
+  type Draft,
+  evidenceSchema,
+  type Item,
+  itemSchema,
+  place,
+} from '../context/item';
 import { failureSchema } from '../errors';
 import { speedSchema, usageSchema, wireMessageSchema } from '../gateway/wire';
 import { grantSchema, questionSchema } from '../policy/approvals';

@@ -4,17 +4,17 @@ import { place } from '../context/item';
 import { EMPTY_LOG, LogWriter } from '../durability/event-log';
 import { type Lock, tryLock } from '../durability/lock';
 import { messageOf, ReinsError } from '../errors';
-import { closeInterrupted } from './interrupted';
 import { type Environment, ledgerOf, settleChanges } from './environment';
 import type { SessionEvent } from './events';
+import { initialState } from './fold';
+import { closeInterrupted } from './interrupted';
 import { prefixDrafts } from './prefix';
 import { linesOf, Recorder } from './recorder';
 import { Session } from './session';
 import type { Settings } from './settings';
+import { openTask, type State } from './state';
 import { loadCalibration } from './storage/calibrations';
 import { SessionFolder, sessionsIn } from './storage/session-folder';
-import { initialState } from './fold';
-import { openTask, type State } from './state';
 import type { SessionSummary } from './views';
 
 /** Below this many new events, folding them is as quick as reading a snapshot. */

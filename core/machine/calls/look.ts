@@ -1,4 +1,4 @@
-import type { Draft } from '../../context/item';
+import type { Draft, Excerpt } from '../../context/item';
 import { ReinsError } from '../../errors';
 import { look } from '../../retrieval/look';
 import type { Passage } from '../../retrieval/passage';
@@ -64,12 +64,9 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
     budget,
   );
   const [first, ...rest] = parts;
-  const shown = new Set(
-    state.items.flatMap(({ label, metadata }) => (metadata.purpose === 'diff' ? [label] : [])),
-  );
-  const isFollowUp = !task.scope && state.tasks.at(-2)?.mode === 'review' && shown.size > 0;
-  if (isFollowUp && parts.every((part) => state.items.some(({ content }) => content === part.content)))
-    return undefined;
+  const isReviewed = (part: Excerpt): boolean => state.items.some(({ content }) => content === part.content);
+  const isFollowUp = !task.scope && state.tasks.at(-2)?.mode === 'review';
+  if (isFollowUp && parts.every(isReviewed)) return undefined;
   if (!first) {
     const cure = 'Change something, attach a file, or review the staged changes or a branch.';
     throw new ReinsError('nothing_to_review', 'There is nothing to review: the diff is empty.', cure);

@@ -1,5 +1,5 @@
 /** Commands that change what the model is sent. */
-import { type AmendOp } from '../../context/amend';
+import type { AmendOp } from '../../context/amend';
 import { type Draft, type Excerpt, itemIndex } from '../../context/item';
 import { ReinsError } from '../../errors';
 import { missingFile } from '../../host/nearest';

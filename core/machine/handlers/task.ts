@@ -1,5 +1,6 @@
 /** Commands that start, steer and stop a task. */
 import { changeOf } from '../../context/amend';
+import type { Item } from '../../context/item';
 import { ReinsError } from '../../errors';
 import { abandonCalls } from '../calls/finish';
 import { stopped } from '../endings';
@@ -7,7 +8,7 @@ import { settleChanges } from '../environment';
 import { admission } from '../next-request';
 import { rewrittenPrefix } from '../prefix';
 import { NOTES } from '../prompts';
-import { type Settings } from '../settings';
+import type { Settings } from '../settings';
 import { lastTask, openTask, phaseOf } from '../state';
 import { calibrationKey, loadCalibration } from '../storage/calibrations';
 import { type Controls, type Handlers, notNow } from './handler';
@@ -51,25 +52,14 @@ export const TASK_HANDLERS: Handlers<
     if (task?.end?.resume === 'retry') return recorder.record({ type: 'task.resumed', actor: 'user' });
     if (!task || phaseOf(state) !== 'ready') throw notNow('There is no request to send again.');
 
-    const reply = state.items
-      .slice(state.seen)
-      .filter(
-        ({ source, kind, metadata }) =>
-          source === 'model' ||
-          (kind === 'tool_result' && metadata.callId !== undefined) ||
-          metadata.purpose === 'invalid call',
-      );
-    const changes = reply.map((item) =>
-      changeOf(item, { state: 'excluded', reason: 'asked again', decidedBy: 'user' }),
-    );
     recorder.record(...abandonCalls(state, task.calls, 'Not run: the user asked again.'));
-    const results = recorder.state.items.slice(state.items.length);
-    changes.push(
-      ...results.map((item) =>
-        changeOf(item, { state: 'excluded', reason: 'asked again', decidedBy: 'user' }),
-      ),
-    );
-    recorder.record({ type: 'reply.discarded', actor: 'user', changes });
+    const discarded = { state: 'excluded', reason: 'asked again', decidedBy: 'user' } as const;
+    const reply = recorder.state.items.slice(state.seen).filter(belongsToReply);
+    recorder.record({
+      type: 'reply.discarded',
+      actor: 'user',
+      changes: reply.map((item) => changeOf(item, discarded)),
+    });
   },
 
   continue(_command, { recorder }) {
@@ -96,6 +86,10 @@ export const TASK_HANDLERS: Handlers<
     });
   },
 };
+
+function belongsToReply({ source, metadata }: Item): boolean {
+  return source === 'model' || metadata.callId !== undefined || metadata.purpose === 'invalid call';
+}
 
 export function configure(changes: Partial<Settings>, { recorder, environment }: Controls): void {
   const { items, settings: before } = recorder.state;
