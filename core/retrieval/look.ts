@@ -7,26 +7,29 @@ import { findAt, gistOf } from './passages/named-file';
 import { overview, wantsOverview } from './passages/overview';
 import { referencesOf } from './passages/references';
 import { select } from './passages/selection';
-import { maskOf, subjectOf, type Subject } from './prompt/subject';
+import { maskOf, subjectOf, withNames, type Subject } from './prompt/subject';
 import { hasFooting } from './search/footing';
+import { placesIn } from './search/places';
 import type { Find } from './search/ranking';
 import { search, type Findings } from './search/search';
 
 const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
-/** Shares of the budget. Beside a name that does not exist, other matches mostly feed an invented answer. */
-const SHARE = { listings: 0.4, namedFiles: 0.9, namedFilesBesideWords: 0.6, afterAbsence: 0.4 };
+/** Shares of the budget. */
+const SHARE = { listings: 0.4, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
 /** A line that the prompt points at outranks whatever its words match, by this factor. */
 const POINTED_AT = 1.5;
 
 /** The first look: the passages most likely to hold what a prompt is about, or none. */
 export async function look(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
   const { budget, signal } = query;
-  const subject = subjectOf(query.prompt, query.earlier);
-  if (wantsOverview(subject)) return withinBudget(await overview(workspace, budget), budget);
-  if (subject.terms.length === 0 && subject.paths.length === 0) return [];
+  const written = subjectOf(query.prompt, query.earlier);
+  if (wantsOverview(written)) return withinBudget(await overview(workspace, budget), budget);
+  if (written.terms.length === 0 && written.paths.length === 0) return [];
 
-  const findings = await search(workspace, subject, budget, signal);
-  const { quest, places, sources } = findings;
+  const places = await placesIn(workspace, written);
+  const subject = withNames(written, places.missing);
+  const findings = await search(workspace, subject, places, budget, signal);
+  const { quest, sources } = findings;
   const layout = new Layout(budget);
   const absent = await absences(workspace, subject, findings.frequencies, places.missing, signal);
   const listingShare = (budget * SHARE.listings) / places.folders.length;
@@ -36,13 +39,14 @@ export async function look(workspace: Workspace, query: LookQuery): Promise<Pass
   const gists = gistsOf(subject, findings, layout, remainder(budget, [...absent, ...listings]));
   const given = [...absent, ...listings, ...gists];
 
-  const share = absent.length > 0 && QUESTION.test(subject.prompt) ? SHARE.afterAbsence : 1;
+  // Beside a name that does not exist, mere matches of its words feed an invented answer.
+  const falsePremise = absent.length > 0 && QUESTION.test(subject.prompt);
   const shown = new Set(gists.map(({ evidence }) => evidence?.[0]?.path));
   const found = await select({
-    finds: findsWorthSending(subject, findings).filter(({ source }) => !shown.has(source.path)),
+    finds: findsWorthSending(subject, findings, falsePremise).filter(({ source }) => !shown.has(source.path)),
     quest,
     layout,
-    budget: remainder(budget, given) * share,
+    budget: remainder(budget, given),
     referencesOf: (excerpt, focus) => referencesOf(excerpt, focus, sources, quest.matcher, workspace, signal),
   });
   return withinBudget([...given, ...found], budget);
@@ -70,7 +74,11 @@ function gistsOf(
     .map((gist) => layout.passageOf(gist));
 }
 
-function findsWorthSending(subject: Subject, { places, sources, finds, quest }: Findings): Find[] {
+function findsWorthSending(
+  subject: Subject,
+  { places, sources, finds, quest }: Findings,
+  onlyNamed: boolean,
+): Find[] {
   const top = finds.reduce((most, { score }) => Math.max(most, score), 1);
   const pointedAt = places.files.flatMap(({ path, line }) => {
     const source = sources.find((loaded) => loaded.path === path);
@@ -78,7 +86,7 @@ function findsWorthSending(subject: Subject, { places, sources, finds, quest }: 
   });
   const grounded =
     places.files.length > 0 ? topicOf(subject) !== 0 : hasFooting(subject, finds, quest.weights);
-  return [...pointedAt, ...(grounded ? finds : [])];
+  return [...pointedAt, ...finds.filter(({ named }) => grounded && (named || !onlyNamed))];
 }
 
 function remainder(budget: number, passages: readonly Passage[]): number {

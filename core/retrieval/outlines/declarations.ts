@@ -37,7 +37,7 @@ const openSignature = new RegExp(OPEN_SIGNATURE);
 type Declaration = Pick<Part, 'name' | 'kind'>;
 
 /** What a line declares, judged by that line alone. */
-export function declarationOn(line: string): Declaration | undefined {
+function declarationOn(line: string): Declaration | undefined {
   if (line.length > MAX_DECLARATION_LENGTH || COMMENT.test(line)) return undefined;
   const text = line.trim();
   if (NOT_A_DECLARATION.test(text)) return undefined;

@@ -19,9 +19,10 @@ export async function absences(
   const unseen = terms
     .filter(({ inherited }, index) => !inherited && frequencies.loose[index] === 0)
     .filter(({ role }) => role === 'name' || (role === 'proper' && PRESUPPOSES.test(prompt)))
-    .map(({ text }) => text);
-  const names = await stillAbsent(workspace, unseen.slice(0, MAX_ABSENCES), signal);
-  return [...names, ...missingFiles].slice(0, MAX_ABSENCES).map((name) => ({
+    .map(({ text }) => text)
+    .filter((name) => !missingFiles.some((file) => file.includes(name)));
+  const names = await stillAbsent(workspace, [...unseen, ...missingFiles].slice(0, MAX_ABSENCES), signal);
+  return names.map((name) => ({
     label: `no ${name}`,
     content: `A search of the whole repository found no \`${name}\`: it does not exist here.`,
     reason: `${name} occurs nowhere`,
@@ -36,7 +37,7 @@ async function stillAbsent(
   signal: AbortSignal,
 ): Promise<string[]> {
   if (names.length === 0) return [];
-  const singulars = names.map((name) => name.replace(/(?<=...)s$/, '').toLowerCase());
+  const singulars = names.map((name) => name.replace(/(?<=\w{3})s$/, '').toLowerCase());
   const [paths, { matches, truncated }] = await Promise.all([
     workspace.files(),
     workspace.search({ patterns: singulars, ignoreCase: true, maxPerFile: 5, maxMatches: 200, signal }),

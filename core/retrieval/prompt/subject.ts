@@ -74,6 +74,15 @@ export function subjectOf(prompt: string, earlier: readonly string[]): Subject {
   return { prompt: own.prompt, terms, paths: before.paths };
 }
 
+/** Reads as code what looked like the name of a file but is none, such as `res.json`. */
+export function withNames(subject: Subject, notFiles: readonly string[]): Subject {
+  const pieces = notFiles.filter((text) => !text.includes('/')).flatMap((text) => text.match(PIECE) ?? []);
+  return {
+    ...subject,
+    terms: distinct([...pieces.flatMap((piece) => termsOf(piece, 'name')), ...subject.terms]),
+  };
+}
+
 function leansOnEarlier({ prompt, terms, paths }: Subject): boolean {
   if (paths.length > 0 || terms.some(({ role }) => role === 'name')) return false;
   if (/^\W*(?:thanks|thank you|ok|okay|great)\b[^?]*$/i.test(prompt) && terms.length === 0) return false;

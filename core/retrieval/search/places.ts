@@ -5,7 +5,7 @@ const MAX_PLACES = 8;
 const MAX_NAMESAKES = 3;
 const FILE_NAME = /^(?:[\w-]+\/)*[\w-][\w.-]*\.[a-z]+$/;
 const FOLDER_BY_WORD =
-  /([\w.@-]{1,60})[`'"]? (?:sub)?(?:folder|director(?:y|ies)|dir)\b|\b(?:folder|directory|dir) [`'"]?([\w.@-]{1,60})/gi;
+  /([\w.@-]{1,60})[`'"]? (?=(?:sub)?(?:folder|director(?:y|ies)|dir)\b)|\b(?:folder|directory|dir) [`'"]?([\w.@-]{1,60})/gi;
 const ASKS_FOR_LISTING =
   /\b(?:what(?:'s| is| are)? (?:in|inside|under)|(?:which|what|many) (?:\w+ )?(?:files|modules)|list)\b/i;
 const AFTER_PREPOSITION = /\b(?:in|inside|under) (?:the )?[`'"]?([\w.@-]{1,60})(?![\w.@/-])/gi;

@@ -4,7 +4,7 @@ import { answerShape, wantsUses } from '../prompt/shapes';
 import type { Subject } from '../prompt/subject';
 import { filesDefining } from './definitions';
 import { Matcher } from './matcher';
-import { placesIn, type Places } from './places';
+import type { Places } from './places';
 import { findsIn, type Find, type Quest } from './ranking';
 import { shortlist, widespreadNames } from './shortlist';
 import { readSource, readText, type Source } from './source';
@@ -28,14 +28,14 @@ export interface Findings {
 export async function search(
   workspace: Workspace,
   subject: Subject,
+  places: Places,
   budget: number,
   signal: AbortSignal,
 ): Promise<Findings> {
   const matcher = new Matcher(subject.terms);
   const shape = answerShape(subject.prompt);
-  const [surveyed, places, manifest] = await Promise.all([
+  const [surveyed, manifest] = await Promise.all([
     survey(workspace, matcher, shape, standingFor(subject.prompt), signal),
-    placesIn(workspace, subject),
     readText(workspace, 'package.json'),
   ]);
   const { frequencies } = surveyed;

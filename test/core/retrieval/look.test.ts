@@ -151,7 +151,12 @@ describe('the first look', function () {
   });
 
   it('lists a folder that the prompt names', async () => {
-    for (const prompt of ['What is in src/text?', 'Which files are in the text folder?', 'list src\\text']) {
+    for (const prompt of [
+      'What is in src/text?',
+      'Which files are in the text folder?',
+      'Show the folder text',
+      'list src\\text',
+    ]) {
       assert.equal(await sent(prompt), 'The folder src/text/ holds: slug.js, wrap.js');
     }
   });
@@ -178,6 +183,11 @@ describe('the first look', function () {
     assert.match(await sent('Where is Kafka configured?'), /found no `Kafka`/);
   });
 
+  it('sends nothing to build a false answer on, but does for a request to add the name', async () => {
+    assert.match(await sent('How does uploadAttachment work?'), /^A search .* not exist here\.$/);
+    assert.match(await sent('Add uploadAttachment'), /function upload\(/);
+  });
+
   it('does not deny a name that only a file or an ignored file has', async () => {
     const temp = await tempWorkspace({
       'SideBar.vue': '<p/>\n',
@@ -186,6 +196,11 @@ describe('the first look', function () {
     });
     assert.doesNotMatch(textOf(await lookIn(temp, 'What is SideBar for?')), /found no/);
     assert.match(textOf(await lookIn(temp, 'Explain out/a.js')), /built\(\)/);
+  });
+
+  it('takes what looks like a file name for code, if no file has it', async () => {
+    const temp = await tempWorkspace({ 'a.js': 'res.json = function json(body) {\n  return body;\n};\n' });
+    assert.match(textOf(await lookIn(temp, 'What does res.json do?')), /^a\.js:1-3/);
   });
 
   it('does not deny the plural of a name or an acronym', async () => {
