@@ -1,7 +1,7 @@
 /**
- * The extension's activation time as the editor itself reports it under "Show Running Extensions":
- * loading the bundle plus `activate()`. Beside it, what the first use then takes to load the rest,
- * from the extension's log. Each run is a window reload, so a new extension host.
+ * Three times for each of several window reloads, so each in a new extension host. From the extension's log:
+ * `activate()`, and loading the rest on first use. From "Show Running Extensions": the editor's own figure,
+ * which also counts what other extensions do while it waits to load this one.
  */
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
@@ -20,13 +20,13 @@ async function activationMs(editor: Editor): Promise<number> {
   return Number(milliseconds);
 }
 
-async function firstUseMs({ profile }: Editor): Promise<number[]> {
+async function loggedMs({ profile }: Editor, pattern: RegExp): Promise<number[]> {
   const logs = path.join(profile, 'data', 'logs');
   const files = (await readdir(logs, { recursive: true }))
     .filter((file) => file.endsWith('Reins.log'))
     .sort();
   const texts = await Promise.all(files.map((file) => readFile(path.join(logs, file), 'utf8')));
-  return [...texts.join().matchAll(/Loaded in (\d+) ms/g)].map((match) => Number(match[1]));
+  return [...texts.join().matchAll(pattern)].map((match) => Number(match[1]));
 }
 
 function print(name: string, times: readonly number[]): void {
@@ -42,8 +42,9 @@ async function measure(): Promise<void> {
       if (run > 0) await editor.reload();
       times.push(await activationMs(editor));
     }
-    print('Activation', times);
-    print('First use', await firstUseMs(editor));
+    print('activate()', await loggedMs(editor, /Activated in (\d+) ms/g));
+    print('First use', await loggedMs(editor, /Loaded in (\d+) ms/g));
+    print("The editor's figure", times);
   } finally {
     await editor.stop();
   }

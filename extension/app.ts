@@ -91,8 +91,9 @@ function startIn(folder: vscode.WorkspaceFolder, { context, statusItem }: Shell)
   return { views, close: () => Promise.all([sessions.close(), engines.dispose()]) };
 }
 
-export function start(shell: Shell, began: number): App | undefined {
-  log().info(`Loaded in ${Math.round(performance.now() - began)} ms`);
+export function start(shell: Shell, timing: { activateMs: number; loadingSince: number }): App | undefined {
+  const loadMs = performance.now() - timing.loadingSince;
+  log().info(`Activated in ${timing.activateMs.toFixed(0)} ms. Loaded in ${loadMs.toFixed(0)} ms.`);
   const folder = vscode.workspace.workspaceFolders?.[0];
   if (folder) return startIn(folder, shell);
   startWithoutFolder(shell);

@@ -34,15 +34,16 @@ function hasOwnTab(): boolean {
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const activating = performance.now();
   const commandIds = (context.extension.packageJSON as Manifest).contributes.commands.map(
     ({ command }) => command,
   );
   const statusItem = showStatusItem();
   const startApp = async (): Promise<App | undefined> => {
-    const began = performance.now();
+    const loadingSince = performance.now();
     const { start } = await import('./app.js');
     standIns.dispose();
-    return start({ context, commandIds, statusItem }, began);
+    return start({ context, commandIds, statusItem }, { activateMs, loadingSince });
   };
   const load = (): Promise<App | undefined> => (app ??= startApp());
   const standIn = (id: string): vscode.Disposable =>
@@ -68,7 +69,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   if (process.env.REINS_SHOW_SIDEBAR && vscode.workspace.workspaceFolders) {
     void vscode.commands.executeCommand(`${SIDEBAR}.focus`, { preserveFocus: true });
   }
-  if (hasOwnTab() || hasUnsettledChanges(defaultStateDir())) await load();
+  const needed = hasOwnTab() || hasUnsettledChanges(defaultStateDir());
+  const activateMs = performance.now() - activating;
+  if (needed) await load();
 }
 
 export async function deactivate(): Promise<void> {
