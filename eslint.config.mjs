@@ -46,6 +46,7 @@ const PURE_MACHINE = [
   'conclude',
   'endings',
   'events',
+  'evidence',
   'fold',
   'fold-task',
   'gate',

@@ -1,5 +1,6 @@
 import { advance, type ChangeStep, isOnDisk, NO_ATTEMPT } from '../changes/attempt';
 import type { EventOf, SessionEvent } from './events';
+import { evidenceOf } from './evidence';
 import type { Call, State, Task } from './state';
 
 export const NEXT_PART = 'next part';
@@ -80,9 +81,14 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
     case 'task.sent_back':
       return sentBack(task, event.purpose);
     case 'task.ended':
-      return { end: event.end };
+      return { end: event.end, evidence: evidenceOf(state.items, task) };
     case 'task.resumed':
-      return { end: undefined, turnLimit: freshLimit, answered: task.answered && !task.cutOff };
+      return {
+        end: undefined,
+        evidence: undefined,
+        turnLimit: freshLimit,
+        answered: task.answered && !task.cutOff,
+      };
     case 'request.sent':
       return { requesting: true };
     case 'request.abandoned':

@@ -82,6 +82,8 @@ const taskSchema = z.object({
   usage: usageSchema,
   attempt: attemptSchema,
   end: endSchema.optional(),
+  /** Fixed at its end, so that later changes to the context do not rewrite what it rested on. */
+  evidence: z.array(evidenceSchema).optional(),
 });
 export type Task = Readonly<z.infer<typeof taskSchema>>;
 

@@ -1,8 +1,9 @@
 import { isOnDisk, verifiedOf } from '../../changes/attempt';
 import { isTestFile } from '../../changes/checks';
-import type { Evidence, Item } from '../../context/item';
+import type { Evidence } from '../../context/item';
 import type { Question } from '../../policy/approvals';
 import { findingsIn } from '../../policy/citations';
+import { evidenceOf } from '../evidence';
 import type { State, Task } from '../state';
 import type { Location, TaskResult } from '../views';
 
@@ -12,7 +13,7 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
   if (!standing) return undefined;
   const { attempt } = task;
   const answer = [...task.earlierAnswers, task.answer].filter(Boolean).join('\n\n');
-  const evidence = evidenceOf(state, task);
+  const evidence = task.evidence ?? evidenceOf(state.items, task);
   const findings = task.mode === 'review' ? findingsIn(answer, evidence) : { real: [], unfounded: [] };
   const checks = attempt.applied.length > 0 ? attempt.checks : attempt.baseline;
   return {
@@ -53,20 +54,6 @@ function standingOf({
 function waitingFor(question: Question): string {
   if (question.kind === 'review') return 'The change waits for review; it is not written yet.';
   return `Running "${question.command}" waits for approval.`;
-}
-
-/** What the model was shown in the task or, for a follow-up that read nothing new, what it still had. */
-function evidenceOf({ items, tasks }: State, task: Task): Evidence[] {
-  const shown = (item: Item): Evidence[] =>
-    item.state === 'excluded' && item.kind === 'passage' ? [] : (item.metadata.evidence ?? []);
-  let first = task.firstItem;
-  while (items[first - 1]?.kind === 'attachment' && items[first - 1]?.source === 'user') first -= 1;
-  const own = items.slice(first, tasks[task.number]?.firstItem).flatMap(shown);
-  const earlier = items
-    .slice(Math.max(0, first - 200), first)
-    .filter((item) => !item.metadata.stale)
-    .flatMap(shown);
-  return [...own, ...earlier.filter(({ path }) => task.answer.includes(path))];
 }
 
 /** In the order first shown, without a range that another one holds. */

@@ -222,6 +222,13 @@ describe('asking a question', () => {
     assert.deepEqual([status, answer.startsWith('It is 42.'), answer.length < 40], ['escalated', true, true]);
   });
 
+  it("leaves a finished task's evidence as it was when more is attached", async () => {
+    const t = await start({ files, replies: [calling(read('src/other.js'))] });
+    const { evidence } = await t.ask();
+    await t.session.send({ type: 'attach', attachment: { kind: 'file', path: 'src/slugify.js' } });
+    assert.deepEqual(t.session.outcome().evidence, evidence);
+  });
+
   it('closes the connection on cancel, and can go on', async () => {
     const t = await start({ replies: [{ text: 'Never ends', hold: 'end' }] });
     await t.session.send({ type: 'prompt', text: 'Go.' });
