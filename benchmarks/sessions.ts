@@ -1,10 +1,11 @@
 /** How long a long session takes to open, with its snapshot and without, and what an amend costs the core. */
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { calling, open, read, type Scripted } from '../test/support/scripted';
 import { median, milliseconds } from './statistics';
 
 const RUNS = 5;
+const EVENTS = 10_000;
 const SOURCE = Array.from({ length: 20 }, (_, line) => `export const value${line} = ${line};\n`).join('');
 
 async function grow(t: Scripted, enough: () => boolean): Promise<void> {
@@ -46,6 +47,28 @@ async function timeAmending(t: Scripted): Promise<string> {
   return `${median(times).toFixed(0)} ms`;
 }
 
+async function reportOpening(t: Scripted): Promise<void> {
+  const withSnapshot = await timeOpening(t, () => undefined);
+  const without = await timeOpening(t, () => rmSync(join(dirname(t.log()), 'snapshot.json')));
+  console.log(`${t.session.state.seq} events: opens in ${withSnapshot}; without its snapshot in ${without}`);
+}
+
+/** Ten rounds of the same tasks, renumbered, since living through so many would take the better part of an hour. */
+function repeatLog(file: string, ownItems: number, allItems: number, tasks: number): void {
+  const [header = '', created = '', ...events] = readFileSync(file, 'utf8').trim().split('\n');
+  const rounds = Array.from({ length: 10 }, (_, round) =>
+    events.map((line) =>
+      line
+        .replace(/^\{"seq":(\d+)/, (_, seq) => `{"seq":${Number(seq) + round * events.length}`)
+        .replace(/"i(\d+)"/g, (id, at) =>
+          Number(at) > allItems - ownItems ? `"i${Number(at) + round * ownItems}"` : id,
+        )
+        .replace(/"task":(\d+)/g, (_, task) => `"task":${Number(task) + round * tasks}`),
+    ),
+  );
+  writeFileSync(file, `${[header, created, ...rounds.flat()].join('\n')}\n`);
+}
+
 async function measure(): Promise<void> {
   // The window is wide so that the user's own messages, which are never elided, fit to the end.
   const t = await open({ files: { 'a.js': SOURCE }, model: { window: 131_072 } });
@@ -53,14 +76,13 @@ async function measure(): Promise<void> {
   console.log(
     `${t.session.state.items.length} items: amend and new context view in ${await timeAmending(t)}`,
   );
-  for (const events of process.argv.slice(2).map(Number)) {
-    await grow(t, () => t.session.state.seq >= events);
-    const withSnapshot = await timeOpening(t, () => undefined);
-    const without = await timeOpening(t, () => rmSync(join(dirname(t.log()), 'snapshot.json')));
-    console.log(
-      `${t.session.state.seq} events: opens in ${withSnapshot}; without its snapshot in ${without}`,
-    );
-  }
+  await grow(t, () => t.session.state.seq >= EVENTS);
+  await reportOpening(t);
+  const { items, tasks } = t.session.state;
+  await t.reopen(() =>
+    repeatLog(t.log(), items.filter(({ task }) => task > 0).length, items.length, tasks.length),
+  );
+  await reportOpening(t);
   await t.close();
 }
 
