@@ -82,7 +82,7 @@ export async function build(names: readonly string[] = Object.keys(TARGETS)): Pr
 
 function compileEagerly(source: string): Buffer {
   setFlagsFromString('--no-lazy');
-  const script = new Script(source);
+  const script = new Script(source, { filename: 'terminal.js' });
   // Bytecode is accepted only under the flags that were set when it was saved.
   setFlagsFromString('--lazy');
   return script.createCachedData();
