@@ -6,6 +6,7 @@ import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project, TOOL_OFFER } from '../context/projection';
 import { ReinsError } from '../errors';
 import { answerRoom, PROTOCOLS, type RenderedRequest, renderRequest } from '../gateway/protocols';
+import { isDenial } from '../retrieval/passages/absence';
 import type { EventOf, SessionEvent } from './events';
 import { fold } from './fold';
 import { defersTools } from './prefix';
@@ -116,6 +117,10 @@ function notesFor(state: State): Draft[] {
   );
   const wasOffered = state.items.some(({ metadata }) => metadata.purpose === TOOL_OFFER);
   if (toolsAreHeld(state) && !hasExcerpts && !wasOffered) notes.push(toolOffer());
+
+  const [before, last] = state.items.slice(-2);
+  const onlyDenied = last?.kind === 'user' && before?.state === 'active' && isDenial(before.metadata.found);
+  if (onlyDenied && state.settings.mode === 'ask') notes.push(runtimeNote(REMINDER, NOTES.falsePremise));
 
   const latest = state.items.findLast(
     ({ kind, metadata }) =>

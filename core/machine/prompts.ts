@@ -44,6 +44,8 @@ export function admitsIgnorance(answer: string): boolean {
 export const NOTES = {
   /** A weak model repeats its call unless it hears the question again. */
   reminder: (prompt: string): string => `With that result, go on with: ${prompt}`,
+  /** Told only before the question that a name is absent, a weak model still invents it. */
+  falsePremise: 'Begin your answer with: That name does not exist in this repository.',
   lookFurther: (prompt: string): string => `Search the repository, then answer: ${prompt}`,
   cutOff: 'You were cut off. Continue from there.',
   empty: 'Your reply was empty. Call a tool, or answer.',

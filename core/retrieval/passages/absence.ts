@@ -4,6 +4,7 @@ import type { Subject } from '../prompt/subject';
 import type { Frequencies } from '../search/weights';
 
 const MAX_ABSENCES = 3;
+const NOWHERE = 'occurs nowhere';
 /** Such a question takes for granted that the thing is here. */
 const PRESUPPOSES =
   /\b(?:where|(?:which|what) (?:file|function|class|module)|(?:this|the) (?:project|repo|code|library|package))/i;
@@ -25,9 +26,14 @@ export async function absences(
   return names.map((name) => ({
     label: `no ${name}`,
     content: `A search of the whole repository found no \`${name}\`: it does not exist here.`,
-    reason: `${name} occurs nowhere`,
+    reason: `${name} ${NOWHERE}`,
     fits: true,
   }));
+}
+
+/** Whether a passage with this reason says that something does not exist. */
+export function isDenial(reason: string | undefined): boolean {
+  return reason?.endsWith(NOWHERE) ?? false;
 }
 
 /** A false denial does harm, so each name is sought again: in any case, in the singular, and in paths. */

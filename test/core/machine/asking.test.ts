@@ -96,6 +96,14 @@ describe('asking a question', () => {
     assert.ok(t.sent(2).startsWith(t.sent(1)) && t.sent(1).startsWith(t.sent(0)));
   });
 
+  it('tells a weak model after the question that a name does not exist, and only then', async () => {
+    const t = await start({ files, model: { help: 'guided', protocol: 'text' }, replies: ['No.', 'Yes.'] });
+    await t.ask('How does renderFeed sort?');
+    assert.match(t.sent(0), /found no `renderFeed`.*renderFeed sort.*Begin your answer/s);
+    await t.ask(QUESTION);
+    assert.equal(t.sent(1).match(/Begin your answer/g)?.length, 1);
+  });
+
   it('offers a weak model tools at once when nothing was found', async () => {
     const t = await start({ model: { help: 'guided', protocol: 'text' } });
     await t.ask('Hello');
