@@ -3,8 +3,8 @@ import { loadTemplate, TEMPLATE_FILES } from '../../support/templates';
 import { requestsOf, STORIES } from './stories';
 
 const SETUPS = [
-  [{ protocol: 'native', help: 'standard' }, 'ask'],
-  [{ protocol: 'native', help: 'guided', keepReasoning: true }, 'build'],
+  [{ protocol: 'native', help: 'standard' }, 'build'],
+  [{ protocol: 'native', help: 'guided', keepReasoning: true }, 'debug'],
   [{ protocol: 'text', help: 'standard' }, 'build'],
   [{ protocol: 'text', help: 'guided' }, 'ask'],
   [{ protocol: 'constrained', help: 'standard' }, 'ask'],
