@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Session } from '../../core/internal';
 import type { Sessions } from '../sessions/current';
 import { fileNameOf, itemOf } from './items';
+import { VirtualFiles } from './virtual-files';
 
 const SCHEME = 'reins-item';
 
@@ -12,32 +13,14 @@ export async function openRevision(session: Session, id: string): Promise<void> 
   vscode.window.setStatusBarMessage('Save to revise the item', 8000);
 }
 
-function refuse(uri: vscode.Uri): never {
-  throw vscode.FileSystemError.NoPermissions(uri);
-}
-
-class Revisions implements vscode.FileSystemProvider {
-  readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
-  readonly onDidChangeFile = this.changed.event;
-  readonly readDirectory = refuse;
-  readonly createDirectory = refuse;
-  readonly delete = refuse;
-  readonly rename = refuse;
-  /** What the editor was last told of each file. A later time makes it reload, or warn before it overwrites. */
-  private readonly seen = new Map<string, { content: string; mtime: number }>();
-
-  constructor(private readonly sessions: Sessions) {}
-
-  watch(): vscode.Disposable {
-    return vscode.Disposable.from();
+class Revisions extends VirtualFiles {
+  constructor(private readonly sessions: Sessions) {
+    super();
   }
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
     const { content } = await this.find(uri);
-    const before = this.seen.get(uri.path);
-    const mtime = before?.content === content ? before.mtime : Date.now();
-    this.seen.set(uri.path, { content, mtime });
-    return { type: vscode.FileType.File, ctime: 0, mtime, size: Buffer.byteLength(content) };
+    return this.statOf(uri, content, Buffer.byteLength(content));
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {

@@ -1,6 +1,7 @@
 /** Both sides of the review's diffs as files. Saving the right side edits the proposal. */
 import * as vscode from 'vscode';
 import { toLf } from '../../../core/internal';
+import { VirtualFiles } from '../../documents/virtual-files';
 import type { Sessions } from '../../sessions/current';
 import { isSame } from '../tabs';
 import {
@@ -23,36 +24,18 @@ function bytesOf(text: string): Uint8Array {
   return Buffer.from(assumesUtf8 ? text : `\ufeff${text}`);
 }
 
-function refuse(uri: vscode.Uri): never {
-  throw vscode.FileSystemError.NoPermissions(uri);
-}
-
-class ReviewFiles implements vscode.FileSystemProvider {
-  readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
-  readonly onDidChangeFile = this.changed.event;
-  readonly readDirectory = refuse;
-  readonly createDirectory = refuse;
-  readonly delete = refuse;
-  readonly rename = refuse;
-  /** The editor reloads a file only if its time has grown. */
-  private readonly times = new Map<string, { text: string; mtime: number }>();
-
+class ReviewFiles extends VirtualFiles {
   constructor(
     private readonly open: OpenReview,
     private readonly sessions: Sessions,
-  ) {}
-
-  watch(): vscode.Disposable {
-    return vscode.Disposable.from();
+  ) {
+    super();
   }
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
     const { proposal, text } = await this.find(uri);
-    const last = this.times.get(uri.toString());
-    const mtime = last?.text === text ? last.mtime : Math.max(Date.now(), (last?.mtime ?? 0) + 1);
-    this.times.set(uri.toString(), { text, mtime });
     const permissions = proposal.file.kind === 'deleted' ? vscode.FilePermission.Readonly : undefined;
-    return { type: vscode.FileType.File, ctime: 0, mtime, size: bytesOf(text).length, permissions };
+    return { ...this.statOf(uri, text, bytesOf(text).length), permissions };
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
