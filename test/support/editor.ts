@@ -80,10 +80,18 @@ export class Workbench {
   }
 
   /** Runs a command by its title in the palette, such as `Reins: New Session`. */
-  async command(title: string) {
-    await this.page.locator('.part.titlebar .command-center-center').click();
-    await this.quickInput.fill(`>${title}`);
-    await this.row(title).click();
+  async command(title: string, triesLeft = 6): Promise<void> {
+    const timeout = 10_000;
+    try {
+      await this.page.locator('.part.titlebar .command-center-center').click({ timeout });
+      await this.quickInput.fill(`>${title}`, { timeout });
+      await this.row(title).click({ timeout, noWaitAfter: true });
+    } catch (error) {
+      // The palette closes when a view that is still loading takes the focus; a person would open it again.
+      if (triesLeft <= 1) throw error;
+      await this.page.keyboard.press('Escape');
+      await this.command(title, triesLeft - 1);
+    }
   }
 
   /** Chooses the row of the open picker that has this text. */
