@@ -34,7 +34,9 @@ export const EMPTY_TALLY: Tally = {
 
 // In the order of a tally's measures.
 const PRIOR = [1, 0.2, 0.3, 0.05, 5, 12, 0];
-const PRIOR_SPREAD = [0.12, 0.35, 0.5, 0.15, 2, 10, 120];
+const PRIOR_SPREAD = [0.12, 0.35, 0.5, 0.15, 2, 10, 30];
+/** A template that is given tools adds its own instructions for them. */
+const TOOL_PREAMBLE_SPREAD = 200;
 /** The share of new text by which a calibrated estimate is still expected to be off. */
 const UNEXPLAINED = 0.025;
 
@@ -51,10 +53,13 @@ export const calibrationSchema = z.object({
 });
 export type Calibration = z.infer<typeof calibrationSchema>;
 
-export const UNCALIBRATED: Calibration = {
-  weights: PRIOR,
-  covariance: PRIOR_SPREAD.map((spread, row) => PRIOR.map((_, column) => (row === column ? spread ** 2 : 0))),
-};
+export function uncalibrated(sendsTools: boolean): Calibration {
+  const spreads = sendsTools ? PRIOR_SPREAD.with(-1, TOOL_PREAMBLE_SPREAD) : PRIOR_SPREAD;
+  return {
+    weights: PRIOR,
+    covariance: spreads.map((spread, row) => PRIOR.map((_, column) => (row === column ? spread ** 2 : 0))),
+  };
+}
 
 export function add(a: Tally, b: Partial<Tally>): Tally {
   return {
@@ -116,7 +121,7 @@ export function learn(
 export function carriedOver({ weights, covariance }: Calibration): Calibration {
   return {
     weights,
-    covariance: covariance.map((row, index) => plus(row, UNCALIBRATED.covariance[index] ?? [], 0.02)),
+    covariance: covariance.map((row, index) => plus(row, uncalibrated(false).covariance[index] ?? [], 0.02)),
   };
 }
 

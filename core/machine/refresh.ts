@@ -1,13 +1,13 @@
 /** Brings the state up to date with the world before a request is built from it. */
 import { findItem } from '../context/amend';
-import { add, EMPTY_TALLY, learn, UNCALIBRATED } from '../context/calibration';
+import { add, EMPTY_TALLY, learn } from '../context/calibration';
 import type { Item } from '../context/item';
 import { loadTokenizer } from '../context/tokenizer';
 import { type Environment, wholeWorkspace } from './environment';
 import { currentBill, roomOf } from './next-request';
 import type { Recorder } from './recorder';
 import { lastTask, type State } from './state';
-import { saveCalibration } from './storage/calibrations';
+import { firstCalibration, saveCalibration } from './storage/calibrations';
 
 /** A first request this far under budget is sent on a guess, without waiting for the tokenizer. */
 const SAFE_TO_GUESS = 0.6;
@@ -79,8 +79,9 @@ async function calibrate(recorder: Recorder, { stateDir }: Environment): Promise
   if (last.reported === last.before?.reported && last.fresh.length > 0) {
     // Two different requests of one length: this server's reports are not counts, and nor was the first.
     if (!last.before.learned) return;
-    recorder.record({ type: 'counter.replaced', actor: 'runtime', calibration: UNCALIBRATED });
-    return saveCalibration(stateDir, settings.model, UNCALIBRATED);
+    const calibration = firstCalibration(settings.model);
+    recorder.record({ type: 'counter.replaced', actor: 'runtime', calibration });
+    return saveCalibration(stateDir, settings.model, calibration);
   }
   const parts = last.fresh.map(({ id, ...wrapping }) =>
     add({ ...EMPTY_TALLY, ...wrapping }, findItem(items, id).size),

@@ -1,7 +1,7 @@
 /** What the counter has learned of each model, kept for the next session. */
 import { join } from 'node:path';
 import * as z from 'zod';
-import { type Calibration, calibrationSchema, carriedOver, UNCALIBRATED } from '../../context/calibration';
+import { type Calibration, calibrationSchema, carriedOver, uncalibrated } from '../../context/calibration';
 import { writeDurably } from '../../durability/durable-file';
 import { readCache } from '../../durability/cache-file';
 import type { ModelSetup } from '../../gateway/setup';
@@ -17,8 +17,12 @@ export function calibrationKey({ model, protocol }: ModelSetup): string {
   return `${model} ${protocol}`;
 }
 
+export function firstCalibration({ protocol }: ModelSetup): Calibration {
+  return uncalibrated(protocol === 'native');
+}
+
 export function loadCalibration(stateDir: string, setup: ModelSetup): Calibration {
-  return readCache(fileIn(stateDir), fileSchema)?.models[calibrationKey(setup)] ?? UNCALIBRATED;
+  return readCache(fileIn(stateDir), fileSchema)?.models[calibrationKey(setup)] ?? firstCalibration(setup);
 }
 
 export async function saveCalibration(

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { amend, type ItemChange, paired, patched } from '../../../core/context/amend';
 import { relieve } from '../../../core/context/budget';
-import { UNCALIBRATED } from '../../../core/context/calibration';
+import { uncalibrated } from '../../../core/context/calibration';
 import { billOf } from '../../../core/context/cost';
 import { type Draft, type Item, place } from '../../../core/context/item';
 import { project } from '../../../core/context/projection';
@@ -59,11 +59,11 @@ describe('a result that the user put back', () => {
     ...exchange('b', 'word '.repeat(400)),
   ];
   const items = place(drafts, 0, 1);
-  const bill = billOf(project(items, { deferTools: false, awaitsReply: true }), UNCALIBRATED);
+  const bill = billOf(project(items, { deferTools: false, awaitsReply: true }), uncalibrated(false));
   const stateWith = (room: number) =>
     statesAfter(
       items,
-      relieve({ items, bill, calibration: UNCALIBRATED, room, seen: items.length }),
+      relieve({ items, bill, calibration: uncalibrated(false), room, seen: items.length }),
       'after',
     )[2];
 
