@@ -11,7 +11,7 @@ const DUTIES: Record<Mode, string> = {
   debug:
     'Find the cause of the problem: run the failing check and read the code. Then name the function at fault, cite path:line and quote the failing output. Change nothing.',
   build:
-    'Make the change asked for with the edit tools; code in an answer changes nothing. Edits are staged, and reads show them. When all are made, say briefly what you did: the user then reviews them, and the checks run.',
+    'Make the change with the edit tools; code in an answer changes nothing. Then say briefly what you did: review and checks follow.',
 };
 
 const READ_ON = 'If the excerpts are not enough, use the tools to read on.';

@@ -12,7 +12,7 @@ function define<Shape extends z.ZodRawShape>(
 }
 
 export const READ_FILE = define(
-  { name: 'read_file', effect: 'read', description: 'Read a file, or a range of its lines.' },
+  { name: 'read_file', effect: 'read', description: 'Read a file or some lines.' },
   { path: name, start_line: line.optional(), end_line: line.optional() },
 );
 
@@ -22,7 +22,7 @@ export const LIST_DIRECTORY = define(
 );
 
 export const SEARCH_TEXT = define(
-  { name: 'search_text', effect: 'read', description: 'Find lines that contain a text or match a regex.' },
+  { name: 'search_text', effect: 'read', description: 'Find lines by text or regex.' },
   { query: name, glob: z.string().optional() },
 );
 
@@ -40,7 +40,7 @@ export const APPLY_PATCH = define(
   {
     name: 'apply_patch',
     effect: 'edit',
-    description: 'Replace old_text, copied from the file and unique in it, with new_text.',
+    description: 'Replace old_text, unique in the file, with new_text.',
   },
   {
     path: name,
@@ -64,7 +64,7 @@ export const RUN_VERIFICATION = define(
   {
     name: 'run_verification',
     effect: 'check',
-    description: 'Run a check of the project: test, typecheck or lint.',
+    description: 'Run a check: test, typecheck or lint.',
   },
   { check: name },
 );
