@@ -1,4 +1,5 @@
 import type { ChangeSet } from '../changes/change-set';
+import { bytesOf } from '../changes/content';
 import type { Ledger } from '../changes/ledger';
 import type { Endpoint, Server } from '../gateway/setup';
 import type { Host, Workspace } from '../host/ports';
@@ -38,9 +39,7 @@ export function wholeWorkspace({ host }: Environment, staged: ChangeSet = []): W
 }
 
 function overlayOf(staged: ChangeSet): Map<string, Uint8Array | null> {
-  return new Map(
-    staged.map(({ path, after }) => [path, after === null ? null : Buffer.from(after, 'base64')]),
-  );
+  return new Map(staged.map(({ path, after }) => [path, bytesOf(after)]));
 }
 
 export async function ledgerOf({ host, stateDir }: Environment): Promise<Ledger> {

@@ -2,6 +2,7 @@
 import type { Attempt } from '../../changes/attempt';
 import { type ChangeSet, combine, type FileChange, type FileReview, pathsOf } from '../../changes/change-set';
 import { checksFor, discoverChecks, isTestFile } from '../../changes/checks';
+import { bytesOf } from '../../changes/content';
 import { keepHunks, rebase, reviewOf } from '../../changes/review';
 import { runtimeNote } from '../../context/item';
 import type { Check } from '../../host/ports';
@@ -37,8 +38,7 @@ async function placeAgain(
   const lost: string[] = [];
   for (const change of staged) {
     const now = await currentBytes(workspace, change.path);
-    const again =
-      now === change.before ? change : await rebase(change, now === null ? null : Buffer.from(now, 'base64'));
+    const again = now === change.before ? change : await rebase(change, bytesOf(now));
     if (again) placed.push(again);
     else lost.push(change.path);
   }

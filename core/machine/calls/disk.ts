@@ -1,11 +1,10 @@
 import type { ChangeSet } from '../../changes/change-set';
+import { bytesOf, type Content, contentOf } from '../../changes/content';
 import type { Workspace } from '../../host/ports';
 import { hashOf } from '../../host/text';
 
-/** A file as a change set holds it: base64, or `null` if there is none. */
-export async function currentBytes(workspace: Workspace, path: string): Promise<string | null> {
-  const file = await workspace.read(path);
-  return file ? Buffer.from(file.bytes).toString('base64') : null;
+export async function currentBytes(workspace: Workspace, path: string): Promise<Content> {
+  return contentOf((await workspace.read(path))?.bytes ?? null);
 }
 
 export function fingerprintOf(shown: unknown): string {
@@ -15,9 +14,9 @@ export function fingerprintOf(shown: unknown): string {
 /** For the model's record of what it knows: the hash of each file on one side of a change. */
 export function hashesOf(changes: ChangeSet, side: 'before' | 'after'): Record<string, string> {
   return Object.fromEntries(
-    changes.map(({ path, [side]: bytes }) => [
-      path,
-      bytes === null ? '' : hashOf(Buffer.from(bytes, 'base64')),
-    ]),
+    changes.map((change) => {
+      const bytes = bytesOf(change[side]);
+      return [change.path, bytes ? hashOf(bytes) : ''];
+    }),
   );
 }
