@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { modelSetupSchema } from '../gateway/setup';
+import { aidSchema } from '../policy/aids';
 import { modeSchema } from '../policy/modes';
 
 /** A session's settings. They are logged, and come back with it. */
@@ -17,6 +18,8 @@ export const settingsSchema = z.object({
   repairRounds: z.number().int().min(0),
   /** What happens to a change that is still red after its repairs. */
   onFailure: z.enum(['roll_back', 'escalate']),
+  /** Aids that are switched off. */
+  without: z.array(aidSchema).optional(),
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
