@@ -9,6 +9,32 @@ export interface Host {
   readonly ripgrep: string;
   readonly files: FilePort;
   readonly checks: CheckPort;
+  readonly editor?: EditorPort;
+}
+
+/** What an editor knows that the files do not say. Lines count from 1. */
+export interface EditorPort {
+  /** The file of the workspace that the user last worked in, if it is still on screen. */
+  openFile(): OpenFile | undefined;
+  /** Where the language servers say that `name` is defined. The core waits only a moment, then aborts. */
+  symbols(name: string, signal: AbortSignal): Promise<SymbolPlace[]>;
+}
+
+export interface LineRange {
+  readonly startLine: number;
+  readonly endLine: number;
+}
+
+export interface OpenFile {
+  readonly path: string;
+  /** With nothing selected, the cursor's line. */
+  readonly selection: LineRange;
+  readonly visible: LineRange;
+}
+
+export interface SymbolPlace {
+  readonly path: string;
+  readonly line: number;
 }
 
 export interface FilePort {
