@@ -1,0 +1,35 @@
+# `from` borrows a question of ../../questions/questions.jsonl; other fields replace its own.
+- { from: express-1, compare: true }
+- { from: express-4 }
+- { from: express-7, compare: true }
+- { from: express-13 }
+- { from: express-14, compare: true }
+- { from: commander-1 }
+- { from: commander-2, compare: true }
+- { from: commander-10 }
+- { from: node-gyp-1 }
+- { from: node-gyp-5 }
+- { from: node-gyp-6, compare: true }
+- { from: node-gyp-8, compare: true }
+- { from: ky-1 }
+- { from: ky-3, compare: true }
+- { from: ky-5 }
+- { from: semver-1, compare: true }
+- { from: semver-3 }
+- { from: semver-6 }
+- { from: rxjs-1, compare: true }
+- { from: rxjs-2 }
+- { from: rxjs-11 }
+- { from: pino-1 }
+- { from: pino-3, compare: true }
+- { from: pino-7 }
+- { from: ws-3 }
+- { from: ws-7 }
+- { from: axios-7 }
+- { from: axios-8 }
+- { from: axios-9 }
+- { from: js-yaml-3 }
+- { from: node-gyp-15 }
+- { from: undici-3, id: undici-3-de, prompt: Welchen Standardwert hat headersTimeout? }
+- { from: markdown-it-2, id: markdown-it-2-es, prompt: ¿Qué esquemas de URL rechaza validateLink? }
+- { from: fastify-2, id: fastify-2-zh, prompt: pluginTimeout 的默认值是多少？ }
