@@ -46,6 +46,8 @@ const metadataSchema = z.object({
   ahead: z.number().int().optional(),
   /** What a note of the runtime's is for. */
   purpose: z.string().optional(),
+  /** On a note that offers tools: which ones. Absent, all. */
+  tools: z.array(z.string()).optional(),
   /** A tool's JSON Schema. */
   parameters: argumentsSchema.optional(),
   /** A tool that the session's mode and settings leave out. */

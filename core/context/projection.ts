@@ -81,7 +81,7 @@ function inOrderSaid(items: readonly Item[]): Item[] {
 
 function turnsOf(sent: readonly Item[], deferredTools: readonly Part[]): Turn[] {
   const results = new Map(sent.filter(isResultOfModel).map((item) => [item.metadata.callId, item]));
-  const offer = sent.find((item) => item.metadata.purpose === TOOL_OFFER);
+  const unlisted = new Set(deferredTools);
   const turns: Turn[] = [];
   let answered = false;
 
@@ -98,12 +98,20 @@ function turnsOf(sent: readonly Item[], deferredTools: readonly Part[]): Turn[] 
       else (item.kind === 'reasoning' ? turn.reasoning : turn.parts).push(partOf(item));
       answered = false;
     } else {
-      const parts = [partOf(item), ...(item === offer ? deferredTools : [])];
+      const parts = [partOf(item), ...takeOffered(item, unlisted)];
       if (last?.role === 'user') last.parts.push(...parts);
       else turns.push({ role: 'user', parts });
     }
   }
   return turns;
+}
+
+/** Each tool is listed once, after the first note that offers it. */
+function takeOffered({ metadata }: Item, unlisted: Set<Part>): Part[] {
+  if (metadata.purpose !== TOOL_OFFER) return [];
+  const offered = [...unlisted].filter(({ item }) => metadata.tools?.includes(item?.label ?? '') ?? true);
+  for (const tool of offered) unlisted.delete(tool);
+  return offered;
 }
 
 /** The runtime's own calls are not the model's words, so their results come on the user's side. */
