@@ -6,7 +6,8 @@ import { cachePath } from '../../scripts/conda';
 
 const questionSchema = z.object({
   id: z.string(),
-  package: z.string().regex(/^[a-z-]+@[\d.]+$/),
+  /** `name@version` on npm, `name==version` on PyPI. */
+  package: z.string().regex(/^[a-z-]+(?:@|==)[\d.]+$/),
   kind: z.enum([
     'name',
     'behaviour',
@@ -17,6 +18,7 @@ const questionSchema = z.object({
     'markdown',
     'structure',
     'false-premise',
+    'other-language',
   ]),
   /** Its failures are not read while tuning. */
   heldOut: z.boolean(),
@@ -32,6 +34,9 @@ const questionSchema = z.object({
 });
 export type Question = z.infer<typeof questionSchema>;
 
+/** Only the package's own files, and none of its code is run. */
+const PIP_OPTIONS = '--no-deps --no-compile --only-binary :all:';
+
 const DENIAL =
   /(?:does|do|did) ?(?:not|n't) (?:exist|appear|occur|contain|have|define)|\bno (?:such|mention)|there (?:is|are) no|(?:not|n't) (?:be )?(?:found|find|defined|present|implemented|available|in (?:the|this))/i;
 
@@ -40,20 +45,24 @@ export function loadQuestions(): Question[] {
   return lines.map((line) => questionSchema.parse(JSON.parse(line)));
 }
 
-export function isRight({ right }: Question, answer: string): boolean {
+export function isRight({ right }: Pick<Question, 'right'>, answer: string): boolean {
   // A cited line number must not pass for the value asked about.
   const claim = answer.replace(/(?<=\.\w+):\d+(?:-\d+)?|\blines? \d+(?:-\d+)?/gi, '');
   return (right === undefined ? DENIAL : new RegExp(right, 'i')).test(claim);
 }
 
-/** The folder of a pinned npm package, which is fetched on first use. */
+/** The folder of a pinned package, which is fetched on first use. */
 export function packageFolder(spec: string): string {
   const folder = cachePath('packages', spec);
   if (existsSync(folder)) return folder;
   const cwd = `${folder}.part`;
   mkdirSync(cwd, { recursive: true });
-  const archive = execSync(`npm pack --silent ${spec}`, { cwd, encoding: 'utf8' }).trim();
-  execSync(`tar -xzf ${archive}`, { cwd });
+  if (spec.includes('==')) {
+    execSync(`python3 -m pip install --quiet ${PIP_OPTIONS} --target package ${spec}`, { cwd });
+  } else {
+    const archive = execSync(`npm pack --silent ${spec}`, { cwd, encoding: 'utf8' }).trim();
+    execSync(`tar -xzf ${archive}`, { cwd });
+  }
   renameSync(path.join(cwd, 'package'), folder);
   rmSync(cwd, { recursive: true });
   return folder;

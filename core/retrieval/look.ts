@@ -1,14 +1,20 @@
+import type { Evidence } from '../context/item';
 import type { Workspace } from '../host/ports';
+import { lookAtFailure } from './failure';
 import type { LookQuery, Passage } from './passage';
 import { absences } from './passages/absence';
 import { costOf, Layout } from './passages/excerpt';
 import { listingOf } from './passages/folder';
-import { findAt, gistOf } from './passages/named-file';
+import { findAt, gistOf, selectionOf } from './passages/named-file';
 import { overview, wantsOverview } from './passages/overview';
-import { referencesOf } from './passages/references';
-import { select } from './passages/selection';
+import { isHeld, MANNERS, select } from './passages/selection';
+import { usedName, usesOf } from './passages/uses';
+import { hasTrace } from './prompt/frames';
+import { wantsUses } from './prompt/shapes';
 import { maskOf, subjectOf, withNames, type Subject } from './prompt/subject';
+import { pointedAt } from './search/editor';
 import { hasFooting } from './search/footing';
+import { Library } from './search/library';
 import { placesIn } from './search/places';
 import type { Find } from './search/ranking';
 import { search, type Findings } from './search/search';
@@ -18,20 +24,61 @@ const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
 const SHARE = { listings: 0.4, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
 /** A line that the prompt points at outranks whatever its words match, by this factor. */
 const POINTED_AT = 1.5;
+/** What a find keeps of its score in a second look, when its best line has been shown. */
+const SEEN_IN_PART = 0.8;
 
 /** The first look: the passages most likely to hold what a prompt is about, or none. */
 export async function look(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
-  const { budget, signal } = query;
-  const written = subjectOf(query.prompt, query.earlier);
-  if (wantsOverview(written)) return withinBudget(await overview(workspace, budget), budget);
-  if (written.terms.length === 0 && written.paths.length === 0) return [];
+  const { budget, prompt, mode } = query;
+  const library = new Library(workspace, query.signal);
+  const written = subjectOf(prompt, query.earlier);
+  const pointed = pointedAt(written, query.editor?.openFile());
+  const onScreen = pointed?.range && (await library.read(pointed.path));
+  if (onScreen && pointed.range && !wantsUses(prompt))
+    return withinBudget(await selectionOf(onScreen, pointed.range, written, library, query), budget);
+  if (!pointed && wantsOverview(written)) return withinBudget(await overview(workspace, budget), budget);
 
-  const places = await placesIn(workspace, written);
+  const traced = hasTrace(prompt) ? await lookAtFailure(workspace, query, prompt) : [];
+  if (traced.length > 0) return traced;
+  const subject = pointed ? { ...written, paths: [pointed.path, ...written.paths] } : written;
+  const name = wantsUses(prompt) ? usedName(subject) : undefined;
+  const uses = name === undefined ? [] : await usesOf(name, prompt, library, new Layout(budget), budget);
+  if (uses.length > 0) return withinBudget(uses, budget);
+  return lookFor(
+    subject,
+    library,
+    query,
+    mode === 'build' ? 'change' : mode === 'debug' ? 'suspects' : 'answer',
+  );
+}
+
+/** The second look: the next best of what the model has not seen, and the definitions of `names`. */
+export async function lookAgain(
+  workspace: Workspace,
+  query: LookQuery,
+  names: readonly string[],
+): Promise<Passage[]> {
+  const quoted = names.map((name) => `\`${name}\``);
+  const subject = subjectOf(query.prompt, query.earlier);
+  const { terms, paths } = subjectOf(quoted.join(' '), []);
+  const widened = withNames({ ...subject, paths: [...paths, ...subject.paths] }, [], terms);
+  return lookFor(widened, new Library(workspace, query.signal), query, 'wider', names);
+}
+
+async function lookFor(
+  written: Subject,
+  library: Library,
+  query: LookQuery,
+  manner: keyof typeof MANNERS,
+  cited: readonly string[] = [],
+): Promise<Passage[]> {
+  if (written.terms.length === 0 && written.paths.length === 0) return [];
+  const { budget, held = [] } = query;
+  const places = await placesIn(library.workspace, written);
   const subject = withNames(written, places.missing);
-  const findings = await search(workspace, subject, places, budget, signal);
-  const { quest, sources } = findings;
+  const findings = await search(library, subject, places, query, manner === 'wider' ? 2 : 1);
   const layout = new Layout(budget);
-  const absent = await absences(workspace, subject, findings.frequencies, places.missing, signal);
+  const absent = await absences(library, subject, findings, query.mode ?? 'ask', cited);
   const listingShare = (budget * SHARE.listings) / places.folders.length;
   const listings = places.folders.map((folder) =>
     listingOf(folder, places.all, listingShare, 'named in the prompt'),
@@ -40,14 +87,19 @@ export async function look(workspace: Workspace, query: LookQuery): Promise<Pass
   const given = [...absent, ...listings, ...gists];
 
   // Beside a name that does not exist, mere matches of its words feed an invented answer.
-  const falsePremise = absent.length > 0 && QUESTION.test(subject.prompt);
+  const falsePremise = absent.length > 0 && cited.length === 0 && QUESTION.test(subject.prompt);
   const shown = new Set(gists.map(({ evidence }) => evidence?.[0]?.path));
+  const finds = findsWorthSending(subject, findings, manner !== 'answer')
+    .filter(({ source, named, reason }) => !shown.has(source.path) && (!falsePremise || named || reason))
+    .flatMap((find) => (manner === 'wider' ? unseen(find, held) : [find]));
   const found = await select({
-    finds: findsWorthSending(subject, findings, falsePremise).filter(({ source }) => !shown.has(source.path)),
-    quest,
+    finds,
+    quest: findings.quest,
     layout,
+    library,
+    manner: MANNERS[manner],
+    held,
     budget: remainder(budget, given),
-    referencesOf: (excerpt, focus) => referencesOf(excerpt, focus, sources, quest.matcher, workspace, signal),
   });
   return withinBudget([...given, ...found], budget);
 }
@@ -77,16 +129,35 @@ function gistsOf(
 function findsWorthSending(
   subject: Subject,
   { places, sources, finds, quest }: Findings,
-  onlyNamed: boolean,
+  isAboutWorkspace: boolean,
 ): Find[] {
   const top = finds.reduce((most, { score }) => Math.max(most, score), 1);
-  const pointedAt = places.files.flatMap(({ path, line }) => {
+  const lines = places.files.flatMap(({ path, line }) => {
     const source = sources.find((loaded) => loaded.path === path);
-    return source && line !== undefined ? findAt(source, line, top * POINTED_AT) : [];
+    return source && line !== undefined
+      ? findAt(source, line, top * POINTED_AT, 'the line named in the prompt')
+      : [];
   });
   const grounded =
-    places.files.length > 0 ? topicOf(subject) !== 0 : hasFooting(subject, finds, quest.weights);
-  return [...pointedAt, ...finds.filter(({ named }) => grounded && (named || !onlyNamed))];
+    places.files.length > 0
+      ? topicOf(subject) !== 0
+      : hasFooting(subject, finds, quest.weights, isAboutWorkspace);
+  return grounded ? [...lines, ...finds] : lines;
+}
+
+/** A find, moved to the best of its lines that the model has not seen. */
+function unseen(find: Find, held: readonly Evidence[]): Find[] {
+  const { source, unit, focus, score } = find;
+  if (!isHeld(held, source, focus)) return [find];
+  const cues = find.cues.map((cue, offset) =>
+    isHeld(held, source, unit.first + offset) || !/\w/.test(source.lines[unit.first + offset] ?? '')
+      ? 0
+      : cue + 1 / (1 + Math.abs(unit.first + offset - focus)),
+  );
+  const best = Math.max(...cues);
+  return best > 0
+    ? [{ ...find, cues, focus: unit.first + cues.indexOf(best), score: score * SEEN_IN_PART }]
+    : [];
 }
 
 function remainder(budget: number, passages: readonly Passage[]): number {

@@ -1,4 +1,6 @@
-import type { Excerpt } from '../context/item';
+import type { Evidence, Excerpt } from '../context/item';
+import type { EditorPort } from '../host/ports';
+import type { Mode } from '../policy/modes';
 
 /** What the runtime's own search found. `content` is sent as it stands, so it names its file and lines. */
 export interface Passage extends Excerpt {
@@ -14,5 +16,10 @@ export interface LookQuery {
   readonly earlier: readonly string[];
   /** The most tokens that the passages that fit may take together, by `estimateTokens`. */
   readonly budget: number;
+  /** ASK unless given. */
+  readonly mode?: Mode;
+  /** The lines that the model can still see. They are not sent again while their file is unchanged. */
+  readonly held?: readonly Evidence[];
+  readonly editor?: EditorPort | undefined;
   readonly signal: AbortSignal;
 }

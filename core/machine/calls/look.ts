@@ -1,33 +1,71 @@
+import * as z from 'zod';
 import type { Draft, Excerpt } from '../../context/item';
 import { ReinsError } from '../../errors';
-import { look } from '../../retrieval/look';
-import type { Passage } from '../../retrieval/passage';
+import { uses } from '../../policy/aids';
+import { lookAtFailure } from '../../retrieval/failure';
+import { look, lookAgain } from '../../retrieval/look';
+import type { LookQuery, Passage } from '../../retrieval/passage';
 import { diffDraft } from '../conclude';
 import { secretsOf } from '../environment';
 import { freeRoom } from '../next-request';
 import type { State } from '../state';
 import type { CallScope, Outcome, Planner } from './plan';
 
-/** Short and exact beats long for a weak model; a strong one can use more. */
-const PASSAGE_BUDGET = { guided: 700, standard: 2500 };
+/** Short and exact beats long for a weak model, but a function to change or to blame must be whole. */
+const GUIDED_BUDGET = { lines: 700, functions: 1100 };
+/** A stronger model gets this share of its window, within these bounds. */
+const STANDARD_BUDGET = { share: 0.1, least: 2500, most: 8000 };
 const PASSAGE_SHARE = 0.4;
 const DIFF_SHARE = 0.6;
 
-/** The runtime's search before a request. The model is sent only what it finds. */
-export const planLook: Planner = (scope) => ({
-  run: async () => (await diffUnderReview(scope)) ?? { drafts: await passagesFor(scope) },
+const lookArgumentsSchema = z.object({
+  /** The first look was not enough. */
+  again: z.boolean().optional(),
+  /** What the model cited without having read it. */
+  names: z.array(z.string()).default([]),
+  /** The output of a check that failed. */
+  failure: z.string().optional(),
 });
 
-async function passagesFor({ state, workspace, signal }: CallScope): Promise<Draft[]> {
-  const { help } = state.settings.model;
-  if (help === 'off') return [];
-  const passages = await look(workspace, {
-    prompt: state.queue.join('\n'),
-    earlier: state.items.flatMap(({ kind, content }) => (kind === 'user' ? [content] : [])).reverse(),
-    budget: Math.min(PASSAGE_BUDGET[help], Math.floor(freeRoom(state) * PASSAGE_SHARE)),
+/** The runtime's search before a request. The model is sent only what it finds. */
+export const planLook: Planner = (scope) => ({
+  run: async () => {
+    const request = lookArgumentsSchema.parse(scope.call.arguments);
+    const isFirst = !request.again && request.failure === undefined;
+    const diff = isFirst ? await diffUnderReview(scope) : undefined;
+    if (diff) return diff;
+    const passages = await passagesFor(scope, request);
+    return { drafts: passages.filter((passage) => !isListed(scope.state, passage)).map(passageDraft) };
+  },
+});
+
+async function passagesFor(
+  { state, task, workspace, environment, signal }: CallScope,
+  { again, names, failure }: z.infer<typeof lookArgumentsSchema>,
+): Promise<Passage[]> {
+  const { settings, items, queue } = state;
+  if (settings.model.help === 'off' || !uses(settings, again ? 'second-look' : 'look')) return [];
+  const prompt = again || failure !== undefined ? task.prompt : queue.join('\n');
+  const said = items.flatMap(({ kind, content }) => (kind === 'user' ? [content] : [])).reverse();
+  const query: LookQuery = {
+    prompt,
+    earlier: said[0] === prompt ? said.slice(1) : said,
+    budget: budgetOf(state),
+    mode: settings.mode,
+    held: items.flatMap((item) => (item.state === 'active' ? (item.metadata.evidence ?? []) : [])),
+    editor: environment.host.editor,
     signal,
-  });
-  return passages.filter((passage) => !isListed(state, passage)).map(passageDraft);
+  };
+  if (failure !== undefined) return lookAtFailure(workspace, query, failure);
+  return again ? lookAgain(workspace, query, names) : look(workspace, query);
+}
+
+function budgetOf(state: State): number {
+  const { model, mode } = state.settings;
+  const { share, least, most } = STANDARD_BUDGET;
+  const guided = GUIDED_BUDGET[mode === 'build' || mode === 'debug' ? 'functions' : 'lines'];
+  const wanted = model.help === 'guided' ? guided : Math.min(most, Math.max(least, model.window * share));
+  return Math.floor(Math.min(wanted, freeRoom(state) * PASSAGE_SHARE));
 }
 
 function isListed({ items }: State, { content, fits }: Passage): boolean {

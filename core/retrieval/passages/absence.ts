@@ -1,28 +1,35 @@
 import type { Workspace } from '../../host/ports';
+import type { Mode } from '../../policy/modes';
 import type { Passage } from '../passage';
+import { presupposes } from '../prompt/premises';
 import type { Subject } from '../prompt/subject';
-import type { Frequencies } from '../search/weights';
+import type { Library } from '../search/library';
+import type { Findings } from '../search/search';
 
 const MAX_ABSENCES = 3;
 const NOWHERE = 'occurs nowhere';
-/** Such a question takes for granted that the thing is here. */
-const PRESUPPOSES =
-  /\b(?:where|(?:which|what) (?:file|function|class|module)|(?:this|the) (?:project|repo|code|library|package))/i;
 
-/** Says which of the names and files in a prompt the workspace does not have. A model would invent them. */
+/**
+ * Says which of the names and files that a prompt takes for granted, or that an answer `cited`, the
+ * workspace does not have. A model would invent them.
+ */
 export async function absences(
-  workspace: Workspace,
+  { workspace, signal }: Library,
   { prompt, terms }: Subject,
-  frequencies: Frequencies,
-  missingFiles: readonly string[],
-  signal: AbortSignal,
+  { frequencies, places: { missing } }: Findings,
+  mode: Mode,
+  cited: readonly string[],
 ): Promise<Passage[]> {
   const unseen = terms
     .filter(({ inherited }, index) => !inherited && frequencies.loose[index] === 0)
-    .filter(({ role }) => role === 'name' || (role === 'proper' && PRESUPPOSES.test(prompt)))
-    .map(({ text }) => text)
-    .filter((name) => !missingFiles.some((file) => file.includes(name)));
-  const names = await stillAbsent(workspace, [...unseen, ...missingFiles].slice(0, MAX_ABSENCES), signal);
+    .filter(
+      ({ role, text }) =>
+        (role === 'name' || role === 'proper') && !missing.some((file) => file.includes(text)),
+    );
+  const assumed = [...unseen, ...missing.map((text) => ({ text, role: 'path' as const }))]
+    .filter((term) => cited.some((name) => name.includes(term.text)) || presupposes(prompt, term, mode))
+    .map(({ text }) => text);
+  const names = await stillAbsent(workspace, assumed.slice(0, MAX_ABSENCES), signal);
   return names.map((name) => ({
     label: `no ${name}`,
     content: `A search of the whole repository found no \`${name}\`: it does not exist here.`,

@@ -1,11 +1,12 @@
 import { estimateTokens } from '../../context/size';
 import { numberLines } from '../listing';
 import type { Passage } from '../passage';
-import type { Source } from '../search/source';
+import { commentStart, extentOf, type Source, type Unit } from '../search/source';
 
 const GAP = '...';
 export const GAP_TOKENS = 4;
-const MAX_BLANK_LINES = 2;
+const MAX_BLANK_LINES = 4;
+const COMMENT_SHARE = 0.12;
 /** Line numbers take a quarter of the room, which only a large budget can spare. */
 const NUMBERED_FROM_BUDGET = 1200;
 
@@ -78,6 +79,21 @@ export function opening(
 export function whole(source: Source, layout: Layout, allowance: number): number[] | undefined {
   const lines = opening(source, () => true, layout, allowance);
   return lines.at(-1) === source.lines.findLastIndex((line) => line.trim() !== '') ? lines : undefined;
+}
+
+/** Every line of the function that a unit lies in, if `allowance` tokens hold it, under its comment if that is short. */
+export function wholeDefinition(
+  { source, unit }: { readonly source: Source; readonly unit: Unit },
+  layout: Layout,
+  allowance: number,
+): number[] | undefined {
+  const { first, last } = extentOf(unit);
+  if (last - first > allowance) return undefined;
+  const cost = (lines: readonly number[]): number => costOf(layout.passageOf({ source, lines, reason: '' }));
+  const bare = range(first, last);
+  const commented = range(source.format === 'code' ? commentStart(source.lines, first) : first, last);
+  const most = Math.min(allowance, cost(bare) + allowance * COMMENT_SHARE);
+  return [commented, bare].find((lines) => cost(lines) <= most);
 }
 
 /** Stretches of consecutive lines, which neither begin nor end with a blank one. */

@@ -1,11 +1,11 @@
-import type { Workspace } from '../../host/ports';
 import { COMMENT } from '../outlines/blocks';
-import { filesDefining } from '../search/definitions';
+import type { Definition, Library } from '../search/library';
 import type { Matcher } from '../search/matcher';
-import { readSource, type Source } from '../search/source';
+import type { Source } from '../search/source';
 import { range, type Excerpt } from './excerpt';
 
 const MAX_REFERENCES = 2;
+const MAX_NAMES = 8;
 const MAX_DEFINITION_LINES = 14;
 /** A function this short leaves its work to those that it calls. */
 const DELEGATING_LINES = 5;
@@ -18,27 +18,15 @@ const CONSTANT = /^[A-Z][A-Z\d_]+$|^default[A-Z]/;
 export async function referencesOf(
   excerpt: Excerpt,
   focus: number,
-  loaded: readonly Source[],
   matcher: Matcher,
-  workspace: Workspace,
-  signal: AbortSignal,
+  library: Library,
 ): Promise<Excerpt[]> {
   if (excerpt.source.format !== 'code') return [];
-  const names = namesUsed(excerpt, focus, matcher);
-  const sources = [excerpt.source, ...loaded];
-  const elsewhere = names.filter(
-    (name) => CONSTANT.test(name) && name.includes('_') && !definitionOf(name, sources),
-  );
-  const paths = [...(await filesDefining(workspace, elsewhere.slice(0, MAX_REFERENCES), signal))];
-  const nearest = paths.sort(
-    (a, b) => sharedLength(b, excerpt.source.path) - sharedLength(a, excerpt.source.path) || (a < b ? -1 : 1),
-  );
-  for (const path of nearest.slice(0, 2)) {
-    const source = await readSource(workspace, path);
-    if (source) sources.push(source);
-  }
+  const names = namesUsed(excerpt, focus, matcher).slice(0, MAX_NAMES);
+  const definitions = await library.definitionsOf(names, excerpt.source, (name) => /^[A-Z]+_/.test(name));
   const found = names.flatMap((name): Excerpt[] => {
-    const definition = definitionOf(name, sources) ?? valueOf(name, excerpt.source);
+    const [defined] = definitions.get(name) ?? [];
+    const definition = defined ? linesOf(defined) : valueOf(name, excerpt.source);
     if (!definition || definition.lines.length > MAX_DEFINITION_LINES) return [];
     const shown =
       definition.source === excerpt.source && definition.lines.some((line) => excerpt.lines.includes(line));
@@ -62,26 +50,16 @@ function namesUsed({ source, lines }: Excerpt, focus: number, matcher: Matcher):
   return [...new Set(names)];
 }
 
-type Definition = Omit<Excerpt, 'reason'>;
+type Lines = Omit<Excerpt, 'reason'>;
 
-function definitionOf(name: string, sources: readonly Source[]): Definition | undefined {
-  for (const source of sources.filter(({ format }) => format === 'code')) {
-    const entry = source.units.find(({ defines }) => defines?.name === name)?.defines;
-    if (!entry || /require\(|Symbol\(/.test(source.lines[entry.startLine - 1] ?? '')) continue;
-    return { source, lines: range(entry.startLine - 1, entry.endLine - 1) };
-  }
-  return undefined;
+function linesOf({ source, unit }: Definition): Lines {
+  const { startLine = 1, endLine = 1 } = unit.defines ?? {};
+  return { source, lines: range(startLine - 1, endLine - 1) };
 }
 
 /** The line that gives a local variable, a field or an option its literal value. */
-function valueOf(name: string, source: Source): Definition | undefined {
+function valueOf(name: string, source: Source): Lines | undefined {
   const assignment = new RegExp(String.raw`\b${name}(?: = |: )(?:[1-9]|['"].+['"]|\[.+\])`);
   const index = source.lines.findIndex((line) => assignment.test(line.slice(0, 200)) && !COMMENT.test(line));
   return index < 0 ? undefined : { source, lines: [index] };
-}
-
-function sharedLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length += 1;
-  return length;
 }

@@ -1,34 +1,55 @@
+import type { Evidence } from '../../context/item';
 import { estimateTokens } from '../../context/size';
 import type { Passage } from '../passage';
+import type { Library } from '../search/library';
 import type { Find, Quest } from '../search/ranking';
-import { costOf, whole, type Excerpt, type Layout } from './excerpt';
+import type { Source } from '../search/source';
+import { costOf, whole, wholeDefinition, type Excerpt, type Layout } from './excerpt';
 import { narrow } from './narrowing';
+import { referencesOf } from './references';
 
 /** With less room than this, a passage would be a fragment. */
 const MIN_ALLOWANCE = 60;
 const TOKENS_PER_FIND = 100;
 const RUNNERS_UP = 3;
-/** How many of the best finds have their references followed. */
-const FOLLOWED = 3;
 /** The most that one passage may take of the budget. */
 const SHARE = { unrivalled: 0.65, best: 0.42, other: 0.24, wholeFile: 0.3, reference: 0.2 };
-/** A find that scores less than this share of the best is more likely to mislead than to help. */
-const WORTH_SENDING = { usually: 0.48, besideDefinition: 0.6 };
+
+/** How the budget is spent. */
+interface Manner {
+  /** A find that scores less than this share of the best is more likely to mislead than to help. */
+  readonly bar: number;
+  /** The same, when the best is the definition of a name in the prompt. */
+  readonly barBesideDefinition: number;
+  /** How many of the best finds have their references followed. */
+  readonly followed: number;
+  /** Functions are sent whole, and all but the best must stay within this share of the budget. */
+  readonly wholeWithin?: number;
+}
+
+export const MANNERS = {
+  answer: { bar: 0.48, barBesideDefinition: 0.6, followed: 3 },
+  wider: { bar: 0.3, barBesideDefinition: 0.3, followed: 3 },
+  change: { bar: 0.7, barBesideDefinition: 0.8, followed: 1, wholeWithin: 0.6 },
+  suspects: { bar: 0.45, barBesideDefinition: 0.45, followed: 1, wholeWithin: 0.85 },
+} satisfies Record<string, Manner>;
 
 interface Choice {
   readonly finds: readonly Find[];
   readonly quest: Quest;
   readonly layout: Layout;
+  readonly library: Library;
+  readonly manner: Manner;
+  readonly held: readonly Evidence[];
   readonly budget: number;
-  readonly referencesOf: (excerpt: Excerpt, focus: number) => Promise<Excerpt[]>;
 }
 
 /** Shares the budget among the best finds. The passages that fit come first, best first. */
 export async function select(choice: Choice): Promise<Passage[]> {
-  const { finds, layout, budget, referencesOf } = choice;
+  const { finds, quest, layout, library, manner, held, budget } = choice;
   const ranked = distinct(finds, Math.floor(budget / TOKENS_PER_FIND) + RUNNERS_UP);
   const [best] = ranked;
-  const bar = best?.named && !choice.quest.wantsUses ? WORTH_SENDING.besideDefinition : WORTH_SENDING.usually;
+  const bar = best?.named && !quest.wantsUses ? manner.barBesideDefinition : manner.bar;
   const strong = ranked.filter(({ score }) => score >= (best?.score ?? 0) * bar).length;
   const sent: Excerpt[] = [];
   const missed: Passage[] = [];
@@ -36,9 +57,8 @@ export async function select(choice: Choice): Promise<Passage[]> {
   const isSent = (path: string, line: number): boolean =>
     sent.some(({ source, lines }) => source.path === path && lines.includes(line));
   const add = (excerpt: Excerpt, limit: number): boolean => {
-    const { path, lines: text } = excerpt.source;
-    const lines = excerpt.lines.filter((line) => !isSent(path, line));
-    if (!lines.some((line) => /[\w\u00c0-\uffff]/.test(text[line] ?? ''))) return false;
+    const lines = excerpt.lines.filter((line) => !isSent(excerpt.source.path, line));
+    if (!lines.some((line) => saysSomething(excerpt.source, line))) return false;
     const passage = layout.passageOf({ ...excerpt, lines });
     const fits = costOf(passage) <= Math.min(left, limit);
     if (fits) {
@@ -51,28 +71,49 @@ export async function select(choice: Choice): Promise<Passage[]> {
   };
   for (const [rank, find] of ranked.entries()) {
     if (isSent(find.source.path, find.focus)) continue;
-    const share = rank > 0 ? SHARE.other : strong > 2 ? SHARE.best : SHARE.unrivalled;
-    const excerpt = excerptOf(find, rank, Math.max(MIN_ALLOWANCE, Math.min(left, budget * share)), choice);
-    if (!add(excerpt, rank < strong ? left : 0) || rank >= FOLLOWED) continue;
-    for (const reference of await referencesOf(excerpt, find.focus))
+    const share = rank > 0 ? SHARE.other : strong > 2 && !manner.wholeWithin ? SHARE.best : SHARE.unrivalled;
+    const room = rank > 0 ? left - budget * (1 - (manner.wholeWithin ?? 1)) : left;
+    const lines =
+      (manner.wholeWithin === undefined ? undefined : wholeDefinition(find, layout, room)) ??
+      bestLines(find, rank, Math.max(MIN_ALLOWANCE, Math.min(room, budget * share)), choice);
+    const excerpt = { source: find.source, lines, reason: reasonFor(find, quest) };
+    if (!add(excerpt, rank < strong ? room : 0) || rank >= manner.followed) continue;
+    for (const reference of await referencesOf(excerpt, find.focus, quest.matcher, library))
       add(reference, (budget * SHARE.reference) / (rank + 1));
   }
-  return [...sent.map((excerpt) => layout.passageOf(excerpt)), ...missed.slice(0, RUNNERS_UP)];
+  // What the model still has keeps its share of the budget, or weaker matches would take its place.
+  const isNew = ({ source, lines }: Excerpt): boolean =>
+    lines.some((line) => saysSomething(source, line) && !isHeld(held, source, line));
+  return [...sent.filter(isNew).map((excerpt) => layout.passageOf(excerpt)), ...missed.slice(0, RUNNERS_UP)];
 }
 
-function excerptOf(find: Find, rank: number, allowance: number, { quest, layout, budget }: Choice): Excerpt {
-  const { source, unit, hits, named } = find;
-  const name = unit.within.at(-1)?.name;
-  const matched = quest.matcher.terms
-    .filter((_, index) => (hits.loose >>> index) & 1)
-    .map(({ text }) => text);
-  const matches = `${name ? `${name} ` : ''}matches ${matched.slice(0, 5).join(', ')}`;
-  const reason = named ? `defines ${name}` : matched.length > 0 ? matches : 'the line named in the prompt';
+/** Whether the model can still see a line, and its file is unchanged since. */
+export function isHeld(held: readonly Evidence[], source: Source, index: number): boolean {
+  return held.some(
+    ({ path, hash, startLine, endLine }) =>
+      path === source.path && hash === source.hash && startLine <= index + 1 && index < endLine,
+  );
+}
 
+function saysSomething({ lines }: Source, index: number): boolean {
+  return /[\w\u00c0-\uffff]/.test(lines[index] ?? '');
+}
+
+function bestLines(find: Find, rank: number, allowance: number, { layout, budget }: Choice): number[] {
+  const { source, unit } = find;
   // A small file is easier to understand, and to edit, when it is seen whole.
   const all = rank < 2 ? whole(source, layout, Math.min(allowance, budget * SHARE.wholeFile)) : undefined;
   const header = estimateTokens(`${source.path}:${unit.last}-${unit.last}\n`);
-  return { source, lines: all ?? narrow(find, layout, allowance - header), reason };
+  return all ?? narrow(find, layout, allowance - header);
+}
+
+function reasonFor({ unit, hits, named, reason }: Find, { matcher }: Quest): string {
+  const name = unit.within.at(-1)?.name;
+  const matched = matcher.terms.filter((_, index) => (hits.loose >>> index) & 1).map(({ text }) => text);
+  return (
+    reason ??
+    (named ? `defines ${name}` : `${name ? `${name} ` : ''}matches ${matched.slice(0, 5).join(', ')}`)
+  );
 }
 
 /** The best `count` finds, less those that repeat a better one, as a bundle repeats its sources. */

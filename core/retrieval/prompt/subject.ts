@@ -75,11 +75,15 @@ export function subjectOf(prompt: string, earlier: readonly string[]): Subject {
 }
 
 /** Reads as code what looked like the name of a file but is none, such as `res.json`. */
-export function withNames(subject: Subject, notFiles: readonly string[]): Subject {
+export function withNames(
+  subject: Subject,
+  notFiles: readonly string[],
+  more: readonly Term[] = [],
+): Subject {
   const pieces = notFiles.filter((text) => !text.includes('/')).flatMap((text) => text.match(PIECE) ?? []);
   return {
     ...subject,
-    terms: distinct([...pieces.flatMap((piece) => termsOf(piece, 'name')), ...subject.terms]),
+    terms: distinct([...pieces.flatMap((piece) => termsOf(piece, 'name')), ...more, ...subject.terms]),
   };
 }
 

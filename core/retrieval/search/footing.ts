@@ -8,10 +8,15 @@ const POINTS_HERE = /\b(?:where|which|this|it|our|we|my|I|here|default|happens|w
 const NEEDED = { pointed: 0.2, severalWords: 0.3, oneWord: 0.55 };
 
 /** Whether the prompt is about this workspace, or only shares a word with it by chance. */
-export function hasFooting({ prompt, terms }: Subject, finds: readonly Find[], weights: Weights): boolean {
+export function hasFooting(
+  { prompt, terms }: Subject,
+  finds: readonly Find[],
+  weights: Weights,
+  isExpected: boolean,
+): boolean {
   const names = maskOf(terms, 'name', 'phrase');
   const telling = ~maskOf(terms, 'vague', 'measure');
-  const pointed = POINTS_HERE.test(prompt);
+  const pointed = isExpected || POINTS_HERE.test(prompt);
   return finds.some(({ hits }) => {
     if (hits.exact & names) return true;
     const share = weights.of(hits) / weights.total;

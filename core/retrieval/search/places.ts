@@ -23,6 +23,8 @@ export interface Places {
   readonly missing: readonly string[];
 }
 
+export const NO_PLACES: Places = { files: [], folders: [], onlyListed: false, all: [], missing: [] };
+
 export async function placesIn(workspace: Workspace, { prompt, paths, terms }: Subject): Promise<Places> {
   const words = folderWords(prompt);
   const written = [...paths, ...(prompt.match(WELL_KNOWN_FILE) ?? [])].slice(0, MAX_PLACES);
@@ -68,7 +70,7 @@ function folderWords(prompt: string): string[] {
 }
 
 /** By its whole path if that exists, else by its end, with or without the extension. */
-function filesCalled(name: string, all: readonly string[]): string[] {
+export function filesCalled(name: string, all: readonly string[]): string[] {
   if (all.includes(name)) return [name];
   const ending = `/${name.toLowerCase()}`;
   return shallowest(

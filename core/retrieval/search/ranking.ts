@@ -23,7 +23,7 @@ const WORTH = {
   definedAsNamed: 1,
 };
 /** What a line's score is multiplied by. */
-const FACTOR = { shaped: 1.7, shapedBelow: 1.4, comment: 0.85, secondPlace: 0.85 };
+const FACTOR = { shaped: 1.7, shapedBelow: 1.4, comment: 0.85, secondPlace: 0.85, symbol: 2.2 };
 /** Terms further from a line than this are not about it. */
 const NEAR_LINES = 5;
 /** A long unit may hold a second place, this far from its best. */
@@ -56,6 +56,8 @@ export interface Find {
   /** It is the definition of something that the prompt names. */
   readonly named: boolean;
   readonly score: number;
+  /** Why it was chosen, if not for its words. */
+  readonly reason?: string;
 }
 
 /** The terms in the names that a unit lies under. They hold for each of its lines. */
@@ -66,7 +68,13 @@ interface Heading {
   readonly all: Hits;
 }
 
-export async function findsIn(source: Source, standing: number, quest: Quest): Promise<Find[]> {
+/** `defined` has the lines on which the editor says that a name in the prompt is defined. */
+export async function findsIn(
+  source: Source,
+  standing: number,
+  quest: Quest,
+  defined: readonly number[] = [],
+): Promise<Find[]> {
   const inPath = quest.matcher.hitsIn(source.path);
   const finds: Find[] = [];
   let nextPause = 0;
@@ -75,13 +83,19 @@ export async function findsIn(source: Source, standing: number, quest: Quest): P
       nextPause += SLICE_LINES;
       await new Promise(setImmediate);
     }
-    const [best, ...others] = linesIn(source, unit, inPath, quest).sort((a, b) => b.score - a.score);
+    const [best, ...others] = linesIn(source, unit, inPath, quest)
+      .map((find) => (!find.named && defined.includes(find.focus) ? asDefinition(find) : find))
+      .sort((a, b) => b.score - a.score);
     if (!best) continue;
     finds.push({ ...best, score: best.score * standing });
     const second = others.find(({ focus }) => Math.abs(focus - best.focus) > APART_LINES);
     if (second) finds.push({ ...second, score: second.score * standing * FACTOR.secondPlace });
   }
   return finds.sort((a, b) => b.score - a.score).slice(0, MAX_FINDS_PER_FILE);
+}
+
+function asDefinition(find: Find): Find {
+  return { ...find, named: true, score: find.score * FACTOR.symbol, reason: 'defined here, says the editor' };
 }
 
 /** One find for each line of the unit that matches. */

@@ -1,19 +1,23 @@
-import type { Workspace } from '../../host/ports';
+import type { LookQuery } from '../passage';
 import { wordsOf } from '../prompt/english';
 import { answerShape, wantsUses } from '../prompt/shapes';
 import type { Subject } from '../prompt/subject';
 import { filesDefining } from './definitions';
+import { symbolsFor } from './editor';
+import type { Library } from './library';
 import { Matcher } from './matcher';
 import type { Places } from './places';
 import { findsIn, type Find, type Quest } from './ranking';
 import { shortlist, widespreadNames } from './shortlist';
-import { readSource, readText, type Source } from './source';
+import { readText, type Source } from './source';
 import { standingFor } from './standing';
 import { survey } from './survey';
 import { Weights, type Frequencies } from './weights';
 
 const FILES_READ = 8;
 const TOKENS_PER_FURTHER_FILE = 800;
+/** Enough to break a tie. */
+const OPEN_FILE = 1.15;
 
 export interface Findings {
   readonly quest: Quest;
@@ -26,17 +30,22 @@ export interface Findings {
 
 /** Ranks every file by one pass of ripgrep, then reads the best few and ranks their lines. */
 export async function search(
-  workspace: Workspace,
+  library: Library,
   subject: Subject,
   places: Places,
-  budget: number,
-  signal: AbortSignal,
+  { budget, mode, editor }: LookQuery,
+  breadth = 1,
 ): Promise<Findings> {
+  const { workspace, signal } = library;
+  const open = editor?.openFile()?.path;
+  const usual = standingFor(subject.prompt, mode === 'build' || mode === 'debug');
+  const standingOf = (path: string): number => usual(path) * (path === open ? OPEN_FILE : 1);
   const matcher = new Matcher(subject.terms);
   const shape = answerShape(subject.prompt);
-  const [surveyed, manifest] = await Promise.all([
-    survey(workspace, matcher, shape, standingFor(subject.prompt), signal),
+  const [surveyed, manifest, symbols] = await Promise.all([
+    survey(workspace, matcher, shape, standingOf, signal),
     readText(workspace, 'package.json'),
+    symbolsFor(subject, editor, signal),
   ]);
   const { frequencies } = surveyed;
   const projectName = /"name":\s*"([^"]{1,100})"/.exec(manifest?.text ?? '')?.[1] ?? '';
@@ -44,18 +53,19 @@ export async function search(
   const quest = { matcher, weights, shape, wantsUses: wantsUses(subject.prompt) };
   const widespread = quest.wantsUses ? [] : widespreadNames(surveyed, subject.terms);
   const definers = await filesDefining(workspace, widespread, signal);
-  const count = FILES_READ + Math.floor(budget / TOKENS_PER_FURTHER_FILE);
+  for (const { path } of symbols) definers.add(path);
+  const count = FILES_READ * breadth + Math.floor(budget / TOKENS_PER_FURTHER_FILE);
   const candidates = places.onlyListed ? [] : await shortlist(surveyed, quest, places, definers, count);
 
   const sources: Source[] = [];
   const finds: Find[][] = [];
   // One file at a time, so that other work can run in between.
   for (const { path, standing } of candidates) {
-    signal.throwIfAborted();
-    const source = await readSource(workspace, path);
+    const source = await library.read(path);
     if (!source) continue;
     sources.push(source);
-    finds.push(await findsIn(source, standing, quest));
+    const defined = symbols.filter((symbol) => symbol.path === path).map(({ line }) => line - 1);
+    finds.push(await findsIn(source, standing, quest, defined));
   }
   return { quest, places, frequencies, sources, finds: finds.flat() };
 }

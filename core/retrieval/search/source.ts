@@ -61,6 +61,19 @@ export async function readSource(workspace: Workspace, path: string): Promise<So
   return { path: file.path, hash: file.hash, format, lines, units };
 }
 
+export function unitAt({ units }: Source, index: number): Unit | undefined {
+  return units.find(({ first, last }) => first <= index && index <= last);
+}
+
+/** The whole function that a unit is part of, less its comment. Of a class, only the unit's own lines. */
+export function extentOf({ first, last, within }: Unit): { first: number; last: number } {
+  const entry = within.at(-1);
+  if (!entry || entry.kind === 'section') return { first, last };
+  return entry.kind === 'function' || entry.kind === 'variable'
+    ? { first: entry.startLine - 1, last: entry.endLine - 1 }
+    : { first: Math.max(first, entry.startLine - 1), last };
+}
+
 function shifted(unit: Unit, by: number): Unit {
   if (by === 0) return unit;
   const within = unit.within.map((entry) => ({
@@ -117,7 +130,7 @@ function standsAlone(entry: OutlineEntry, parent: OutlineEntry | undefined): boo
 }
 
 /** Where the comment and decorators above a line begin. One blank line may follow a block comment. */
-function commentStart(lines: readonly string[], index: number): number {
+export function commentStart(lines: readonly string[], index: number): number {
   let first = ALIAS.test(lines[index - 1] ?? '') ? index - 1 : index;
   if (lines[first - 1]?.trim() === '' && lines[first - 2]?.endsWith('*/')) first -= 1;
   for (let above = lines[first - 1]; above !== undefined; above = lines[first - 1]) {

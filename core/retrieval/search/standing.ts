@@ -11,6 +11,9 @@ interface Role {
 const BUILT =
   /(?:^|\/)(?:dist|build|out|esm?\d*|cjs|umd|bundles?)\/|[.-](?:esm|umd|cjs|bundle|production|development)\./;
 
+const TEST =
+  /(?:^|\/)(?:tests?|__tests__|specs?|fixtures?|testdata)\/|[._-](?:test|spec)s?\.\w+$|(?:^|\/)tests?[_.-][^/]*$/;
+
 /** The first role that fits a path decides. */
 const ROLES: readonly Role[] = [
   {
@@ -29,7 +32,7 @@ const ROLES: readonly Role[] = [
     wanted: /\b(?:licen[sc]|copyright)/i,
   },
   {
-    path: /(?:^|\/)(?:tests?|__tests__|specs?|fixtures?|testdata)\/|[._-](?:test|spec)s?\.\w+$|(?:^|\/)test[_.-][^/]*$/,
+    path: TEST,
     standing: 0.55,
     wanted:
       /\b(?:(?<!run )(?:which|what|any|a|the|unit) tests?|tested|tests? (?:for|that|files?|cases?)|specs?)\b/i,
@@ -60,15 +63,33 @@ const ASKS_FOR_CODE =
   /\b(?:where|(?:which|what) (?:file|function|method|class|module)|implement\w*|code|fix|add|change|rename)\b/i;
 const ASKS_FOR_PROSE =
   /\b(?:readme|docs?|document\w+|guide\w*|polic(?:y|ies)|rules?|conventions?|contribut\w+|according|recommend\w*|should I|do I|can I)\b/i;
+const ASKS_TO_WRITE_OTHER =
+  /^\W*(?:please )?(?:document\b|(?:add|write|update|bump|fix|remove|change)\b(?: \S+){0,4} (?:(?<!failing )tests? (?:for|that|case)|readme|docs|documentation|changelog|examples?|typings|scripts?|dependency)\b)/i;
+const BESIDE_CODE = 0.7;
 const WANTED = 1.25;
 export const COPY_STANDING = 0.45;
 
 /** How much a match in each file counts for this prompt: source above its tests, typings and copies. */
-export function standingFor(prompt: string): (path: string) => number {
-  const roles = ROLES.map((role) => (role.wanted?.test(prompt) ? { ...role, standing: WANTED } : role));
-  const prose = ASKS_FOR_PROSE.test(prompt) ? WANTED : ASKS_FOR_CODE.test(prompt) ? 0.65 : 0.8;
+export function standingFor(prompt: string, wantsCode = false): (path: string) => number {
+  // A request for a change speaks of versions, rules and tests without asking for such files.
+  const onlyCode = wantsCode && !ASKS_TO_WRITE_OTHER.test(prompt);
+  const roles = ROLES.map((role) => {
+    if (onlyCode) return { ...role, standing: role.standing * BESIDE_CODE };
+    return role.wanted?.test(prompt) ? { ...role, standing: WANTED } : role;
+  });
+  const asked = ASKS_FOR_PROSE.test(prompt) ? WANTED : ASKS_FOR_CODE.test(prompt) ? 0.65 : 0.8;
+  const prose = onlyCode ? 0.65 * BESIDE_CODE : asked;
   return (path) =>
     roles.find((role) => role.path.test(path))?.standing ?? (formatOf(path) === 'prose' ? prose : 1);
+}
+
+export function isTest(path: string): boolean {
+  return TEST.test(path);
+}
+
+/** Not a test, an example, typings or a document. */
+export function isProductCode(path: string): boolean {
+  return formatOf(path) === 'code' && !ROLES.some((role) => role.path.test(path));
 }
 
 /** Looks like the output of a build. */

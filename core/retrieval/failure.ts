@@ -1,0 +1,174 @@
+/** The look at a failing check: from its output to the functions that may be at fault. */
+import type { Workspace } from '../host/ports';
+import { blockEnds } from './outlines/blocks';
+import type { LookQuery, Passage } from './passage';
+import { costOf, Layout, range, type Excerpt } from './passages/excerpt';
+import { findAt } from './passages/named-file';
+import { MANNERS, select } from './passages/selection';
+import { framesIn, headlinesIn } from './prompt/frames';
+import { subjectOf } from './prompt/subject';
+import { calleesOf, followCalls, type Lead } from './search/calls';
+import { Library } from './search/library';
+import { filesCalled, NO_PLACES } from './search/places';
+import { findsIn, type Find, type Quest } from './search/ranking';
+import { search } from './search/search';
+import { unitAt, type Source } from './search/source';
+import { isProductCode, isTest } from './search/standing';
+
+const MAX_FRAMES = 8;
+const MAX_TESTS = 2;
+/** A test this short is shown whole; of a longer one, the title and the lines up to the failure. */
+const BRIEF_TEST_LINES = 8;
+const TEST_SHARE = 0.2;
+const TEST_HEAD =
+  /^\s*(?:(?:await )?(?:t\.)?(?:it|test|specify)(?:\.\w+)?\(|(?:async )?def test|func Test|fn )/;
+/** How surely a function is at fault, by what points at it. */
+const SUSPICION = { frame: 1, eachOuterFrame: 0.85, failingLine: 0.8, sameTest: 0.55, wordsAlone: 0.45 };
+const HOPS = 2;
+
+interface Spot {
+  readonly source: Source;
+  /** From 0. */
+  readonly index: number;
+}
+
+/** Whole functions, the likeliest first, and then a few lines of the test that failed. */
+export async function lookAtFailure(
+  workspace: Workspace,
+  query: LookQuery,
+  output: string,
+): Promise<Passage[]> {
+  const library = new Library(workspace, query.signal);
+  const layout = new Layout(query.budget);
+  const { titles, messages } = headlinesIn(output);
+  const spots = await spotsIn(output, library);
+  const frames = spots.filter(({ source }) => !isTest(source.path));
+  const traced = spots.filter(({ source }) => isTest(source.path));
+  const tests = (traced.length > 0 ? traced : await testsTitled(titles, library)).slice(0, MAX_TESTS);
+  const leads = await followCalls([...framed(frames), ...(await calledBy(tests, library))], HOPS, library);
+
+  const subject = subjectOf([...titles, ...messages, query.prompt].join('\n'), []);
+  const { quest, finds } = await search(library, subject, NO_PLACES, { ...query, mode: 'debug' });
+  const shownTests = tests
+    .slice(0, 1)
+    .map((test) => layout.passageOf(briefly(test)))
+    .filter((passage) => costOf(passage) <= query.budget * TEST_SHARE);
+  const suspects = await select({
+    finds: await weighed(leads, frames, finds, quest),
+    quest,
+    layout,
+    library,
+    manner: MANNERS.suspects,
+    held: query.held ?? [],
+    budget: shownTests.reduce((left, passage) => left - costOf(passage), query.budget),
+  });
+  return [...suspects, ...shownTests].sort((a, b) => Number(b.fits) - Number(a.fits));
+}
+
+async function spotsIn(output: string, library: Library): Promise<Spot[]> {
+  const frames = new Map(framesIn(output).map((frame) => [`${frame.path}:${frame.line}`, frame]));
+  const spots: Spot[] = [];
+  let all: string[] | undefined;
+  for (const { path, line } of [...frames.values()].slice(0, MAX_FRAMES * 3)) {
+    // A check of one package prints paths from that package's folder.
+    const inPackage = async (): Promise<string> =>
+      filesCalled(path.replace(/^\.\//, ''), (all ??= await library.workspace.files()))[0] ?? path;
+    const source = (await library.read(path)) ?? (await library.read(await inPackage()));
+    if (source?.lines[line - 1] !== undefined) spots.push({ source, index: line - 1 });
+  }
+  // A runner names a test's first line, and then the line in it that failed.
+  const isHeadOnly = ({ source, index }: Spot): boolean =>
+    spots.some(
+      (other) => other.source === source && other.index > index && testAround(other).first === index,
+    );
+  return spots.filter((spot) => !isHeadOnly(spot)).slice(0, MAX_FRAMES);
+}
+
+/** For a runner that prints no trace. */
+async function testsTitled(titles: readonly string[], library: Library): Promise<Spot[]> {
+  const patterns = titles.map((title) => title.replace(/^.*(?:::| › | > )| [-(].*$/g, '')).filter(Boolean);
+  const { matches } = await library.workspace.search({ patterns, maxMatches: 50, signal: library.signal });
+  const spots: Spot[] = [];
+  for (const { path, line } of matches.filter(({ path, text }) => isTest(path) && TEST_HEAD.test(text))) {
+    const source = await library.read(path);
+    if (source && spots.push({ source, index: line - 1 }) === MAX_TESTS) break;
+  }
+  return spots;
+}
+
+function framed(frames: readonly Spot[]): Lead[] {
+  return frames.flatMap(({ source, index }, depth) => {
+    const unit = unitAt(source, index);
+    const weight = SUSPICION.frame * SUSPICION.eachOuterFrame ** depth;
+    return unit ? [{ source, unit, weight, reason: `the failure points at line ${index + 1}` }] : [];
+  });
+}
+
+async function calledBy(tests: readonly Spot[], library: Library): Promise<Lead[]> {
+  const leads: Lead[] = [];
+  for (const test of tests) {
+    const { source, index } = test;
+    const { first, last } = testAround(test);
+    const statement = source.lines.slice(index, (blockEnds(source.lines)[index] ?? index) + 1);
+    const stretches = [
+      [statement, SUSPICION.failingLine],
+      [source.lines.slice(first, last + 1), SUSPICION.sameTest],
+    ] as const;
+    for (const [lines, weight] of stretches) {
+      for (const callee of await calleesOf(source, lines, library))
+        leads.push({ ...callee, weight, reason: 'called by the failing test' });
+    }
+  }
+  return leads;
+}
+
+/** Scores each lead by its suspicion, and by how well it matches the words of the failure and the prompt. */
+async function weighed(
+  leads: readonly Lead[],
+  frames: readonly Spot[],
+  searched: readonly Find[],
+  quest: Quest,
+): Promise<Find[]> {
+  const suspects = leads.filter(({ source }) => !isTest(source.path));
+  const matching = searched.filter(({ source }) => source.format === 'code' && isProductCode(source.path));
+  for (const source of new Set(suspects.map((lead) => lead.source))) {
+    if (!matching.some((find) => find.source === source)) matching.push(...(await findsIn(source, 1, quest)));
+  }
+  const top = matching.reduce((most, { score }) => Math.max(most, score), 1);
+  const led = suspects.flatMap(({ source, unit, weight, reason }) => {
+    const match = matching.find((find) => find.unit === unit);
+    const score = weight * (1 + (match?.score ?? 0) / top);
+    const frame = frames.find((spot) => spot.source === source && unitAt(source, spot.index) === unit);
+    const line = frame
+      ? frame.index + 1
+      : match
+        ? match.focus + 1
+        : (unit.defines?.startLine ?? unit.first + 1);
+    return findAt(source, line, score, reason);
+  });
+  return [
+    ...led,
+    ...matching.map((find) => ({ ...find, score: (SUSPICION.wordsAlone * 2 * find.score) / top })),
+  ];
+}
+
+function testAround({ source: { lines }, index }: Spot): { first: number; last: number } {
+  const ends = blockEnds(lines);
+  const first = lines.findLastIndex(
+    (line, at) => at <= index && (ends[at] ?? at) >= index && TEST_HEAD.test(line),
+  );
+  return first < 0
+    ? { first: Math.max(0, index - 2), last: ends[index] ?? index }
+    : { first, last: ends[first] ?? first };
+}
+
+function briefly(test: Spot): Excerpt {
+  const { source, index } = test;
+  const { first, last } = testAround(test);
+  const end = Math.min(blockEnds(source.lines)[index] ?? index, index + BRIEF_TEST_LINES / 2);
+  const lines =
+    last - first < BRIEF_TEST_LINES
+      ? range(first, last)
+      : [first, ...range(Math.max(first + 1, index - 2), end)];
+  return { source, lines, reason: 'the failing test' };
+}

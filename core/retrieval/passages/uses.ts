@@ -1,0 +1,85 @@
+import type { Passage } from '../passage';
+import type { Subject } from '../prompt/subject';
+import { definitionsIn, type Library } from '../search/library';
+import { MAX_LINE_LENGTH, unitAt, type Source } from '../search/source';
+import { copyTest, standingFor } from '../search/standing';
+import { costOf, type Layout } from './excerpt';
+
+const MAX_FILES_READ = 40;
+const MAX_FILES_LISTED = 8;
+/** Kept for the sentence about the files that did not fit. */
+const NOTICE_TOKENS = 90;
+const RENAMED =
+  /\brenam\w+ (?:(?:the|our|private|internal|helper|function|method|class|variable|constant|option|field|property|type) )*[`'"]?(?:[\w$]+\.)*([\w$]+)/i;
+
+/** The name that a prompt wants to rename, or to see the uses of. */
+export function usedName({ prompt, terms }: Subject): string | undefined {
+  const renamed = RENAMED.exec(prompt)?.[1];
+  const name = terms.find(({ role }) => role === 'name')?.text;
+  return [/^(?:it|this|that)$/.test(renamed ?? '') ? name : (renamed ?? name)].find((text) =>
+    /^\w+$/.test(text ?? ''),
+  );
+}
+
+/** Every line that has `name`, its definition first, and a sentence on the files that did not fit. */
+export async function usesOf(
+  name: string,
+  prompt: string,
+  library: Library,
+  layout: Layout,
+  budget: number,
+): Promise<Passage[]> {
+  const found = new Map<string, number[]>();
+  await library.workspace.scan(
+    String.raw`\b${name}\b`,
+    (path, uses) => found.set(path, [...new Set(uses.map(({ line }) => line - 1))]),
+    library.signal,
+  );
+  const standingOf = standingFor(prompt);
+  const isCopy = copyTest([...found.keys()]);
+  const paths = [...found.keys()]
+    .filter((path) => standingOf(path) > 0 && !isCopy(path))
+    .sort((a, b) => standingOf(b) - standingOf(a) || (a < b ? -1 : 1));
+  const sources: Source[] = [];
+  for (const path of paths.slice(0, MAX_FILES_READ))
+    sources.push(...[await library.read(path)].flatMap((source) => source ?? []));
+  const defines = (source: Source): number => definitionsIn(source, name).length;
+
+  const passages = new Map<string, Passage>();
+  let left = budget - NOTICE_TOKENS;
+  for (const source of sources.sort((a, b) => defines(b) - defines(a))) {
+    const uses = (found.get(source.path) ?? []).filter(
+      (at) => (source.lines[at] ?? '').length <= MAX_LINE_LENGTH,
+    );
+    const lines = RENAMED.test(prompt) ? uses : underSignatures(source, uses);
+    const passage = layout.passageOf({
+      source,
+      lines,
+      reason: `${defines(source) ? 'defines' : 'uses'} ${name}`,
+    });
+    if (lines.length === 0 || costOf(passage) > left) continue;
+    left -= costOf(passage);
+    passages.set(source.path, passage);
+  }
+  const rest = paths.filter((path) => !passages.has(path));
+  return [...passages.values(), ...(rest.length > 0 ? [notice(name, rest)] : [])];
+}
+
+/** "Who calls it?" is answered by the function that a use lies in. */
+function underSignatures(source: Source, uses: readonly number[]): number[] {
+  const signatures = uses.flatMap((index) => {
+    const entry = source.format === 'code' ? unitAt(source, index)?.within.at(-1) : undefined;
+    return entry ? [entry.startLine - 1] : [];
+  });
+  return [...new Set([...uses, ...signatures])].sort((a, b) => a - b);
+}
+
+function notice(name: string, paths: readonly string[]): Passage {
+  const more = paths.length > MAX_FILES_LISTED ? `, and ${paths.length - MAX_FILES_LISTED} more files` : '';
+  return {
+    label: `more uses of ${name}`,
+    content: `\`${name}\` also occurs in ${paths.slice(0, MAX_FILES_LISTED).join(', ')}${more}.`,
+    reason: `the uses of ${name} that missed the budget`,
+    fits: true,
+  };
+}
