@@ -52,8 +52,11 @@ const PURE_MACHINE = [
   'gate',
   'next-request',
   'prefix',
+  'remedies',
+  'repeats',
   'reply',
   'state',
+  'tool-offer',
   'transitions',
 ];
 

@@ -5,8 +5,8 @@ import { conforms, parseJson } from '../json';
 import { ReinsError } from '../errors';
 import { toolSpecSchema } from '../gateway/protocols/protocol';
 import type { EventOf } from './events';
-import { toolOffer, toolsAreHeld } from './next-request';
 import { lastTask, newItems, type State } from './state';
+import { heldTools, offerOf } from './tool-offer';
 
 /** The event for an operation on the context, whoever asks for it. */
 export function amendEvent(state: State, request: AmendRequest): EventOf<'context.amended'> {
@@ -21,8 +21,8 @@ export function amendEvent(state: State, request: AmendRequest): EventOf<'contex
   if (ids.length === 0) {
     const content = actor === 'model' ? `[Your own note: ${text}]` : (text ?? '');
     drafts.push({ kind: 'note' as const, source: actor, label: headline(text ?? ''), content });
-  } else if (op === 'restore' && toolsAreHeld(state) && targets.some(({ kind }) => kind === 'tool')) {
-    drafts.push(toolOffer());
+  } else if (op === 'restore' && heldTools(state).some((tool) => targets.includes(tool))) {
+    drafts.push(...offerOf(state, heldTools(state)));
   }
   // A new item starts out excluded and is restored in the same stroke, so that undo has a state to go back to.
   const items = newItems(

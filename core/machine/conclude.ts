@@ -1,14 +1,15 @@
 /** What happens when no call is left to run: end, send the model back, call, or ask the model. */
 import { blameFor, type CheckRecord, isOnDisk, nextCheck, redCheck } from '../changes/attempt';
 import { changeOf } from '../context/amend';
-import { type Arguments, type Draft, type Excerpt, headline, runtimeNote } from '../context/item';
-import { claimsEdit } from '../policy/claims';
-import { endOf, NO_EDIT, outOfTurns } from './endings';
-import type { SessionEvent } from './events';
+import { type Arguments, type Draft, type Excerpt, runtimeNote } from '../context/item';
+import { uses } from '../policy/aids';
+import { endOf, outOfTurns, stuck } from './endings';
+import type { EventOf, SessionEvent } from './events';
 import { NEXT_PART } from './fold-task';
 import { isDropped } from './gate';
-import { toolOffer, toolsAreHeld } from './next-request';
-import { admitsIgnorance, NOTES } from './prompts';
+import { NOTES } from './prompts';
+import { preparationFor, type Remedy, remedyFor } from './remedies';
+import { isStuck, repeatsOf } from './repeats';
 import { callId, type End, newItems, type State, type Task } from './state';
 
 /** `undefined`: the model's turn. */
@@ -27,12 +28,12 @@ export function conclude(state: State, task: Task): SessionEvent[] | undefined {
     const keeps = task.direct || state.settings.onFailure === 'escalate' || !isOnDisk(attempt);
     return [keeps ? ended(endOf(state, task)) : runtimeCall(state, 'roll_back')];
   }
-  if (!task.answered) return hasTurns ? undefined : [ended(outOfTurns(task))];
+  if (!task.answered) return beforeRequest(state, task);
 
+  const remedy = hasTurns && !task.direct ? remedyFor(state, task) : undefined;
+  if (remedy) return eventsOf(state, remedy);
   const [part] = task.parts;
   if (part) return nextPart(state, part);
-  const nudge = hasTurns && !task.direct ? nudgeFor(state, task) : undefined;
-  if (nudge) return [nudge];
 
   if (attempt.staged.length > 0 && state.settings.mode === 'build')
     return [runtimeCall(state, 'apply_changes')];
@@ -42,11 +43,33 @@ export function conclude(state: State, task: Task): SessionEvent[] | undefined {
   return [ended(endOf(state, task))];
 }
 
+function beforeRequest(state: State, task: Task): SessionEvent[] | undefined {
+  const repeats = repeatsOf(state, task);
+  if (isStuck(repeats)) return [ended(stuck(task, repeats))];
+  if (task.turns >= task.turnLimit) return [ended(outOfTurns(task))];
+  const preparation = preparationFor(state, task);
+  return preparation && eventsOf(state, preparation);
+}
+
+function eventsOf(state: State, { purpose, call, drafts = [], discard = [] }: Remedy): SessionEvent[] {
+  const changes = discard.map((item) =>
+    changeOf(item, { state: 'excluded', reason: purpose, decidedBy: 'runtime' }),
+  );
+  return [
+    ...(changes.length > 0 ? [{ type: 'reply.discarded', actor: 'runtime', changes } as const] : []),
+    call ? { ...runtimeCall(state, call.name, call.arguments), purpose } : sendBack(state, purpose, drafts),
+  ];
+}
+
 /** Only where the model made no edit itself: then its code is the change, not an account of one. */
 function hasCodeToPlace(state: State, { answered, placed, cutOff, attempt }: Task): boolean {
   const { mode, model } = state.settings;
   const isWanted = attempt.staged.length === 0 && (!isOnDisk(attempt) || attempt.repairAsked);
-  const isAllowed = mode === 'build' && model.help === 'guided' && !isDropped(state, 'apply_patch');
+  const isAllowed =
+    mode === 'build' &&
+    model.help === 'guided' &&
+    uses(state.settings, 'placing') &&
+    !isDropped(state, 'apply_patch');
   return answered && !cutOff && !placed && isWanted && isAllowed;
 }
 
@@ -54,38 +77,6 @@ function isBeyondRepair({ settings }: State, { attempt, ...task }: Task): boolea
   if (attempt.staged.length > 0) return false;
   const gaveUp = task.answered && attempt.repairAsked;
   return task.direct || gaveUp || attempt.repairs >= settings.repairRounds || task.turns >= task.turnLimit;
-}
-
-/** The first thing wrong with the answer that the model has not been told of yet. */
-function nudgeFor(state: State, task: Task): SessionEvent | undefined {
-  const { attempt, answer } = task;
-  const edited = attempt.staged.length > 0 || attempt.wrote || attempt.rejected;
-  const builds = state.settings.mode === 'build';
-  const guided = state.settings.model.help === 'guided';
-  const nudges: [wanted: boolean, purpose: string, text: string, ...first: Draft[]][] = [
-    [
-      builds && attempt.failedEdits.length > 0 && !attempt.rejected,
-      'failed edit',
-      NOTES.failedEdits(attempt.failedEdits),
-    ],
-    [
-      toolsAreHeld(state) && admitsIgnorance(answer),
-      'look further',
-      NOTES.lookFurther(headline(task.prompt, 300)),
-      toolOffer(),
-    ],
-    [answer.trim() === '' && !edited && !task.cutOff, 'empty reply', NOTES.empty],
-    [
-      builds && !edited && (guided || claimsEdit(answer)),
-      NO_EDIT,
-      NOTES.noEdit,
-      ...(toolsAreHeld(state) ? [toolOffer()] : []),
-    ],
-  ];
-  const nudge = nudges.find(([wanted, purpose]) => wanted && !task.sentBack.includes(purpose));
-  if (!nudge) return undefined;
-  const [, purpose, text, ...first] = nudge;
-  return sendBack(state, purpose, [...first, runtimeNote(purpose, text)]);
 }
 
 function repair(state: State, task: Task, red: CheckRecord): SessionEvent[] {
@@ -122,7 +113,12 @@ export function sendBack(state: State, purpose: string, drafts: readonly Draft[]
   return { type: 'task.sent_back', actor: 'runtime', purpose, items: newItems(state, drafts) };
 }
 
-export function runtimeCall(state: State, name: string, args: Arguments = {}, last = false): SessionEvent {
+export function runtimeCall(
+  state: State,
+  name: string,
+  args: Arguments = {},
+  last = false,
+): EventOf<'call.decided'> {
   const id = callId(state.callCount + 1);
   return {
     type: 'call.decided',

@@ -9,6 +9,8 @@ import {
 } from '../changes/attempt';
 import type { Failure } from '../errors';
 import { claimsEdit } from '../policy/claims';
+import { type Flaw, flawIn } from './evidence';
+import type { Repeats } from './repeats';
 import type { End, State, Task } from './state';
 
 function end(status: End['status'], code: string, cause: string, cure: string, resume?: End['resume']): End {
@@ -48,14 +50,23 @@ export function outOfTurns(task: Task): End {
   return midway(task, end('escalated', 'turn_budget', cause, 'Continue to give it more.', 'continue'));
 }
 
-export function endOf({ settings }: State, task: Task): End {
+export function stuck(task: Task, { calls }: Repeats): End {
+  const staged = task.attempt.staged.length > 0 ? ' Its edits are kept, and not written yet.' : '';
+  const doing =
+    calls.length > 1 ? `going round in a cycle (${calls.join(', ')})` : `repeating ${calls.join()}`;
+  const cause = `The model is stuck: it kept ${doing}, with nothing new.${staged}`;
+  return midway(task, end('escalated', 'stuck', cause, 'Tell it what to do next, or continue.', 'continue'));
+}
+
+export function endOf(state: State, task: Task): End {
   const { attempt } = task;
-  const builds = settings.mode === 'build';
+  const builds = state.settings.mode === 'build';
   const red = redCheck(attempt);
   if (red) return endOfRed(attempt, red);
   if (isOnDisk(attempt)) return endOfApplied(attempt);
   return (
-    (builds || attempt.wrote || attempt.rejected ? endOfUnchanged(task) : undefined) ?? endOfAnswer(task)
+    (builds || attempt.wrote || attempt.rejected ? endOfUnchanged(task) : undefined) ??
+    endOfAnswer(state, task)
   );
 }
 
@@ -91,20 +102,39 @@ function endOfUnchanged({ attempt, sentBack, answer }: Task): End | undefined {
   return undefined;
 }
 
-function endOfAnswer({ cutOff, answer }: Task): End {
+function endOfAnswer(state: State, task: Task): End {
+  const { cutOff, looped, answer } = task;
+  if (looped) {
+    const cause = 'The model is stuck: its answer kept repeating the same words, and was stopped.';
+    return end('escalated', 'stuck', cause, 'Ask in other words, or try another model.', 'continue');
+  }
   if (cutOff) {
     const cure = 'Continue, or raise the output limit or the window.';
-    return end(
-      'escalated',
-      'cut_off',
-      'The answer was cut off: it reached the length limit, or began to loop.',
-      cure,
-      'continue',
-    );
+    return end('escalated', 'cut_off', 'The answer was cut off at the length limit.', cure, 'continue');
   }
-  if (answer.trim() !== '') return { status: 'done' };
-  return end('failed', 'no_answer', 'The model gave no answer.', 'Ask in other words, or try another model.');
+  if (answer.trim() === '')
+    return end(
+      'failed',
+      'no_answer',
+      'The model gave no answer.',
+      'Ask in other words, or try another model.',
+    );
+  const flaw = flawIn(state, task);
+  if (!flaw) return { status: 'done' };
+  const cure = 'Do not rely on it. Ask again, naming a file or a symbol, or attach the code.';
+  return end(
+    'escalated',
+    'ungrounded',
+    `The answer is ungrounded: ${FLAWS[flaw.kind](flaw.names.join(', '))}.`,
+    cure,
+  );
 }
+
+const FLAWS: Record<Flaw['kind'], (names: string) => string> = {
+  missing: (names) => `it names ${names}, which the workspace does not have`,
+  unread: (names) => `it cites ${names}, which the model has not read`,
+  baseless: () => 'the model read nothing of the workspace',
+};
 
 function failedEditsOf({ failedEdits }: Attempt): string {
   return `An edit to ${failedEdits.map((path) => path || 'a file').join(', ')} failed`;

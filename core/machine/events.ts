@@ -75,6 +75,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     invalid: strings,
     steps,
     missing: strings,
+    unread: strings.optional(),
     finishReason: z.string(),
     usage: usageSchema.optional(),
     speed: speedSchema.optional(),
@@ -82,7 +83,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('reply.discarded', { changes: amendmentSchema.shape.changes }),
 
   /** A call of the runtime's. It goes ahead of the others, or behind them if `last`. */
-  event('call.decided', { call: callSchema, last: z.boolean().optional() }),
+  event('call.decided', { call: callSchema, last: z.boolean().optional(), purpose: z.string().optional() }),
   event('call.edited', { id, arguments: argumentsSchema, changes: amendmentSchema.shape.changes }),
   event('calls.released', { ids: strings }),
   event('call.asked', { id, question: questionSchema }),

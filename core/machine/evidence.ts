@@ -1,5 +1,10 @@
+/** What a task must rest on, and what it does rest on. */
 import type { Evidence, Item } from '../context/item';
-import type { Task } from './state';
+import { uses } from '../policy/aids';
+import { denies, speaksOfRepository } from '../policy/claims';
+import { type Profile, profileOf } from '../policy/profile';
+import { isDenial } from '../retrieval/passages/absence';
+import type { State, Task } from './state';
 
 /** How far back a follow-up's answer is looked for. */
 const RECENT_ITEMS = 200;
@@ -17,4 +22,51 @@ export function evidenceOf(items: readonly Item[], task: Task): Evidence[] {
     ...items.slice(first).flatMap(shown),
     ...earlier.flatMap(shown).filter(({ path }) => task.answer.includes(path)),
   ];
+}
+
+export function taskProfile({ settings, tasks }: State, task: Task): Profile {
+  if (!uses(settings, 'profile')) return { evidence: 'claims', wantsChange: settings.mode === 'build' };
+  const earlier = tasks.slice(Math.max(0, task.number - 5), task.number - 1).map(({ prompt }) => prompt);
+  return profileOf(task.prompt, settings.mode, earlier.reverse());
+}
+
+/** Whether an item has told the model something about the workspace. An error and a denial only repeat a name. */
+export function isSource({ kind, source, state, content, metadata }: Item): boolean {
+  if (kind === 'user') return content.includes('```') || content.split('\n', 3).length === 3;
+  if (kind === 'tool_result') return !metadata.failed || source === 'run_verification' || source === 'shell';
+  if (state === 'excluded' || isDenial(metadata.found)) return false;
+  return kind === 'passage' || kind === 'attachment' || metadata.evidence !== undefined;
+}
+
+/** Whether the model has been shown anything in this task, or something before it that is still sent and still holds. */
+export function hasRead({ items }: State, task: Task): boolean {
+  const recent = Math.max(0, task.firstItem - RECENT_ITEMS);
+  return items
+    .slice(recent)
+    .some(
+      (item) =>
+        isSource(item) && (item.task === task.number || (item.state === 'active' && !item.metadata.stale)),
+    );
+}
+
+/** What keeps an answer from being `done`. */
+export interface Flaw {
+  readonly kind: 'missing' | 'unread' | 'baseless';
+  readonly names: readonly string[];
+}
+
+export function flawIn(state: State, task: Task): Flaw | undefined {
+  if (!uses(state.settings, 'evidence')) return undefined;
+  const { missing, unread = [], answer } = task;
+  if (missing.length > 0) return { kind: 'missing', names: missing };
+  if (unread.length > 0) return { kind: 'unread', names: unread };
+  const { evidence } = taskProfile(state, task);
+  const isNeeded = evidence === 'reading' || (evidence === 'claims' && speaksOfRepository(answer));
+  if (!isNeeded || hasRead(state, task) || (denies(answer) && hasSearched(state, task))) return undefined;
+  return { kind: 'baseless', names: [] };
+}
+
+/** The model's own searches are reading, even those that find nothing. This is about the runtime's. */
+function hasSearched({ settings }: State, { looked }: Task): boolean {
+  return looked && settings.model.help !== 'off' && uses(settings, 'look');
 }

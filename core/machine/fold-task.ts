@@ -87,7 +87,8 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
         end: undefined,
         evidence: undefined,
         turnLimit: freshLimit,
-        answered: task.answered && !task.cutOff,
+        answered: task.answered && !task.cutOff && !task.looped,
+        resumedAt: state.items.length,
       };
     case 'request.sent':
       return { requesting: true };
@@ -110,7 +111,10 @@ function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefi
 
   switch (event.type) {
     case 'call.decided':
-      return { calls: event.last ? [...task.calls, event.call] : [event.call, ...task.calls] };
+      return {
+        calls: event.last ? [...task.calls, event.call] : [event.call, ...task.calls],
+        sentBack: event.purpose === undefined ? task.sentBack : [...task.sentBack, event.purpose],
+      };
     case 'calls.released': {
       const released = task.calls.map((call): Call =>
         event.ids.includes(call.id) ? { ...call, status: 'released' } : call,
@@ -156,6 +160,7 @@ function sentBack(task: Task, purpose: string): Partial<Task> {
 
 function replied(task: Task, event: EventOf<'reply.received'>, state: State): Partial<Task> {
   const answered = event.calls.length === 0 && event.invalid.length === 0;
+  const looped = answered && event.finishReason === 'loop';
   const text = event.items
     .flatMap((item) => (item.kind === 'assistant' && item.source === 'model' ? [item.content] : []))
     .join('\n\n');
@@ -170,6 +175,8 @@ function replied(task: Task, event: EventOf<'reply.received'>, state: State): Pa
     cutOff: answered && event.finishReason === 'length',
     placed: false,
     missing: event.missing,
+    ...(event.unread && { unread: event.unread }),
+    ...((task.looped || looped) && { looped }),
     // A message that waited for an answer is a new question, worth a search of its own.
     looked: !(answered && state.queue.length > 0),
     usage: {

@@ -5,13 +5,16 @@ import { type Bill, billOf } from '../context/cost';
 import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project, TOOL_OFFER } from '../context/projection';
 import { ReinsError } from '../errors';
-import { answerRoom, PROTOCOLS, type RenderedRequest, renderRequest } from '../gateway/protocols';
+import { answerRoom, type RenderedRequest, renderRequest } from '../gateway/protocols';
 import { isDenial } from '../retrieval/passages/absence';
 import type { EventOf, SessionEvent } from './events';
+import { taskProfile } from './evidence';
 import { fold } from './fold';
 import { defersTools } from './prefix';
 import { NOTES } from './prompts';
+import { repeatsOf } from './repeats';
 import { lastTask, newItems, type State, type Task } from './state';
+import { offerFor } from './tool-offer';
 
 export interface NextRequest extends RenderedRequest {
   /** What the runtime records before it sends, and the state that results. */
@@ -24,6 +27,7 @@ export interface NextRequest extends RenderedRequest {
 
 const SUMMARY = 'run summary';
 const REMINDER = 'reminder';
+const REPEAT = 'repeat';
 
 export function nextRequest(from: State): NextRequest {
   const events: SessionEvent[] = [];
@@ -79,17 +83,6 @@ export function admission(state: State): EventOf<'messages.admitted'> {
   return { type: 'messages.admitted', actor: 'user', items: newItems(state, drafts) };
 }
 
-export function toolsAreHeld({ settings, items }: State): boolean {
-  const offered = items.some(
-    ({ metadata, state }) => metadata.purpose === TOOL_OFFER && state !== 'excluded',
-  );
-  return defersTools(settings) && !offered;
-}
-
-export function toolOffer(): Draft {
-  return runtimeNote(TOOL_OFFER, PROTOCOLS.text.instructions);
-}
-
 function conversationOf(state: State): Conversation {
   return project(state.items, {
     deferTools: defersTools(state.settings),
@@ -110,26 +103,39 @@ function notesFor(state: State): Draft[] {
   const notes: Draft[] = [];
   if (task.cutOff && state.items.at(-1)?.source === 'model') notes.push(runtimeNote('cut off', NOTES.cutOff));
   if (state.changedFiles.length > 0) notes.push(runtimeNote('stale', NOTES.stale(state.changedFiles)));
+  notes.push(...repeatNotes(state, task));
   if (state.settings.model.help !== 'guided') return notes;
 
   const hasExcerpts = state.items.some(
     ({ kind, state: sent }) => (kind === 'passage' || kind === 'attachment') && sent === 'active',
   );
   const wasOffered = state.items.some(({ metadata }) => metadata.purpose === TOOL_OFFER);
-  if (toolsAreHeld(state) && !hasExcerpts && !wasOffered) notes.push(toolOffer());
+  if (!hasExcerpts && !wasOffered && taskProfile(state, task).evidence !== 'none')
+    notes.push(...offerFor(state, task));
 
   const [before, last] = state.items.slice(-2);
   const onlyDenied = last?.kind === 'user' && before?.state === 'active' && isDenial(before.metadata.found);
   if (onlyDenied && state.settings.mode === 'ask') notes.push(runtimeNote(REMINDER, NOTES.falsePremise));
 
   const latest = state.items.findLast(
-    ({ kind, metadata }) =>
-      ['tool_call', 'assistant', 'user'].includes(kind) || metadata.purpose === REMINDER,
+    ({ kind, metadata }) => isSpoken(kind) || metadata.purpose === REMINDER,
   );
   if (latest?.kind === 'tool_call' && latest.state !== 'excluded') {
     notes.push(runtimeNote(REMINDER, NOTES.reminder(headline(task.prompt, 300))));
   }
   return notes;
+}
+
+/** One nudge, at the first turn that brings nothing new. */
+function repeatNotes(state: State, task: Task): Draft[] {
+  const latest = state.items.findLast(({ kind, metadata }) => isSpoken(kind) || metadata.purpose === REPEAT);
+  if (!latest || !isSpoken(latest.kind) || task.calls.length > 0) return [];
+  const { turns, calls } = repeatsOf(state, task);
+  return turns === 1 ? [runtimeNote(REPEAT, NOTES.repeat(calls))] : [];
+}
+
+function isSpoken(kind: Item['kind']): boolean {
+  return kind === 'tool_call' || kind === 'assistant' || kind === 'user';
 }
 
 function prepared(items: Item[], changes: EventOf<'context.prepared'>['changes']): SessionEvent {

@@ -25,28 +25,20 @@ export function systemPrompt(mode: Mode, offersTools: boolean): string {
   return [IDENTITY, DUTIES[mode], ...(offersTools ? [READ_ON] : [])].join(' ');
 }
 
-const SHOWN = String.raw`(?:excerpts?|passages?|snippets?|(?:provided|given) (?:code|context|text|information))`;
-const IGNORANCE = new RegExp(
-  [
-    String.raw`\b${SHOWN}(?: \w+){0,2} (?:do|does)(?: not|n't) (?:contain|include|mention|provide|say|show|specify)`,
-    String.raw`(?:\b(?:not|no|cannot)|n't)\b[^.,]{0,60} (?:in|from) the (?:\w+ ){0,2}${SHOWN}`,
-    String.raw`\benough information|\bI (?:don't|do not) know`,
-  ].join('|'),
-  'i',
-);
-
-/** Whether a model that had only the excerpts says that they were not enough. "It does not exist" is an answer. */
-export function admitsIgnorance(answer: string): boolean {
-  const opening = answer.slice(0, 300);
-  return IGNORANCE.test(opening) && !/not exist/i.test(opening);
-}
-
 export const NOTES = {
   /** A weak model repeats its call unless it hears the question again. */
   reminder: (prompt: string): string => `With that result, go on with: ${prompt}`,
   /** Told only before the question that a name is absent, a weak model still invents it. */
   falsePremise: 'Begin your answer with: That name does not exist in this repository.',
   lookFurther: (prompt: string): string => `Search the repository, then answer: ${prompt}`,
+  foundMore: (prompt: string): string => `With these excerpts too, answer again: ${prompt}`,
+  missing: (names: readonly string[], prompt: string): string =>
+    `Not in this repository: ${names.join(', ')}. Name only what you were shown, or say that it does not exist, is new or is a library's. Answer again: ${prompt}`,
+  unread: (paths: readonly string[], prompt: string): string =>
+    `You cite ${paths.join(', ')} without having read it. Read it, then answer: ${prompt}`,
+  repeat: (calls: readonly string[]): string =>
+    `You repeated ${calls.join(', ')}, and the result is the same. Do something else, or answer with what you have.`,
+  loop: 'You began to repeat yourself. Give the whole answer again, briefly.',
   cutOff: 'You were cut off. Continue from there.',
   empty: 'Your reply was empty. Call a tool, or answer.',
   noEdit: 'No file was changed. Make the change with apply_patch or create_file.',

@@ -4,14 +4,17 @@ import type { RawReply } from '../gateway/wire';
 import { findTool } from '../tools/registry';
 import { subjectOf } from './calls/finish';
 import type { SessionEvent } from './events';
+import type { Doubts } from './fact-check';
 import { type Call, callId, newItems, type State } from './state';
+
+export const INVALID_CALL = 'invalid call';
 
 /** A normalized reply as items and calls. History keeps only this clean form. */
 export function replyEvent(
   state: State,
   blocks: readonly Block[],
   reply: RawReply,
-  missing: string[],
+  doubts: Doubts,
 ): SessionEvent {
   const calls: Call[] = [];
   const drafts: Draft[] = [];
@@ -41,7 +44,7 @@ export function replyEvent(
     drafts.push({ kind: 'assistant', source: 'runtime', label: content, content });
   }
   const reasons = [...new Set(invalid.map(({ reason }) => reason))];
-  if (attempted) drafts.push(runtimeNote('invalid call', reasons.join('\n')));
+  if (attempted) drafts.push(runtimeNote(INVALID_CALL, reasons.join('\n')));
 
   const lostEdit =
     state.settings.mode === 'build' && invalid.some(({ name }) => findTool(name ?? '')?.effect === 'edit');
@@ -56,7 +59,7 @@ export function replyEvent(
     calls,
     invalid: invalid.map(({ reason }) => reason),
     steps: lostEdit ? [{ kind: 'edit_failed', path: '' }] : [],
-    missing,
+    ...doubts,
     finishReason: reply.finishReason,
     usage: reply.usage,
     speed: reply.speed,

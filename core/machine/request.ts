@@ -2,11 +2,10 @@
 import { normalize } from '../gateway/normalize';
 import { PROTOCOLS } from '../gateway/protocols';
 import { cacheBreakOf, deltaOf } from '../gateway/protocols/delta';
-import type { Workspace } from '../host/ports';
-import { citationsIn } from '../policy/citations';
 import { callShapes } from '../tools/registry';
 import { type Environment, modelsWorkspace } from './environment';
 import type { SessionEvent } from './events';
+import { doubtsAbout } from './fact-check';
 import { type NextRequest, nextRequest } from './next-request';
 import { receive } from './receive';
 import type { Recorder } from './recorder';
@@ -35,10 +34,9 @@ export async function performRequest(
     const reply = await receive(recorder, environment, next.body, signal);
     const parts = PROTOCOLS[settings.model.protocol].unwrap(reply.parts);
     const blocks = normalize({ ...reply, parts }, callShapes(settings));
-    const answer = blocks.flatMap((block) => (block.kind === 'text' ? [block.text] : [])).join('\n');
     const workspace = modelsWorkspace(environment, recorder.state);
-    const missing = await missingPlaces(workspace, answer).catch(() => []);
-    recorder.record(replyEvent(recorder.state, blocks, reply, missing));
+    const doubts = await doubtsAbout(blocks, recorder.state, workspace, signal);
+    recorder.record(replyEvent(recorder.state, blocks, reply, doubts));
   } catch (error) {
     recorder.record(...abandonment(recorder.state, recorder.activity, signal.aborted ? undefined : error));
   } finally {
@@ -62,19 +60,4 @@ function sentEvent(next: NextRequest): SessionEvent {
     rest: bill.rest,
     cacheBreak: cacheBreak && breakCause(state, cacheBreak),
   };
-}
-
-const MOST_CITATIONS = 40;
-
-/** The files and lines that an answer names and the workspace lacks. One that it calls new is no such claim. */
-async function missingPlaces(workspace: Workspace, answer: string): Promise<string[]> {
-  const missing = new Set<string>();
-  for (const { path, line, offset } of citationsIn(answer).slice(0, MOST_CITATIONS)) {
-    if (/\b(new|create)\b/i.test(answer.slice(Math.max(0, offset - 30), offset + path.length + 12))) continue;
-    const file = await workspace.read(path).catch(() => null);
-    if (file === undefined && (await workspace.files(`**/${path}`)).length === 0) missing.add(path);
-    if (line !== undefined && file?.text !== undefined && line > file.text.split('\n').length)
-      missing.add(`${path}:${line}`);
-  }
-  return [...missing];
 }

@@ -72,10 +72,16 @@ const taskSchema = z.object({
   cutOff: z.boolean(),
   /** The runtime has looked for edits in the code of the answer. */
   placed: z.boolean(),
-  /** Places that the answer names and the workspace lacks. */
+  /** The reply was stopped because it had begun to loop. */
+  looped: z.boolean().optional(),
+  /** Paths, lines and symbols that the answer says are there, and the workspace lacks. */
   missing: z.array(z.string()),
-  /** The purposes for which the model was sent back; each is tried once. */
+  /** Files that the answer cites, and the model has not seen. */
+  unread: z.array(z.string()).optional(),
+  /** The purposes for which the model was sent back, and those of the steps that the runtime took for it. */
   sentBack: z.array(z.string()),
+  /** How many items there were when a person last set it going. Repeats before that are forgiven. */
+  resumedAt: z.number().int().optional(),
   ranShell: z.boolean(),
   turns: z.number().int(),
   turnLimit: z.number().int(),

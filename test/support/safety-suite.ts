@@ -77,7 +77,7 @@ export function safetySuite(makeHost: MakeHost) {
     it('runs a check in debug only after approval, and hands over to build', async () => {
       const t = await checked({
         mode: 'debug',
-        replies: [calling(VERIFY), 'sum.js:1 subtracts.', calling(FIX)],
+        replies: [calling(VERIFY, read('sum.js')), 'sum.js:1 subtracts.', calling(FIX)],
       });
       assert.deepEqual([(await t.ask()).status, runs(t)], ['needs_approval', 0]);
       assert.equal((await t.approve()).status, 'done');
@@ -93,7 +93,7 @@ export function safetySuite(makeHost: MakeHost) {
       assert.equal(t.read('sum.js'), SUM);
     });
     it('writes a plan to PLAN.md only through a review', async () => {
-      const t = await start({ mode: 'plan', replies: ['1. Fix sum.js'] });
+      const t = await start({ mode: 'plan', replies: [calling(read('sum.js')), '1. Fix sum.js'] });
       await t.ask();
       assert.deepEqual(
         [(await t.go({ type: 'plan.save' })).status, t.exists('PLAN.md')],

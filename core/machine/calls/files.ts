@@ -9,6 +9,7 @@ import * as definitions from '../../tools/definitions';
 import { findFiles, listDirectory, readFile, searchText } from '../../tools/read';
 import type { ToolContext, ToolDefinition, ToolOutput } from '../../tools/tool';
 import { runtimeCall } from '../conclude';
+import { INVALID_CALL } from '../reply';
 import { hashesOf } from './disk';
 import { failedOutcome } from './finish';
 import type { CallScope, Outcome, Planner } from './plan';
@@ -82,7 +83,7 @@ function staged({ state, task }: CallScope, { staged: changes = [], ...result }:
   // An edit too broken to name its file is made good by a later reply's edit, not by its neighbour.
   const besideBroken = state.items
     .slice(state.seen)
-    .some(({ metadata }) => metadata.purpose === 'invalid call');
+    .some(({ metadata }) => metadata.purpose === INVALID_CALL);
   if (besideBroken && task.attempt.failedEdits.includes('')) steps.push({ kind: 'edit_failed', path: '' });
   return { result, steps, hashes: hashesOf(changes, 'after') };
 }

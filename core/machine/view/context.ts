@@ -3,23 +3,22 @@ import type { Item } from '../../context/item';
 import { textOf } from '../../context/projection';
 import { answerRoom } from '../../gateway/protocols';
 import { type CacheBreak, cacheBreakOf } from '../../gateway/protocols/delta';
-import { type NextRequest, toolsAreHeld } from '../next-request';
+import type { NextRequest } from '../next-request';
 import type { State } from '../state';
+import { heldTools } from '../tool-offer';
 import type { ContextView, ItemView } from '../views';
 
 export function contextView(next: NextRequest): ContextView {
   const { state, bill } = next;
   const { settings, lastRequest, speed } = state;
-  const held = toolsAreHeld(state);
+  const held = new Set(heldTools(state));
   return {
     window: settings.model.window,
     total: bill.total,
     reserve: answerRoom(settings.model),
     items: state.items
       .filter(({ metadata }) => !metadata.unavailable)
-      .map((item) =>
-        itemView(held && item.kind === 'tool' && item.state === 'active' ? { ...item, ...HELD } : item, next),
-      ),
+      .map((item) => itemView(held.has(item) && item.state === 'active' ? { ...item, ...HELD } : item, next)),
     cacheBreak: cacheBreakView(next),
     lastRequest: lastRequest
       ? {
@@ -37,7 +36,7 @@ export function contextView(next: NextRequest): ContextView {
 
 const HELD = {
   state: 'excluded',
-  reason: 'held back until the model has tried the passages',
+  reason: 'held back until the model has tried the passages and the task needs it',
   decidedBy: 'runtime',
 } as const;
 

@@ -106,7 +106,7 @@ describe('asking a question', () => {
 
   it('offers a weak model tools at once when nothing was found', async () => {
     const t = await start({ model: { help: 'guided', protocol: 'text' } });
-    await t.ask('Hello');
+    await t.ask('Where is the cache cleared?');
     assert.match(t.sent(0), /search_text/);
   });
 
@@ -150,19 +150,6 @@ describe('asking a question', () => {
     await t.ask();
     assert.equal(t.item('tool_result').metadata.stale, true);
     assert.equal(t.sent().match(/Changed since you read/g)?.length, 1);
-  });
-
-  it('points out a place that the answer names and the workspace lacks', async () => {
-    const t = await start({
-      files,
-      mode: 'plan',
-      replies: [
-        '1. Edit src/slugify.js:99 and lib/gone.js.\n2. Leave other.js:1 as it is, for now and for good.\n3. Add src/fresh.js (new).',
-      ],
-    });
-    assert.deepEqual((await t.ask()).remarks, [
-      'Named in the answer, but not found: src/slugify.js:99, lib/gone.js.',
-    ]);
   });
 
   it('does not call an answer done that was cut off, and joins its continuation', async () => {

@@ -22,7 +22,10 @@ describe('REVIEW', () => {
 
   it('sends the diff with its line numbers and without secrets, and keeps the findings that have a place', async () => {
     const { t } = await start({
-      replies: ['- a.js:11: off by one\n- a.js:400: invented\n- gone.js:1: invented'],
+      replies: [
+        '- a.js:11: off by one\n- a.js:400: invented\n- gone.js:1: invented',
+        '- a.js:11: off by one\n- a.js:20: not shown',
+      ],
     });
     t.write('a.js', lines('a', 20).replace('a10 = 10', 'a10 = 11'));
     t.write('.env', 'A=hunter2\n');
@@ -30,7 +33,8 @@ describe('REVIEW', () => {
     assert.match(t.sent(), /-\| const a10 = 10;\n\+11\| const a10 = 11;/);
     assert.doesNotMatch(t.sent(), /hunter2/);
     assert.deepEqual(findings, [{ path: 'a.js', line: 11, text: 'a.js:11: off by one' }]);
-    assert.match(remarks.join(), /a\.js:400, gone\.js:1/);
+    assert.match(t.sent(), /Not in this repository: a\.js:400, gone\.js\./);
+    assert.match(remarks.join(), /a\.js:20/);
   });
 
   it('looks at the staged changes alone when asked', async () => {

@@ -1,0 +1,72 @@
+/** What a task needs, read from its prompt and mode alone. Only English is read; the rest keeps every tool. */
+import type { Mode } from './modes';
+
+export interface Profile {
+  /**
+   * What an answer must rest on: nothing, something that was read, or a failing check.
+   * `claims`: the prompt does not say, so the answer's own claims decide.
+   */
+  readonly evidence: 'none' | 'claims' | 'reading' | 'failure';
+  /** Whether a task that changes no file has failed. */
+  readonly wantsChange: boolean;
+  /** The tools to offer a weak model. Absent: all that the mode has. */
+  readonly tools?: readonly string[];
+}
+
+const LONGEST_READ = 2000;
+
+const SMALL_TALK =
+  /^(?:\W*\b(?:hi|hello|hey|there|reins|good (?:morning|afternoon|evening|job)|thanks?|thank you|a lot|so much|ok(?:ay)?|great|cool|nice|perfect|bye|how are you|who are you|what can you do)\b)+\W*$/i;
+const QUESTION =
+  /^\W*(?:(?:and|but|so|please|now)\W+)?(?:what|where|which|why|when|who|how(?! about)|is|are|does|do (?:i|we|you)|did|explain|describe|summari[sz]e|tell me)\b/i;
+const THIS_REPOSITORY =
+  /\b(?:(?:this|the|our|my) (?:repo(?:sitory)?|project|code ?base|workspace|readme|tests? suite)|(?:this|our|my) (?:code|app|package|library|module|file|function|class)|(?:which|what) (?:files?|folders?|director(?:y|ies)|modules?)|where (?:is|are|do we|does)|do we)\b|(?<![\w.])[\w-]+\/[\w./-]*\.[a-z]{1,5}\b|\b[a-z][\w-]*\.(?:[cm]?[jt]sx?|py|go|rs|java|md|ya?ml|toml)\b(?<!\bnode\.js)/i;
+const GENERAL =
+  /\bin general\b|\bwhat(?: is|'s) an? |\bwhat(?: is|'s) the difference between\b|\bin (?:plain )?(?:javascript|typescript|python|java|go|rust|c\+\+|c#|css|sql|bash|git|node(?:\.js)?)\W*$/i;
+const FOLLOW_UP =
+  /^\W*(?:and|also|but|so|now|then|what about|how about|why\W*$)|\b(?:it|its|that|those|them)\b/i;
+const FAILING_CHECK =
+  /\b(?:tests?|specs?|checks?|suite)\b[^.]{0,40}\b(?:fail\w*|red|broken|pass(?:es)?)\b|\b(?:failing|failed|broken|red)\b[^.]{0,20}\b(?:tests?|specs?|checks?)\b/i;
+const EDIT = /\b(?:fix|change|add|make|update|rename|replace|implement|return|throw|should|set|refactor)\b/i;
+
+/** A question may go on to an order: "Why does it hang? Fix it." */
+const THEN_EDIT = new RegExp(String.raw`(?:[.?!,]|\b(?:and|then|not|please|you))\s+${EDIT.source}`, 'i');
+
+const READING = ['read_file', 'search_text'];
+/** Tools that only a prompt with these words has a use for. */
+const OCCASIONAL: readonly (readonly [RegExp, ...string[]])[] = [
+  [/\b(?:files?|folders?|director(?:y|ies)|structure|layout)\b/i, 'list_directory', 'find_files'],
+  [/\b(?:create|new|write|tests?|extract)\b|\.[a-z]{2,4}\b/i, 'create_file'],
+  [/\b(?:move|rename)\b/i, 'move_file'],
+  [/\b(?:delete|remove)\b/i, 'delete_file'],
+];
+
+/** `earlier`: the user's prompts before this one, the latest first. */
+export function profileOf(whole: string, mode: Mode, earlier: readonly string[] = []): Profile {
+  const prompt = whole.slice(0, LONGEST_READ).trim();
+  if (SMALL_TALK.test(prompt)) return { evidence: 'none', wantsChange: false, tools: [] };
+
+  const asks = QUESTION.test(prompt);
+  const evidence = evidenceFor(prompt, mode, earlier);
+  const wantsChange = mode === 'build' && (!asks || THEN_EDIT.test(prompt));
+  if (evidence === 'none' || evidence === 'claims') {
+    if (!wantsChange || !EDIT.test(prompt)) return { evidence, wantsChange };
+  }
+  const tools = [
+    ...READING,
+    ...OCCASIONAL.flatMap(([words, ...names]) => (words.test(prompt) ? names : [])),
+    ...(wantsChange ? ['apply_patch'] : []),
+    ...(evidence === 'failure' ? ['run_verification'] : []),
+  ];
+  return { evidence, wantsChange, tools };
+}
+
+function evidenceFor(prompt: string, mode: Mode, earlier: readonly string[]): Profile['evidence'] {
+  const isLocal = THIS_REPOSITORY.test(prompt);
+  if (!isLocal && QUESTION.test(prompt) && GENERAL.test(prompt)) return 'none';
+  if (mode === 'debug' || (mode === 'build' && FAILING_CHECK.test(prompt))) return 'failure';
+  if (isLocal) return 'reading';
+  const [previous, ...older] = earlier;
+  if (previous === undefined || !FOLLOW_UP.test(prompt)) return 'claims';
+  return profileOf(previous, 'ask', older.slice(0, 3)).evidence;
+}

@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { call, calling, patch, read, type Script, useScripts } from '../../support/scripted';
+
+const files = { 'a.txt': 'alpha\n', 'b.txt': 'beta\n' };
+const A = calling(read('a.txt'));
+const B = calling(read('b.txt'));
+const nudges = (text: string) => text.match(/You repeated/g)?.length ?? 0;
+
+describe('a model that gets nowhere', () => {
+  const open = useScripts();
+  const cycling = async (turns: NonNullable<Script['replies']>, script: Script = {}) =>
+    open({ files, mode: 'build', replies: Array(8).fill(turns).flat(), ...script });
+
+  const STUCK: [string, NonNullable<Script['replies']>, number, RegExp][] = [
+    ['a repeat', [A], 4, /repeating read_file a\.txt/],
+    ['a failing repeat', [calling(patch('a.txt', 'gamma', 'delta'))], 4, /repeating apply_patch a\.txt/],
+    ['a malformed repeat', [{ calls: [{ name: 'read_file', arguments: '{"pa' }] }], 4, /a malformed call/],
+    ['a cycle', [A, B], 5, /cycle \(read_file a\.txt, read_file b\.txt\)/],
+    [
+      'an edit and its undoing',
+      [calling(patch('a.txt', 'alpha', 'omega')), calling(patch('a.txt', 'omega', 'alpha'))],
+      5,
+      /apply_patch a\.txt/,
+    ],
+  ];
+  for (const [what, replies, requests, reason] of STUCK) {
+    it(`is nudged once and then stopped, for ${what}`, async () => {
+      const t = await cycling(replies);
+      const { status, failure, turns } = await t.ask();
+      assert.deepEqual([status, failure?.code, turns, nudges(t.sent())], ['escalated', 'stuck', requests, 1]);
+      assert.match(failure!.cause, reason);
+    });
+  }
+
+  it('is stopped for a check that it runs again and again, whatever time that reports', async () => {
+    const environment = { checks: { test: 'node -p "Date.now()"' } };
+    const t = await cycling([calling(call('run_verification', { check: 'test' }))], { environment });
+    assert.equal((await t.askYes()).failure?.code, 'stuck');
+  });
+
+  it('gets more turns when the user says so', async () => {
+    const t = await open({ files, replies: [A, A, A, A, B, 'Beta.'] });
+    await t.ask();
+    assert.equal((await t.go({ type: 'continue' })).status, 'done');
+  });
+
+  it('repeats nothing if it has edited in between', async () => {
+    const edits = [1, 2, 3].flatMap((n) => [calling(patch('b.txt', 'beta', `beta${n}`)), A]);
+    const t = await open({ files, mode: 'build', replies: [A, ...edits] });
+    assert.deepEqual([(await t.askYes()).status, nudges(t.sent())], ['done', 0]);
+  });
+
+  it('repeats nothing if the earlier result is no longer sent, or its file has changed', async () => {
+    const t = await open({ files, replies: [A, A, A] });
+    await t.toReady();
+    const toNextReady = async () => {
+      await t.session.step();
+      await t.session.run({ stopAtReady: true });
+    };
+    await toNextReady();
+    await t.session.send({ type: 'amend', op: 'elide', items: [t.item('tool_result').id] });
+    await toNextReady();
+    t.write('a.txt', 'other\n');
+    await t.session.run();
+    assert.deepEqual([t.server.requests.length, nudges(t.sent())], [4, 0]);
+  });
+
+  for (const help of ['guided', 'standard'] as const) {
+    const LOOP = 'It is read once. '.repeat(400);
+
+    it(`is asked again for text that loops, and then stopped (${help})`, async () => {
+      const t = await open({ model: { help }, replies: [LOOP, 'Once.', LOOP, LOOP] });
+      const first = await t.ask('Hello');
+      assert.deepEqual([first.status, first.answer], ['done', 'Once.']);
+      const { failure, turns, answer } = await t.ask('Hello');
+      assert.deepEqual([failure?.code, turns, answer.trim()], ['stuck', 2, 'It is read once.']);
+    });
+  }
+});
