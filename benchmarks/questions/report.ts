@@ -1,7 +1,6 @@
 import path from 'node:path';
+import { interval, percent } from '../statistics';
 import type { Question } from './questions';
-
-const Z_95 = 1.96;
 
 export interface Outcome {
   readonly question: Question;
@@ -25,22 +24,9 @@ export function successTable(outcomes: readonly Outcome[], heading: string): str
     const group = outcomes.filter(({ question }) => includes(question));
     if (group.length === 0) return [];
     const count = group.filter(({ success }) => success).length;
-    const interval = wilson(count, group.length).map(percent).join(' to ');
-    return `| ${name} | ${count} of ${group.length} | ${percent(count / group.length)} | ${interval} |`;
+    return `| ${name} | ${count} of ${group.length} | ${percent(count / group.length)} | ${interval(count, group.length)} |`;
   });
   return [`| Questions | ${heading} | Share | 95% interval |`, '|---|---|---|---|', ...rows].join('\n');
 }
 
-export function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
-function wilson(successes: number, trials: number): [number, number] {
-  const centre = successes + Z_95 ** 2 / 2;
-  const margin = Z_95 * Math.sqrt((successes * (trials - successes)) / trials + Z_95 ** 2 / 4);
-  return [(centre - margin) / (trials + Z_95 ** 2), (centre + margin) / (trials + Z_95 ** 2)];
-}
-
-function percent(share: number): string {
-  return `${Math.round(Math.max(0, share) * 100)}%`;
-}
+export { mean } from '../statistics';

@@ -1,0 +1,23 @@
+/** Everything that can be measured, in the order of the report. */
+import { aidSchema } from '../../core/policy/aids';
+import type { Agent } from './agent';
+import { peer } from './peer';
+import { AIDER, PI } from './peers';
+import { reins } from './reins';
+
+const AIDS = aidSchema.options;
+
+export const VARIANTS: Readonly<Record<string, Agent>> = {
+  reins: reins(),
+  plain: reins({ model: { help: 'off', protocol: 'native' }, settings: { without: AIDS } }),
+  aider: peer(AIDER),
+  pi: peer(PI),
+  ceiling: reins({ settings: { without: ['look'] }, handsLines: true }),
+  ...Object.fromEntries(AIDS.map((aid) => [`without-${aid}`, reins({ settings: { without: [aid] } })])),
+  'without-grammar': reins({ model: { constrain: false } }),
+  'window-2k': reins({ model: { window: 2048 } }),
+  'window-4k': reins({ model: { window: 4096 } }),
+  'protocol-native': reins({ model: { protocol: 'native' } }),
+  'protocol-constrained': reins({ model: { protocol: 'constrained' } }),
+  'protocol-text': reins({ model: { protocol: 'text' } }),
+};
