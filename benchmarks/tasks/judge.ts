@@ -25,14 +25,14 @@ const CITED_LINES = /(?:\.\w+:|\blines? |\bL)(\d+)(?: ?[-–] ?(\d+))?/gi;
 /** A finding may be this many lines off, and its range this long. */
 const SLACK = 1;
 const LONGEST_RANGE = 8;
-const MARKED_NEW = /\b(?:creat\w+|new)\b|\badd(?:ing)? (?:an? )?(?:\w+ )?(?:file|module|tests?)\b/i;
+const MARKED_NEW = /\bcreat\w+|\(new\)|\b(?:new|add an?) (?:\w+ )?(?:file|module|test)|\badd tests\b/i;
 
 export function judge(task: Task, folder: string, answer: string, timeLimitMs?: number): Verdict {
   switch (task.mode) {
     case 'build':
       return judgeChange(task, folder, timeLimitMs);
     case 'ask':
-      return { right: isRight({ ...task, kind: 'name', live: true }, answer), visibleOnly: false };
+      return { right: isRight(task, answer), visibleOnly: false };
     case 'debug':
       return { right: namesCulprit(task, folder, answer), visibleOnly: false };
     case 'review':

@@ -211,3 +211,220 @@
     head: const { Command } = require('../index.js');
     visible:
       a required argument: assert.equal(new Command().argument('<file>').usage(), '[options] <file>');
+
+- id: review-3
+  package: commander@12.1.0
+  mode: review
+  prompt: Any bugs in this refactoring?
+  diff:
+    - path: lib/argument.js
+      old: "this._name.slice(-3) === '...') {\n      this.variadic = true;\n      this._name = this._name.slice(0, -3);"
+      new: "this._name.endsWith('...')) {\n      this.variadic = true;\n      this._name = this._name.slice(0, -2);"
+    - { path: lib/argument.js, old: return previous.concat(value);, new: 'return [...previous, value];' }
+    - { path: lib/argument.js, old: values.slice(), new: '[...values]' }
+  lines: [lib/argument.js:13-40]
+  bug:
+    at: lib/argument.js:38
+    code: slice(0, -2)
+    right: '-3|\b(?:three|two|[23]) (?:char|dot)|(?:trailing|one|a|extra) (?:dot|period)|off.by.one'
+    example: Only two characters are cut, so the name keeps a dot.
+  tests:
+    language: commonjs
+    head: const { Argument } = require('../index.js');
+    visible:
+      a variadic argument: assert.ok(new Argument('<files...>').variadic);
+    hidden:
+      its name: assert.equal(new Argument('<files...>').name(), 'files');
+
+- id: review-6
+  package: dotenv@16.4.5
+  mode: review
+  prompt: Please look over my uncommitted changes.
+  diff:
+    - { path: lib/main.js, old: "let value = (match[2] || '')", new: "let value = match[2] ?? ''" }
+    - path: lib/main.js
+      old: "value = value.replace(/\\\\n/g, '\\n')\n      value = value.replace(/\\\\r/g, '\\r')"
+      new: "value = value.replace('\\\\n', '\\n').replace('\\\\r', '\\r')"
+  lines: [lib/main.js:22-44]
+  bug:
+    at: lib/main.js:39
+    code: value.replace('\\n', '\n')
+    right: 'first|global|replaceAll|\bonce\b|only one|/g\b|\bg\W{0,2}flag'
+    example: With a string as its pattern, replace changes only the first match.
+  tests:
+    language: commonjs
+    head: const { parse } = require('../lib/main.js');
+    visible:
+      a line break: assert.equal(parse('A="a\\nb"').A, 'a\nb');
+    hidden:
+      two line breaks: assert.equal(parse('A="a\\nb\\nc"').A, 'a\nb\nc');
+
+- id: plan-3
+  package: axios@1.7.7
+  mode: plan
+  prompt: Make a plan for renaming the parseProtocol helper to getProtocol in the source.
+  files: [lib/helpers/parseProtocol.js, lib/helpers/fromDataURI.js, lib/adapters/xhr.js]
+  lines: [lib/helpers/parseProtocol.js:3-6, lib/helpers/fromDataURI.js:4, lib/adapters/xhr.js:6]
+
+- id: conversation-3
+  package: node-gyp@10.2.0
+  earlier:
+    - { mode: ask, prompt: What is OrderedSet in the gyp Python code? }
+  mode: ask
+  topic: edge
+  prompt: And what happens if I pop from it when it's empty?
+  right: KeyError
+  lines: [gyp/pylib/gyp/common.py:612-617]
+
+- id: conversation-6
+  package: dotenv@16.4.5
+  earlier:
+    - { mode: debug, prompt: npm test is red. What's wrong? }
+  mode: build
+  topic: fix
+  prompt: OK, go ahead and fix that.
+  plant:
+    - { path: lib/cli-options.js, old: '= matches[2]', new: '= matches[0]' }
+  lines: [lib/cli-options.js:1-11]
+  red: true
+  tests:
+    language: commonjs
+    head: const optionMatcher = require('../lib/cli-options.js');
+    visible:
+      reads the path: |
+        assert.deepEqual(optionMatcher(['dotenv_config_path=.env.local']), { path: '.env.local' });
+    hidden:
+      several, among other arguments: |
+        const args = ['app.js', 'dotenv_config_debug=true', 'dotenv_config_path=a=b'];
+        assert.deepEqual(optionMatcher(args), { debug: 'true', path: 'a=b' });
+
+- id: question-1
+  package: node-cron@3.0.3
+  mode: ask
+  topic: behaviour
+  prompt: Which function turns day names like Monday into numbers?
+  right: 'convertWeekDay'
+  lines: [src/convert-expression/week-day-names-conversion.js:7-18]
+
+- id: question-2
+  package: node-cron@3.0.3
+  mode: ask
+  topic: default
+  prompt: How often does the scheduler check whether a task is due?
+  right: '1,?000|(?:every|each|per|one|1) second'
+  lines: [src/scheduler.js:20-37]
+
+- id: question-3
+  package: node-cron@3.0.3
+  mode: ask
+  topic: cross-file
+  prompt: Which class is used when I pass a file path to schedule() instead of a function?
+  right: 'BackgroundScheduledTask'
+  lines: [src/node-cron.js:24-37]
+
+- id: question-4
+  package: node-cron@3.0.3
+  mode: ask
+  topic: configuration
+  prompt: Which coverage tool does the test script run?
+  right: '\bnyc\b'
+  lines: [package.json:9-13]
+
+- id: question-5
+  package: node-cron@3.0.3
+  mode: ask
+  topic: false-premise
+  prompt: What does cron.pauseAll() return?
+
+- id: question-6
+  package: lunr@2.3.9
+  mode: ask
+  topic: markdown
+  prompt: According to the contributing guide, which directory should my changes go in?
+  right: '\blib\b'
+  lines: [CONTRIBUTING.md:1-6]
+
+- id: question-7
+  package: lunr@2.3.9
+  mode: ask
+  topic: default
+  prompt: What's the default value of the k1 parameter?
+  right: '\b1\.2\b'
+  lines: [lib/builder.js:30-45]
+
+- id: question-8
+  package: lunr@2.3.9
+  mode: ask
+  topic: edge
+  prompt: What happens if a field name contains a slash?
+  right: 'RangeError|throw|illegal'
+  lines: [lib/builder.js:95-101]
+
+- id: question-9
+  package: mobx@6.13.1
+  mode: ask
+  topic: default
+  prompt: After how many iterations does it give up on reactions that keep triggering each other?
+  right: '\b100\b'
+  lines: [src/core/reaction.ts:265-295]
+
+- id: question-10
+  package: mobx@6.13.1
+  mode: ask
+  topic: name
+  prompt: Where is endBatch defined?
+  right: 'observable\.ts'
+  lines: [src/core/observable.ts:110-115]
+
+- id: question-11
+  package: mobx@6.13.1
+  mode: ask
+  topic: structure
+  prompt: Which files are in src/utils?
+  right: '(?=[^]*comparer)(?=[^]*iterable)'
+
+- id: question-12
+  package: mobx@6.13.1
+  mode: ask
+  topic: edge
+  prompt: Quel est le message d’erreur quand le timeout de when() expire ?
+  right: 'WHEN_TIMEOUT'
+  lines: [src/api/when.ts:37-46]
+
+- id: question-13
+  package: mustache@4.2.0
+  mode: ask
+  topic: markdown
+  prompt: What does the README say custom delimiters can't contain?
+  right: '(?=[^]*whitespace)(?=[^]*(?:equal|=))'
+  lines: [README.md:459-463]
+
+- id: question-14
+  package: mustache@4.2.0
+  mode: ask
+  topic: name
+  prompt: What does escapeHtml turn a single quote into?
+  right: '&#39'
+  lines: [mustache.js:66-81]
+
+- id: question-15
+  package: mustache@4.2.0
+  mode: ask
+  topic: false-premise
+  prompt: Which arguments does Mustache.registerHelper take?
+
+- id: question-16
+  package: flatted@3.3.1
+  mode: ask
+  topic: behaviour
+  prompt: In the Python version, which function decides whether a value is a list or a tuple?
+  right: '_is_array'
+  lines: [python/flatted.py:43-50]
+
+- id: question-17
+  package: flatted@3.3.1
+  mode: ask
+  topic: edge
+  prompt: What does _relate in flatted.py call when it has not seen a list before?
+  right: '\b_index'
+  lines: [python/flatted.py:77-84]

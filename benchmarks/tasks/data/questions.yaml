@@ -18,14 +18,14 @@
 - { from: semver-3 }
 - { from: semver-6 }
 - { from: rxjs-1, compare: true }
-- { from: rxjs-2 }
+- { from: rxjs-2, lines: [src/internal/util/EmptyError.ts:25-29] }
 - { from: rxjs-11 }
 - { from: pino-1 }
 - { from: pino-3, compare: true }
 - { from: pino-7 }
 - { from: ws-3 }
 - { from: ws-7 }
-- { from: axios-7 }
+- { from: axios-7, lines: [SECURITY.md:1-5] }
 - { from: axios-8 }
 - { from: axios-9 }
 - { from: js-yaml-3 }
