@@ -1,8 +1,9 @@
 import { stat } from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { type Environment, openWorkspace, ReinsError, type Workspace } from '../core/internal';
+import { openWorkspace, ReinsError, type Workspace } from '../core/internal';
 import { workspacePath } from './paths';
+import type { Sessions } from './sessions/current';
 
 /** A listing serves the keystrokes of one mention, or the references of one answer. */
 const LISTING_MS = 5000;
@@ -10,12 +11,9 @@ const MAX_MATCHES = 20;
 
 /** The workspace's files as the user names them: in an `@` mention, or by clicking a reference. */
 export class WorkspaceFiles {
-  private listing?: { readonly at: number; readonly paths: Promise<string[]> };
+  private listing?: { readonly root: string; readonly at: number; readonly paths: Promise<string[]> };
 
-  constructor(
-    private readonly folder: vscode.WorkspaceFolder,
-    private readonly environment: () => Promise<Environment>,
-  ) {}
+  constructor(private readonly sessions: Sessions) {}
 
   /** Every file that the ignore rules allow, led by those that are open in a tab. */
   async openFirst(): Promise<string[]> {
@@ -60,19 +58,20 @@ export class WorkspaceFiles {
     const last = Math.max(first, (endLine ?? 0) - 1);
     const selection = line ? new vscode.Range(first, 0, last, endLine ? 2 ** 30 : 0) : undefined;
     // Through the folder's own address, or a workspace behind a symlink would get each file twice.
-    await vscode.commands.executeCommand('vscode.open', vscode.Uri.joinPath(this.folder.uri, file), {
+    await vscode.commands.executeCommand('vscode.open', vscode.Uri.joinPath(this.sessions.folder.uri, file), {
       selection,
     });
   }
 
   private async workspace(): Promise<Workspace> {
     // The secret patterns bind the model, not the user.
-    return openWorkspace((await this.environment()).host, { secrets: [] });
+    return openWorkspace((await this.sessions.environment()).host, { secrets: [] });
   }
 
-  private all(): Promise<string[]> {
-    if (!this.listing || Date.now() - this.listing.at > LISTING_MS) {
-      this.listing = { at: Date.now(), paths: this.workspace().then((workspace) => workspace.files()) };
+  private async all(): Promise<string[]> {
+    const workspace = await this.workspace();
+    if (this.listing?.root !== workspace.root || Date.now() - this.listing.at > LISTING_MS) {
+      this.listing = { root: workspace.root, at: Date.now(), paths: workspace.files() };
     }
     return this.listing.paths;
   }

@@ -1,11 +1,17 @@
 import type * as vscode from 'vscode';
 import { createNodeHost, defaultStateDir, type Environment, type Host } from '../core/internal';
 import { editorChecks, editorFiles } from './changes';
+import { editorPort } from './editor-port';
 import { setting } from './settings';
 
 async function editorHost(folder: vscode.WorkspaceFolder): Promise<Host> {
   const host = await createNodeHost(folder.uri.fsPath);
-  return { ...host, files: editorFiles(host.root), checks: editorChecks(folder) };
+  return {
+    ...host,
+    files: editorFiles(host.root),
+    checks: editorChecks(folder),
+    editor: editorPort(host.root),
+  };
 }
 
 /** Settings are read at each use, so that a change holds from the next call on. */
@@ -21,10 +27,10 @@ export async function editorEnvironment(
       return setting('secrets') ?? undefined;
     },
     get checks() {
-      return setting('checks');
+      return setting('checks', folder);
     },
     get checkTimeoutMs() {
-      return setting('checkTimeoutSeconds') * 1000;
+      return setting('checkTimeoutSeconds', folder) * 1000;
     },
   };
 }

@@ -5,6 +5,7 @@
 import * as vscode from 'vscode';
 // eslint-disable-next-line @typescript-eslint/no-restricted-imports -- The entries would load all of the core.
 import { defaultStateDir } from '../core/durability/state-dir';
+import { registerQuickFixes } from './actions/quick-fixes';
 import type { App } from './app';
 import { hasUnsettledChanges } from './unsettled';
 import { INSPECTOR, RETAINED, SIDEBAR } from './views/ids';
@@ -13,7 +14,7 @@ interface Manifest {
   readonly contributes: { readonly commands: readonly { command: string }[] };
 }
 
-let app: Promise<App | undefined> | undefined;
+let app: Promise<App> | undefined;
 
 function showStatusItem(): vscode.StatusBarItem {
   const item = vscode.window.createStatusBarItem('reins.status', vscode.StatusBarAlignment.Right);
@@ -39,13 +40,13 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ({ command }) => command,
   );
   const statusItem = showStatusItem();
-  const startApp = async (): Promise<App | undefined> => {
+  const startApp = async (): Promise<App> => {
     const loadingSince = performance.now();
     const { start } = await import('./app.js');
     standIns.dispose();
-    return start({ context, commandIds, statusItem }, { activateMs, loadingSince });
+    return start({ context, statusItem }, { activateMs, loadingSince });
   };
-  const load = (): Promise<App | undefined> => (app ??= startApp());
+  const load = (): Promise<App> => (app ??= startApp());
   const standIn = (id: string): vscode.Disposable =>
     vscode.commands.registerCommand(id, async (...args: unknown[]) => {
       await load();
@@ -56,17 +57,18 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(
     statusItem,
     standIns,
+    registerQuickFixes(),
     vscode.window.registerWebviewViewProvider(
       SIDEBAR,
-      { resolveWebviewView: async (view) => (await load())?.views.adoptSidebar(view) },
+      { resolveWebviewView: async (view) => (await load()).views.adoptSidebar(view) },
       { webviewOptions: RETAINED },
     ),
     vscode.window.registerWebviewPanelSerializer(INSPECTOR, {
-      deserializeWebviewPanel: async (panel) => (await load())?.views.adoptInspector(panel),
+      deserializeWebviewPanel: async (panel) => (await load()).views.adoptInspector(panel),
     }),
   );
   // Set by `npm start`.
-  if (process.env.REINS_SHOW_SIDEBAR && vscode.workspace.workspaceFolders) {
+  if (process.env.REINS_SHOW_SIDEBAR) {
     void vscode.commands.executeCommand(`${SIDEBAR}.focus`, { preserveFocus: true });
   }
   const needed = hasOwnTab() || hasUnsettledChanges(defaultStateDir());

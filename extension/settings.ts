@@ -27,8 +27,8 @@ type Values = { [N in Name]: z.infer<(typeof SETTINGS)[N]> };
 const SCHEMAS: { [N in Name]: z.ZodType<Values[N]> } = SETTINGS;
 
 /** A wrong value is an error, not a default: a mistyped list of secrets must not pass unseen. */
-export function setting<N extends Name>(name: N): Values[N] {
-  const parsed = SCHEMAS[name].safeParse(vscode.workspace.getConfiguration('reins').get(name));
+export function setting<N extends Name>(name: N, folder?: vscode.WorkspaceFolder): Values[N] {
+  const parsed = SCHEMAS[name].safeParse(vscode.workspace.getConfiguration('reins', folder).get(name));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map((issue) => [...issue.path, issue.message].join(': '));
   throw new ReinsError(

@@ -8,6 +8,7 @@ import { Inspector } from './inspector/inspector';
 import { Timeline } from './inspector/timeline';
 import type { Surface } from './messages';
 import { NoticeBar } from './notice-bar';
+import { PlaceBar } from './place-bar';
 import { RunBar } from './run-bar';
 import { Tabs } from './ui/tabs';
 import { useView } from './view';
@@ -33,6 +34,7 @@ export function App({ surface }: { surface: Surface }): JSX.Element {
 
   return (
     <>
+      {view && <PlaceBar place={view.place} />}
       <Tabs label="Reins" tabs={tabs} current={tab} onPick={choose} />
       <div id="panel" role="tabpanel" aria-labelledby={`tab-${tab}`}>
         {view && tab === 'chat' && (

@@ -7,6 +7,8 @@ import type { FromWebview, ToWebview } from './messages';
 interface Saved {
   tab: 'chat' | 'context' | 'timeline';
   draft: string;
+  /** Warnings about the model that the user has read. */
+  dismissed: readonly string[];
   /** `null` follows the end of the conversation. */
   chatScroll: number | null;
   contextScroll: number;
@@ -24,6 +26,7 @@ const editor = acquireVsCodeApi();
 export const saved: Readonly<Saved> = {
   tab: 'chat',
   draft: '',
+  dismissed: [],
   chatScroll: null,
   contextScroll: 0,
   timelineScroll: 0,

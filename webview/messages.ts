@@ -21,6 +21,8 @@ export type Surface = 'sidebar' | 'inspector';
 const bare = z.enum([
   /** The page has loaded and knows nothing: send every part of the state. It watches nothing yet. */
   'ready',
+  /** A prompt is being written, so the model's server may get ready for it. */
+  'typing',
   'step',
   'run',
   'stop',
@@ -41,6 +43,8 @@ const bare = z.enum([
   /** Asks for a server's address. */
   'setup.connect',
   'settings.open',
+  'folder.open',
+  'trust.manage',
 ]);
 
 const mentionSchema = z.discriminatedUnion('kind', [
@@ -62,6 +66,7 @@ export const fromWebviewSchema = z.discriminatedUnion('type', [
   /** These two also work before there is a session. */
   z.object({ type: z.literal('mode.pick'), mode: z.enum(['ask', 'plan', 'review', 'debug', 'build']) }),
   z.object({ type: z.literal('model.pick'), id: z.string() }),
+  z.object({ type: z.literal('folder.pick'), id: z.string() }),
 
   /** Answered by `mentions`. */
   z.object({ type: z.literal('mention.query'), query: z.string() }),
@@ -102,7 +107,14 @@ export type Setup =
   | { readonly kind: 'ready' | 'looking' }
   /** Servers answered, and the user has yet to pick from `models`. */
   | { readonly kind: 'found' }
-  | { readonly kind: 'offer'; readonly model: string; readonly source: string; readonly bytes: number }
+  | {
+      readonly kind: 'offer';
+      readonly model: string;
+      readonly source: string;
+      readonly bytes: number;
+      /** Servers that answered and have no model, by name. */
+      readonly empty?: readonly string[];
+    }
   | {
       readonly kind: 'downloading';
       readonly model: string;
@@ -112,9 +124,22 @@ export type Setup =
   | { readonly kind: 'loading'; readonly model: string }
   | { readonly kind: 'error'; readonly failure: Failure };
 
+/** Where Reins is working. */
+export interface Place {
+  /** The id of the working folder; `null` if none is open. */
+  readonly folder: string | null;
+  readonly folders: readonly { readonly id: string; readonly name: string }[];
+  readonly trusted: boolean;
+  /** In a remote window, the machine that Reins runs on. */
+  readonly remote: string | null;
+}
+
 /** What a page draws, apart from its two long lists. `null` is "none", since JSON drops `undefined`. */
 export interface ViewState {
+  readonly place: Place;
   readonly setup: Setup;
+  /** What works against the model in use, each with its cure. */
+  readonly warnings: readonly string[];
   readonly models: readonly ModelChoice[];
   /** The id of the model in use. */
   readonly model: string | null;

@@ -10,7 +10,9 @@ export interface View extends ViewState {
 }
 
 const EMPTY: View = {
+  place: { folder: null, folders: [], trusted: true, remote: null },
   setup: { kind: 'looking' },
+  warnings: [],
   models: [],
   model: null,
   mode: 'ask',

@@ -6,8 +6,12 @@ import { DEFAULT_SECRETS, secretTest, type PathTest } from '../policy/paths';
 import { readDisk } from './disk';
 import { decodeText } from './text';
 
-export type DiffScope =
-  { readonly kind: 'working' | 'staged' } | { readonly kind: 'branch'; readonly branch: string };
+export type DiffScope = (
+  { readonly kind: 'working' | 'staged' } | { readonly kind: 'branch'; readonly branch: string }
+) & {
+  /** Only these files. */
+  readonly paths?: readonly string[];
+};
 
 export interface FilePatch {
   readonly path: string;
@@ -42,8 +46,12 @@ export async function gitDiff(
 ): Promise<FilePatch[]> {
   const isSecret = secretTest(secrets);
   const base = await baseOf(root, scope);
-  const tracked = splitPatches(await git(root, [...DIFF, base, '--', '.']), isSecret);
-  const untracked = scope.kind === 'staged' ? [] : await untrackedPatches(root, isSecret);
+  const wanted = scope.paths && new Set(scope.paths);
+  const isUnwanted: PathTest = (path) => wanted?.has(path) === false;
+  const patches = splitPatches(await git(root, [...DIFF, base, '--', '.']), isSecret);
+  const tracked = patches.filter(({ path }) => !isUnwanted(path));
+  const untracked =
+    scope.kind === 'staged' ? [] : await untrackedPatches(root, (path) => isSecret(path) || isUnwanted(path));
   return [...tracked, ...untracked].sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
 }
 
@@ -90,7 +98,7 @@ function unquote(name: string): string {
   });
 }
 
-async function untrackedPatches(root: string, isSecret: PathTest): Promise<FilePatch[]> {
+async function untrackedPatches(root: string, isLeftOut: PathTest): Promise<FilePatch[]> {
   const listed = await git(root, [
     'ls-files',
     '-z',
@@ -98,7 +106,7 @@ async function untrackedPatches(root: string, isSecret: PathTest): Promise<FileP
     '--exclude-standard',
     '--exclude=node_modules',
   ]);
-  const paths = listed.split('\0').filter((path) => path !== '' && !path.endsWith('/') && !isSecret(path));
+  const paths = listed.split('\0').filter((path) => path !== '' && !path.endsWith('/') && !isLeftOut(path));
   if (paths.length > MAX_UNTRACKED) throw tooLarge(`There are ${paths.length} untracked files.`);
   const patches: FilePatch[] = [];
   let size = 0;

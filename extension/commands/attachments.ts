@@ -3,73 +3,57 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { type Attachment, diffScopeSchema, ReinsError } from '../../core/internal';
 import type { WorkspaceFiles } from '../files';
+import { folderOf } from '../folders';
 import { workspacePath } from '../paths';
+import { listProblems, matters } from '../problems';
+import { editorsInSight, excerptOf } from '../selection';
 import type { Sessions } from '../sessions/current';
 import type { Views } from '../views/views';
 import { pickOne } from './pickers';
-import { type CommandTable, given } from './register';
+import { type CommandTable, given, uriSchema } from './register';
 import { pickScope } from './task';
 
-const MAX_PROBLEMS = 100;
-const fileSchema = z.union([z.string(), z.custom<vscode.Uri>((value) => value instanceof vscode.Uri)]);
+const fileSchema = z.union([z.string(), uriSchema]);
 
-function fileAt(root: string, file: string | vscode.Uri): Attachment {
-  const path = typeof file === 'string' ? file : workspacePath(root, file);
+async function fileAt(root: string, file: string | vscode.Uri, working: vscode.Uri): Promise<Attachment> {
+  if (typeof file === 'string') return { kind: 'file', path: file };
+  const path = workspacePath(root, file);
   if (path) return { kind: 'file', path };
+  const isInSight = editorsInSight().some(({ document }) => document.uri.toString() === file.toString());
+  const isInOtherFolder = (folderOf(file)?.uri ?? working).toString() !== working.toString();
+  if (isInSight || isInOtherFolder) return excerptOf(root, await vscode.workspace.openTextDocument(file));
+  throw new ReinsError('outside_workspace', 'That is not a file of this workspace.', 'Open it, then add it.');
+}
+
+function selectingEditor(): vscode.TextEditor {
+  const editor = editorsInSight().find(({ selection }) => !selection.isEmpty);
+  if (editor) return editor;
+  throw new ReinsError('no_selection', 'Nothing is selected.', 'Select some text in an editor.');
+}
+
+function problems(root: string): Attachment {
+  const found = vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) => {
+    const file = workspacePath(root, uri);
+    return file ? diagnostics.filter(matters).map((diagnostic) => ({ file, diagnostic })) : [];
+  });
+  if (found.length > 0)
+    return { kind: 'text', label: `Problems (${found.length})`, content: listProblems(found) };
   throw new ReinsError(
-    'outside_workspace',
-    'That is not a file of this workspace.',
-    'Select the text that you want, and use "Add Selection to Context".',
+    'no_problems',
+    'The Problems panel lists no error or warning in this folder.',
+    'Most languages check only open files, so open the ones that you mean.',
   );
 }
 
-function selection(root: string): Attachment {
-  // While the inspector's tab is active, no text editor is.
-  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
-  const editor = editors.find((candidate) => candidate && !candidate.selection.isEmpty);
-  if (!editor) throw new ReinsError('no_selection', 'Nothing is selected.', 'Select some text in an editor.');
-  const { document, selection: range } = editor;
-  const startLine = range.start.line + 1;
-  // A selection of whole lines ends at the start of the next one.
-  const endLine = range.end.line + (range.end.character > 0 ? 1 : 0);
-  const path = workspacePath(root, document.uri);
-  if (path) return { kind: 'file', path, startLine, endLine };
-  const label = `${document.uri.path.split('/').at(-1) ?? ''}:${startLine}-${endLine}`;
-  return { kind: 'text', label, content: document.getText(range) };
-}
-
-/** The workspace's errors, then its warnings. */
-function problems(root: string): Attachment {
-  const found = vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) => {
-    const path = workspacePath(root, uri);
-    return path ? diagnostics.map((diagnostic) => ({ path, diagnostic })) : [];
-  });
-  const linesOf = (severity: vscode.DiagnosticSeverity, word: string): string[] =>
-    found
-      .filter(({ diagnostic }) => diagnostic.severity === severity)
-      .map(
-        ({ path, diagnostic }) =>
-          `${path}:${diagnostic.range.start.line + 1}: ${word}: ${diagnostic.message}`,
-      );
-  const lines = [
-    ...linesOf(vscode.DiagnosticSeverity.Error, 'error'),
-    ...linesOf(vscode.DiagnosticSeverity.Warning, 'warning'),
-  ];
-  if (lines.length === 0) {
-    throw new ReinsError(
-      'no_problems',
-      'The Problems panel lists no error or warning.',
-      'Most languages check only open files, so open the ones that you mean.',
-    );
-  }
-  const rest = lines.length > MAX_PROBLEMS ? [`[${lines.length - MAX_PROBLEMS} more are left out]`] : [];
-  const content = [...lines.slice(0, MAX_PROBLEMS), ...rest].join('\n');
-  return { kind: 'text', label: `Problems (${lines.length})`, content };
-}
-
 export function attachmentCommands(sessions: Sessions, views: Views, files: WorkspaceFiles): CommandTable {
-  const add = async (make: (root: string) => Attachment): Promise<void> => {
-    const attachment = make((await sessions.environment()).host.root);
+  /** A conversation that has begun stays in its folder, and takes another folder's file as text. */
+  const add = async (
+    make: (root: string) => Attachment | Promise<Attachment>,
+    from?: vscode.Uri,
+  ): Promise<void> => {
+    const folder = from && folderOf(from);
+    if (folder && !(await sessions.restored())?.transcript().length) await sessions.moveTo(folder);
+    const attachment = await make((await sessions.environment()).host.root);
     await views.reveal();
     await sessions.send({ type: 'attach', attachment });
   };
@@ -91,15 +75,18 @@ export function attachmentCommands(sessions: Sessions, views: Views, files: Work
     'reins.context.addFile': async (first: unknown, selected: unknown) => {
       const several = z.array(fileSchema).min(1).safeParse(selected).data;
       for (const file of several ?? [given(fileSchema, first) ?? (await pickFile())]) {
-        await add((root) => fileAt(root, file));
+        await add((root) => fileAt(root, file, sessions.folder.uri), uriSchema.safeParse(file).data);
       }
     },
-    'reins.context.addSelection': () => add(selection),
-    'reins.context.addProblems': () => add(problems),
+    'reins.context.addSelection': () => {
+      const { document, selection } = selectingEditor();
+      return add((root) => excerptOf(root, document, selection), document.uri);
+    },
+    'reins.context.addProblems': (from: unknown) => add(problems, uriSchema.safeParse(from).data),
     'reins.context.addDiff': async (wanted: unknown) => {
-      const chosen = wanted instanceof vscode.Uri ? undefined : given(diffScopeSchema, wanted);
-      const scope = chosen ?? (await pickScope());
-      await add(() => ({ kind: 'diff', scope }));
+      const from = uriSchema.safeParse(wanted).data;
+      const scope = (from ? undefined : given(diffScopeSchema, wanted)) ?? (await pickScope());
+      await add(() => ({ kind: 'diff', scope }), from);
     },
   };
 }

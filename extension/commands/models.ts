@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { apiRoot, modelsDirectory, ReinsError } from '../../core/internal';
 import type { ApiKeys } from '../models/api-keys';
 import { type Models, offer } from '../models/models';
+import { remoteMachine } from '../place';
 import { setting } from '../settings';
 import type { Views } from '../views/views';
 import { answered, askText, type Choice, confirm, pickOne } from './pickers';
@@ -38,11 +39,19 @@ async function pickModelFile(): Promise<string> {
     title: 'Use a GGUF file',
     filters: { GGUF: ['gguf'] },
   });
-  return answered(picked?.[0]).fsPath;
+  const file = answered(picked?.[0]);
+  if (file.scheme === 'file') return file.fsPath;
+  throw new ReinsError(
+    'not_local',
+    `The built-in engine runs on ${remoteMachine() ?? 'this machine'}, and that file is not on its disk.`,
+    'Copy the file there, and pick the copy.',
+  );
 }
 
 function askAddress(): Promise<string> {
+  const machine = remoteMachine();
   return askText('The address of an OpenAI-compatible server', {
+    prompt: machine && `In this remote window, localhost is ${machine}.`,
     value: setting('server.url'),
     placeHolder: 'http://127.0.0.1:8080/v1',
   });

@@ -6,6 +6,8 @@ import { report } from '../log';
 /** Handlers by command id. Arguments come from menus, key bindings and scripts, so each is checked. */
 export type CommandTable = Record<string, (...args: never[]) => unknown>;
 
+export const uriSchema = z.custom<vscode.Uri>((value) => value instanceof vscode.Uri, 'Expected a Uri');
+
 /** A failure becomes a notification, and the result `{ failure }` for a script. Escape ends a command quietly. */
 export function registerCommands(table: CommandTable): vscode.Disposable {
   const registrations = Object.entries(table).map(([id, handler]) =>

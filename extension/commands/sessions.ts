@@ -1,5 +1,4 @@
 /** Commands that manage the workspace's sessions. */
-import { writeFile } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
@@ -30,21 +29,25 @@ async function pickForkPoint(session: Session): Promise<number> {
   return pickOne('Fork after', choices.reverse());
 }
 
-async function pickExportFile(session: Session): Promise<string> {
+async function pickExportFile(session: Session): Promise<vscode.Uri> {
   const extension = await pickOne('Export as', [
     { label: 'Markdown', value: 'md' },
     { label: 'HTML', description: 'one self-contained page', value: 'html' },
   ]);
   const defaultUri = vscode.Uri.file(path.join(os.homedir(), `reins-${session.id}.${extension}`));
-  return answered(await vscode.window.showSaveDialog({ defaultUri })).fsPath;
+  return answered(await vscode.window.showSaveDialog({ defaultUri }));
 }
 
-async function exportTo(session: Session, file: string): Promise<void> {
-  if (!path.isAbsolute(file)) {
-    throw new ReinsError('bad_argument', `${file} is a relative path.`, 'Give the whole path of the export.');
-  }
-  await writeFile(file, /\.html?$/i.test(file) ? await exportHtml(session) : exportMarkdown(session));
-  vscode.window.setStatusBarMessage(`Exported to ${file}`, 5000);
+function fileAt(file: string): vscode.Uri {
+  if (path.isAbsolute(file)) return vscode.Uri.file(file);
+  throw new ReinsError('bad_argument', `${file} is a relative path.`, 'Give the whole path of the export.');
+}
+
+/** Through the editor, because in a remote window the dialog can also pick a place on the user's own computer. */
+async function exportTo(session: Session, file: vscode.Uri): Promise<void> {
+  const text = /\.html?$/i.test(file.path) ? await exportHtml(session) : exportMarkdown(session);
+  await vscode.workspace.fs.writeFile(file, Buffer.from(text));
+  vscode.window.setStatusBarMessage(`Exported to ${file.fsPath}`, 5000);
 }
 
 export function sessionCommands(sessions: Sessions, views: Views): CommandTable {
@@ -89,7 +92,8 @@ export function sessionCommands(sessions: Sessions, views: Views): CommandTable 
     },
     'reins.session.export': async (file: unknown) => {
       const session = await sessions.existing();
-      await exportTo(session, givenText(file) ?? (await pickExportFile(session)));
+      const named = givenText(file);
+      await exportTo(session, named === undefined ? await pickExportFile(session) : fileAt(named));
     },
   };
 }

@@ -71,21 +71,15 @@ export function taskCommands(sessions: Sessions, views: Views): CommandTable {
     await sessions.existing();
     return outcome(sessions, sessions.send(command));
   };
-  const start = async (command: Command, mode?: Mode): Promise<Standing | undefined> => {
-    await views.reveal();
-    if (mode) await sessions.setMode(mode);
-    return outcome(sessions, sessions.send(command));
-  };
   return {
     'reins.open': () => views.show('chat'),
     'reins.status': () => standing(sessions),
     'reins.prompt': async (prompt: unknown, options: unknown) => {
       const { mode, interrupt } = given(promptOptionsSchema, options) ?? {};
-      return start({ type: 'prompt', text: givenText(prompt) ?? (await askText('Prompt')), interrupt }, mode);
-    },
-    'reins.reviewDiff': async (wanted: unknown) => {
-      const scope = given(diffScopeSchema, wanted) ?? (await pickScope());
-      return start({ type: 'prompt', text: 'Review these changes.', scope }, 'review');
+      const text = givenText(prompt) ?? (await askText('Prompt'));
+      await views.reveal();
+      if (mode) await sessions.setMode(mode);
+      return outcome(sessions, sessions.send({ type: 'prompt', text, interrupt }));
     },
     'reins.step': () => outcome(sessions, sessions.step()),
     'reins.run': () => outcome(sessions, sessions.run()),

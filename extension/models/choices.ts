@@ -15,6 +15,10 @@ const SERVER_NAMES: Record<Exclude<Server['kind'], 'generic'>, string> = {
   lmstudio: 'LM Studio',
 };
 
+export function serverName(server: Server): string {
+  return server.kind === 'generic' ? new URL(server.baseUrl).host : SERVER_NAMES[server.kind];
+}
+
 export function fileChoice(modelFile: string): Choice {
   return choiceOf({ server: { kind: 'embedded', modelFile }, model: path.parse(modelFile).name });
 }
@@ -23,7 +27,7 @@ export function choiceOf({ server, model }: Pick<ModelSetup, 'server' | 'model'>
   return {
     id: server.kind === 'embedded' ? server.modelFile : `${server.baseUrl} ${model}`,
     name: model,
-    server: server.kind === 'generic' ? new URL(server.baseUrl).host : SERVER_NAMES[server.kind],
+    server: serverName(server),
     at: server,
   };
 }

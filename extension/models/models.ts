@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import {
   defaultModel,
   downloadModel,
+  type Failure,
   type ModelSetup,
   modelsDirectory,
   ReinsError,
@@ -9,7 +10,8 @@ import {
   setupWarnings,
 } from '../../core/internal';
 import type { Setup, ViewState } from '../../webview/messages';
-import { explain, log, plain } from '../log';
+import { explain, log } from '../log';
+import { remoteMachine } from '../place';
 import { saveSetting, setting, watchSettings } from '../settings';
 import { type Choice, choiceOf, distinct, fileChoice } from './choices';
 import { preferencesFor, type Survey } from './survey';
@@ -17,11 +19,11 @@ import { preferencesFor, type Survey } from './survey';
 /** Which model answers, and how far Reins is from having one. No server is asked until that is needed. */
 export class Models {
   private readonly changed = new vscode.EventEmitter<void>();
-  private readonly chosen = new vscode.EventEmitter<void>();
+  private readonly picked = new vscode.EventEmitter<void>();
   /** There is something new to draw. */
   readonly onDidChange = this.changed.event;
   /** The user has asked for a model, which the current session should take up too. */
-  readonly onDidChoose = this.chosen.event;
+  readonly onDidChoose = this.picked.event;
 
   private state: Setup = { kind: 'looking' };
   private known: readonly Choice[] = [];
@@ -30,7 +32,7 @@ export class Models {
   private looks = 0;
   private saving = false;
   private downloading?: { readonly abort: AbortController; progress: Setup };
-  private readonly warned = new Set<string>();
+  private giveUpWaiting?: () => void;
 
   constructor(private readonly survey: Survey) {}
 
@@ -48,11 +50,13 @@ export class Models {
   }
 
   /** `inUse` is the session's model, which may be one that the settings no longer name. */
-  view(inUse = this.resolved): Pick<ViewState, 'setup' | 'models' | 'model'> {
+  view(inUse = this.resolved): Pick<ViewState, 'setup' | 'models' | 'model' | 'warnings'> {
     const current = inUse && choiceOf(inUse);
     this.known = distinct(current ? [...this.known, current] : this.known);
     const models = this.known.map(({ id, name, server }) => ({ id, name, server }));
-    return { setup: this.setup, models, model: current?.id ?? null };
+    // A setting that is not valid makes the state an error, and is reported there.
+    const warnings = inUse && this.state.kind === 'ready' ? warningsAbout(inUse) : [];
+    return { setup: this.setup, models, model: current?.id ?? null, warnings };
   }
 
   /** `setup` with the smaller window that its server turns out to have now; otherwise `undefined`. */
@@ -71,7 +75,7 @@ export class Models {
 
   refresh(): Promise<void> {
     this.looking = this.lookAgain();
-    this.chosen.fire();
+    this.picked.fire();
     return this.look();
   }
 
@@ -86,6 +90,18 @@ export class Models {
     }
     const { code, cause, cure } = this.state.failure;
     throw new ReinsError(code, cause, cure);
+  }
+
+  /** Resolves once the user no longer has a model to choose. A later wait cancels this one. */
+  async chosen(): Promise<void> {
+    await this.look();
+    this.giveUpWaiting?.();
+    if (this.setup.kind === 'ready' || this.setup.kind === 'error') return;
+    let listening: vscode.Disposable | undefined;
+    await new Promise<void>((resolve, reject) => {
+      this.giveUpWaiting = () => reject(new vscode.CancellationError());
+      listening = this.onDidChange(() => this.setup.kind === 'ready' && resolve());
+    }).finally(() => void listening?.dispose());
   }
 
   async pick(id: string): Promise<void> {
@@ -150,11 +166,12 @@ export class Models {
     this.resolved = undefined;
     const [configured, choices] = await Promise.allSettled([this.load(), this.survey.choices()]);
     if (look !== this.looks) return;
-    this.known = choices.status === 'fulfilled' ? choices.value : [];
-    if (configured.status === 'rejected') this.show({ kind: 'error', failure: explain(configured.reason) });
+    this.known = choices.status === 'fulfilled' ? choices.value.choices : [];
+    if (configured.status === 'rejected')
+      this.show({ kind: 'error', failure: withRemoteHint(explain(configured.reason)) });
     else if (configured.value) this.adopt(configured.value);
     else if (choices.status === 'rejected') this.show({ kind: 'error', failure: explain(choices.reason) });
-    else this.show(this.known.length > 0 ? { kind: 'found' } : offer());
+    else this.show(this.known.length > 0 ? { kind: 'found' } : { ...offer(), empty: choices.value.empty });
   }
 
   private async load(): Promise<ModelSetup | undefined> {
@@ -173,16 +190,26 @@ export class Models {
       return server.kind !== 'embedded' && named.id === choice.id ? named : choice;
     });
     this.show({ kind: 'ready' });
-    for (const warning of setupWarnings(setup, preferencesFor(model))) {
-      if (!this.warned.has(warning)) void vscode.window.showWarningMessage(plain(warning));
-      this.warned.add(warning);
-    }
+    void vscode.commands.executeCommand('setContext', 'reins.hasModel', true);
+    for (const warning of warningsAbout(setup)) log().warn(warning);
   }
 
   private show(state: Setup): void {
     this.state = state;
     this.changed.fire();
   }
+}
+
+function warningsAbout(setup: ModelSetup): string[] {
+  return setupWarnings(setup, preferencesFor(setup.model));
+}
+
+/** In a remote window, a server that is missing from "localhost" is likely to be on the user's own computer. */
+function withRemoteHint(failure: Failure): Failure {
+  const machine = remoteMachine();
+  if (!machine || !/\/\/(localhost|127(\.\d+){3}|\[::1\])[:/]/.test(failure.cause)) return failure;
+  const hint = `In this remote window, that address is on ${machine}. To reach a server on your own computer, forward its port there (ssh -R), or give an address that ${machine} can reach.`;
+  return failure.code === 'server_down' ? { ...failure, cure: `${failure.cure} ${hint}` } : failure;
 }
 
 /** The size is the catalogue's own: the hub is not contacted before the user agrees. */

@@ -14,7 +14,13 @@ import {
 } from '../../core/internal';
 import { setting } from '../settings';
 import type { ApiKeys } from './api-keys';
-import { type Choice, choiceOf, fileChoice } from './choices';
+import { type Choice, choiceOf, fileChoice, serverName } from './choices';
+
+interface Offerings {
+  readonly choices: readonly Choice[];
+  /** The names of servers that run and have no model. */
+  readonly empty: readonly string[];
+}
 
 export function preferencesFor(model: string): ModelPreferences {
   return new Map(Object.entries(setting('modelPreferences'))).get(model) ?? {};
@@ -54,13 +60,13 @@ export class Survey {
   }
 
   /** The configured server's models or, with none configured, those of any found; then the downloaded ones. */
-  async choices(): Promise<Choice[]> {
+  async choices(): Promise<Offerings> {
     const url = setting('server.url');
     const [served, downloaded] = await Promise.all([
       url ? this.listed(url) : discovered(),
       downloadedModels(),
     ]);
-    return [...served, ...downloaded.map((model) => fileChoice(model.path))];
+    return { ...served, choices: [...served.choices, ...downloaded.map((model) => fileChoice(model.path))] };
   }
 
   private async embedded(modelFile: string): Promise<ModelSetup> {
@@ -71,15 +77,19 @@ export class Survey {
     return resolveModel(await this.endpointFor(server), { ...preferencesFor(model), server, model });
   }
 
-  private async listed(url: string): Promise<Choice[]> {
+  private async listed(url: string): Promise<Offerings> {
     const endpoint = await this.keys.endpoint(url);
     // A server need not list its models; one that is down is reported by `configured`.
     const models = await listModels(endpoint).catch(() => []);
-    return models.map((model) => choiceOf({ server: { kind: 'generic', baseUrl: endpoint.baseUrl }, model }));
+    const server = { kind: 'generic', baseUrl: endpoint.baseUrl } as const;
+    return { choices: models.map((model) => choiceOf({ server, model })), empty: [] };
   }
 }
 
-async function discovered(): Promise<Choice[]> {
+async function discovered(): Promise<Offerings> {
   const found = await findServers(setting('server.discover'));
-  return found.flatMap(({ server, models }) => models.map((model) => choiceOf({ server, model })));
+  return {
+    choices: found.flatMap(({ server, models }) => models.map((model) => choiceOf({ server, model }))),
+    empty: found.filter(({ models }) => models.length === 0).map(({ server }) => serverName(server)),
+  };
 }

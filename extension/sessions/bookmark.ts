@@ -1,8 +1,10 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { unwatchFile, watchFile } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import type * as vscode from 'vscode';
 import * as z from 'zod';
+import { storageFile } from '../storage';
 
 const placeSchema = z.object({
   session: z.string().optional(),
@@ -14,16 +16,13 @@ type Place = z.infer<typeof placeSchema>;
 
 const POLL_MS = 500;
 
-/**
- * Where a folder's latest window left off. It is a file and not `workspaceState`, which a browser
- * writes some seconds late and so loses in a quick reload.
- */
+/** Where a folder's latest window left off. */
 export class Bookmark {
   private readonly file: string;
   private readonly window = randomUUID();
 
-  constructor(storage: string, folder: string) {
-    this.file = path.join(storage, `${createHash('sha256').update(folder).digest('hex').slice(0, 32)}.json`);
+  constructor(storage: vscode.Uri, folder: vscode.WorkspaceFolder) {
+    this.file = storageFile(storage, folder.uri.fsPath, 'json');
   }
 
   async read(): Promise<Place> {

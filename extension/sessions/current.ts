@@ -31,6 +31,12 @@ export class Sessions extends SessionSlot {
     if (this.bookmarked !== session.id) await this.remember();
   }
 
+  /** Has the server read what every request begins with. Whatever fails here will fail again, and be told, on sending. */
+  async warm(): Promise<void> {
+    const session = await this.ensure().catch(() => undefined);
+    if (session !== this.onOldModel) session?.warm?.();
+  }
+
   async step(): Promise<void> {
     await this.updateModel();
     this.move((await this.existing()).step());

@@ -11,6 +11,7 @@ import {
   SessionStore,
 } from '../../core/internal';
 import { explain, log, report } from '../log';
+import { isSameFolder } from '../folders';
 import { SESSION_SETTINGS, settingsNamed } from '../settings';
 import type { Bookmark } from './bookmark';
 
@@ -18,31 +19,44 @@ import type { Bookmark } from './bookmark';
 const HANDOVER_MS = 10_000;
 
 interface Sources {
-  environment(): Promise<Environment>;
+  environment(folder: vscode.WorkspaceFolder): Promise<Environment>;
   /** The model for a new session. */
   model(): Promise<ModelSetup>;
-  readonly bookmark: Bookmark;
+  bookmark(folder: vscode.WorkspaceFolder): Bookmark;
 }
 
 /** Holds the window's one session, and brings it back after a reload. Nothing is opened until it is needed. */
 export class SessionSlot {
   protected readonly changed = new vscode.EventEmitter<void>();
   private readonly streamed = new vscode.EventEmitter<void>();
+  private readonly moved = new vscode.EventEmitter<vscode.WorkspaceFolder>();
   /** An event was logged, another session became current, or stepping was switched. */
   readonly onDidChange = this.changed.event;
   /** More of a reply has arrived. */
   readonly onDidStream = this.streamed.event;
+  /** Another folder became the working one. Its session is not open yet. */
+  readonly onDidMove = this.moved.event;
 
   private attached?: { readonly session: Session; readonly unsubscribe: () => void };
   private loading?: Promise<Environment>;
   /** Opening, creating and closing take turns here. The first turn restores the bookmark. */
   private turns?: Promise<unknown>;
+  private bookmark: Bookmark;
   private stopWatching?: () => void;
   protected bookmarked?: string;
   protected isStepping = false;
   protected nextMode: Mode = DEFAULT_SETTINGS.mode;
 
-  constructor(protected readonly sources: Sources) {}
+  constructor(
+    protected readonly sources: Sources,
+    private working: vscode.WorkspaceFolder,
+  ) {
+    this.bookmark = sources.bookmark(working);
+  }
+
+  get folder(): vscode.WorkspaceFolder {
+    return this.working;
+  }
 
   get current(): Session | undefined {
     return this.attached?.session;
@@ -58,7 +72,7 @@ export class SessionSlot {
   }
 
   environment(): Promise<Environment> {
-    return (this.loading ??= this.sources.environment());
+    return (this.loading ??= this.sources.environment(this.working));
   }
 
   async store(): Promise<SessionStore> {
@@ -105,6 +119,21 @@ export class SessionSlot {
     return this.inTurn(() => this.switchTo(undefined));
   }
 
+  /** Each folder has a session of its own. The one that is left stays as it stands, to be returned to. */
+  moveTo(folder: vscode.WorkspaceFolder): Promise<void> {
+    return this.inTurn(async () => {
+      if (isSameFolder(folder, this.working)) return;
+      await this.close().catch(explain);
+      this.working = folder;
+      this.bookmark = this.sources.bookmark(folder);
+      this.loading = undefined;
+      this.bookmarked = undefined;
+      log().info(`Working in ${folder.uri.fsPath}`);
+      this.moved.fire(folder);
+      await this.restore().finally(() => this.changed.fire());
+    });
+  }
+
   /** Lets go of the session and keeps the bookmark, for the window's next start. */
   async close(): Promise<void> {
     this.stopWatching?.();
@@ -118,7 +147,7 @@ export class SessionSlot {
   }
 
   private async restore(): Promise<void> {
-    const { bookmark } = this.sources;
+    const { bookmark } = this;
     const { session: id, stepping } = await bookmark.read();
     this.stopWatching = bookmark.watch((claimed) => void this.handOver(claimed).catch(explain));
     this.isStepping = stepping;
@@ -139,7 +168,7 @@ export class SessionSlot {
   protected async remember(): Promise<void> {
     const { current, isStepping: stepping } = this;
     this.bookmarked = current && isUsed(current) ? current.id : undefined;
-    await this.sources.bookmark.write({ session: this.bookmarked, stepping }).catch(explain);
+    await this.bookmark.write({ session: this.bookmarked, stepping }).catch(explain);
     this.changed.fire();
   }
 

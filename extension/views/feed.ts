@@ -5,6 +5,7 @@ import { diffList } from '../../webview/list-patch';
 import type { ToWebview, ViewState } from '../../webview/messages';
 import { explain } from '../log';
 import type { Models } from '../models/models';
+import { placeOf, watchPlace } from '../place';
 import type { Sessions } from '../sessions/current';
 import { throttle } from '../throttle';
 
@@ -50,6 +51,7 @@ export class Feed {
       sessions.onDidChange(this.refresh),
       sessions.onDidStream(this.push),
       models.onDidChange(this.refresh),
+      watchPlace(this.refresh),
     );
   }
 
@@ -117,6 +119,7 @@ export class Feed {
     return this.withActivity({
       state: {
         ...models.view(status?.settings.model),
+        place: placeOf(sessions.folder),
         mode: status?.settings.mode ?? sessions.mode,
         stepping: sessions.stepping,
         status: status ?? null,

@@ -30,6 +30,8 @@ const BUTTONS = {
   'setup.pickFile': 'reins.model.pickFile',
   'setup.connect': 'reins.server.connect',
   'settings.open': 'reins.openSettings',
+  'folder.open': 'vscode.openFolder',
+  'trust.manage': 'workbench.trust.manage',
 };
 
 const execute = vscode.commands.executeCommand;
@@ -88,6 +90,8 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
     case 'watch':
       feed.watch(message);
       return undefined;
+    case 'typing':
+      return models.setup.kind === 'ready' && sessions.warm();
     case 'submit':
       return submit(message.text, message.interrupt, sessions, feed);
     case 'command':
@@ -105,6 +109,8 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
       return sessions.setMode(message.mode);
     case 'model.pick':
       return models.pick(message.id);
+    case 'folder.pick':
+      return execute('reins.folder.pick', vscode.Uri.parse(message.id));
     case 'setup.download':
       return models.download();
     case 'attach':

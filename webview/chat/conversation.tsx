@@ -11,6 +11,7 @@ import { LiveReply } from './live-reply';
 import { NextActions } from './next-actions';
 import { Row } from './row';
 import { SetupCard } from './setup-card';
+import { SetupWarnings } from './setup-warnings';
 import { useFollow } from './use-follow';
 import { Welcome } from './welcome';
 
@@ -43,7 +44,8 @@ export function Conversation({ view, onPrune }: { view: View; onPrune: () => voi
         {status && <Decision status={status} onPrune={onPrune} />}
         {status && <NextActions status={status} />}
         {status && <Queued status={status} />}
-        <SetupCard setup={setup} models={view.models} />
+        <SetupCard setup={setup} models={view.models} remote={view.place.remote} />
+        {setup.kind === 'ready' && <SetupWarnings warnings={view.warnings} />}
       </div>
     </div>
   );

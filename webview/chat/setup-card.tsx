@@ -8,24 +8,24 @@ import { Icon } from '../ui/icon';
 import { Progress } from '../ui/progress';
 import { Button, Spinner } from '../ui/toolkit';
 
-export function SetupCard({
-  setup,
-  models,
-}: {
-  setup: Setup;
-  models: readonly ModelChoice[];
-}): JSX.Element | null {
+interface SetupProps {
+  readonly setup: Setup;
+  readonly models: readonly ModelChoice[];
+  readonly remote: string | null;
+}
+
+export function SetupCard({ setup, models, remote }: SetupProps): JSX.Element | null {
   switch (setup.kind) {
     case 'ready':
       return null;
     case 'looking':
-      return <Busy text="Looking for a model server on this machine" />;
+      return <Busy text={`Looking for a model server on ${remote ?? 'this machine'}`} />;
     case 'loading':
       return <Busy text={`Loading ${setup.model}`} />;
     case 'found':
       return <Found models={models} />;
     case 'offer':
-      return <Offer offer={setup} />;
+      return <Offer offer={setup} remote={remote} />;
     case 'downloading':
       return <Download download={setup} />;
     case 'error':
@@ -70,12 +70,22 @@ function Found({ models }: { models: readonly ModelChoice[] }): JSX.Element {
   );
 }
 
-function Offer({ offer }: { offer: Extract<Setup, { kind: 'offer' }> }): JSX.Element {
+function Offer({
+  offer,
+  remote,
+}: {
+  offer: Extract<Setup, { kind: 'offer' }>;
+  remote: string | null;
+}): JSX.Element {
+  const found = offer.empty?.length
+    ? `${offer.empty.join(', ')} is running, with no model: load one there and look again.`
+    : 'No model server was found.';
   return (
-    <Card icon="chip" title="Run a model on this machine">
+    <Card icon="chip" title={`Run a model on ${remote ?? 'this machine'}`}>
       <p>
-        No model server was found. Reins can run <strong>{offer.model}</strong> itself.
+        {found} Reins can run <strong>{offer.model}</strong> itself.
       </p>
+      {remote && <p class="muted">In this remote window, Reins and “localhost” are on {remote}.</p>}
       <p class="muted">It is downloaded once, from {offer.source}. Your code stays here.</p>
       <div class="buttons">
         <Button primary onClick={() => post({ type: 'setup.download' })}>

@@ -11,7 +11,7 @@ import { MessageField } from './message-field';
 interface ComposerProps {
   readonly view: View;
   readonly hidden: boolean;
-  /** Each increase moves the focus here. Nothing else does. */
+  /** Each increase moves the focus here. */
   readonly focusRequests: number;
 }
 
@@ -19,12 +19,23 @@ export function Composer({ view, hidden, focusRequests }: ComposerProps): JSX.El
   const [draft, setDraft] = useSaved('draft');
   const field = useRef<HTMLTextAreaElement>(null);
   const working = view.status?.actions.includes('stop') ?? false;
+  const isNew = view.rows.length === 0;
   const empty = draft.trim() === '';
 
   useMessage('draft', ({ text }) => setDraft(empty ? text : `${text}\n${draft}`));
   useLayoutEffect(() => {
     if (focusRequests > 0) field.current?.focus();
   }, [focusRequests]);
+  // The page has the keyboard and no control does: the view was just opened, or the clicked card has gone.
+  useLayoutEffect(() => {
+    const takeIdleFocus = (): void => {
+      if (document.hasFocus() && document.activeElement === document.body) field.current?.focus();
+    };
+    takeIdleFocus();
+    if (!isNew) return undefined;
+    window.addEventListener('focus', takeIdleFocus);
+    return () => window.removeEventListener('focus', takeIdleFocus);
+  }, [view.setup.kind, isNew]);
 
   const submit = (interrupt: boolean): void => {
     if (empty) return;
@@ -32,17 +43,15 @@ export function Composer({ view, hidden, focusRequests }: ComposerProps): JSX.El
     setDraft('');
     field.current?.focus();
   };
+  const type = (text: string): void => {
+    setDraft(text);
+    post({ type: 'typing' });
+  };
   const placeholder = working ? 'Enter queues, Ctrl+Enter interrupts' : MODES[view.mode].placeholder;
 
   return (
     <div class="composer" hidden={hidden}>
-      <MessageField
-        field={field}
-        text={draft}
-        placeholder={placeholder}
-        onChange={setDraft}
-        onSubmit={submit}
-      />
+      <MessageField field={field} text={draft} placeholder={placeholder} onChange={type} onSubmit={submit} />
       <div class="composer-controls">
         <ModePicker mode={view.mode} />
         <Picker
