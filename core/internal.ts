@@ -10,6 +10,7 @@ export { downloadModel } from './engine/download';
 export { Engines } from './engine/engines';
 export { type Failure, failureOf, messageOf, ReinsError } from './errors';
 export { apiRoot } from './gateway/address';
+export { describeDestination, type Destination, destinationOf } from './gateway/destination';
 export { findServers, listModels } from './gateway/discovery';
 export { resolveModel } from './gateway/resolve';
 export {
@@ -29,7 +30,7 @@ export {
   type ModelRequest,
 } from './headless';
 export { createNodeHost } from './host/node-host';
-export type { Host, Workspace } from './host/ports';
+export type { EditorPort, Host, LineRange, OpenFile, SymbolPlace, Workspace } from './host/ports';
 export { openWorkspace } from './host/workspace';
 export { type Attachment, type Command, type DiffScope, diffScopeSchema } from './machine/commands';
 export type { Environment } from './machine/environment';

@@ -1,16 +1,16 @@
 import type { Draft, Item } from '../context/item';
 import { roughSize } from '../context/size';
 import { PROTOCOLS } from '../gateway/protocols';
-import { isAvailable, specOf, TOOLS } from '../tools/registry';
+import { isAvailable, schemaOf, specOf, TOOLS } from '../tools/registry';
 import { systemPrompt } from './prompts';
 import type { Settings } from './settings';
 
 /**
- * Whether the model answers from the passages before it is offered tools. Only the text protocol can
+ * Whether the model answers from the passages before it is offered tools. The native protocol cannot
  * offer them later without breaking the cache, and DEBUG cannot do without them.
  */
 export function defersTools({ model, mode }: Settings): boolean {
-  return model.help === 'guided' && model.protocol === 'text' && mode !== 'debug';
+  return model.help === 'guided' && model.protocol !== 'native' && mode !== 'debug';
 }
 
 /** The system prompt and every tool: the first items of each session, the same in every workspace. */
@@ -20,16 +20,13 @@ export function prefixDrafts(settings: Settings): Draft[] {
   const system = [systemPrompt(settings.mode, offersTools), offersTools ? codec.instructions : ''];
   return [
     { kind: 'system', source: 'runtime', label: 'System prompt', content: system.join('\n').trim() },
-    ...TOOLS.map((tool): Draft => {
-      const spec = specOf(tool);
-      return {
-        kind: 'tool',
-        source: 'runtime',
-        label: tool.name,
-        content: codec.describe(spec),
-        metadata: { parameters: spec.parameters, unavailable: !isAvailable(tool, settings) },
-      };
-    }),
+    ...TOOLS.map((tool): Draft => ({
+      kind: 'tool',
+      source: 'runtime',
+      label: tool.name,
+      content: codec.describe(specOf(tool)),
+      metadata: { parameters: schemaOf(tool), unavailable: !isAvailable(tool, settings) },
+    })),
   ];
 }
 

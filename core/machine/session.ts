@@ -32,6 +32,7 @@ import type {
   TimelineEntry,
   TranscriptRow,
 } from './views';
+import { Warmer } from './warm';
 
 const HANDLERS: Handlers<Command['type']> = {
   ...TASK_HANDLERS,
@@ -51,6 +52,7 @@ function dispatch<Type extends Command['type']>(
 /** A conversation with its log. Commands go in, views come out, and the runner moves only when told to. */
 export class Session {
   private readonly runner: Runner;
+  private readonly warmer: Warmer;
   private entries: TimelineEntry[] | undefined;
   private closing: Promise<void> | undefined;
 
@@ -61,6 +63,7 @@ export class Session {
     private readonly release: () => Promise<void>,
   ) {
     this.runner = new Runner(recorder, environment);
+    this.warmer = new Warmer(recorder, environment);
     recorder.subscribe((update) => {
       if (update.kind === 'events') this.entries?.push(...update.events.map(timelineEntry));
     });
@@ -108,6 +111,11 @@ export class Session {
   /** Does only what is already under way: the first look, calls that were released or approved. */
   settle(): Promise<void> {
     return this.runner.go('settle');
+  }
+
+  /** A prompt is on its way: lets the server read ahead. */
+  warm(): void {
+    this.warmer.warm();
   }
 
   subscribe(listener: (update: Update) => void): () => void {
@@ -192,6 +200,7 @@ export class Session {
   }
 
   private async shutDown(): Promise<void> {
+    this.warmer.cancel();
     await this.runner.halt();
     this.recorder.seal();
     await this.release();

@@ -2,6 +2,7 @@
 import type { FileReview } from '../changes/change-set';
 import type { Actor, Arguments, Evidence, ItemKind, ItemState } from '../context/item';
 import type { Failure } from '../errors';
+import type { Destination } from '../gateway/destination';
 import type { Speed, Usage } from '../gateway/wire';
 import type { Grant, Question } from '../policy/approvals';
 import type { Settings } from './settings';
@@ -74,6 +75,10 @@ export interface StatusView {
   readonly staged: readonly string[];
   readonly grants: readonly Grant[];
   readonly actions: readonly Action[];
+  /** Of the last reply. */
+  readonly speed?: Speed;
+  /** Absent while code stays on this machine. */
+  readonly destination?: Destination;
 }
 
 /** One row of the conversation. `id` is stable and unique. */
@@ -159,6 +164,9 @@ export interface Activity {
   readonly startedAt: number;
   readonly heardAt: number;
   readonly progress?: { readonly processed: number; readonly total: number };
+  readonly speed?: Speed;
+  /** When a busy server is tried again. */
+  readonly busyUntil?: number;
   /** The reply so far, with call syntax held back. */
   readonly blocks: readonly { kind: 'reasoning' | 'text'; text: string }[];
 }

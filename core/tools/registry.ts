@@ -48,6 +48,12 @@ export function callShapes(switches: ToolSwitches): CallShape[] {
   }));
 }
 
+/** With every bound, for a grammar. It is no part of the prompt. */
+export function schemaOf({ parameters }: ToolDefinition): ToolSpec['parameters'] {
+  const { properties, required } = z.toJSONSchema(parameters);
+  return { type: 'object', properties, required };
+}
+
 export function specOf({ name, description, parameters }: ToolDefinition): ToolSpec {
   const { properties = {}, required } = z.toJSONSchema(parameters);
   // Bounds are checked on arrival; in the prompt they would only cost tokens.

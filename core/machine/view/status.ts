@@ -1,11 +1,12 @@
 import type { ChangeSet, FileReview } from '../../changes/change-set';
+import { destinationOf } from '../../gateway/destination';
 import { askingCall } from '../handlers/calls';
 import { undoableTask } from '../handlers/changes';
 import { lastTask, phaseOf, type State } from '../state';
 import type { Action, StatusView } from '../views';
 
 export async function statusView(state: State): Promise<StatusView> {
-  const { id, title, settings, queue, grants } = state;
+  const { id, title, settings, queue, grants, speed } = state;
   const task = lastTask(state);
   return {
     id,
@@ -20,6 +21,8 @@ export async function statusView(state: State): Promise<StatusView> {
     staged: task?.attempt.staged.map(({ path }) => path) ?? [],
     grants,
     actions: actionsOf(state),
+    speed,
+    destination: destinationOf(settings.model),
   };
 }
 
