@@ -9,7 +9,7 @@ import { Script } from 'node:vm';
 type Bundle = (load: NodeJS.Require, filename: string, dirname: string) => void;
 
 const filename = join(__dirname, 'terminal.js');
-const bytecode = join(__dirname, 'terminal.bytecode');
+const bytecode = join(__dirname, `terminal-${process.platform}-${process.arch}.bytecode`);
 const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
 const bundle = new Script(readFileSync(filename, 'utf8'), {
   filename,

@@ -3,36 +3,17 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import * as esbuild from 'esbuild';
+import { noticesFor } from './build/notices';
+import { Vendor } from './build/vendor';
 
 export const ROOT = join(__dirname, '..');
 
 /** These carry native code, WebAssembly or large tables, and are loaded from `node_modules` when needed. */
 const EXTERNAL = ['vscode', 'node-llama-cpp', '@vscode/ripgrep*', '@vscode/tree-sitter-wasm', 'js-tiktoken'];
 
-/** Large and seldom needed: each gets a file of its own, so that no start has to read it. */
-const VENDORED = ['undici', 'iconv-lite', 'markdown-it'];
-
-const vendorFiles: esbuild.Plugin = {
-  name: 'vendor files',
-  setup: (bundler) =>
-    bundler.onResolve({ filter: new RegExp(`^(${VENDORED.join('|')})$`) }, ({ path }) => ({
-      path: `./vendor-${path}.js`,
-      external: true,
-    })),
-};
-
 const NODE: esbuild.BuildOptions = { platform: 'node', format: 'cjs', target: 'node20', external: EXTERNAL };
 /** `import()` becomes a deferred `require`, which needs no module loader. */
-const HOST: esbuild.BuildOptions = {
-  ...NODE,
-  plugins: [vendorFiles],
-  supported: { 'dynamic-import': false },
-};
-const VENDOR: esbuild.BuildOptions = {
-  ...NODE,
-  entryPoints: VENDORED.map((name) => ({ in: require.resolve(name), out: `vendor-${name}` })),
-  sourcemap: false,
-};
+const HOST: esbuild.BuildOptions = { ...NODE, supported: { 'dynamic-import': false } };
 
 const TARGETS: Record<string, esbuild.BuildOptions[]> = {
   cli: [
@@ -43,14 +24,12 @@ const TARGETS: Record<string, esbuild.BuildOptions[]> = {
       banner: { js: '(function (require, __filename, __dirname) {' },
       footer: { js: '})' },
     },
-    VENDOR,
   ],
-  index: [{ ...HOST, entryPoints: { index: 'core/index.ts' } }, VENDOR],
+  index: [{ ...HOST, entryPoints: { index: 'core/index.ts' } }],
   engine: [{ ...NODE, entryPoints: { engine: 'core/engine/child.ts' } }],
   extension: [
     { ...HOST, entryPoints: { extension: 'extension/main.ts' }, external: [...EXTERNAL, './app.js'] },
     { ...HOST, entryPoints: { app: 'extension/app.ts' } },
-    VENDOR,
   ],
   webview: [
     {
@@ -65,19 +44,34 @@ const TARGETS: Record<string, esbuild.BuildOptions[]> = {
 export async function build(names: readonly string[] = Object.keys(TARGETS)): Promise<void> {
   const unknown = names.find((name) => !(name in TARGETS));
   if (unknown) throw new Error(`No target "${unknown}". There are: ${Object.keys(TARGETS).join(', ')}.`);
-  const bytecode = join(ROOT, 'dist/terminal.bytecode');
+  const bytecode = join(ROOT, `dist/terminal-${process.platform}-${process.arch}.bytecode`);
   // V8 tells old bytecode from new only by the length of its source.
   if (names.includes('cli')) await rm(bytecode, { force: true });
 
-  const common = { absWorkingDir: ROOT, outdir: 'dist', bundle: true, minify: true, sourcemap: true };
-  const bundles = new Set(names.flatMap((name) => TARGETS[name] ?? []));
-  await Promise.all(
-    [...bundles].map((options) => esbuild.build({ ...common, logLevel: 'warning', ...options })),
-  );
+  const vendor = new Vendor();
+  const own = names.flatMap((name) => TARGETS[name] ?? []);
+  const bundles = [
+    ...(await bundle(
+      own.map((each) => ({ plugins: each.platform === 'node' ? [vendor.plugin] : [], ...each })),
+    )),
+    ...(await bundle(vendor.bundles(ROOT).map((each) => ({ ...NODE, ...each })))),
+  ];
+  if (Object.keys(TARGETS).every((name) => names.includes(name)))
+    await writeFile(join(ROOT, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(ROOT, bundles));
 
   if (!names.includes('cli')) return;
   await chmod(join(ROOT, 'dist/cli.js'), 0o755);
   await writeFile(bytecode, compileEagerly(await readFile(join(ROOT, 'dist/terminal.js'), 'utf8')));
+}
+
+function bundle(bundles: readonly esbuild.BuildOptions[]): Promise<esbuild.Metafile[]> {
+  const common = { absWorkingDir: ROOT, outdir: 'dist', bundle: true, minify: true, sourcemap: true };
+  return Promise.all(
+    bundles.map(
+      async (options) =>
+        (await esbuild.build({ ...common, logLevel: 'warning', ...options, metafile: true })).metafile,
+    ),
+  );
 }
 
 function compileEagerly(source: string): Buffer {
