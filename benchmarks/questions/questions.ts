@@ -22,8 +22,6 @@ const questionSchema = z.object({
   ]),
   /** Its failures are not read while tuning. */
   heldOut: z.boolean(),
-  /** It is also put to a model. */
-  live: z.boolean(),
   prompt: z.string(),
   /** A right answer matches this, case ignored. A false premise has none: it must be denied. */
   right: z.string().optional(),

@@ -28,5 +28,3 @@ export function successTable(outcomes: readonly Outcome[], heading: string): str
   });
   return [`| Questions | ${heading} | Share | 95% interval |`, '|---|---|---|---|', ...rows].join('\n');
 }
-
-export { mean } from '../statistics';

@@ -4,10 +4,11 @@ import { parseArgs } from 'node:util';
 import { estimateTokens } from '../../core/context/size';
 import { createNodeHost } from '../../core/host/node-host';
 import { openWorkspace } from '../../core/host/workspace';
-import { look } from '../../core/retrieval/look';
+import { look, lookAgain } from '../../core/retrieval/look';
 import type { Passage } from '../../core/retrieval/passage';
+import { mean } from '../statistics';
 import { loadQuestions, packageFolder, type Question } from './questions';
-import { mean, resultsFile, successTable, type Outcome } from './report';
+import { resultsFile, successTable, type Outcome } from './report';
 
 const DEFAULT_BUDGET = 700;
 
@@ -30,16 +31,21 @@ interface Scored extends Outcome {
   readonly tokens: number;
   /** The position of the passage with the answer, from 1; 0 if none has it. */
   readonly rank: number;
+  /** The first look missed the answer, and the second sent it. */
+  readonly rescued: boolean;
 }
 
-async function passagesFor(spec: string, prompt: string, budget: number): Promise<Passage[]> {
+/** The first look or, given what that sent, the second. */
+async function passagesFor(
+  spec: string,
+  prompt: string,
+  budget: number,
+  first?: readonly Passage[],
+): Promise<Passage[]> {
   const workspace = openWorkspace(await createNodeHost(packageFolder(spec)));
-  const passages = await look(workspace, {
-    prompt,
-    earlier: [],
-    budget,
-    signal: AbortSignal.timeout(60_000),
-  });
+  const held = first?.flatMap(({ evidence = [] }) => evidence) ?? [];
+  const query = { prompt, earlier: [], budget, held, signal: AbortSignal.timeout(60_000) };
+  const passages = await (first ? lookAgain(workspace, query, []) : look(workspace, query));
   return passages.filter(({ fits }) => fits);
 }
 
@@ -58,7 +64,9 @@ async function score(question: Question, budget: number): Promise<Scored> {
   const passages = await passagesFor(question.package, question.prompt, budget);
   const rank = passages.findIndex((passage) => holdsAnswer(question, passage)) + 1;
   const tokens = passages.reduce((sum, { content }) => sum + estimateTokens(content), 0);
-  return { question, success: rank > 0, rank, tokens, sent: passages.map(({ label }) => label) };
+  const second = rank > 0 ? [] : await passagesFor(question.package, question.prompt, budget, passages);
+  const rescued = second.some((passage) => holdsAnswer(question, passage));
+  return { question, success: rank > 0, rank, rescued, tokens, sent: passages.map(({ label }) => label) };
 }
 
 async function main(): Promise<void> {
@@ -76,6 +84,7 @@ async function main(): Promise<void> {
     successTable(results, `Answer sent within ${budget} tokens`),
     '',
     `- The answer is in the first passage for ${results.filter(({ rank }) => rank === 1).length} of ${results.length}.`,
+    `- The second look sends it for ${results.filter(({ rescued }) => rescued).length} of the ${results.filter(({ success }) => !success).length} missed.`,
     `- The passages take ${Math.round(mean(results.map(({ tokens }) => tokens)))} estimated tokens on average.`,
     `- Nothing is sent for ${silences.filter(Boolean).length} of ${silences.length} unrelated prompts.`,
   ].join('\n');

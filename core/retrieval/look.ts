@@ -106,7 +106,7 @@ async function lookFor(
 
 /** The terms that say more than which file is meant. */
 function topicOf({ terms }: Subject): number {
-  return maskOf(terms, 'name', 'phrase', 'proper', 'word');
+  return maskOf(terms, 'name', 'phrase', 'proper', 'word', 'cognate');
 }
 
 /** A passage for each file that the prompt names with no hint of where in it to look. */

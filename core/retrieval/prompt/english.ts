@@ -23,6 +23,9 @@ const VAGUE = wordSet(`
   long module name new normal number object often option package part pass pick place point provide put reach
   result return run send set short single source specify stand start stay support switch take time turn two
   type user value wide wrong accept consult trigger recognize declare text twice
+  actual ahead appear apply assume behave behaviour bring cause complain correct deal derive differ easy
+  enough entire expect fine forget front happen hit involve lose matter notice obtain occur ought people
+  perform possible present produce proper real reason rely right safe seem simple suppose treat understand usual whole win
 `);
 
 /** What a person writes, and what code writes for the same thing. Each line is one meaning. */
@@ -48,6 +51,9 @@ const SYNONYMS = `
   sort order | choose pick select | escape quote sanitize | vulnerability security | indentation indent
   wide width | twice already multiple double
   entrypoint main bin | cli bin | oldest min engine | lint linter eslint ruff | negative minus | ajax xhr | extension ext
+  guess detect infer sniff | protocol scheme | precedence priority override win | binary executable | interrupt sigint ctrl
+  differ mismatch | expire ttl stale | enable activate | disable deactivate | send emit | finish complete done
+  algorithm algo | boolean bool | connection conn | address addr | expression expr | declaration decl | position pos
 `;
 
 const ENDINGS: readonly (readonly [RegExp, string])[] = [
@@ -64,6 +70,13 @@ const ENDINGS: readonly (readonly [RegExp, string])[] = [
   [/(?<=.{4})is$/, 'iz'],
 ];
 
+const IRREGULAR = new Map(
+  `sent:send built:build thrown:throw threw:throw caught:catch written:write wrote:write hidden:hide chosen:choose kept:keep
+  taken:take held:hold lost:lose broken:break frozen:freeze bound:bind ran:run shown:show children:child indices:index`
+    .split(/\s+/)
+    .map((pair) => [pair.split(':')[0], pair.split(':')[1]]),
+);
+
 let meanings: string[][] | undefined;
 let vagueStems: Set<string> | undefined;
 
@@ -76,7 +89,10 @@ export function wordsOf(text: string): string[] {
 
 /** What the forms of a word have in common: `retries`, `retried` and `retry` all give `retry`. */
 export function stem(word: string): string {
-  return ENDINGS.reduce((rest, [ending, replacement]) => rest.replace(ending, replacement), word);
+  return ENDINGS.reduce(
+    (rest, [ending, replacement]) => rest.replace(ending, replacement),
+    IRREGULAR.get(word) ?? word,
+  );
 }
 
 export function isFiller(word: string): boolean {

@@ -14,6 +14,8 @@ export interface Shape {
     readonly suffix: string;
     /** Captures each such name. */
     readonly binding: RegExp;
+    /** How sure it is that a value is wanted: at most 1. */
+    readonly certainty: number;
   };
 }
 
@@ -21,8 +23,12 @@ const ASKS_FOR_NUMBER =
   /\bhow (?:long|many|much|often|big|large|wide|deep)|\b(?:what|which) (?:\w+ )?(?:number|size|length|status|port)\b/i;
 const ASKS_FOR_VALUE =
   /\bdefaults?\b|out of the box|\bunless\b|\b(?:if|when) (?:(?:I|you|we) don't|no\b|none\b)|\b(?:max|min)imum\b|\b(?:larg|long|small|old)est\b/i;
+/** "Which signal is sent?" may well be answered by `signal: 'SIGTERM'`. */
+const ASKS_WHICH =
+  /^\W*(?:\w+ )?(?:which|what)(?:'s| is| are)? (?!(?:files?|functions?|methods?|modules?|happens|if|do|does|is|are)\b)/i;
+const PERHAPS = 0.7;
 const ASKS_FOR_FAILURE =
-  /\bwhat (?:happens|if)\b|\b(?:do|does) (?:if|when)\b|\b(?:error|exception|throws?|raises?|allowed|invalid)\b|^can\b/i;
+  /\bwhat (?:happens|if)\b|\b(?:do|does) (?:if|when)\b|\b(?:error|exception|throws?|raises?|allowed|invalid)\b|^(?:can|is it (?:ok|okay|legal|valid))\b/i;
 
 export const DEFAULT_LINE = new RegExp(SAYS_DEFAULT);
 
@@ -34,11 +40,16 @@ export function wantsUses(prompt: string): boolean {
 }
 
 export function answerShape(prompt: string): Shape | undefined {
-  const value = ASKS_FOR_NUMBER.test(prompt) ? NUMBER : ASKS_FOR_VALUE.test(prompt) ? LITERAL : undefined;
-  if (!value) return ASKS_FOR_FAILURE.test(prompt) ? { line: FAILURE } : undefined;
+  if (ASKS_FOR_NUMBER.test(prompt)) return valueShape(NUMBER, 1);
+  if (ASKS_FOR_VALUE.test(prompt)) return valueShape(LITERAL, 1);
+  if (ASKS_FOR_FAILURE.test(prompt)) return { line: FAILURE };
+  return ASKS_WHICH.test(prompt) ? valueShape(LITERAL, PERHAPS) : undefined;
+}
+
+function valueShape(value: string, certainty: number): Shape {
   const suffix = IS_GIVEN + value;
   return {
     line: new RegExp(String.raw`(?:[^=!]=|[:?|<>(,]|\bor) ?${value}|${SAYS_DEFAULT}`),
-    value: { suffix, binding: new RegExp(String.raw`(?<![\w-])([\w-]{2,60})${suffix}`, 'g') },
+    value: { suffix, certainty, binding: new RegExp(String.raw`(?<![\w-])([\w-]{2,60})${suffix}`, 'g') },
   };
 }

@@ -1,4 +1,5 @@
 import { isFiller, isVague, stem, synonymsOf, wordsOf } from './english';
+import { cognateRoot, glossed, isForeign } from './languages';
 
 /** Terms are bits of a 32-bit mask. */
 const MAX_TERMS = 24;
@@ -17,13 +18,17 @@ const PIECE = /\d+(?:\.\d+)+|[\w\u00c0-\u1fff]+(?:-[\w\u00c0-\u1fff]+)*/g;
 const PHRASAL_VERB = /\b([a-z]{3,12}) (out|up|back|off|point)\b/g;
 const QUOTATION = /(?<!\w)["'“`]([^"'”`\n]{5,200})["'”`](?!\w)/g;
 const PHRASE = /[a-z]{1,20}(?: [a-z]{1,20}){1,4}/i;
-/** What code calls the quantity that a question asks for. */
+/** What code calls the quantity or the case that a question asks about. */
 const MEASURES: readonly (readonly [RegExp, string, ...string[]])[] = [
   [/\bhow (?:many|much|big|large|deep)|\bat most\b/i, 'max', 'maximum', 'limit'],
   [/\bhow long\b/i, 'timeout', 'delay', 'duration', 'ttl', 'length'],
   [/\bhow (?:big|large)\b/i, 'size', 'length', 'byte'],
   [/\bhow often\b/i, 'interval', 'frequency'],
   [/^what\b.*\b(?:called|named)\b(?! (?:with|twice|on))/i, 'name'],
+  [/\btoo (?:many|much|big|large|long|deep)\b/i, 'max', 'maximum', 'exceed', 'limit'],
+  [/(?:n't|not) (?:exist|be found)\b/i, 'found', 'missing', 'unknown', 'enoent'],
+  [/\b(?:second time|more than once)\b/i, 'already', 'twice', 'duplicate'],
+  [/\bif\b.*\b(?:has no|forgets?|omits?|leaves? out|without)\b/i, 'missing', 'required'],
 ];
 const FOLLOW_UP =
   /^\W*(?:and|also|but|so|now|then|what about|how about|why\W*$)|\b(?:it|its|that|those|them|they|there|this(?! \w))\b/i;
@@ -34,6 +39,7 @@ const ROLES = [
   'phrase', // in quotation marks
   'proper', // capitalized in mid-sentence
   'word',
+  'cognate', // `authen`, for "autenticación"
   'guess', // `timeout`, for "times out"
   'measure', // `size`, for "how big"
   'part', // one word of a name
@@ -97,13 +103,16 @@ function read(whole: string): Subject {
   const half = MAX_PROMPT_LENGTH / 2;
   const prompt = whole.length > MAX_PROMPT_LENGTH ? `${whole.slice(0, half)}\n${whole.slice(-half)}` : whole;
   const paths = new Set<string>();
-  const terms: Term[] = [];
+  const foreign = isForeign(prompt);
+  const terms = foreign ? glossed(prompt).flatMap((word) => termsOf(word, 'word')) : [];
   for (const { 0: token, index } of prompt.matchAll(TOKEN)) {
     const text = token.replace(/^`|[`(]$/g, '').replace(/(?<=\w)[.-]{1,3}$/, '');
     const role = roleOf(token, text, prompt.slice(Math.max(0, index - 4), index));
     if (role === 'path') paths.add(text.replaceAll('\\', '/'));
     const searched = role === 'path' ? text.replace(/(?<=\w)\.\w+(?::\d+)*$/, '') : text;
-    terms.push(...(searched.match(PIECE) ?? []).flatMap((piece) => termsOf(piece, role)));
+    const pieces = searched.match(PIECE) ?? [];
+    const isProse = role === 'word' || (role === 'proper' && !/[A-Z]{2}/.test(text));
+    terms.push(...pieces.flatMap((piece) => (foreign && isProse ? cognatesOf(piece) : termsOf(piece, role))));
   }
   for (const [, quoted = ''] of prompt.matchAll(QUOTATION)) {
     terms.push(...termsOf(PHRASE.exec(quoted)?.[0] ?? '', 'phrase'));
@@ -112,10 +121,21 @@ function read(whole: string): Subject {
     if (!isFiller(verb)) terms.push(...termsOf(`${verb.replace(/(?<=e)d$|s$/, '')}${particle}`, 'guess'));
   }
   for (const [question, ...words] of MEASURES) {
-    const [term] = question.test(prompt) ? termsOf(words[0], 'guess') : [];
-    if (term) terms.push({ ...term, role: 'measure', synonyms: words.slice(1).map(stem) });
+    if (question.test(prompt))
+      terms.push({ ...bareTerm(stem(words[0]), 'measure'), synonyms: words.slice(1).map(stem) });
   }
   return { prompt, terms: distinct(terms), paths: [...paths] };
+}
+
+function cognatesOf(piece: string): Term[] {
+  return piece.split('-').flatMap((word) => {
+    const root = cognateRoot(word);
+    return root === undefined ? [] : [{ ...bareTerm(stem(root), 'cognate'), text: word }];
+  });
+}
+
+function bareTerm(key: string, role: Role): Term {
+  return { text: key, key, words: [key], synonyms: [], role, inherited: false };
 }
 
 function roleOf(token: string, text: string, before: string): Role {

@@ -61,10 +61,11 @@ export class Matcher {
     const stems = words.map(stem);
     let exact = 0;
     let loose = 0;
-    this.terms.forEach(({ key, synonyms, words: { length } }, index) => {
+    this.terms.forEach(({ key, role, synonyms, words: { length } }, index) => {
       if (length > 1 ? joined === key || joined === `${key}s` : stems.includes(key)) exact |= 1 << index;
       const longer =
         key.length >= 4 && (joined.startsWith(key) || words.some((word) => word.startsWith(key)));
+      if (longer && role === 'cognate') exact |= 1 << index;
       if (longer || synonyms.some((synonym) => stems.includes(synonym))) loose |= 1 << index;
     });
     return { exact, loose: exact | loose };

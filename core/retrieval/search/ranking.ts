@@ -23,7 +23,14 @@ const WORTH = {
   definedAsNamed: 1,
 };
 /** What a line's score is multiplied by. */
-const FACTOR = { shaped: 1.7, shapedBelow: 1.4, comment: 0.85, secondPlace: 0.85, symbol: 2.2 };
+const FACTOR = {
+  shaped: 1.7,
+  shapedBelow: 1.4,
+  comment: 0.85,
+  secondPlace: 0.85,
+  repeated: 0.93,
+  symbol: 2.2,
+};
 /** Terms further from a line than this are not about it. */
 const NEAR_LINES = 5;
 /** A long unit may hold a second place, this far from its best. */
@@ -33,7 +40,7 @@ const MAX_FINDS_PER_FILE = 40;
 const USUAL_WIDTH = 120;
 /** Lines that only pass a name along: imports, re-exports, links in a table of contents. */
 const FORWARDING =
-  /^\s*(?:import\b|from \S+ import|export (?:\*|\{|type \{)|#include|use |[-*+] \[[^\]]*\]\(#|\[[^\]]*\]: )|^(?:(?:const|var|let) [^=]+=|\}? ?=) require\(|^(?:module\.)?exports[.\w]* = [A-Za-z][\w.]*;?$/;
+  /^\s*(?:import\b|from \S+ import|export (?:\*|\{|type \{)|#include|use |[-*+] \[[^\]]*\]\(#|\[[^\]]*\]: )|^(?:(?:const|var|let) [^=]+=|\}? ?=) require\(|^(?:module\.)?exports[.\w]* = [A-Za-z][\w.]*;?$|^ {2}"(?:homepage|funding|url)": "http/;
 
 /** What ranking knows of the prompt. */
 export interface Quest {
@@ -91,7 +98,16 @@ export async function findsIn(
     const second = others.find(({ focus }) => Math.abs(focus - best.focus) > APART_LINES);
     if (second) finds.push({ ...second, score: second.score * standing * FACTOR.secondPlace });
   }
-  return finds.sort((a, b) => b.score - a.score).slice(0, MAX_FINDS_PER_FILE);
+  const repeats = new Map<number, number>();
+  return finds
+    .sort((a, b) => b.score - a.score)
+    .slice(0, MAX_FINDS_PER_FILE)
+    .map((find) => {
+      // One more place of a file with the very same terms says less than a first one elsewhere.
+      const before = find.named ? 0 : (repeats.get(find.hits.loose) ?? 0);
+      repeats.set(find.hits.loose, before + 1);
+      return { ...find, score: find.score * FACTOR.repeated ** before };
+    });
 }
 
 function asDefinition(find: Find): Find {
@@ -155,7 +171,8 @@ function wordCue(
     WORTH.onLine * (weights.of(hits) - 0.4 * inHeading) +
     WORTH.sideBySide * weights.of(matcher.phrasesIn(line));
   const fits = (text: string): boolean => shape?.line.test(text) ?? false;
-  const ofShape = fits(line) ? FACTOR.shaped : below.some(fits) ? FACTOR.shapedBelow : 1;
+  const shaped = fits(line) ? FACTOR.shaped : below.some(fits) ? FACTOR.shapedBelow : 1;
+  const ofShape = shaped ** (shape?.value?.certainty ?? 1);
   return (
     (worth * ofShape * (COMMENT.test(line) ? FACTOR.comment : 1)) /
     Math.max(1, Math.sqrt(line.length / USUAL_WIDTH))
@@ -170,7 +187,7 @@ function valueCue(line: string, hits: Hits, heading: Heading, { matcher, weights
   const worths = names.map(
     (name) => weights.of(matcher.hitsIn(name)) * (0.4 + 0.6 * shareMatched(name, matcher)),
   );
-  return WORTH.givenValue * Math.max(0, ...worths);
+  return WORTH.givenValue * shape.value.certainty * Math.max(0, ...worths);
 }
 
 function isNamed(name: string, { terms }: Matcher): boolean {

@@ -1,5 +1,6 @@
 import type { LookQuery } from '../passage';
 import { wordsOf } from '../prompt/english';
+import { glossed, isForeign } from '../prompt/languages';
 import { answerShape, wantsUses } from '../prompt/shapes';
 import type { Subject } from '../prompt/subject';
 import { filesDefining } from './definitions';
@@ -37,11 +38,12 @@ export async function search(
   breadth = 1,
 ): Promise<Findings> {
   const { workspace, signal } = library;
+  const { prompt } = subject;
   const open = editor?.openFile()?.path;
   const usual = standingFor(subject.prompt, mode === 'build' || mode === 'debug');
   const standingOf = (path: string): number => usual(path) * (path === open ? OPEN_FILE : 1);
   const matcher = new Matcher(subject.terms);
-  const shape = answerShape(subject.prompt);
+  const shape = answerShape(isForeign(prompt) ? glossed(prompt).join(' ') : prompt);
   const [surveyed, manifest, symbols] = await Promise.all([
     survey(workspace, matcher, shape, standingOf, signal),
     readText(workspace, 'package.json'),

@@ -64,9 +64,11 @@ export async function shortlist(
   return [...chosen.values()];
 }
 
-function worthOf({ path, together, valued, matches }: Sighting, { matcher, weights }: Quest): number {
+function worthOf({ path, together, valued, matches }: Sighting, { matcher, weights, shape }: Quest): number {
   const inPath = matcher.hitsIn(path);
   const closest = Math.max(...together.map((hits) => weights.of(union(hits, inPath))));
   const elsewhere = 0.2 * weights.of(together.reduce(union)) + 0.2 * Math.log(matches);
-  return closest + elsewhere + 0.5 * weights.of(inPath) + 0.6 * weights.of(valued);
+  return (
+    closest + elsewhere + 0.5 * weights.of(inPath) + 0.6 * (shape?.value?.certainty ?? 0) * weights.of(valued)
+  );
 }

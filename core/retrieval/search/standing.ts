@@ -29,7 +29,7 @@ const ROLES: readonly Role[] = [
   {
     path: /(?:^|\/)(?:licen[sc]e|copying|notice)[\w.-]*$/i,
     standing: 0.4,
-    wanted: /\b(?:licen[sc]|copyright)/i,
+    wanted: /\b(?:licen[sc]|copyright (?:holder|owner|year))/i,
   },
   {
     path: TEST,
@@ -51,7 +51,7 @@ const ROLES: readonly Role[] = [
     path: /^(?:package\.json|pyproject\.toml|Cargo\.toml|go\.mod)$/,
     standing: 0.9,
     wanted:
-      /\b(?:dependenc\w+|scripts?|entry point|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* version|version of)\b/i,
+      /\b(?:dependenc\w+|scripts?|entry point|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* versions?|versions? of)\b/i,
   },
   {
     path: /(?:^|\/)(?:vendor|third[_-]party)\/|readme[._-][a-z]{2}(?:[_-]\w\w)?\.md$|\.(?:html|css|\d)$/i,

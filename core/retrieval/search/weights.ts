@@ -1,4 +1,4 @@
-import { maskOf, type Term } from '../prompt/subject';
+import type { Role, Term } from '../prompt/subject';
 import type { Hits } from './matcher';
 
 const BY_ROLE = {
@@ -6,6 +6,7 @@ const BY_ROLE = {
   phrase: 1.3,
   proper: 1.1,
   word: 1,
+  cognate: 1,
   guess: 1,
   measure: 1,
   part: 0.4,
@@ -14,6 +15,7 @@ const BY_ROLE = {
 } as const;
 /** Vague words are not counted, but taken to be in this share of all places. */
 const VAGUE_SHARE = 0.15;
+const GUESSES: readonly Role[] = ['guess', 'measure'];
 const OWN_NAME = 0.2;
 const INHERITED = 0.8;
 const LOOSE = 0.7;
@@ -46,8 +48,12 @@ export class Weights {
       });
     this.exact = weigh(frequencies.exact);
     this.loose = weigh(frequencies.loose).map((weight) => weight * LOOSE);
-    const guessed = maskOf(terms, 'guess', 'measure');
-    this.total = this.exact.reduce((sum, weight, index) => sum + ((guessed >>> index) & 1 ? 0 : weight), 0);
+    const isGuess = ({ role }: Term, index: number): boolean =>
+      GUESSES.includes(role) || (role === 'cognate' && frequencies.loose[index] === 0);
+    this.total = terms.reduce(
+      (sum, term, index) => sum + (isGuess(term, index) ? 0 : (this.exact[index] ?? 0)),
+      0,
+    );
   }
 
   of({ exact, loose }: Hits): number {
