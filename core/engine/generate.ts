@@ -40,20 +40,19 @@ export async function prepareJob(loaded: LoadedModel, request: ChatRequest): Pro
       },
     );
   }
-  const format = request.response_format;
-  return { request, prompt, grammar: format && (await compile(loaded.model, format.json_schema.schema)) };
+  const source = grammarFor(request, loaded.template.callSyntax);
+  return { request, prompt, grammar: source === undefined ? undefined : await compile(loaded.model, source) };
 }
 
-async function compile(model: LlamaModel, schema: unknown): Promise<LlamaGrammarEvaluationState> {
+async function compile(model: LlamaModel, source: string): Promise<LlamaGrammarEvaluationState> {
   const { LlamaGrammarEvaluationState } = await import('node-llama-cpp');
-  const source = grammarFor(schema);
   try {
     return new LlamaGrammarEvaluationState({
       model,
       grammar: await model.llama.createGrammar({ grammar: source }),
     });
   } catch (error) {
-    throw new Refusal(`Unsupported JSON schema: ${messageOf(error)}`);
+    throw new Refusal(`Failed to parse grammar: ${messageOf(error)}`);
   }
 }
 
@@ -69,7 +68,7 @@ export async function* generate(loaded: LoadedModel, job: Job, signal: AbortSign
 
   const options: SequenceEvaluateOptions = {
     ...sampling(request, written),
-    // A model that was made to reason first is held to the schema only afterwards.
+    // A model that was made to reason first is held to the grammar only afterwards.
     grammarEvaluationState: () => (reasoning ? undefined : grammar),
     yieldEogToken: true,
   };

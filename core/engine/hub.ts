@@ -2,6 +2,8 @@ import path from 'node:path';
 import type { Response } from 'undici';
 import * as z from 'zod';
 import { messageOf, ReinsError } from '../errors';
+import { whenFree } from '../gateway/busy';
+import { Refusal } from '../gateway/transport';
 import type { ModelRef } from './catalog';
 
 export interface ModelDescription extends ModelRef {
@@ -71,25 +73,43 @@ async function fetchFromHub(
   headers: Record<string, string>,
   signal?: AbortSignal,
 ): Promise<Response> {
-  // Node's own fetch ignores the proxy variables.
-  const { fetch, EnvHttpProxyAgent } = await import('undici');
   const url = `${hubAddress()}/${route}`;
-  const dispatcher = new EnvHttpProxyAgent();
-  const response = await fetch(url, { headers, signal, dispatcher }).catch((error: unknown) => {
+  try {
+    return await whenFree(() => fetchOnce(url, headers, signal), { signal });
+  } catch (error) {
     signal?.throwIfAborted();
-    throw new ReinsError(
-      'hub_unreachable',
-      `Could not reach ${hubAddress()}: ${messageOf(error instanceof Error && error.cause ? error.cause : error)}.`,
-      `Check your connection, HTTPS_PROXY and HF_ENDPOINT, ${USE_A_FILE}`,
-    );
-  });
+    throw explain(url, error);
+  }
+}
+
+async function fetchOnce(
+  url: string,
+  headers: Record<string, string>,
+  signal?: AbortSignal,
+): Promise<Response> {
+  // Node's own fetch ignores the proxy variables.
+  const { fetch } = await import('undici');
+  const dispatcher = await (await import('../gateway/dispatcher')).createDispatcher();
   // Closing waits for the body to be read.
-  void dispatcher.close();
+  const response = await fetch(url, { headers, signal, dispatcher }).finally(() => void dispatcher.close());
   if (response.ok) return response;
   await response.body?.cancel();
-  const cause = `${url} answered ${response.status}.`;
-  if ([401, 403, 404].includes(response.status)) {
-    throw new ReinsError('model_missing', cause, `Check that the model exists and is public, ${USE_A_FILE}`);
+  throw new Refusal(response.status, Object.fromEntries(response.headers), '');
+}
+
+function explain(url: string, error: unknown): ReinsError {
+  if (!(error instanceof Refusal)) {
+    const reason = error instanceof Error && error.cause ? error.cause : error;
+    if (reason instanceof ReinsError) return reason;
+    return new ReinsError(
+      'hub_unreachable',
+      `Could not reach ${hubAddress()}: ${messageOf(reason)}.`,
+      `Check your connection, HTTPS_PROXY, NODE_EXTRA_CA_CERTS and HF_ENDPOINT, ${USE_A_FILE}`,
+    );
   }
-  throw new ReinsError('hub_unreachable', cause, `Try again later, ${USE_A_FILE}`);
+  const cause = `${url} answered ${error.status}.`;
+  if ([401, 403, 404].includes(error.status)) {
+    return new ReinsError('model_missing', cause, `Check that the model exists and is public, ${USE_A_FILE}`);
+  }
+  return new ReinsError('hub_unreachable', cause, `Try again later, ${USE_A_FILE}`);
 }

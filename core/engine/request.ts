@@ -7,7 +7,8 @@ const jsonObject = z.record(z.string(), z.unknown());
 export const chatRequestSchema = z.object({
   messages: z.array(wireMessageSchema).min(1),
   stream: z.literal(true),
-  tools: z.array(jsonObject).optional(),
+  tools: z.array(z.looseObject({ function: z.looseObject({ name: z.string() }) })).optional(),
+  grammar: z.string().optional(),
   chat_template_kwargs: jsonObject.optional(),
   response_format: z
     .object({ type: z.literal('json_schema'), json_schema: z.object({ schema: z.unknown() }) })

@@ -1,8 +1,10 @@
 import { Template } from '@huggingface/jinja';
 import type { LlamaModel, Token } from 'node-llama-cpp';
 import { messageOf, ReinsError } from '../errors';
+import type { CallSyntax } from '../gateway/constraints/call-grammar';
 import type { WireMessage } from '../gateway/wire';
 import { ControlTokens } from './control-tokens';
+import { syntaxOfCall } from './grammar';
 import { Refusal, type ChatRequest } from './request';
 
 export type Conversation = Pick<ChatRequest, 'messages' | 'tools' | 'chat_template_kwargs'>;
@@ -17,9 +19,32 @@ export interface Prompt {
 
 const OPEN_REASONING = /<think>\s*$/;
 
+const PROBE = {
+  type: 'function',
+  function: {
+    name: 'offered_probe',
+    description: 'A probe.',
+    parameters: { type: 'object', properties: { path: { type: 'string', description: '' } }, required: [] },
+  },
+};
+const QUESTION: WireMessage = { role: 'user', content: 'Hello' };
+const EXCHANGE: WireMessage[] = [
+  QUESTION,
+  {
+    role: 'assistant',
+    content: '',
+    tool_calls: [
+      { id: 'probe0001', type: 'function', function: { name: 'called_probe', arguments: '{"path":"a"}' } },
+    ],
+  },
+  { role: 'tool', content: 'Done', tool_call_id: 'probe0001' },
+];
+
 /** The model's own Jinja template, from messages to tokens. */
 export class ChatTemplate {
   readonly source: string;
+  /** How it writes a call, if that is a way which the engine has a grammar for. */
+  readonly callSyntax: CallSyntax | undefined;
   private readonly template: Template;
   private readonly controls: ControlTokens;
 
@@ -37,6 +62,7 @@ export class ChatTemplate {
     }
     this.source = source;
     this.controls = new ControlTokens(model);
+    this.callSyntax = syntaxOfCall(this.probe(EXCHANGE), 'called_probe');
   }
 
   prompt(conversation: Conversation): Prompt {
@@ -53,35 +79,18 @@ export class ChatTemplate {
 
   /** What the template does with tools, found by trying it, under the names that llama.cpp uses. */
   capabilities(): { supports_tools: boolean; supports_tool_calls: boolean } {
-    const parameters = {
-      type: 'object',
-      properties: { path: { type: 'string', description: '' } },
-      required: [],
-    };
-    const tools = [
-      { type: 'function', function: { name: 'offered_probe', description: 'A probe.', parameters } },
-    ];
-    const id = 'probe0001';
-    const question: WireMessage = { role: 'user', content: 'Hello' };
-    const exchange: WireMessage[] = [
-      {
-        role: 'assistant',
-        content: '',
-        tool_calls: [{ id, type: 'function', function: { name: 'called_probe', arguments: '{"path":"a"}' } }],
-      },
-      { role: 'tool', content: 'Done', tool_call_id: id },
-    ];
-    const shows = (word: string, messages: WireMessage[]): boolean => {
-      try {
-        return this.render({ messages, tools }).includes(word);
-      } catch {
-        return false;
-      }
-    };
     return {
-      supports_tools: shows('offered_probe', [question]),
-      supports_tool_calls: shows('called_probe', [question, ...exchange]),
+      supports_tools: this.probe([QUESTION]).includes('offered_probe'),
+      supports_tool_calls: this.probe(EXCHANGE).includes('called_probe'),
     };
+  }
+
+  private probe(messages: WireMessage[]): string {
+    try {
+      return this.render({ messages, tools: [PROBE] });
+    } catch {
+      return '';
+    }
   }
 
   private render({ messages, tools, chat_template_kwargs: variables }: Conversation): string {

@@ -1,11 +1,15 @@
 import type { CallFragment, Chunk, Delta } from './chunk';
 import { parseJson } from '../json';
+import { MAX_DEPTH } from './normalize/literal';
+import { endless } from './transport';
 import type { RawPart, RawReply, Speed, Usage } from './wire';
 
 /** Over a shorter time the client's clock says more about the network than about the model. */
 const MIN_TIMED_MS = 50;
 /** A shorter prefill is mostly overhead, and would make reading look several times slower than it is. */
 const MIN_TIMED_TOKENS = 16;
+const MAX_CHARACTERS = 2_000_000;
+const MAX_PARTS = 1000;
 
 interface Prose {
   readonly channel: 'text' | 'reasoning';
@@ -29,12 +33,16 @@ export class ReplyAssembler {
   private readonly startedAt = performance.now();
   private firstOutputAt?: number;
   private lastOutputAt = 0;
+  private progress: Chunk['prompt_progress'];
+  private outputs = 0;
+  private characters = 0;
 
   /** Returns whether the parts have changed. */
   add(chunk: Chunk): boolean {
     const choice = chunk.choices?.[0];
     this.reportedUsage = chunk.usage ?? this.reportedUsage;
     this.timings = chunk.timings ?? this.timings;
+    this.progress = chunk.prompt_progress ?? this.progress;
     if (choice?.finish_reason) this.finishReason = choice.finish_reason;
 
     if (choice?.delta) return this.addDelta(choice.delta);
@@ -51,6 +59,15 @@ export class ReplyAssembler {
         ? { channel: 'call', name: draft.name, arguments: draft.arguments }
         : { ...draft },
     );
+  }
+
+  /** While the reply grows. Servers send a chunk for each token, or nearly. */
+  speedSoFar(): Speed {
+    const { processed = 0, cache = 0, time_ms: elapsed = 0 } = this.progress ?? {};
+    return {
+      read: processed - cache < MIN_TIMED_TOKENS ? undefined : rate(processed - cache, elapsed),
+      write: rate(this.outputs - 1, this.lastOutputAt - (this.firstOutputAt ?? Infinity)),
+    };
   }
 
   /** Undefined until the server has said why the reply ended. */
@@ -70,12 +87,14 @@ export class ReplyAssembler {
     if (reasoning) this.addProse('reasoning', reasoning);
     if (delta.content) this.addProse('text', delta.content);
     for (const fragment of fragments) this.addFragment(fragment);
+    this.outputs++;
     this.lastOutputAt = performance.now();
     this.firstOutputAt ??= this.lastOutputAt;
     return true;
   }
 
   private addProse(channel: Prose['channel'], text: string): void {
+    this.count(text);
     const last = this.drafts.at(-1);
     if (last?.channel === channel) last.text += text;
     else this.drafts.push({ channel, text });
@@ -83,9 +102,10 @@ export class ReplyAssembler {
 
   private addFragment({ index, id, function: sent }: CallFragment): void {
     const given = sent?.arguments ?? '';
-    const text = typeof given === 'string' ? given : JSON.stringify(given);
+    const text = typeof given === 'string' ? given : serialized(given);
     const piece: Call = { channel: 'call', index, id, name: sent?.name ?? '', arguments: text };
     if (!piece.name && !text) return;
+    this.count(piece.name + text);
 
     const open = this.openCall(piece);
     if (!open || beginsAnother(open, piece)) {
@@ -95,6 +115,12 @@ export class ReplyAssembler {
     // A name may come in pieces, or again with every fragment.
     if (piece.name !== open.name) open.name += piece.name;
     open.arguments += text;
+  }
+
+  private count(text: string): void {
+    this.characters += text.length;
+    if (this.characters > MAX_CHARACTERS) throw endless(`${MAX_CHARACTERS / 1e6} million characters`);
+    if (this.drafts.length > MAX_PARTS) throw endless(`${MAX_PARTS} calls and stretches of text`);
   }
 
   /** The call that a fragment would continue: among those at its index, the one with its id, or the last. */
@@ -144,6 +170,15 @@ function beginsAnother(open: Call, piece: Call): boolean {
     if (piece.name !== open.name && open.arguments) return true;
   }
   return piece.arguments.trimStart().startsWith('{') && isWholeObject(open.arguments);
+}
+
+/** `JSON.stringify` recurses, so it fails on depths that `JSON.parse` takes. The normalizer refuses the stand-in. */
+function serialized(value: unknown): string {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return '['.repeat(MAX_DEPTH + 2);
+  }
 }
 
 function isWholeObject(text: string): boolean {

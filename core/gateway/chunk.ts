@@ -50,6 +50,9 @@ export const chunkSchema = z.object({
     })
     .optional()
     .catch(undefined),
-  prompt_progress: z.object({ processed: z.number(), total: z.number() }).optional().catch(undefined),
+  prompt_progress: z
+    .object({ processed: z.number(), total: z.number(), cache: figure, time_ms: figure })
+    .optional()
+    .catch(undefined),
 });
 export type Chunk = z.infer<typeof chunkSchema>;

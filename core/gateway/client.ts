@@ -1,20 +1,17 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ReinsError, systemCode } from '../errors';
 import { parseJson } from '../json';
 import { ReplyAssembler } from './assembler';
+import { type Patience, whenFree } from './busy';
 import { type Chunk, chunkSchema } from './chunk';
 import { cancelled, notOpenAi, reportedFailure, requestFailure, streamBroken } from './failures';
 import { payloadsOf, postCompletion } from './openai-client';
 import type { Endpoint } from './setup';
-import { Refusal } from './transport';
 import type { RawReply, RequestBody, StreamUpdate } from './wire';
 
-const MAX_BUSY_RETRIES = 3;
-const MAX_BUSY_WAIT_MS = 30_000;
 /** Finish reasons that say the server gave up, not that the model was done. */
 const FAILED_FINISHES = ['error', 'abort'];
 
-export interface StreamOptions {
+export interface StreamOptions extends Pick<Patience, 'patienceMs'> {
   readonly signal: AbortSignal;
   readonly onUpdate?: (update: StreamUpdate) => void;
 }
@@ -26,15 +23,28 @@ export interface StreamOptions {
 export async function streamReply(
   endpoint: Endpoint,
   body: RequestBody,
-  { signal, onUpdate }: StreamOptions,
+  { signal, patienceMs, onUpdate }: StreamOptions,
 ): Promise<RawReply> {
-  const assembler = new ReplyAssembler();
+  let assembler = new ReplyAssembler();
+  const onBusy = (until?: number): void => {
+    // Its clock must not count the wait as reading.
+    assembler = new ReplyAssembler();
+    onUpdate?.({ kind: 'busy', until });
+  };
   try {
-    const response = await postWhenFree(endpoint, body, signal);
+    const post = (): Promise<Response> => postCompletion(endpoint, body, signal);
+    const response = await whenFree(post, { signal, patienceMs, onBusy }).catch((error: unknown) => {
+      throw requestFailure(endpoint, error);
+    });
     for await (const chunk of chunksOf(endpoint, response, assembler)) {
       signal.throwIfAborted();
-      if (chunk.prompt_progress) onUpdate?.({ kind: 'progress', ...chunk.prompt_progress });
-      if (assembler.add(chunk)) onUpdate?.({ kind: 'parts', parts: assembler.parts() });
+      const grew = assembler.add(chunk);
+      const speed = assembler.speedSoFar();
+      if (grew) onUpdate?.({ kind: 'parts', parts: assembler.parts(), speed });
+      else if (chunk.prompt_progress) {
+        const { processed, total } = chunk.prompt_progress;
+        onUpdate?.({ kind: 'progress', processed, total, speed });
+      }
     }
     signal.throwIfAborted();
   } catch (error) {
@@ -47,26 +57,6 @@ export async function streamReply(
     throw streamBroken(endpoint, `ended with the finish reason "${reply.finishReason}"`);
   }
   return reply;
-}
-
-/** The one case for a retry is a busy server that says when to come back; any other failure would repeat. */
-async function postWhenFree(endpoint: Endpoint, body: RequestBody, signal: AbortSignal): Promise<Response> {
-  for (let retries = 0; ; retries++) {
-    try {
-      return await postCompletion(endpoint, body, signal);
-    } catch (error) {
-      const wait = requestedWaitMs(error);
-      if (wait > MAX_BUSY_WAIT_MS || retries === MAX_BUSY_RETRIES) throw requestFailure(endpoint, error);
-      await sleep(wait, undefined, { signal });
-    }
-  }
-}
-
-function requestedWaitMs(error: unknown): number {
-  const header = error instanceof Refusal && error.status === 429 && error.headers['retry-after'];
-  if (!header) return Infinity;
-  const wait = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
-  return Number.isNaN(wait) ? Infinity : Math.max(wait, 0);
 }
 
 async function* chunksOf(

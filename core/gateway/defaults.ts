@@ -1,5 +1,5 @@
 import type { ModelFacts } from './servers/profile';
-import type { Help, ModelPreferences, ModelSetup, Server } from './setup';
+import type { Help, ModelPreferences, ModelSetup, Protocol, Server } from './setup';
 
 /** Assumed when neither server nor user gives a window: the smallest that servers commonly run with. */
 export const CAUTIOUS_WINDOW = 4096;
@@ -19,7 +19,8 @@ export function completeSetup(
   const name = baseName(server.kind === 'embedded' ? server.modelFile : model);
   const size = facts.parameters ?? parametersInName(name) ?? Infinity;
   const help = preferences.help ?? (size < GUIDED_BELOW_PARAMETERS ? 'guided' : 'standard');
-  const { protocol = 'auto', thinking = false } = preferences;
+  const { protocol = 'auto' } = preferences;
+  const thinking = preferences.thinking === true && facts.canThink !== false;
   const sampling = defaultSampling(name, help, thinking);
   const topK = preferences.topK ?? sampling.topK;
   const presencePenalty = preferences.presencePenalty ?? sampling.presencePenalty;
@@ -29,7 +30,7 @@ export function completeSetup(
     model,
     // Past its real window a server may drop messages without a word, so a preference can only lower it.
     window: Math.min(preferences.window ?? facts.window ?? CAUTIOUS_WINDOW, facts.window ?? Infinity),
-    protocol: protocol !== 'auto' ? protocol : facts.hasTools === false ? 'text' : 'native',
+    protocol: protocol === 'auto' ? bestProtocol(server, facts, help) : protocol,
     help,
     temperature: preferences.temperature ?? sampling.temperature,
     topP: preferences.topP ?? sampling.topP,
@@ -38,7 +39,21 @@ export function completeSetup(
     ...(maxOutput !== undefined && { maxOutput }),
     thinking,
     keepReasoning: preferences.keepReasoning ?? needsReasoning(name, facts.template),
+    ...(preferences.constrain !== undefined && { constrain: preferences.constrain }),
+    ...(facts.hasTools === false && { lacksTools: true }),
+    ...(facts.cloud !== undefined && { cloud: facts.cloud }),
   };
+}
+
+/**
+ * A model that can use tools keeps those of its template. A weak one does best when it answers before it is
+ * offered any, which those do not allow, so it gives them up wherever the server can constrain another kind of call.
+ */
+function bestProtocol({ kind }: Server, { hasTools }: ModelFacts, help: Help): Protocol {
+  const canConstrain = kind !== 'generic' && kind !== 'lmstudio';
+  if (hasTools !== false && !(help === 'guided' && canConstrain)) return 'native';
+  // Ollama takes no grammar, only a schema for the whole reply.
+  return kind === 'ollama' ? 'constrained' : 'text';
 }
 
 /** The largest size in a name: 35 billion for `35B-A3B`, 56 billion for `8x7B`. */

@@ -1,19 +1,24 @@
+import { escape } from 'node:querystring';
 import * as z from 'zod';
 import { messageOf, ReinsError, systemCode } from '../errors';
 import { parseJson } from '../json';
 import { apiRoot } from './address';
+import { requestedWaitMs } from './busy';
+import { routeTo } from './network';
 import type { Endpoint } from './setup';
 import { Refusal } from './transport';
 
 const MAX_QUOTE_LENGTH = 600;
 const CHECK_ADDRESS = 'Check the base URL: it usually ends in /v1, as in http://127.0.0.1:8080/v1.';
 const SET_KEY = 'Give the right key: in REINS_API_KEY, or in the editor with "Reins: Set API Key".';
+const PROXY_LOGIN = 'The proxy wants a login. Put it in the variable, as in http://user:password@proxy:3128.';
 
 const OVERFLOW =
   /exceed_context_size|context_length_exceeded|maximum (context|model) length|context overflow|(exceeds?|greater than|larger than|longer than) .{0,40}context/i;
 const NO_TOOLS = /not support tools|enable-auto-tool-choice|tool-call-parser|requires --jinja/i;
 const NO_MODEL =
   /model_not_found|\bmodel\b.{0,200}(not found|does not exist|not loaded)|no models? loaded|(invalid|unknown|no such) model(?! architecture)/i;
+const NO_GRAMMAR = /grammar|structural.?tag|response_format|structured.output|json.?schema|guided.decoding/i;
 const NO_ROUTE = /unexpected endpoint/i;
 
 /** The request did not fit the window. The numbers are the server's, where it gave them. */
@@ -83,7 +88,7 @@ export function requestFailure(endpoint: Endpoint, error: unknown): ReinsError {
   if (error instanceof ReinsError) return error;
   if (error instanceof Refusal) return refusalFailure(endpoint, error);
   const code = systemCode(error);
-  if (code === 'ERR_INVALID_CHAR') {
+  if (code === 'ERR_INVALID_CHAR' || messageOf(error) === 'invalid authorization header') {
     return new ReinsError('unauthorized', 'The API key has characters that cannot be sent.', SET_KEY);
   }
   if (code?.startsWith('HPE_') || code === 'EPROTO') {
@@ -93,20 +98,33 @@ export function requestFailure(endpoint: Endpoint, error: unknown): ReinsError {
       'Check the port of the base URL, and whether it should begin with http or https.',
     );
   }
-  const reason = code === 'ABORT_ERR' ? 'it took too long' : (code ?? quote(endpoint, messageOf(error)));
-  return new ReinsError(
-    'server_down',
-    `Could not get an answer from ${nameOf(endpoint)} (${reason}).`,
-    /CERT|SIGNATURE/.test(reason)
-      ? 'Name the file of its certificate authority in NODE_EXTRA_CA_CERTS.'
-      : 'Start the server, or check its address, then retry.',
-  );
+  const timedOut = code === 'ABORT_ERR' || (error instanceof Error && error.name === 'TimeoutError');
+  // undici's codes say less than its messages.
+  const telling = code?.startsWith('UND_') ? undefined : code;
+  const reason = timedOut ? 'it took too long' : (telling ?? quote(endpoint, messageOf(error)));
+  const cause = `Could not get an answer from ${nameOf(endpoint)} (${reason}).`;
+  return new ReinsError('server_down', cause, connectionCure(reason, proxyOf(endpoint) !== undefined));
 }
 
-function refusalFailure(endpoint: Endpoint, { status, headers, body }: Refusal): ReinsError {
+function connectionCure(reason: string, isProxied: boolean): string {
+  if (/ALTNAME|EXPIRED|NOT_YET_VALID/.test(reason)) {
+    return 'Its certificate is out of date or for another name. Use the name in it, or have it renewed.';
+  }
+  if (/CERT|SIGNATURE/.test(reason)) {
+    return 'Name the file of its certificate authority in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE.';
+  }
+  if (!isProxied) return 'Start the server, or check its address, then retry.';
+  return /\b407\b|authenticat/i.test(reason)
+    ? PROXY_LOGIN
+    : 'Check the server and the proxy (HTTPS_PROXY, HTTP_PROXY, ALL_PROXY), or name the server in NO_PROXY.';
+}
+
+function refusalFailure(endpoint: Endpoint, refusal: Refusal): ReinsError {
+  const { status, headers, body } = refusal;
   const words = isHtml(body) ? 'an HTML page' : quote(endpoint, said(body));
   const cause = `HTTP ${status} from ${nameOf(endpoint)}${words && `: ${words}`}.`;
   if (status === 401 || status === 403) return new ReinsError('unauthorized', cause, SET_KEY);
+  if (status === 407) return new ReinsError('server_down', cause, PROXY_LOGIN);
   if (headers.location !== undefined && status < 400) {
     return new ReinsError(
       'not_openai',
@@ -116,11 +134,16 @@ function refusalFailure(endpoint: Endpoint, { status, headers, body }: Refusal):
   }
   const known = isHtml(body) ? undefined : recognize(endpoint, body);
   if (known) return known;
+  const waitMs = requestedWaitMs(refusal);
+  if (status === 429 || waitMs !== undefined) {
+    const wait = waitMs ? `It asks for ${Math.ceil(waitMs / 1000)} s. Wait` : 'Wait';
+    const code = status === 429 ? 'server_error' : 'server_down';
+    return new ReinsError(code, cause, `The server is busy. ${wait}, then retry.`);
+  }
   if (status >= 502 && status <= 504) {
     const cure = 'The server is down or still loading its model. Wait until it is ready, then retry.';
     return new ReinsError('server_down', cause, cure);
   }
-  if (status === 429) return new ReinsError('server_error', cause, 'The server is busy. Wait, then retry.');
   if (status === 404 || status === 405 || isHtml(body))
     return new ReinsError('not_openai', cause, CHECK_ADDRESS);
   return new ReinsError('server_error', cause, 'Look in the log of the server for the reason, then retry.');
@@ -152,6 +175,13 @@ function recognize(endpoint: Endpoint, body: string): ReinsError | undefined {
       'Download or load it there (in Ollama: ollama pull NAME), or choose another model.',
     );
   }
+  if (NO_GRAMMAR.test(clues)) {
+    return new ReinsError(
+      'grammar_unsupported',
+      `The server cannot hold calls to a grammar: ${words}.`,
+      'Update the server, or set "constrain" to false for this model.',
+    );
+  }
   return NO_ROUTE.test(clues) ? notOpenAi(endpoint, words) : undefined;
 }
 
@@ -174,8 +204,11 @@ function said(body: string): string {
 
 /** Makes a server's text fit for a message: one short line, with no control characters and no key. */
 function quote({ apiKey }: Endpoint, text: string): string {
-  const key = apiKey?.trim();
-  const line = (key ? text.replaceAll(key, '[key]') : text).replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  const key = apiKey?.trim() ?? '';
+  // A server that repeats the key may do so inside JSON or a URL.
+  const spellings = new Set([key, JSON.stringify(key).slice(1, -1), key.replaceAll('/', '\\/'), escape(key)]);
+  const masked = key ? [...spellings].reduce((rest, each) => rest.replaceAll(each, '[key]'), text) : text;
+  const line = masked.replace(/[\s\p{Cc}]+/gu, ' ').trim();
   return line.length > MAX_QUOTE_LENGTH ? `${line.slice(0, MAX_QUOTE_LENGTH)}…` : line.replace(/\.$/, '');
 }
 
@@ -183,6 +216,14 @@ function isHtml(body: string): boolean {
   return body.trimStart().startsWith('<');
 }
 
-function nameOf({ baseUrl, socketPath }: Endpoint): string {
-  return socketPath ? 'the embedded engine' : `the server at ${apiRoot(baseUrl)}`;
+function nameOf(endpoint: Endpoint): string {
+  if (endpoint.socketPath) return 'the embedded engine';
+  const proxy = proxyOf(endpoint);
+  return `the server at ${apiRoot(endpoint.baseUrl)}${proxy ? ` through the proxy ${proxy}` : ''}`;
+}
+
+/** Its host alone: the rest may hold a password. */
+function proxyOf({ baseUrl }: Endpoint): string | undefined {
+  const route = routeTo(new URL(apiRoot(baseUrl)));
+  return route.via === 'proxy' ? route.proxy.host : undefined;
 }

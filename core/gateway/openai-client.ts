@@ -1,9 +1,8 @@
-import type { IncomingMessage } from 'node:http';
 import type { OpenAI } from 'openai';
 import { apiRoot } from './address';
 import { notOpenAi, streamBroken } from './failures';
 import type { Endpoint } from './setup';
-import { readBytes, send } from './transport';
+import { type Incoming, readBytes, send } from './transport';
 import type { RequestBody } from './wire';
 
 /** The longest delay that a timer takes: 24 days. */
@@ -17,11 +16,17 @@ export async function postCompletion(
   body: RequestBody,
   signal: AbortSignal,
 ): Promise<Response> {
-  const client = await createClient(endpoint, signal);
+  let sent: Promise<Incoming> | undefined;
+  const client = await createClient(
+    endpoint,
+    (url, json) => (sent = send(endpoint, { url, body: json, signal })),
+  );
   try {
     return await client.post('/chat/completions', { body, signal }).asResponse();
   } catch (error) {
-    throw error instanceof Error && error.cause !== undefined ? error.cause : error;
+    // The client replaces whatever sounds like a timeout or an abort with an error of its own.
+    await sent;
+    throw error;
   }
 }
 
@@ -57,7 +62,10 @@ async function* eventsOf(endpoint: Endpoint, response: Response): AsyncGenerator
   }
 }
 
-async function createClient(endpoint: Endpoint, signal: AbortSignal): Promise<OpenAI> {
+async function createClient(
+  endpoint: Endpoint,
+  post: (url: string, json: string) => Promise<Incoming>,
+): Promise<OpenAI> {
   const { OpenAI } = await import('openai');
   // No option overrides this variable, and a malformed one makes the constructor throw.
   const customHeaders = process.env.OPENAI_CUSTOM_HEADERS;
@@ -76,7 +84,7 @@ async function createClient(endpoint: Endpoint, signal: AbortSignal): Promise<Op
       fetch: async (url, init) => {
         if (typeof url !== 'string' || typeof init?.body !== 'string')
           throw new TypeError('Not a JSON request.');
-        return toResponse(await send(endpoint, { url, body: init.body, signal }));
+        return toResponse(await post(url, init.body));
       },
     });
   } finally {
@@ -84,7 +92,7 @@ async function createClient(endpoint: Endpoint, signal: AbortSignal): Promise<Op
   }
 }
 
-function toResponse(message: IncomingMessage): Response {
+function toResponse({ headers, body: message }: Incoming): Response {
   const source = readBytes(message);
   const body = new ReadableStream<Uint8Array>({
     async pull(controller): Promise<void> {
@@ -94,5 +102,5 @@ function toResponse(message: IncomingMessage): Response {
     },
     cancel: () => void message.destroy(),
   });
-  return new Response(body, { headers: { 'content-type': message.headers['content-type'] ?? '' } });
+  return new Response(body, { headers: { 'content-type': headers['content-type'] ?? '' } });
 }

@@ -32,12 +32,18 @@ export const modelSetupSchema = z.object({
   thinking: z.boolean(),
   /** The template needs earlier reasoning sent back. */
   keepReasoning: z.boolean(),
+  /** False: do not ask the server to hold calls to a grammar. */
+  constrain: z.boolean().optional(),
+  /** The server has shown that it takes no native calls for this model. */
+  lacksTools: z.boolean().optional(),
+  /** The address to which the server hands requests on, as Ollama does for a cloud model. */
+  cloud: z.string().optional(),
 });
 export type ModelSetup = z.infer<typeof modelSetupSchema>;
 
 /** What a user may set for one model. The rest is learned from the server, or has a default. */
 export const modelPreferencesSchema = modelSetupSchema
-  .omit({ server: true, model: true })
+  .omit({ server: true, model: true, lacksTools: true, cloud: true })
   .extend({ protocol: z.enum(['auto', ...protocolSchema.options]) })
   .partial();
 export type ModelPreferences = z.infer<typeof modelPreferencesSchema>;

@@ -1,4 +1,5 @@
 import { CAUTIOUS_WINDOW } from './defaults';
+import { destinationOf } from './destination';
 import type { ModelPreferences, ModelSetup, Server } from './setup';
 
 /** Below this, a few files and an answer no longer fit together. */
@@ -7,9 +8,14 @@ const ADVISED_WINDOW = 16_384;
 
 /** What works against the user in a setup, each with its cure. `preferences` is what they asked for. */
 export function setupWarnings(setup: ModelSetup, preferences: ModelPreferences = {}): string[] {
-  return [windowWarning(setup, preferences.window), privacyWarning(setup.server)].filter(
-    (warning) => warning !== undefined,
-  );
+  return [
+    windowWarning(setup, preferences.window),
+    toolsWarning(setup),
+    preferences.thinking && !setup.thinking
+      ? `${setup.model} cannot think, so it answers directly.`
+      : undefined,
+    privacyWarning(setup),
+  ].filter((warning) => warning !== undefined);
 }
 
 function windowWarning({ server, window }: ModelSetup, wanted?: number): string | undefined {
@@ -18,7 +24,7 @@ function windowWarning({ server, window }: ModelSetup, wanted?: number): string 
   }
   if (window >= ROOMY_WINDOW) return undefined;
   if (server.kind === 'generic' && wanted === undefined && window === CAUTIOUS_WINDOW) {
-    return `The server gave no larger window, so ${window} tokens are assumed. If it has more, set the window of this model (--context).`;
+    return `The server gave no larger window, so ${window} tokens are assumed. If it has more, set this model's window (in the terminal: --context).`;
   }
   const cure =
     wanted === undefined ? howToWiden(server, ADVISED_WINDOW) : 'Raise or remove the window that you set.';
@@ -42,10 +48,29 @@ function howToWiden({ kind }: Server, tokens: number): string {
   }
 }
 
-function privacyWarning(server: Server): string | undefined {
-  if (server.kind === 'embedded') return undefined;
-  const { protocol, hostname } = new URL(server.baseUrl);
-  if (protocol === 'https:' || /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(hostname))
-    return undefined;
-  return `Your code and any key travel to ${hostname} unencrypted. Unless you trust that network, use https or an SSH tunnel.`;
+const HOW_TO_GET_TOOLS: Record<Server['kind'], string> = {
+  ollama: 'pull a model that Ollama tags with "tools"',
+  'llama.cpp': 'choose a model whose template has tools, and start llama-server with --jinja',
+  vllm: 'restart vLLM with --enable-auto-tool-choice and --tool-call-parser',
+  lmstudio: 'choose a model that LM Studio marks as trained for tool use',
+  embedded: 'choose a model whose template has tools',
+  generic: 'turn on tool calling in the server, or choose another model',
+};
+
+function toolsWarning({ server, model, protocol, lacksTools }: ModelSetup): string | undefined {
+  if (!lacksTools) return undefined;
+  const cure = HOW_TO_GET_TOOLS[server.kind];
+  return protocol === 'native'
+    ? `${model} cannot call tools natively here, so it will be offered none. Set the protocol to "auto", or ${cure}.`
+    : `${model} cannot call tools natively here, so Reins describes them in words. For better calls, ${cure}.`;
+}
+
+function privacyWarning(setup: ModelSetup): string | undefined {
+  const destination = destinationOf(setup);
+  if (destination && !destination.encrypted) {
+    return `Your code and any key travel to ${destination.host} unencrypted. Unless you trust that network, use https or an SSH tunnel.`;
+  }
+  return destination && setup.cloud !== undefined
+    ? `${setup.model} is a cloud model: Ollama sends your code to ${destination.host}. To keep it here, choose a model that you have pulled.`
+    : undefined;
 }

@@ -4,6 +4,7 @@ export const wireMessageSchema = z.object({
   role: z.enum(['system', 'user', 'assistant', 'tool']),
   content: z.string(),
   reasoning_content: z.string().optional(),
+  reasoning: z.string().optional(),
   tool_calls: z
     .array(
       z.object({
@@ -51,6 +52,8 @@ export interface RawReply {
 
 /** What happens while a reply is awaited. */
 export type StreamUpdate =
-  | { readonly kind: 'progress'; readonly processed: number; readonly total: number }
+  | { readonly kind: 'progress'; readonly processed: number; readonly total: number; readonly speed: Speed }
   /** The reply so far. */
-  | { readonly kind: 'parts'; readonly parts: readonly RawPart[] };
+  | { readonly kind: 'parts'; readonly parts: readonly RawPart[]; readonly speed: Speed }
+  /** The server is tried again at this time. Without one, the wait is over. */
+  | { readonly kind: 'busy'; readonly until?: number };

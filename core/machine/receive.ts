@@ -2,10 +2,14 @@
 import { streamReply } from '../gateway/client';
 import { previewBlocks } from '../gateway/normalize';
 import { PROTOCOLS } from '../gateway/protocols';
+import { unlessTruncated } from '../gateway/truncation';
 import type { RawPart, RawReply, RequestBody, StreamUpdate } from '../gateway/wire';
+import { uses } from '../policy/aids';
 import { withoutLoop } from '../policy/progress';
 import type { Environment } from './environment';
 import type { Recorder } from './recorder';
+import type { Settings } from './settings';
+import type { Activity } from './views';
 
 export async function receive(
   recorder: Recorder,
@@ -13,43 +17,65 @@ export async function receive(
   body: RequestBody,
   signal: AbortSignal,
 ): Promise<RawReply> {
-  const { model } = recorder.state.settings;
+  const { settings, lastRequest } = recorder.state;
   const startedAt = Date.now();
   const looping = new AbortController();
   let beforeLoop: RawPart[] | undefined;
 
   function onUpdate(update: StreamUpdate): void {
-    const heard = { startedAt, heardAt: Date.now() };
-    if (update.kind === 'progress') {
-      recorder.show({ ...heard, progress: { processed: update.processed, total: update.total }, blocks: [] });
-      return;
-    }
-    recorder.show({
-      ...heard,
-      // Worked out when a host draws it, not for every token.
-      get blocks() {
-        return previewBlocks(PROTOCOLS[model.protocol].unwrap(update.parts));
-      },
-    });
-    // A weak model that has begun to loop goes on to the output limit. A strong one may mean its repeats.
-    beforeLoop ??= model.help === 'guided' ? partsBeforeLoop(update.parts) : undefined;
+    recorder.show(activityOf(update, settings, startedAt));
+    if (update.kind === 'parts') beforeLoop = partsBeforeLoop(update.parts, settings);
     if (beforeLoop) looping.abort();
   }
 
   recorder.show({ startedAt, heardAt: startedAt, blocks: [] });
-  const endpoint = await unlessAborted(environment.endpointFor(model.server), signal);
-  try {
-    return await streamReply(endpoint, body, { signal: AbortSignal.any([signal, looping.signal]), onUpdate });
-  } catch (error) {
+  const endpoint = await unlessAborted(environment.endpointFor(settings.model.server), signal);
+  const options = { signal: AbortSignal.any([signal, looping.signal]), onUpdate };
+  const reply = await streamReply(endpoint, body, options).catch((error: unknown): RawReply => {
     if (!beforeLoop || signal.aborted) throw error;
-    return { parts: beforeLoop, finishReason: 'length' };
+    return { parts: beforeLoop, finishReason: 'loop' };
+  });
+  return unlessAborted(unlessTruncated(endpoint, settings.model, lastRequest?.estimated ?? 0, reply), signal);
+}
+
+function activityOf(update: StreamUpdate, { model }: Settings, startedAt: number): Activity {
+  const heard = { startedAt, heardAt: Date.now() };
+  switch (update.kind) {
+    case 'busy':
+      return { ...heard, busyUntil: update.until, blocks: [] };
+    case 'progress': {
+      const { processed, total, speed } = update;
+      return { ...heard, progress: { processed, total }, speed, blocks: [] };
+    }
+    case 'parts':
+      return {
+        ...heard,
+        speed: update.speed,
+        // Worked out when a host draws it, not for every token.
+        get blocks() {
+          return previewBlocks(PROTOCOLS[model.protocol].unwrap(update.parts));
+        },
+      };
   }
 }
 
-function partsBeforeLoop(parts: readonly RawPart[]): RawPart[] | undefined {
+/** A model that has begun to loop goes on to the output limit. A strong one may mean its repeats in code. */
+function partsBeforeLoop(parts: readonly RawPart[], settings: Settings): RawPart[] | undefined {
   const last = parts.at(-1);
-  const text = last?.channel === 'text' ? withoutLoop(last.text) : undefined;
-  return text === undefined ? undefined : [...parts.slice(0, -1), { channel: 'text', text }];
+  if (last?.channel !== 'text' || !uses(settings, 'progress')) return undefined;
+  const isWeak = settings.model.help === 'guided';
+  const text = withoutLoop(last.text, isWeak ? 'weak' : 'strong');
+  if (text === undefined || (!isWeak && endsInCode(text))) return undefined;
+  return [...parts.slice(0, -1), { channel: 'text', text }];
+}
+
+/** In an open code fence or call. */
+function endsInCode(text: string): boolean {
+  return (
+    text.split('```').length % 2 === 0 ||
+    text.lastIndexOf('<tool_call>') > text.lastIndexOf('</tool_call>') ||
+    /^\s*\{\s*"name"/.test(text)
+  );
 }
 
 /** Loading a model can take minutes, and Stop must not wait for it. */

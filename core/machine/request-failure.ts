@@ -22,22 +22,33 @@ export function abandonment(state: State, activity: Activity | undefined, error:
   const { code, cause, cure } = failureOf(error);
   const reported = error instanceof OverflowError ? error.promptTokens : undefined;
   const revealed = revealedBy(error, state.settings.model);
-  const advice = revealed?.protocol
-    ? `This session now uses the text protocol: retry. Otherwise: ${cure}`
-    : cure;
+  const advice = revealed ? `${revealed.remedy}: retry. Otherwise: ${cure}` : cure;
   return [
     { ...abandoned, reason: cause, reported },
-    ...(revealed ? [corrected(state, revealed)] : []),
+    ...(revealed ? [corrected(state, revealed.setup)] : []),
     ...failure(state, { code, cause, cure: advice }),
   ];
 }
 
+interface Revelation {
+  readonly setup: Partial<ModelSetup>;
+  readonly remedy: string;
+}
+
 /** What a server's refusal says about it that discovery could not see. */
-function revealedBy(error: unknown, { window, protocol }: ModelSetup): Partial<ModelSetup> | undefined {
-  if (error instanceof OverflowError && error.window !== undefined && error.window < window)
-    return { window: error.window };
-  return failureOf(error).code === 'tools_unsupported' && protocol === 'native'
-    ? { protocol: 'text' }
+function revealedBy(error: unknown, { window, protocol, constrain }: ModelSetup): Revelation | undefined {
+  if (error instanceof OverflowError && error.window !== undefined && error.window < window) {
+    return { setup: { window: error.window }, remedy: `This session now keeps to ${error.window} tokens` };
+  }
+  const { code } = failureOf(error);
+  if (code === 'tools_unsupported' && protocol === 'native') {
+    return {
+      setup: { protocol: 'text', lacksTools: true },
+      remedy: 'This session now uses the text protocol',
+    };
+  }
+  return code === 'grammar_unsupported' && constrain !== false
+    ? { setup: { constrain: false }, remedy: 'This session now asks for no grammar' }
     : undefined;
 }
 

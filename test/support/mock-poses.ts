@@ -55,12 +55,13 @@ function llamaCpp({ model, window, tools, parameters }: Pose): Routes {
   };
 }
 
-function ollama({ model, window, tools, parameters }: Pose): Routes {
+function ollama(pose: Pose): Routes {
+  const { model, tools, parameters } = pose;
   let loaded = false;
   return {
     ...modelList({ id: model, owned_by: 'library' }),
     'GET /api/version': () => ok({ version: '0.15.0' }),
-    'GET /api/ps': () => ok({ models: loaded ? [{ name: model, model, context_length: window }] : [] }),
+    'GET /api/ps': () => ok({ models: loaded ? [{ name: model, model, context_length: pose.window }] : [] }),
     'POST /api/generate': () => {
       loaded = true;
       return ok({ model, done: true, done_reason: 'load' });

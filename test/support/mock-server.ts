@@ -48,6 +48,8 @@ export interface RecordedRequest {
 export interface MockOptions extends Partial<Pose> {
   /** Refuse requests that lack this key. */
   apiKey?: string;
+  /** Leave warm-ups unanswered until `release()`. */
+  holdWarmUps?: boolean;
   /** Listen on this socket instead of a loopback port. */
   socketPath?: string;
   /** Answers for `METHOD /path`, in place of those of the pose. */
@@ -61,6 +63,8 @@ const UNSCRIPTED: PlainAnswer = { status: 500, body: { error: { message: 'The mo
 export class MockServer {
   /** The chat requests, in order. */
   readonly requests: RecordedRequest[] = [];
+  /** Requests for one token, which only fill the cache. They use up no scripted reply. */
+  readonly warmUps: RecordedRequest[] = [];
   /** Every request, those for metadata too. */
   readonly traffic: RecordedRequest[] = [];
   readonly pose: Pose;
@@ -125,6 +129,11 @@ export class MockServer {
     return this.requests[count - 1]!;
   }
 
+  async warmed(count = 1): Promise<RecordedRequest> {
+    while (this.warmUps.length < count) await once(this.signals, 'request');
+    return this.warmUps[count - 1]!;
+  }
+
   /** Lets one held turn go on, now or when it gets there. */
   release(): void {
     this.releases++;
@@ -164,6 +173,12 @@ export class MockServer {
   }
 
   private async chat(request: RecordedRequest, response: ServerResponse): Promise<void> {
+    if (request.body.stream && request.body.max_tokens === 1) {
+      this.warmUps.push(request);
+      this.signals.emit('request');
+      const hold = this.options.holdWarmUps ? 'start' : undefined;
+      return this.play({ text: 'I', finishReason: 'length', hold }, request, response);
+    }
     const next = this.script.shift() ?? this.fallback;
     this.requests.push(request);
     this.signals.emit('request');

@@ -6,6 +6,7 @@ import { type Piece, Scanner } from './scanner';
 import { Toolbox, type Vocabulary } from './toolbox';
 
 const MAX_CALLS = 64;
+const CUT_SHORT = ['length', 'loop'];
 
 /** The end of a stream that may grow into a marker, a fence or a call. */
 const UNFINISHED = /(?:<\|channel\|>[^{\n]*|<[^\s<>]*(?: name[^<>\n]*)?|\[[\w/]*|\{+\s*|`+\w*|^[a-z]+_\w*)$/;
@@ -30,7 +31,7 @@ export function normalize(reply: RawReply, tools: readonly CallShape[]): Block[]
       if (piece.kind !== 'attempt') blocks.push(...tidy(piece));
       // Each call may come twice, once in each channel.
       else if (++attempts <= 2 * MAX_CALLS + 1) {
-        const block = judge(piece.attempt, toolbox, reply.finishReason === 'length');
+        const block = judge(piece.attempt, toolbox, CUT_SHORT.includes(reply.finishReason));
         blocks.push(block);
         if (part.channel === 'call') native.add(block);
       }

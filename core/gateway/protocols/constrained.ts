@@ -1,36 +1,41 @@
-import type { Part } from '../../context/projection';
+import { type Part, partsOfTurn } from '../../context/projection';
+import { allowedTools } from '../constraints';
+import type { AllowedTool } from '../constraints/call-grammar';
 import type { RawPart } from '../wire';
 import { joined, type ProtocolCodec } from './protocol';
-import { plainMessages, signatureOf } from './text';
+import { signatureOf } from './signature';
+import { plainMessages } from './text';
 
-/** Has the server hold the reply to a schema: one call of an offered tool, or an answer. */
+/**
+ * Has the server hold the reply to a schema: one call of an offered tool, or an answer.
+ * Until tools are offered, replies are free text, and they stay so in the history.
+ */
 export const constrained: ProtocolCodec = {
   describe: signatureOf,
   instructions:
     'Reply with one JSON object: {"name": "tool_name", "arguments": {"key": "value"}} to use a tool, or {"answer": "text"} to answer. Tools:',
   unwrap: (parts) => parts.map(unwrapAnswer),
-  render: (conversation) => ({
-    messages: plainMessages(conversation, ({ parts, exchanges }) =>
-      exchanges.length > 0
+  render(conversation, { constrain = true }) {
+    const { turns } = conversation;
+    const tools = allowedTools(conversation);
+    const offeredAt =
+      tools.length === 0 ? Infinity : turns.findIndex((turn) => partsOfTurn(turn).some(isTool));
+    const messages = plainMessages(conversation, ({ parts, exchanges }, index) =>
+      exchanges.length > 0 || index < offeredAt
         ? [...parts, ...exchanges.map(({ call }) => call)]
         : [{ item: parts[0]?.item, text: JSON.stringify({ answer: joined(parts) }) }],
-    ),
-    parameters: {
-      response_format: {
-        type: 'json_schema',
-        json_schema: { name: 'reply', schema: replySchema(conversation.tools) },
-      },
-    },
-  }),
+    );
+    const format = { type: 'json_schema', json_schema: { name: 'reply', schema: replySchema(tools) } };
+    return { messages, parameters: constrain && tools.length > 0 ? { response_format: format } : {} };
+  },
 };
 
-function replySchema(tools: readonly Part[]): unknown {
-  const calls = tools.map(({ item }) =>
-    closedObject({
-      name: { const: item?.label },
-      arguments: { ...item?.metadata.parameters, additionalProperties: false },
-    }),
-  );
+function isTool({ item }: Part): boolean {
+  return item?.kind === 'tool';
+}
+
+function replySchema(tools: readonly AllowedTool[]): unknown {
+  const calls = tools.map(({ name, shape }) => closedObject({ name: { const: name }, arguments: shape }));
   return { anyOf: [closedObject({ answer: { type: 'string' } }), ...calls] };
 }
 

@@ -14,7 +14,8 @@ export interface RenderedRequest {
 }
 
 export function renderRequest(setup: ModelSetup, conversation: Conversation): RenderedRequest {
-  const { messages, parameters } = PROTOCOLS[setup.protocol].render(conversation);
+  const { messages: rendered, parameters } = PROTOCOLS[setup.protocol].render(conversation, setup);
+  const messages = rendered.map((each) => withReasoningField(each, setup));
   const body: RequestBody = {
     model: setup.model,
     messages: messages.map(({ message }) => message),
@@ -36,6 +37,13 @@ export function renderRequest(setup: ModelSetup, conversation: Conversation): Re
 export function answerRoom({ window, maxOutput, help }: ModelSetup): number {
   if (maxOutput === undefined) return Math.min(4096, Math.floor(window / 4));
   return Math.min(maxOutput, Math.floor(window / (help === 'guided' ? 4 : 2)));
+}
+
+/** Ollama reads earlier reasoning from `reasoning` only, and vLLM from one field or the other, by version. */
+function withReasoningField(rendered: Rendered, { server }: ModelSetup): Rendered {
+  const { message } = rendered;
+  if (message.reasoning_content === undefined || !['ollama', 'vllm'].includes(server.kind)) return rendered;
+  return { ...rendered, message: { ...message, reasoning: message.reasoning_content } };
 }
 
 function serverParameters({ server, thinking }: ModelSetup): Record<string, unknown> {

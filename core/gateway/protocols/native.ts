@@ -1,21 +1,31 @@
 import { type Exchange, type ModelTurn, type Part, type Turn, withNote } from '../../context/projection';
-import { plain, type ProtocolCodec, type Rendered, toolSpecSchema, withReasoning } from './protocol';
+import {
+  plain,
+  type ProtocolCodec,
+  type Rendered,
+  type ToolSpec,
+  toolSpecSchema,
+  withReasoning,
+} from './protocol';
 
 /** Sends `tools`, and lets the model's own template do the rest. */
 export const native: ProtocolCodec = {
   describe: (tool) => JSON.stringify(tool),
   instructions: '',
   unwrap: (parts) => parts,
-  render({ system, tools, turns }) {
+  render({ system, tools, turns }, { server, constrain = true }) {
     const messages = system.length > 0 ? [plain('system', system)] : [];
     for (const turn of turns) append(messages, turn);
-    return { messages, parameters: tools.length > 0 ? { tools: tools.map(wireTool) } : {} };
+    // llama.cpp and the engine make a grammar of the tools unasked; vLLM only of strict ones.
+    const extra = constrain && server.kind === 'vllm' ? { strict: true } : {};
+    const offered = tools.map((tool) => ({ type: 'function', function: { ...wireTool(tool), ...extra } }));
+    return { messages, parameters: offered.length > 0 ? { tools: offered } : {} };
   },
 };
 
-function wireTool({ item }: Part): unknown {
+function wireTool({ item }: Part): ToolSpec {
   const tool = toolSpecSchema.parse(JSON.parse(item?.content ?? ''));
-  return { type: 'function', function: { ...tool, description: withNote(tool.description, item?.note) } };
+  return { ...tool, description: withNote(tool.description, item?.note) };
 }
 
 /** Mistral's templates refuse a user message straight after a tool result. */

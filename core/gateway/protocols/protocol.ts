@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { argumentsSchema } from '../../context/item';
 import type { Conversation, Part } from '../../context/projection';
+import type { ModelSetup } from '../setup';
 import type { RawPart, WireMessage } from '../wire';
 
 export const toolSpecSchema = z.object({
@@ -22,7 +23,10 @@ export interface ProtocolCodec {
   describe(tool: ToolSpec): string;
   /** How to call, for the system prompt. */
   readonly instructions: string;
-  render(conversation: Conversation): { messages: Rendered[]; parameters: Record<string, unknown> };
+  render(
+    conversation: Conversation,
+    setup: ModelSetup,
+  ): { messages: Rendered[]; parameters: Record<string, unknown> };
   /** Takes off the protocol's own wrapping, from a whole reply or a growing one, before normalization. */
   unwrap(parts: readonly RawPart[]): readonly RawPart[];
 }

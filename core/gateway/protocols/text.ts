@@ -1,6 +1,7 @@
-import * as z from 'zod';
 import type { Conversation, ModelTurn, Part } from '../../context/projection';
-import { plain, type ProtocolCodec, type Rendered, type ToolSpec, withReasoning } from './protocol';
+import { allowedTools, taggedCallParameters } from '../constraints';
+import { plain, type ProtocolCodec, type Rendered, withReasoning } from './protocol';
+import { signatureOf } from './signature';
 
 /** Describes the tools in words, and sends calls and results as plain messages. */
 export const text: ProtocolCodec = {
@@ -8,33 +9,19 @@ export const text: ProtocolCodec = {
   instructions:
     'To use a tool, reply with <tool_call>{"name": "tool_name", "arguments": {"key": "value"}}</tool_call> and wait for its result. Tools:',
   unwrap: (parts) => parts,
-  render: (conversation) => ({
+  render: (conversation, setup) => ({
     messages: plainMessages(conversation, ({ parts, exchanges }) => [
       ...parts,
       ...exchanges.map(({ call }) => ({ ...call, text: `<tool_call>${call.text}</tool_call>` })),
     ]),
-    parameters: {},
+    parameters: taggedCallParameters(setup, allowedTools(conversation)),
   }),
 };
-
-const objectSchema = z.object({
-  properties: z.record(z.string(), z.object({ enum: z.array(z.unknown()).optional() })).default({}),
-  required: z.array(z.string()).default([]),
-});
-
-export function signatureOf({ name, description, parameters }: ToolSpec): string {
-  const { properties, required } = objectSchema.parse(parameters);
-  const list = Object.entries(properties).map(
-    ([key, property]) =>
-      `${key}${required.includes(key) ? '' : '?'}${property.enum ? `: ${property.enum.join('|')}` : ''}`,
-  );
-  return `- ${name}(${list.join(', ')}): ${description}`;
-}
 
 /** Strictly alternating user and assistant messages, which every template accepts. */
 export function plainMessages(
   { system, tools, turns }: Conversation,
-  spoken: (turn: ModelTurn) => Part[],
+  spoken: (turn: ModelTurn, index: number) => Part[],
 ): Rendered[] {
   const prefix = [...system, ...tools];
   const messages = prefix.length > 0 ? [plain('system', prefix)] : [];
@@ -43,13 +30,13 @@ export function plainMessages(
     if (userSide.length > 0) messages.push(plain('user', userSide));
   };
 
-  for (const turn of turns) {
+  for (const [index, turn] of turns.entries()) {
     if (turn.role === 'user') {
       userSide.push(...turn.parts);
       continue;
     }
     flush();
-    const said = spoken(turn);
+    const said = spoken(turn, index);
     messages.push(
       withReasoning(plain('assistant', said.length > 0 ? said : [{ text: '…' }]), turn.reasoning),
     );

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { ReinsError } from '../../errors';
+import { type Failure, ReinsError } from '../../errors';
 import { serverRoot } from '../address';
+import { whenFree } from '../busy';
 import { notOpenAi, requestFailure } from '../failures';
 import type { Endpoint } from '../setup';
 import { parseJson } from '../../json';
@@ -31,8 +32,12 @@ export interface ModelFacts {
   /** The window that it is served with, never the one it was trained on. */
   readonly window?: number;
   readonly hasTools?: boolean;
+  /** Given only by a server that refuses to let other models think. */
+  readonly canThink?: boolean;
   readonly parameters?: number;
   readonly template?: string;
+  /** The address to which the server hands this model's requests on. */
+  readonly cloud?: string;
 }
 
 /** How to learn about the models of one kind of server. */
@@ -54,7 +59,10 @@ export async function fetchJson<T>(
   { body, timeoutMs = ANSWER_TIMEOUT_MS }: Query = {},
 ): Promise<T> {
   const outgoing = { url, body: body && JSON.stringify(body), signal: AbortSignal.timeout(timeoutMs) };
-  const text = await send(endpoint, outgoing)
+  const text = await whenFree(() => send(endpoint, outgoing), {
+    signal: outgoing.signal,
+    patienceMs: timeoutMs,
+  })
     .then(readText)
     .catch((error: unknown) => {
       throw requestFailure(endpoint, error);
@@ -74,10 +82,14 @@ export async function askServer<T>(
   try {
     return await fetchJson(endpoint, serverRoot(endpoint.baseUrl) + path, schema, query);
   } catch (error) {
-    if (error instanceof ReinsError && ['not_openai', 'unauthorized'].includes(error.failure.code))
-      return undefined;
+    if (error instanceof ReinsError && isMissingRoute(error.failure)) return undefined;
     throw error;
   }
+}
+
+/** llama.cpp lists its models to anyone, so one of its own routes is the first to ask for the key. */
+function isMissingRoute({ code, cause }: Failure): boolean {
+  return code === 'not_openai' || (code === 'unauthorized' && !/invalid api key/i.test(cause));
 }
 
 export function modelMissing(model: string, listed: readonly ListedModel[], cure: string): ReinsError {

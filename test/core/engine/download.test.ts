@@ -3,11 +3,11 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
 import path from 'node:path';
 import { defaultModel, downloadedModels } from '../../../core/engine/catalog';
 import { downloadModel } from '../../../core/engine/download';
 import { describeModel } from '../../../core/engine/hub';
+import { startProxy } from '../../support/mock-network';
 import { tempFolder } from '../../support/temp-workspace';
 
 const REF = { repository: 'maker/Model-GGUF', file: 'Model-Q4.gguf' };
@@ -27,10 +27,14 @@ async function startHub() {
     ranges: true,
     sendAtMost: Infinity,
     stalls: false,
+    busy: 0,
     starts: [],
   };
   const server = createServer((request, response) => {
-    if (request.url === `/api/models/${REF.repository}/tree/main`) {
+    if (hub.busy > 0) {
+      hub.busy--;
+      response.writeHead(429, { 'retry-after': '0' }).end();
+    } else if (request.url === `/api/models/${REF.repository}/tree/main`) {
       const lfs = { oid: sha256(hub.content), size: hub.content.length, ...hub.listed };
       response.end(JSON.stringify([{ path: 'README.md' }, { path: REF.file, lfs }]));
     } else if (request.url === `/${REF.repository}/resolve/main/${REF.file}`) {
@@ -165,29 +169,24 @@ describe('downloading a model', () => {
     }
   });
 
-  it('goes through the proxy in the environment, unless NO_PROXY excepts the hub', async () => {
-    let tunnels = 0;
-    const proxy = createServer().on('connect', (_request, client) => {
-      tunnels++;
-      const upstream = connect(hub.server.address().port, '127.0.0.1');
-      client.write('HTTP/1.1 200 OK\r\n\r\n');
-      for (const [from, to] of [
-        [client, upstream],
-        [upstream, client],
-      ]) {
-        from.on('error', () => to.destroy()).pipe(to);
-      }
-    });
+  it('goes through the proxy in the environment, unless the hub is on this machine', async () => {
+    const proxy = await startProxy(hub.url);
     try {
-      Object.assign(process.env, { HTTP_PROXY: await listen(proxy), NO_PROXY: '127.0.0.1' });
+      process.env.HTTP_PROXY = proxy.url;
       await describeModel(REF);
-      assert.equal(tunnels, 0);
-      delete process.env.NO_PROXY;
+      assert.deepEqual(proxy.seen, []);
+      process.env.HF_ENDPOINT = 'http://hub.invalid';
       assertWhole(await download());
-      assert.ok(tunnels >= 2);
+      assert.equal(proxy.seen.at(-1).target, 'http://hub.invalid/storage');
     } finally {
       proxy.close();
     }
+  });
+
+  it('comes back when a busy hub says when', async () => {
+    hub.busy = 2;
+    assertWhole(await download());
+    assert.equal(hub.busy, 0);
   });
 });
 

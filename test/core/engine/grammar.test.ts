@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import * as z from 'zod';
-import { grammarFor } from '../../../core/engine/grammar';
+import { jsonGrammar } from '../../../core/gateway/constraints/gbnf';
+import { shapeOf } from '../../../core/gateway/constraints/shape';
 
 describe('a grammar made from a JSON schema', () => {
   let llama;
@@ -11,7 +12,7 @@ describe('a grammar made from a JSON schema', () => {
 
   /** llama.cpp's own matcher, which the library exposes for its tests. */
   async function matcher(schema) {
-    const grammar = await llama.createGrammar({ grammar: grammarFor(schema) });
+    const grammar = await llama.createGrammar({ grammar: jsonGrammar(shapeOf(schema)) });
     return (text) => grammar._testText(text);
   }
 

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import * as z from 'zod';
+import { normalize } from '../../../core/gateway/normalize';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -46,18 +48,22 @@ describe('the streaming client', () => {
     };
     const progress = {
       ...delta({ content: null }),
-      prompt_progress: { total: 40, cache: 20, processed: 35 },
+      prompt_progress: { total: 40, cache: 20, processed: 38, time_ms: 500 },
     };
     server.reply({
       chunks: [progress, delta({ content: 'a' }), delta({ content: 'b' }), { ...finish(), timings }],
     });
     const updates = [];
     const reply = await ask(server.endpoint, { onUpdate: (update) => updates.push(update) });
-    assert.deepEqual(updates, [
-      { kind: 'progress', processed: 35, total: 40 },
-      { kind: 'parts', parts: [{ channel: 'text', text: 'a' }] },
-      { kind: 'parts', parts: [{ channel: 'text', text: 'ab' }] },
-    ]);
+    assert.equal(updates[0].speed.read, 36);
+    assert.deepEqual(
+      updates.map(({ speed: _speed, ...update }) => update),
+      [
+        { kind: 'progress', processed: 38, total: 40 },
+        { kind: 'parts', parts: [{ channel: 'text', text: 'a' }] },
+        { kind: 'parts', parts: [{ channel: 'text', text: 'ab' }] },
+      ],
+    );
     assert.deepEqual(reply.usage, { promptTokens: 40, cachedTokens: 20, completionTokens: 2 });
     assert.deepEqual(reply.speed, { read: 44, write: 8 });
   });
@@ -162,10 +168,35 @@ describe('the streaming client', () => {
       assert.equal((await ask(server.endpoint)).parts[0].text, 'at last');
     });
 
+    it('shows the wait, by the clock of the server, and can be stopped in it', async () => {
+      const headers = {
+        date: new Date(10_000).toUTCString(),
+        'retry-after': new Date(100_000).toUTCString(),
+      };
+      const server = (await start()).reply({ status: 503, body: 'busy', headers });
+      const controller = new AbortController();
+      let wait;
+      const onUpdate = ({ until }) => {
+        wait = until - Date.now();
+        controller.abort();
+      };
+      assert.equal(
+        (await failureOf(ask(server.endpoint, { signal: controller.signal, onUpdate }))).code,
+        'cancelled',
+      );
+      assert.ok(wait > 80_000 && wait <= 90_000);
+    });
+
+    it('says how long a wait was asked for when it is too long', async () => {
+      const server = (await start()).reply(busy('3600'));
+      assert.match((await failureOf(ask(server.endpoint))).cure, /busy.*3600 s/);
+    });
+
     for (const [what, reply, requests] of [
-      ['a server that stays busy', busy('0'), 4],
+      ['a server that stays busy', busy('0'), 6],
       ['a long wait', busy('3600'), 1],
       ['a wait that is not named', busy(), 1],
+      ['a wait that makes no sense', busy('soon'), 1],
       ['any other error', { status: 500, body: 'boom', headers: { 'retry-after': '0' } }, 1],
     ]) {
       it(`gives up on ${what}`, async () => {
@@ -174,6 +205,31 @@ describe('the streaming client', () => {
         assert.equal(server.requests.length, requests);
       });
     }
+  });
+
+  describe('limits', () => {
+    const fragment = (index, args) =>
+      delta({ tool_calls: [{ index, function: { name: 'a', arguments: args } }] });
+
+    for (const [limit, chunks] of [
+      ['2 million characters', Array(30).fill(delta({ content: 'x'.repeat(100_000) }))],
+      ['1000 calls', Array.from({ length: 1100 }, (_, index) => fragment(index, '{}'))],
+    ]) {
+      it(`cuts a reply off past ${limit}`, async () => {
+        const server = (await start()).reply({ chunks: [...chunks, finish()] });
+        assert.match((await failureOf(ask(server.endpoint))).cause, new RegExp(`past ${limit}`));
+      });
+    }
+
+    it('refuses arguments that come as an object of any depth', async () => {
+      const deep = JSON.stringify(fragment(0, 'DEEP')).replace(
+        '"DEEP"',
+        '['.repeat(50_000) + ']'.repeat(50_000),
+      );
+      const reply = await ask((await start()).reply({ chunks: [deep, finish()] }).endpoint);
+      const [{ reason }] = normalize(reply, [{ name: 'a', parameters: z.object({}), mutates: false }]);
+      assert.match(reason, /nested more than 32/);
+    });
   });
 
   describe('keys', () => {

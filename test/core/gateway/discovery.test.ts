@@ -91,8 +91,10 @@ describe('resolving a model', () => {
   }
 
   for (const kind of ['llama.cpp', 'ollama', 'lmstudio']) {
-    it(`chooses the text protocol when ${kind} shows no tools, unless the user chose`, async () => {
-      assert.equal((await resolve({ kind, tools: false }, { protocol: 'auto' })).protocol, 'text');
+    it(`describes tools in words, and says so, when ${kind} shows no tools, unless the user chose`, async () => {
+      const setup = await resolve({ kind, tools: false }, { protocol: 'auto' });
+      assert.equal(setup.protocol, kind === 'ollama' ? 'constrained' : 'text');
+      assert.match(setupWarnings(setup).join(), /cannot call tools natively.*For better calls/);
       assert.equal((await resolve({ kind, tools: false }, { protocol: 'native' })).protocol, 'native');
     });
   }
@@ -134,7 +136,7 @@ describe('resolving a model', () => {
       'POST /api/show': ok({ parameters: 'stop  "x"\nnum_ctx    6000', template: '{{ .Prompt }}' }),
     };
     const setup = await resolve({ kind: 'ollama', model: 'old:latest', routes }, { model: 'old' });
-    assert.deepEqual([setup.window, setup.protocol], [6000, 'text']);
+    assert.deepEqual([setup.window, setup.protocol], [6000, 'constrained']);
   });
 
   it('has LM Studio load a model to learn its window', async () => {
@@ -163,6 +165,11 @@ describe('resolving a model', () => {
     const routes = { 'GET /v1/models': { status: 404, body: 'Not found' } };
     assert.equal((await resolve({ routes }, { model: 'named' })).model, 'named');
     assert.equal((await failureOf(resolve({ routes }))).code, 'not_openai');
+  });
+
+  it('asks for the key where llama.cpp lists its models without one', async () => {
+    const routes = { 'GET /props': { status: 401, body: { error: { message: 'Invalid API Key' } } } };
+    assert.equal((await failureOf(resolve({ kind: 'llama.cpp', routes }))).code, 'unauthorized');
   });
 
   it('explains a server that is down, has no models or wants a key', async () => {
@@ -235,6 +242,23 @@ describe('resolving a model', () => {
         /OLLAMA_CONTEXT_LENGTH/,
       );
       assert.deepEqual(setupWarnings(await resolve({ kind: 'ollama', window: 8192 })), []);
+    });
+
+    it('say that an Ollama model is in the cloud, or cannot think', async () => {
+      const shown = {
+        remote_host: 'https://cloud.example:443',
+        capabilities: ['tools'],
+        model_info: { 'x.context_length': 65_536 },
+      };
+      const setup = await resolve(
+        { kind: 'ollama', routes: { 'POST /api/show': ok(shown) } },
+        { thinking: true },
+      );
+      assert.deepEqual([setup.window, setup.thinking], [65_536, false]);
+      assert.match(
+        setupWarnings(setup, { thinking: true }).join(),
+        /cannot think.*sends your code to cloud\.example/,
+      );
     });
 
     it('say when code leaves the machine unencrypted', async () => {

@@ -1,0 +1,47 @@
+import { type Conversation, partsOf } from '../../context/projection';
+import type { ModelSetup } from '../setup';
+import { type AllowedTool, CALL_END, CALL_START, callGrammar } from './call-grammar';
+import { argumentsShape, type ObjectShape } from './shape';
+
+/** A schema never changes while its item lives, and every request and preview needs its shape. */
+const shapes = new WeakMap<object, ObjectShape>();
+
+/** The tools that a request lists, whether in its prefix or after a later offer. */
+export function allowedTools(conversation: Conversation): AllowedTool[] {
+  return partsOf(conversation).flatMap(({ item }) => {
+    if (item?.kind !== 'tool') return [];
+    const { parameters = {} } = item.metadata;
+    const shape = shapes.get(parameters) ?? argumentsShape(parameters);
+    shapes.set(parameters, shape);
+    return [{ name: item.label, shape }];
+  });
+}
+
+/** The parameters that have a server leave text free and hold `<tool_call>` to these tools, if it can. */
+export function taggedCallParameters(
+  setup: ModelSetup,
+  tools: readonly AllowedTool[],
+): Record<string, unknown> {
+  if (tools.length === 0 || setup.constrain === false) return {};
+  switch (setup.server.kind) {
+    case 'llama.cpp':
+    case 'embedded': {
+      const endsWithCalls = setup.help === 'guided' && !setup.thinking;
+      return { grammar: callGrammar(tools, { syntax: 'json', endsWithCalls }) };
+    }
+    case 'vllm':
+      return { response_format: structuralTag(tools) };
+    default:
+      return {};
+  }
+}
+
+/** In vLLM's first notation, the one that old and new versions both take. */
+function structuralTag(tools: readonly AllowedTool[]): unknown {
+  const structures = tools.map(({ name, shape }) => ({
+    begin: `${CALL_START}{"name": ${JSON.stringify(name)}, "arguments": `,
+    schema: shape,
+    end: `}${CALL_END}`,
+  }));
+  return { type: 'structural_tag', structures, triggers: [CALL_START] };
+}
