@@ -51,3 +51,8 @@ export type { Check, CheckPort, CheckRun, FilePort, FileWrite, RunOptions } from
 export { killTree } from './host/process-tree';
 export { decodeText, type TextFormat } from './host/text';
 export { bytesOnceSaved } from './host/workspace';
+export { secretsOf } from './machine/environment';
+export { misused, type SlashCommand, type SlashHost, type SlashWord, type Voice } from './slash/command';
+export { describeMcp, manageMcp } from './slash/mcp';
+export { Slash } from './slash/run';
+export { describeSkills, MODE_PURPOSES } from './slash/table';

@@ -1,0 +1,81 @@
+/** `/mcp`, which is also `reins mcp`. */
+import { ReinsError } from '../errors';
+import type { McpServers, McpServerView } from '../tools/mcp/servers';
+import { misused, type SlashCommand, type SlashWord, type Voice } from './command';
+
+const SERVER_VERBS = {
+  allow: 'Agree to its exact command, and start it',
+  deny: 'Stop it, and take back consent',
+  restart: 'Start it again',
+};
+const TOOL_VERBS = {
+  'read-only': 'Let a tool run in any mode, without asking',
+  mutating: 'Keep a tool to BUILD, and ask each time',
+};
+
+/** False if the person did not agree. */
+function askConsent(voice: Voice, { name, origin, launch }: McpServerView): Promise<boolean> {
+  return voice.confirm(`Allow the MCP server "${name}" from ${origin}?`, launch);
+}
+
+/** Does what `args` say. With none, it only starts the servers that are allowed. */
+export async function manageMcp(mcp: McpServers, args: readonly string[], voice: Voice): Promise<void> {
+  const [verb, ...rest] = args;
+  if (verb === undefined) return mcp.start();
+  const tool = Object.hasOwn(TOOL_VERBS, verb) ? rest.pop() : undefined;
+  if (rest.length === 0 || (tool === undefined && !Object.hasOwn(SERVER_VERBS, verb)))
+    throw misused('allow, deny or restart and a server, or read-only or mutating, a server and a tool');
+
+  if (tool !== undefined) await mcp.start();
+  const server = named((await mcp.list()).servers, rest.join(' '), 'MCP server');
+  if (tool !== undefined)
+    await mcp.setReadOnly(server.name, named(server.tools, tool, 'tool').name, verb === 'read-only');
+  else if (verb === 'deny') await mcp.deny(server.name);
+  else if (verb === 'restart') await mcp.restart(server.name);
+  else if (await askConsent(voice, server)) await mcp.allow(server.name, server.fingerprint);
+}
+
+function named<Thing extends { name: string }>(things: readonly Thing[], name: string, kind: string): Thing {
+  const found = things.find((thing) => thing.name === name);
+  if (found) return found;
+  const known = things.map((thing) => thing.name).join(', ') || 'none';
+  throw new ReinsError('unknown_tool', `There is no ${kind} "${name}".`, `There are: ${known}.`);
+}
+
+export async function describeMcp(mcp: McpServers, voice: Voice): Promise<void> {
+  const { servers, problems } = await mcp.list();
+  if (servers.length === 0) voice.say('There is no MCP server. Name one in .mcp.json or .vscode/mcp.json.');
+  for (const { name, origin, state, reason, tools } of servers) {
+    voice.say(`${name} (${origin}): ${state.replace('_', ' ')}. ${reason ?? ''}`.trim());
+    voice.list(
+      tools.map((tool) => [`  ${tool.name}`, tool.readOnly ? 'read-only' : 'mutating', tool.description]),
+    );
+  }
+  for (const problem of problems) voice.say(problem);
+}
+
+export const MCP_COMMAND: SlashCommand = {
+  name: 'mcp',
+  usage: '[VERB SERVER [TOOL]]',
+  summary: 'List or allow MCP servers; mark a tool read-only',
+  async words(session) {
+    const servers = (await session?.mcp?.list())?.servers ?? [];
+    const verbs = (details: Record<string, string>, withTools: boolean): SlashWord[] =>
+      Object.entries(details).map(([word, detail]) => ({
+        word,
+        detail,
+        next: servers.map(({ name, origin, tools }) => ({
+          word: name,
+          detail: origin,
+          next: withTools ? tools.map((tool) => ({ word: tool.name, detail: '' })) : [],
+        })),
+      }));
+    return [...verbs(SERVER_VERBS, false), ...verbs(TOOL_VERBS, true)];
+  },
+  async run(host, args) {
+    const { mcp } = await host.ensure();
+    if (!mcp) return host.say('This session has no MCP servers.');
+    await manageMcp(mcp, args, host);
+    await describeMcp(mcp, host);
+  },
+};
