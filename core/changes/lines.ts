@@ -1,4 +1,7 @@
 import { diffArrays } from 'diff';
+import { LINE_END } from '../host/line-ends';
+
+export { LINE_END, toLf } from '../host/line-ends';
 
 /** Old lines `[oldStart, oldEnd)` give way to new lines `[newStart, newEnd)`, counted from 0. */
 export interface Difference {
@@ -7,8 +10,6 @@ export interface Difference {
   readonly newStart: number;
   readonly newEnd: number;
 }
-
-export const LINE_END = /\r\n|\r|\n/g;
 
 /** Bounds on the work of one diff. They count steps, not time, so equal input gives equal hunks. */
 const MAX_EDIT_LENGTH = 2000;
@@ -21,10 +22,6 @@ export function splitLines(text: string): string[] {
 
 export function withoutEnd(line: string): string {
   return line.replace(LINE_END, '');
-}
-
-export function toLf(text: string): string {
-  return text.replace(/\r\n?/g, '\n');
 }
 
 export function countLineEnds(text: string): number {

@@ -2,11 +2,15 @@ import { sep } from 'node:path';
 import { ReinsError } from '../errors';
 import { DEFAULT_SECRETS, globTest, isGitPath, secretTest, type PathTest } from '../policy/paths';
 import { readDisk } from './disk';
+import { hasLoneCr, toLf } from './line-ends';
 import { locate } from './locate';
 import type { Host, ScanListener, SearchQuery, SearchResult, Workspace, WorkspaceFile } from './ports';
 import { scanDisk, scanText } from './scan';
 import { byPlace, listDisk, searchDisk, searchTexts, walkArguments, type Match } from './search';
 import { decodeText, encodeText, hashOf } from './text';
+
+/** More files than a page of results can show. */
+const MOST_RENUMBERED = 50;
 
 export interface WorkspaceOptions {
   /** Replaces `DEFAULT_SECRETS`. Pass none to read a file that the user attached. */
@@ -86,7 +90,7 @@ class LayeredWorkspace implements Workspace {
       this.searchStaged(query, wanted),
       this.searchBuffers(query, buffers),
     ]);
-    const matches = found.flat().sort(byPlace);
+    const matches = (await this.renumbered(found.flat().sort(byPlace), query)).sort(byPlace);
     return { matches: matches.slice(0, query.maxMatches), truncated: matches.length > query.maxMatches };
   }
 
@@ -101,9 +105,23 @@ class LayeredWorkspace implements Workspace {
     ]);
     for (const path of listed.filter((file) => edited.has(file))) {
       const file = await this.read(path).catch(() => undefined);
-      const found = scanText(file?.text ?? '', pattern);
+      const found = scanText(toLf(file?.text ?? ''), pattern);
       if (found.length > 0) onFile(path, found);
     }
+  }
+
+  /** To ripgrep a lone CR ends no line, so a file that has one is searched again without. */
+  private async renumbered(matches: readonly Match[], query: SearchQuery): Promise<Match[]> {
+    const texts = new Map<string, string>();
+    const paths = [...new Set(matches.map(({ path }) => path))].slice(0, MOST_RENUMBERED);
+    for (const path of paths) {
+      const text = (await this.read(path).catch(() => undefined))?.text;
+      if (text !== undefined && hasLoneCr(text)) texts.set(path, toLf(text));
+    }
+    return [
+      ...matches.filter(({ path }) => !texts.has(path)),
+      ...(await searchTexts(this.host, texts, query)),
+    ];
   }
 
   private async searchStaged(query: SearchQuery, wanted: PathTest): Promise<Match[]> {

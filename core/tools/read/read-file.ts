@@ -1,5 +1,6 @@
 import { failureOf, ReinsError } from '../../errors';
 import { fits, mostThatFit, shorten, shortenToFit } from '../../host/fit';
+import { linesOf } from '../../host/line-ends';
 import { missingPath } from '../../host/nearest';
 import type { WorkspaceFile } from '../../host/ports';
 import { numberLines } from '../../retrieval/listing';
@@ -59,11 +60,6 @@ export const readFile: ToolHandler<typeof READ_FILE> = async (args, context) => 
   const ranged = args.start_line !== undefined || args.end_line !== undefined;
   return partOf(file, range, ranged ? '' : await outlineWithin(file, budget), budget);
 };
-
-function linesOf(text: string): string[] {
-  const lines = text.split(text.includes('\n') ? /\r?\n/ : '\r');
-  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
-}
 
 /** Forgives a 0 for either end, ends the wrong way round, and an end past the last line. */
 function rangeOf({ path, lines }: TextFile, first = 0, last = 0): Range {

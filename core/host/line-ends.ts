@@ -1,0 +1,16 @@
+/** One rule for all that numbers lines, and it is the editor's: CRLF, LF and a lone CR each end one. */
+export const LINE_END = /\r\n|\r|\n/g;
+
+export function toLf(text: string): string {
+  return text.replace(/\r\n?/g, '\n');
+}
+
+/** Without their ends. The last line end begins no further line. */
+export function linesOf(text: string): string[] {
+  const lines = text.split(LINE_END);
+  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+}
+
+export function hasLoneCr(text: string): boolean {
+  return /\r(?!\n)/.test(text);
+}
