@@ -50,7 +50,9 @@ function viewOf(original: string, pieces: RegExp, iron: (piece: string) => strin
 }
 
 function find({ text, origins }: View, wanted: string): Span[] {
+  const halvesPair = (at: number): boolean => (text.codePointAt(at - 1) ?? 0) > 0xffff;
   return occurrences(text, wanted)
+    .filter((at) => !halvesPair(at) && !halvesPair(at + wanted.length))
     .map((at) => ({ start: origins[at] ?? -1, end: origins[at + wanted.length] ?? -1 }))
     .filter(({ start, end }) => start >= 0 && end >= 0);
 }
