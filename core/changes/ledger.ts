@@ -125,6 +125,11 @@ export class Ledger {
     await holding(await this.lock(), () => resolveRecovery(this.books, id, choice));
   }
 
+  /** No set of the session is half written, or waits for its checks or for a person's decision. */
+  async isSettled(session: string): Promise<boolean> {
+    return (await this.books.entries.list(['writing', 'written'], prefixOf(session))).length === 0;
+  }
+
   /** Deletes the finished entries of a session, and with them the means to undo its tasks. */
   async forget(session: string): Promise<void> {
     const { entries } = this.books;
