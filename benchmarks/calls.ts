@@ -6,10 +6,11 @@
  * Each prompt gets one request, in ASK with the tools in the prefix. A call is valid if it names a tool
  * of that mode and fits its schema. A third of the prompts ask for what no such tool does.
  */
+import { join } from 'node:path';
 import { DEFAULT_SETTINGS, Engines, type Endpoint, type ModelSetup } from '../core/internal';
 import { resolveModel, type Server, SessionStore } from '../core/internal';
+import { build, ROOT } from '../scripts/build';
 import { startLlamaServer, startOllama, testModel } from '../scripts/live';
-import { engineScript } from '../test/core/engine/client';
 import { tempWorkspace } from '../test/support/temp-workspace';
 
 const WINDOW = 2048;
@@ -46,7 +47,8 @@ interface Served {
 
 async function serve(name: string, model: string): Promise<Served> {
   if (name === 'engine') {
-    const engines = new Engines({ script: await engineScript() });
+    await build(['engine']);
+    const engines = new Engines({ script: join(ROOT, 'dist/engine.js') });
     const endpoint = await engines.endpoint(model, WINDOW);
     return { endpoint, server: { kind: 'embedded', modelFile: model }, stop: () => engines.dispose() };
   }

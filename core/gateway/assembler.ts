@@ -8,7 +8,7 @@ import type { RawPart, RawReply, Speed, Usage } from './wire';
 const MIN_TIMED_MS = 50;
 /** A shorter prefill is mostly overhead, and would make reading look several times slower than it is. */
 const MIN_TIMED_TOKENS = 16;
-const MAX_CHARACTERS = 2_000_000;
+const MAX_CHARACTERS = 1_000_000;
 const MAX_PARTS = 1000;
 
 interface Prose {

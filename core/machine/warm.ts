@@ -23,6 +23,7 @@ interface WarmUp {
 export class Warmer {
   private last: WarmUp | undefined;
   private running: AbortController | undefined;
+  private closed = false;
   private readonly serversUsed = new Set<string>();
 
   constructor(
@@ -31,7 +32,7 @@ export class Warmer {
   ) {
     recorder.subscribe((update) => {
       if (update.kind !== 'events' || !update.events.some(({ type }) => type === 'request.sent')) return;
-      this.cancel();
+      this.running?.abort();
       this.last = undefined;
       this.serversUsed.add(serverOf(recorder.state));
     });
@@ -39,10 +40,12 @@ export class Warmer {
 
   /** Cheap enough for every keystroke. */
   warm(): void {
-    this.attempt().catch(() => undefined);
+    if (!this.closed) this.attempt().catch(() => undefined);
   }
 
+  /** For good: the session is closing. */
   cancel(): void {
+    this.closed = true;
     this.running?.abort();
   }
 
@@ -58,7 +61,7 @@ export class Warmer {
     this.last = { state, key, at: key === recent?.key ? recent.at : Date.now() };
     if (!body || key === recent?.key) return;
 
-    this.cancel();
+    this.running?.abort();
     const { signal } = (this.running = new AbortController());
     const endpoint = await this.environment.endpointFor(state.settings.model.server);
     await streamReply(endpoint, body, { signal, patienceMs: 0 });

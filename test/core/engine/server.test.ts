@@ -183,6 +183,10 @@ for (const architecture of ['llama', 'qwen35'] as const) {
       assert.ok(shapes.size > 1);
     });
 
+    it("follows a request's own grammar", async () => {
+      assert.equal((await ask('Hello', { grammar: 'root ::= "just this"' })).text, 'just this');
+    });
+
     it('samples by seed, and penalizes repeats only when asked', async () => {
       const sample = async (options) => (await ask('Hello', { max_tokens: 60, ...options })).text;
       assert.equal(await sample({ temperature: 2, seed: 1 }), await sample({ temperature: 2, seed: 1 }));
@@ -203,7 +207,7 @@ for (const architecture of ['llama', 'qwen35'] as const) {
       const late = await chat(endpoint, { messages: [user('Hello'), { role: 'system', content: 'Late' }] });
       assert.match(late.error.message, /The system message must be first/);
       assert.match((await chat(endpoint, { messages: [] })).error.message, /messages/);
-      assert.match((await ask('Hello', format({ type: 'date' }))).error.message, /no type "date"/);
+      assert.match((await ask('Hello', { grammar: 'root ::= missing' })).error.message, /parse grammar/);
       assert.equal(
         (await request(endpoint, '/v1/chat/completions', { method: 'POST', body: '{' })).status,
         400,

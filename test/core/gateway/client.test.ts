@@ -212,7 +212,7 @@ describe('the streaming client', () => {
       delta({ tool_calls: [{ index, function: { name: 'a', arguments: args } }] });
 
     for (const [limit, chunks] of [
-      ['2 million characters', Array(30).fill(delta({ content: 'x'.repeat(100_000) }))],
+      ['1 million characters', Array(11).fill(delta({ content: 'x'.repeat(100_000) }))],
       ['1000 calls', Array.from({ length: 1100 }, (_, index) => fragment(index, '{}'))],
     ]) {
       it(`cuts a reply off past ${limit}`, async () => {

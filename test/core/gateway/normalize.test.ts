@@ -5,6 +5,8 @@ import fc from 'fast-check';
 import * as z from 'zod';
 import { normalize, previewBlocks } from '../../../core/gateway/normalize';
 import * as definitions from '../../../core/tools/definitions';
+import { FRAGMENTS } from '../../support/mock-fragments';
+import { ask, delta, finish, useServers } from './helpers';
 
 const TOOLS = Object.values(definitions).map((tool) => ({
   ...tool,
@@ -254,38 +256,6 @@ describe('normalize', () => {
 });
 
 describe('normalize, fuzzed', () => {
-  const FRAGMENTS = [
-    '<tool_call>',
-    '</tool_call>',
-    '<think>',
-    '</think>',
-    '<function=read_file>',
-    '<parameter=path>',
-    '</parameter>',
-    '```',
-    '```json\n',
-    '`',
-    '{"a":',
-    '{"name":"read_file",',
-    '{',
-    '}',
-    '[',
-    '"',
-    '“',
-    '\\',
-    '\n',
-    ' ',
-    'a',
-    '<a>',
-    '<a b="',
-    'read_file(',
-    '[TOOL_CALLS]',
-    '<|"|>',
-    '{/*',
-    '<|end|>',
-    '<tool_response>',
-    JSON_CALL,
-  ];
   const soup = fc
     .array(fc.constantFrom(...FRAGMENTS), { maxLength: 30, size: 'max' })
     .map((all) => all.join(''));
@@ -310,6 +280,47 @@ describe('normalize, fuzzed', () => {
         assert.ok(!kinds(blocksOf(reply.slice(0, cut % reply.length))).includes('call'));
       }),
       { seed: 2, numRuns: 500 },
+    );
+  });
+
+  const start = useServers();
+
+  it('gives the same blocks however the reply is cut into events and packets', async () => {
+    const server = await start();
+    const cuts = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1, maxLength: 5 });
+    function* pieces(whole, sizes) {
+      for (let at = 0, turn = 0; at < whole.length;)
+        yield whole.slice(at, (at += sizes[turn++ % sizes.length]));
+    }
+    await fc.assert(
+      fc.asyncProperty(soup, soup, cuts, cuts, async (said, content, events, packets) => {
+        const reply = `${said}é😀`;
+        const args = JSON.stringify({ path: 'a', content });
+        const fragment = (fields) => delta({ tool_calls: [{ index: 0, function: fields }] });
+        const chunks = [
+          ...Array.from(pieces(reply, events), (piece) => delta({ content: piece })),
+          fragment({ name: 'create_file' }),
+          ...Array.from(pieces(args, events), (piece) => fragment({ arguments: piece })),
+          finish(),
+        ];
+        const bytes = Buffer.from(chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join(''));
+        server.reply({
+          raw(response) {
+            response.writeHead(200, { 'content-type': 'text/event-stream' });
+            for (const packet of pieces(
+              bytes,
+              packets.map((size) => 7 * size),
+            ))
+              response.write(packet);
+            response.end();
+          },
+        });
+        assert.deepEqual(
+          normalize(await ask(server.endpoint), TOOLS),
+          blocksOf([reply, native('create_file', args)]),
+        );
+      }),
+      { seed: 3, numRuns: 40 },
     );
   });
 
