@@ -13,7 +13,7 @@ export interface LiveServer {
   readonly baseUrl: string;
   /** The name to ask for. */
   readonly model: string;
-  stop(): Promise<void>;
+  stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
 export interface ServerOptions {
@@ -72,9 +72,9 @@ export async function startOllama(
     if (!file) throw new Error(`Ollama names no file for ${model}.`);
     return file;
   };
-  let stopServer: (() => Promise<void>) | undefined;
-  const stop = async (): Promise<void> => {
-    await stopServer?.();
+  let stopServer: LiveServer['stop'] | undefined;
+  const stop: LiveServer['stop'] = async (signal) => {
+    await stopServer?.(signal);
     await rm(home, { recursive: true, force: true });
   };
   try {
@@ -94,7 +94,7 @@ async function launch(
   args: readonly string[],
   env: NodeJS.ProcessEnv,
   healthUrl: string,
-): Promise<() => Promise<void>> {
+): Promise<LiveServer['stop']> {
   const child = spawn(program, args, { env, stdio: ['ignore', 'ignore', 'pipe'] });
   await once(child, 'spawn');
   let log = '';
@@ -102,9 +102,9 @@ async function launch(
   const exited = once(child, 'exit');
   const kill = (): void => void child.kill();
   process.once('exit', kill);
-  const stop = async (): Promise<void> => {
+  const stop: LiveServer['stop'] = async (signal) => {
     process.off('exit', kill);
-    kill();
+    child.kill(signal);
     await exited;
   };
 
