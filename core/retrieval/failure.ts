@@ -6,13 +6,14 @@ import { costOf, Layout, range, type Excerpt } from './passages/excerpt';
 import { findAt } from './passages/named-file';
 import { MANNERS, select } from './passages/selection';
 import { framesIn, headlinesIn } from './prompt/frames';
-import { subjectOf } from './prompt/subject';
-import { calleesOf, followCalls, type Lead } from './search/calls';
+import { subjectOf, withNames } from './prompt/subject';
+import { calleesOf, followCalls, sharing, type Lead } from './search/calls';
+import { hasFooting } from './search/footing';
 import { Library } from './search/library';
-import { filesCalled, NO_PLACES } from './search/places';
+import { filesCalled, placesIn } from './search/places';
 import { findsIn, type Find, type Quest } from './search/ranking';
 import { search } from './search/search';
-import { unitAt, type Source } from './search/source';
+import { extentOf, unitAt, type Source } from './search/source';
 import { isProductCode, isTest } from './search/standing';
 
 const MAX_FRAMES = 8;
@@ -23,8 +24,17 @@ const TEST_SHARE = 0.2;
 const TEST_HEAD =
   /^\s*(?:(?:await )?(?:t\.)?(?:it|test|specify)(?:\.\w+)?\(|(?:async )?def test|func Test|fn )/;
 /** How surely a function is at fault, by what points at it. */
-const SUSPICION = { frame: 1, eachOuterFrame: 0.85, failingLine: 0.8, sameTest: 0.55, wordsAlone: 0.45 };
-const HOPS = 2;
+const SUSPICION = {
+  frame: 1,
+  eachOuterFrame: 0.7,
+  failingLine: 0.8,
+  sameTest: 0.55,
+  named: 0.9,
+  wordsAlone: 0.5,
+};
+/** What a perfect match of the words adds to a suspicion, as a share of it. */
+const FOR_WORDS = 0.4;
+const FOR_NAME = 0.7;
 
 interface Spot {
   readonly source: Source;
@@ -39,26 +49,31 @@ export async function lookAtFailure(
   output: string,
 ): Promise<Passage[]> {
   const library = new Library(workspace, query.signal);
-  const layout = new Layout(query.budget);
+  const layout = new Layout(query.budget, true);
   const { titles, messages } = headlinesIn(output);
   const spots = await spotsIn(output, library);
   const frames = spots.filter(({ source }) => !isTest(source.path));
   const traced = spots.filter(({ source }) => isTest(source.path));
   const tests = (traced.length > 0 ? traced : await testsTitled(titles, library)).slice(0, MAX_TESTS);
-  const leads = await followCalls([...framed(frames), ...(await calledBy(tests, library))], HOPS, library);
+  const leads = await followCalls([...framed(frames), ...(await calledBy(tests, library))], library);
 
-  const subject = subjectOf([...titles, ...messages, query.prompt].join('\n'), []);
-  const { quest, finds } = await search(library, subject, NO_PLACES, { ...query, mode: 'debug' });
+  const asked = subjectOf(query.prompt, query.earlier, query.answer);
+  const subject = withNames(asked, [], subjectOf([...titles, ...messages].join('\n'), []).terms);
+  const { quest, finds } = await search(library, subject, await placesIn(workspace, asked), {
+    ...query,
+    mode: 'debug',
+  });
+  const byWords = hasFooting(subject, finds, quest.weights, leads.length === 0) ? finds : [];
   const shownTests = tests
     .slice(0, 1)
     .map((test) => layout.passageOf(briefly(test)))
     .filter((passage) => costOf(passage) <= query.budget * TEST_SHARE);
   const suspects = await select({
-    finds: await weighed(leads, frames, finds, quest),
+    finds: await weighed(leads, frames, byWords, quest),
     quest,
     layout,
     library,
-    manner: MANNERS.suspects,
+    manner: query.mode === 'build' ? MANNERS.repair : MANNERS.suspects,
     held: query.held ?? [],
     budget: shownTests.reduce((left, passage) => left - costOf(passage), query.budget),
   });
@@ -76,12 +91,11 @@ async function spotsIn(output: string, library: Library): Promise<Spot[]> {
     const source = (await library.read(path)) ?? (await library.read(await inPackage()));
     if (source?.lines[line - 1] !== undefined) spots.push({ source, index: line - 1 });
   }
-  // A runner names a test's first line, and then the line in it that failed.
-  const isHeadOnly = ({ source, index }: Spot): boolean =>
-    spots.some(
-      (other) => other.source === source && other.index > index && testAround(other).first === index,
-    );
-  return spots.filter((spot) => !isHeadOnly(spot)).slice(0, MAX_FRAMES);
+  // Beside the line that failed, a runner names where the test begins, or where it does once compiled.
+  const inTests = spots.filter((spot) => (testHeadAbove(spot) ?? Infinity) < spot.index);
+  return spots
+    .filter((spot) => inTests.includes(spot) || !inTests.some(({ source }) => source === spot.source))
+    .slice(0, MAX_FRAMES);
 }
 
 /** For a runner that prints no trace. */
@@ -115,8 +129,7 @@ async function calledBy(tests: readonly Spot[], library: Library): Promise<Lead[
       [source.lines.slice(first, last + 1), SUSPICION.sameTest],
     ] as const;
     for (const [lines, weight] of stretches) {
-      for (const callee of await calleesOf(source, lines, library))
-        leads.push({ ...callee, weight, reason: 'called by the failing test' });
+      leads.push(...sharing(weight, await calleesOf(source, lines, library), 'called by the failing test'));
     }
   }
   return leads;
@@ -137,29 +150,32 @@ async function weighed(
   const top = matching.reduce((most, { score }) => Math.max(most, score), 1);
   const led = suspects.flatMap(({ source, unit, weight, reason }) => {
     const match = matching.find((find) => find.unit === unit);
-    const score = weight * (1 + (match?.score ?? 0) / top);
+    const score = weight * (1 + (match?.named ? FOR_NAME : (FOR_WORDS * (match?.score ?? 0)) / top));
     const frame = frames.find((spot) => spot.source === source && unitAt(source, spot.index) === unit);
-    const line = frame
-      ? frame.index + 1
-      : match
-        ? match.focus + 1
-        : (unit.defines?.startLine ?? unit.first + 1);
-    return findAt(source, line, score, reason);
+    return findAt(source, (frame?.index ?? match?.focus ?? extentOf(unit).first) + 1, score, reason);
   });
   return [
     ...led,
-    ...matching.map((find) => ({ ...find, score: (SUSPICION.wordsAlone * 2 * find.score) / top })),
+    ...matching.map((find) => ({
+      ...find,
+      score: (find.named ? SUSPICION.named : SUSPICION.wordsAlone) * (find.score / top) ** 3,
+    })),
   ];
 }
 
-function testAround({ source: { lines }, index }: Spot): { first: number; last: number } {
+function testHeadAbove({ source: { path, lines }, index }: Spot): number | undefined {
+  if (!isTest(path)) return undefined;
   const ends = blockEnds(lines);
   const first = lines.findLastIndex(
     (line, at) => at <= index && (ends[at] ?? at) >= index && TEST_HEAD.test(line),
   );
-  return first < 0
-    ? { first: Math.max(0, index - 2), last: ends[index] ?? index }
-    : { first, last: ends[first] ?? first };
+  return first < 0 ? undefined : first;
+}
+
+function testAround(spot: Spot): { first: number; last: number } {
+  const head = testHeadAbove(spot);
+  const opener = head ?? spot.index;
+  return { first: head ?? Math.max(0, opener - 2), last: blockEnds(spot.source.lines)[opener] ?? opener };
 }
 
 function briefly(test: Spot): Excerpt {

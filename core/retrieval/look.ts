@@ -8,7 +8,7 @@ import { listingOf } from './passages/folder';
 import { findAt, gistOf, selectionOf } from './passages/named-file';
 import { overview, wantsOverview } from './passages/overview';
 import { isHeld, MANNERS, select } from './passages/selection';
-import { usedName, usesOf } from './passages/uses';
+import { mentionsOf, usedName, usesOf } from './passages/uses';
 import { hasTrace } from './prompt/frames';
 import { wantsUses } from './prompt/shapes';
 import { maskOf, subjectOf, withNames, type Subject } from './prompt/subject';
@@ -21,7 +21,7 @@ import { search, type Findings } from './search/search';
 
 const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
 /** Shares of the budget. */
-const SHARE = { listings: 0.4, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
+const SHARE = { listings: 0.4, mentions: 0.35, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
 /** A line that the prompt points at outranks whatever its words match, by this factor. */
 const POINTED_AT = 1.5;
 /** What a find keeps of its score in a second look, when its best line has been shown. */
@@ -29,9 +29,9 @@ const SEEN_IN_PART = 0.8;
 
 /** The first look: the passages most likely to hold what a prompt is about, or none. */
 export async function look(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
-  const { budget, prompt, mode } = query;
+  const { budget, prompt } = query;
   const library = new Library(workspace, query.signal);
-  const written = subjectOf(prompt, query.earlier);
+  const written = subjectOf(prompt, query.earlier, query.answer);
   const pointed = pointedAt(written, query.editor?.openFile());
   const onScreen = pointed?.range && (await library.read(pointed.path));
   if (onScreen && pointed.range && !wantsUses(prompt))
@@ -44,12 +44,7 @@ export async function look(workspace: Workspace, query: LookQuery): Promise<Pass
   const name = wantsUses(prompt) ? usedName(subject) : undefined;
   const uses = name === undefined ? [] : await usesOf(name, prompt, library, new Layout(budget), budget);
   if (uses.length > 0) return withinBudget(uses, budget);
-  return lookFor(
-    subject,
-    library,
-    query,
-    mode === 'build' ? 'change' : mode === 'debug' ? 'suspects' : 'answer',
-  );
+  return lookFor(subject, library, query);
 }
 
 /** The second look: the next best of what the model has not seen, and the definitions of `names`. */
@@ -59,26 +54,28 @@ export async function lookAgain(
   names: readonly string[],
 ): Promise<Passage[]> {
   const quoted = names.map((name) => `\`${name}\``);
-  const subject = subjectOf(query.prompt, query.earlier);
+  const subject = subjectOf(query.prompt, query.earlier, query.answer);
   const { terms, paths } = subjectOf(quoted.join(' '), []);
   const widened = withNames({ ...subject, paths: [...paths, ...subject.paths] }, [], terms);
-  return lookFor(widened, new Library(workspace, query.signal), query, 'wider', names);
+  return lookFor(widened, new Library(workspace, query.signal), query, names);
 }
 
+/** `cited` is given for a second look. */
 async function lookFor(
   written: Subject,
   library: Library,
   query: LookQuery,
-  manner: keyof typeof MANNERS,
-  cited: readonly string[] = [],
+  cited?: readonly string[],
 ): Promise<Passage[]> {
   if (written.terms.length === 0 && written.paths.length === 0) return [];
-  const { budget, held = [] } = query;
+  const { budget, held = [], mode = 'ask' } = query;
+  const needsWhole = mode === 'build' || mode === 'debug';
+  const [first, second] = needsWhole ? [MANNERS.change, MANNERS.suspects] : [MANNERS.answer, MANNERS.wider];
   const places = await placesIn(library.workspace, written);
   const subject = withNames(written, places.missing);
-  const findings = await search(library, subject, places, query, manner === 'wider' ? 2 : 1);
-  const layout = new Layout(budget);
-  const absent = await absences(library, subject, findings, query.mode ?? 'ask', cited);
+  const findings = await search(library, subject, places, query, cited || mode === 'plan' ? 2 : 1);
+  const layout = new Layout(budget, mode === 'build');
+  const absent = await absences(library, subject, findings, mode, cited ?? []);
   const listingShare = (budget * SHARE.listings) / places.folders.length;
   const listings = places.folders.map((folder) =>
     listingOf(folder, places.all, listingShare, 'named in the prompt'),
@@ -87,21 +84,32 @@ async function lookFor(
   const given = [...absent, ...listings, ...gists];
 
   // Beside a name that does not exist, mere matches of its words feed an invented answer.
-  const falsePremise = absent.length > 0 && cited.length === 0 && QUESTION.test(subject.prompt);
+  const falsePremise = absent.length > 0 && !cited?.length && QUESTION.test(subject.prompt);
   const shown = new Set(gists.map(({ evidence }) => evidence?.[0]?.path));
-  const finds = findsWorthSending(subject, findings, manner !== 'answer')
+  const finds = findsWorthSending(subject, findings, mode !== 'ask' || cited !== undefined)
     .filter(({ source, named, reason }) => !shown.has(source.path) && (!falsePremise || named || reason))
-    .flatMap((find) => (manner === 'wider' ? unseen(find, held) : [find]));
+    .flatMap((find) => (cited ? unseen(find, held) : [find]));
   const found = await select({
     finds,
     quest: findings.quest,
     layout,
     library,
-    manner: MANNERS[manner],
+    manner: cited ? second : first,
     held,
-    budget: remainder(budget, given),
+    budget: remainder(budget, given) * (mode === 'plan' ? 1 - SHARE.mentions : 1),
   });
-  return withinBudget([...given, ...found], budget);
+  const all = withinBudget([...given, ...found], budget);
+  if (mode !== 'plan' || finds.length === 0) return all;
+  const sent = all.filter(({ fits }) => fits);
+  const mentions = mentionsOf(
+    findings,
+    new Set([...sent.flatMap(({ evidence = [] }) => evidence), ...held].map(({ path }) => path)),
+    layout,
+  );
+  return [
+    ...withinBudget([...sent, ...mentions], budget).filter(({ fits }) => fits),
+    ...all.slice(sent.length),
+  ];
 }
 
 /** The terms that say more than which file is meant. */

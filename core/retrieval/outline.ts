@@ -1,3 +1,4 @@
+import { linesOf, toLf } from '../host/line-ends';
 import { declarationOutline } from './outlines/declarations';
 import type { OutlineEntry } from './outlines/entry';
 import { markdownOutline, rstOutline } from './outlines/headings';
@@ -19,7 +20,7 @@ export function formatOf(path: string): Format {
 
 /** The definitions, sections or keys of a file, in its order. */
 export async function outline(path: string, text: string): Promise<OutlineEntry[]> {
-  return (await syntaxOutline(path, text)) ?? quickOutline(path, text.split(/\r?\n/));
+  return (await syntaxOutline(path, toLf(text))) ?? quickOutline(path, linesOf(text));
 }
 
 /** The same without a parser, whose loading costs more than a whole first look may. */

@@ -14,6 +14,8 @@ export interface LookQuery {
   readonly prompt: string;
   /** Earlier prompts of the session, latest first: a follow-up may have no subject of its own. */
   readonly earlier: readonly string[];
+  /** The model's answer to the latest of them. */
+  readonly answer?: string | undefined;
   /** The most tokens that the passages that fit may take together, by `estimateTokens`. */
   readonly budget: number;
   /** ASK unless given. */

@@ -50,14 +50,16 @@ async function passagesFor(
   const query: LookQuery = {
     prompt,
     earlier: said[0] === prompt ? said.slice(1) : said,
+    answer: state.tasks.at(-2)?.answer,
     budget: budgetOf(state),
     mode: settings.mode,
     held: items.flatMap((item) => (item.state === 'active' ? (item.metadata.evidence ?? []) : [])),
     editor: environment.host.editor,
     signal,
   };
-  if (failure !== undefined) return lookAtFailure(workspace, query, failure);
-  return again ? lookAgain(workspace, query, names) : look(workspace, query);
+  if (again) return lookAgain(workspace, query, names);
+  const suspects = failure === undefined ? [] : await lookAtFailure(workspace, query, failure);
+  return suspects.length > 0 ? suspects : look(workspace, query);
 }
 
 function budgetOf(state: State): number {

@@ -1,4 +1,5 @@
 import { estimateTokens } from '../../context/size';
+import { grammarOf } from '../../host/syntax-tree';
 import { numberLines } from '../listing';
 import type { Passage } from '../passage';
 import { commentStart, extentOf, type Source, type Unit } from '../search/source';
@@ -6,6 +7,7 @@ import { commentStart, extentOf, type Source, type Unit } from '../search/source
 const GAP = '...';
 export const GAP_TOKENS = 4;
 const MAX_BLANK_LINES = 4;
+const CLASS_SHARE = 0.5;
 const COMMENT_SHARE = 0.12;
 /** Line numbers take a quarter of the room, which only a large budget can spare. */
 const NUMBERED_FROM_BUDGET = 1200;
@@ -22,7 +24,11 @@ export interface Excerpt {
 export class Layout {
   private readonly numbered: boolean;
 
-  constructor(budget: number) {
+  /** A weak model rewrites code far better when it is shown `fenced`, as it is to write it. */
+  constructor(
+    budget: number,
+    private readonly fenced = false,
+  ) {
     this.numbered = budget >= NUMBERED_FROM_BUDGET;
   }
 
@@ -39,7 +45,25 @@ export class Layout {
       this.write(source.lines.slice(startLine - 1, endLine), startLine),
     );
     const evidence = runs.map((run) => ({ path, ...run, hash }));
-    return { label, content: `${label}\n${body.join(`\n${GAP}\n`)}`, evidence, reason, fits: true };
+    return {
+      label,
+      content: `${label}\n${this.enclose(body.join(`\n${GAP}\n`), path)}`,
+      evidence,
+      reason,
+      fits: true,
+    };
+  }
+
+  /** The tokens of a passage besides its lines. */
+  overhead({ path, lines }: Source): number {
+    return estimateTokens(`${path}:${lines.length}-${lines.length}\n${this.enclose('', path)}`);
+  }
+
+  private enclose(body: string, path: string): string {
+    if (!this.fenced || this.numbered) return body;
+    const longest = (body.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+    const fence = '`'.repeat(longest + 1);
+    return `${fence}${grammarOf(path) ?? ''}\n${body}\n${fence}`;
   }
 
   private write(lines: readonly string[], firstLine: number): string {
@@ -63,7 +87,7 @@ export function opening(
   allowance: number,
 ): number[] {
   const lines: number[] = [];
-  let left = allowance - estimateTokens(`${source.path}:1-1000`);
+  let left = allowance - layout.overhead(source);
   for (const [index, line] of source.lines.entries()) {
     if (line.trim() === '' || !keep(line, index)) continue;
     left -=
@@ -86,10 +110,14 @@ export function wholeDefinition(
   { source, unit }: { readonly source: Source; readonly unit: Unit },
   layout: Layout,
   allowance: number,
+  withClass = false,
 ): number[] | undefined {
   const { first, last } = extentOf(unit);
   if (last - first > allowance) return undefined;
   const cost = (lines: readonly number[]): number => costOf(layout.passageOf({ source, lines, reason: '' }));
+  const owner = withClass ? unit.within.findLast(({ kind }) => kind === 'class') : undefined;
+  const members = owner && range(owner.startLine - 1, owner.endLine - 1);
+  if (members && members.length < allowance && cost(members) <= allowance * CLASS_SHARE) return members;
   const bare = range(first, last);
   const commented = range(source.format === 'code' ? commentStart(source.lines, first) : first, last);
   const most = Math.min(allowance, cost(bare) + allowance * COMMENT_SHARE);

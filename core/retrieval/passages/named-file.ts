@@ -51,7 +51,7 @@ export async function selectionOf(
   library: Library,
   { budget, mode }: LookQuery,
 ): Promise<Passage[]> {
-  const layout = new Layout(budget);
+  const layout = new Layout(budget, mode === 'build');
   const allowance = budget * SELECTION_SHARE;
   const reason = 'open in the editor';
   const [find] = findAt(source, Math.min(startLine, source.lines.length), 1, reason);

@@ -1,14 +1,12 @@
 import { COMMENT } from '../outlines/blocks';
 import type { Definition, Library } from '../search/library';
 import type { Matcher } from '../search/matcher';
-import type { Source } from '../search/source';
+import { DELEGATING_LINES, type Source } from '../search/source';
 import { range, type Excerpt } from './excerpt';
 
 const MAX_REFERENCES = 2;
 const MAX_NAMES = 8;
 const MAX_DEFINITION_LINES = 14;
-/** A function this short leaves its work to those that it calls. */
-const DELEGATING_LINES = 5;
 const CONSTANT = /^[A-Z][A-Z\d_]+$|^default[A-Z]/;
 
 /**
@@ -23,7 +21,9 @@ export async function referencesOf(
 ): Promise<Excerpt[]> {
   if (excerpt.source.format !== 'code') return [];
   const names = namesUsed(excerpt, focus, matcher).slice(0, MAX_NAMES);
-  const definitions = await library.definitionsOf(names, excerpt.source, (name) => /^[A-Z]+_/.test(name));
+  const definitions = await library.definitionsOf(names, excerpt.source, {
+    isWorthPass: (name) => /^[A-Z]+_/.test(name),
+  });
   const found = names.flatMap((name): Excerpt[] => {
     const [defined] = definitions.get(name) ?? [];
     const definition = defined ? linesOf(defined) : valueOf(name, excerpt.source);

@@ -1,9 +1,8 @@
 import type { Evidence } from '../../context/item';
-import { estimateTokens } from '../../context/size';
 import type { Passage } from '../passage';
 import type { Library } from '../search/library';
 import type { Find, Quest } from '../search/ranking';
-import type { Source } from '../search/source';
+import { extentOf, type Source } from '../search/source';
 import { costOf, whole, wholeDefinition, type Excerpt, type Layout } from './excerpt';
 import { narrow } from './narrowing';
 import { referencesOf } from './references';
@@ -12,6 +11,8 @@ import { referencesOf } from './references';
 const MIN_ALLOWANCE = 60;
 const TOKENS_PER_FIND = 100;
 const RUNNERS_UP = 3;
+/** A find with this share of the best score may as well be the one meant. */
+const RIVAL = 0.9;
 /** The most that one passage may take of the budget. */
 const SHARE = { unrivalled: 0.65, best: 0.42, other: 0.24, wholeFile: 0.3, reference: 0.2 };
 
@@ -23,7 +24,7 @@ interface Manner {
   readonly barBesideDefinition: number;
   /** How many of the best finds have their references followed. */
   readonly followed: number;
-  /** Functions are sent whole, and all but the best must stay within this share of the budget. */
+  /** Functions are sent whole, and all but the best and its rivals must stay within this share of the budget. */
   readonly wholeWithin?: number;
 }
 
@@ -31,7 +32,8 @@ export const MANNERS = {
   answer: { bar: 0.48, barBesideDefinition: 0.6, followed: 3 },
   wider: { bar: 0.3, barBesideDefinition: 0.3, followed: 3 },
   change: { bar: 0.7, barBesideDefinition: 0.8, followed: 1, wholeWithin: 0.6 },
-  suspects: { bar: 0.45, barBesideDefinition: 0.45, followed: 1, wholeWithin: 0.85 },
+  repair: { bar: 0.58, barBesideDefinition: 0.58, followed: 1, wholeWithin: 0.7 },
+  suspects: { bar: 0.45, barBesideDefinition: 0.45, followed: 1, wholeWithin: 0.9 },
 } satisfies Record<string, Manner>;
 
 interface Choice {
@@ -70,14 +72,19 @@ export async function select(choice: Choice): Promise<Passage[]> {
     return fits;
   };
   for (const [rank, find] of ranked.entries()) {
-    if (isSent(find.source.path, find.focus)) continue;
+    const { source, unit, focus } = find;
+    if (isSent(source.path, focus) || (manner.wholeWithin && isSent(source.path, extentOf(unit).first)))
+      continue;
     const share = rank > 0 ? SHARE.other : strong > 2 && !manner.wholeWithin ? SHARE.best : SHARE.unrivalled;
-    const room = rank > 0 ? left - budget * (1 - (manner.wholeWithin ?? 1)) : left;
+    const isRival = find.score >= (best?.score ?? 0) * RIVAL;
+    const room = !isRival ? left - budget * (1 - (manner.wholeWithin ?? 1)) : left;
+    const intact = manner.wholeWithin ? wholeDefinition(find, layout, room, quest.addsMember) : undefined;
     const lines =
-      (manner.wholeWithin === undefined ? undefined : wholeDefinition(find, layout, room)) ??
-      bestLines(find, rank, Math.max(MIN_ALLOWANCE, Math.min(room, budget * share)), choice);
-    const excerpt = { source: find.source, lines, reason: reasonFor(find, quest) };
-    if (!add(excerpt, rank < strong ? room : 0) || rank >= manner.followed) continue;
+      intact ?? bestLines(find, rank, Math.max(MIN_ALLOWANCE, Math.min(room, budget * share)), choice);
+    const excerpt = { source, lines, reason: reasonFor(find, quest) };
+    // Part of a function invites a rewrite that loses the rest.
+    const isWanted = rank < strong && (!manner.wholeWithin || intact !== undefined || isRival);
+    if (!add(excerpt, isWanted ? room : 0) || rank >= manner.followed) continue;
     for (const reference of await referencesOf(excerpt, find.focus, quest.matcher, library))
       add(reference, (budget * SHARE.reference) / (rank + 1));
   }
@@ -100,11 +107,10 @@ function saysSomething({ lines }: Source, index: number): boolean {
 }
 
 function bestLines(find: Find, rank: number, allowance: number, { layout, budget }: Choice): number[] {
-  const { source, unit } = find;
+  const { source } = find;
   // A small file is easier to understand, and to edit, when it is seen whole.
   const all = rank < 2 ? whole(source, layout, Math.min(allowance, budget * SHARE.wholeFile)) : undefined;
-  const header = estimateTokens(`${source.path}:${unit.last}-${unit.last}\n`);
-  return all ?? narrow(find, layout, allowance - header);
+  return all ?? narrow(find, layout, allowance - layout.overhead(source));
 }
 
 function reasonFor({ unit, hits, named, reason }: Find, { matcher }: Quest): string {

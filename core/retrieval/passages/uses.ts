@@ -1,6 +1,7 @@
 import type { Passage } from '../passage';
-import type { Subject } from '../prompt/subject';
+import { maskOf, type Subject } from '../prompt/subject';
 import { definitionsIn, type Library } from '../search/library';
+import type { Findings } from '../search/search';
 import { MAX_LINE_LENGTH, unitAt, type Source } from '../search/source';
 import { copyTest, standingFor } from '../search/standing';
 import { costOf, type Layout } from './excerpt';
@@ -9,6 +10,9 @@ const MAX_FILES_READ = 40;
 const MAX_FILES_LISTED = 8;
 /** Kept for the sentence about the files that did not fit. */
 const NOTICE_TOKENS = 90;
+const MAX_MENTION_LENGTH = 200;
+/** As a share of the best score. */
+const WORTH_MENTIONING = 0.3;
 const RENAMED =
   /\brenam\w+ (?:(?:the|our|private|internal|helper|function|method|class|variable|constant|option|field|property|type) )*[`'"]?(?:[\w$]+\.)*([\w$]+)/i;
 
@@ -63,6 +67,31 @@ export async function usesOf(
   }
   const rest = paths.filter((path) => !passages.has(path));
   return [...passages.values(), ...(rest.length > 0 ? [notice(name, rest)] : [])];
+}
+
+/** One line from each further file that a plan may have to touch, the likeliest first. */
+export function mentionsOf(
+  { sources, finds, quest }: Findings,
+  shown: ReadonlySet<string | undefined>,
+  layout: Layout,
+): Passage[] {
+  const names = maskOf(quest.matcher.terms, 'name');
+  const ranked = finds.toSorted((a, b) => b.score - a.score);
+  const mentions = sources
+    .filter(({ path }) => !shown.has(path))
+    .flatMap((source) => {
+      const best = ranked.find(
+        (find) => find.source === source && find.score >= (ranked[0]?.score ?? 0) * WORTH_MENTIONING,
+      );
+      const index =
+        best?.focus ??
+        source.lines.findIndex(
+          (line) => line.length <= MAX_MENTION_LENGTH && quest.matcher.hitsIn(line).exact & names,
+        );
+      const isShort = index >= 0 && (source.lines[index] ?? '').length <= MAX_MENTION_LENGTH;
+      return isShort ? [{ source, lines: [index], reason: 'may have to change too' }] : [];
+    });
+  return mentions.map((mention) => layout.passageOf(mention));
 }
 
 /** "Who calls it?" is answered by the function that a use lies in. */

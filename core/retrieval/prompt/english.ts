@@ -72,7 +72,7 @@ const ENDINGS: readonly (readonly [RegExp, string])[] = [
 
 const IRREGULAR = new Map(
   `sent:send built:build thrown:throw threw:throw caught:catch written:write wrote:write hidden:hide chosen:choose kept:keep
-  taken:take held:hold lost:lose broken:break frozen:freeze bound:bind ran:run shown:show children:child indices:index`
+  taken:take held:hold lost:lose frozen:freeze ran:run shown:show children:child indices:index`
     .split(/\s+/)
     .map((pair) => [pair.split(':')[0], pair.split(':')[1]]),
 );
@@ -93,6 +93,10 @@ export function stem(word: string): string {
     (rest, [ending, replacement]) => rest.replace(ending, replacement),
     IRREGULAR.get(word) ?? word,
   );
+}
+
+export function isIrregular(word: string): boolean {
+  return IRREGULAR.has(word);
 }
 
 export function isFiller(word: string): boolean {

@@ -41,8 +41,8 @@ export function hasTrace(prompt: string): boolean {
 export function headlinesIn(output: string): { titles: string[]; messages: string[] } {
   const first = (pattern: RegExp): string[] => {
     const texts = linesOf(output).flatMap((line) => pattern.exec(line)?.slice(1).find(Boolean) ?? []);
-    const plain = texts.map((text) => text.replace(/ \([\d.]+ ?m?s\)$| _+$|:$/, ''));
-    return [...new Set(plain)].filter((text) => text !== 'failing tests').slice(0, MAX_HEADLINES);
+    const plain = texts.map((text) => text.replace(/ \([\w.]+(?: ?m?s)?\)$| _+$|:$|^\(.*/, ''));
+    return [...new Set(plain)].filter((text) => !/^(?:failing tests)?$/.test(text)).slice(0, MAX_HEADLINES);
   };
   return { titles: first(TITLE), messages: first(MESSAGE) };
 }

@@ -34,9 +34,20 @@ export const DEFAULT_LINE = new RegExp(SAYS_DEFAULT);
 
 /** Whether the places that use a name matter as much as the one that defines it. */
 export function wantsUses(prompt: string): boolean {
+  if (
+    /\b(?:[Rr]emov|[Dd]elet|[Dd]eprecat)(?:e|ing) `?[a-z]+[A-Z_]\w*(?:\(\))?`?(?: from the| every| and|[.,?]|$)/.test(
+      prompt,
+    )
+  )
+    return true;
   return /\b(?:rename|callers?|usages?|(?:who|what|which \w+) (?:calls?|uses?|imports?))\b|^where\b.*\b(?:used|called|imported)\b/i.test(
     prompt,
   );
+}
+
+/** Whether a class is to get something new, which needs the rest of it as a pattern. */
+export function addsMember(prompt: string): boolean {
+  return /\b(?:add|give|needs?|implement)\b[^.]{0,60}\b(?:method|getter|setter)\b/i.test(prompt);
 }
 
 export function answerShape(prompt: string): Shape | undefined {

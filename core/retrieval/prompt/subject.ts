@@ -5,6 +5,8 @@ import { cognateRoot, glossed, isForeign } from './languages';
 const MAX_TERMS = 24;
 const MAX_PROMPT_LENGTH = 4000;
 const MAX_TERM_LENGTH = 80;
+const MAX_INHERITED_NAMES = 2;
+const FEW_WORDS = 3;
 
 const TOKEN =
   /`[^`\n]{1,80}`|(?:--)?[\w\u00c0-\u1fff$@./\\][\w\u00c0-\u1fff$@./\\-]*(?::\d+)?(?:\((?!s\)))?/g;
@@ -30,6 +32,9 @@ const MEASURES: readonly (readonly [RegExp, string, ...string[]])[] = [
   [/\b(?:second time|more than once)\b/i, 'already', 'twice', 'duplicate'],
   [/\bif\b.*\b(?:has no|forgets?|omits?|leaves? out|without)\b/i, 'missing', 'required'],
 ];
+/** That a check fails says nothing of where. */
+const RED_CHECK =
+  /\b(?:npm (?:run )?test(?: fails| shows)?|(?:\w+ )?tests? (?:(?:is|are|keeps?) )?(?:now |still )?(?:fail\w*|red|broken|gets|crash\w*(?: with an? \w+)?)|(?:failing|broken|red) tests?|run the tests?(?= and)|make the tests? pass|at fault)\b/gi;
 const FOLLOW_UP =
   /^\W*(?:and|also|but|so|now|then|what about|how about|why\W*$)|\b(?:it|its|that|those|them|they|there|this(?! \w))\b/i;
 
@@ -70,14 +75,21 @@ export interface Subject {
   readonly paths: readonly string[];
 }
 
-export function subjectOf(prompt: string, earlier: readonly string[]): Subject {
+/** A follow-up inherits the subject of the prompts before it, and the names in the `answer` to the last. */
+export function subjectOf(prompt: string, earlier: readonly string[], answer = ''): Subject {
   const own = read(prompt);
-  if (!leansOnEarlier(own)) return own;
   const [previous, ...older] = earlier;
-  if (previous === undefined) return own;
+  if (previous === undefined || !refersBack(own)) return own;
   const before = subjectOf(previous, older.slice(0, 3));
-  const terms = distinct([...own.terms, ...before.terms.map((term) => ({ ...term, inherited: true }))]);
-  return { prompt: own.prompt, terms, paths: before.paths };
+  const named = ({ terms }: Subject): Term[] =>
+    terms.filter(({ role }) => role === 'name').slice(0, MAX_INHERITED_NAMES);
+  const inherit = (terms: readonly Term[]): Term[] =>
+    distinct([...own.terms, ...terms.map((term) => ({ ...term, inherited: true }))]);
+  // With words enough of its own, a prompt's "it" may as well be the project.
+  if (own.terms.filter(({ role }) => role !== 'vague').length > FEW_WORDS)
+    return { ...own, terms: inherit(named(before).map((term) => ({ ...term, role: 'proper' }))) };
+  const answered = named(before).length > 0 && !/\bfix\b/i.test(prompt) ? [] : named(read(answer));
+  return { prompt: own.prompt, terms: inherit([...before.terms, ...answered]), paths: before.paths };
 }
 
 /** Reads as code what looked like the name of a file but is none, such as `res.json`. */
@@ -93,10 +105,10 @@ export function withNames(
   };
 }
 
-function leansOnEarlier({ prompt, terms, paths }: Subject): boolean {
+function refersBack({ prompt, terms, paths }: Subject): boolean {
   if (paths.length > 0 || terms.some(({ role }) => role === 'name')) return false;
   if (/^\W*(?:thanks|thank you|ok|okay|great)\b[^?]*$/i.test(prompt) && terms.length === 0) return false;
-  return FOLLOW_UP.test(prompt) && terms.filter(({ role }) => role !== 'vague').length <= 3;
+  return FOLLOW_UP.test(prompt);
 }
 
 function read(whole: string): Subject {
@@ -105,7 +117,9 @@ function read(whole: string): Subject {
   const paths = new Set<string>();
   const foreign = isForeign(prompt);
   const terms = foreign ? glossed(prompt).flatMap((word) => termsOf(word, 'word')) : [];
-  for (const { 0: token, index } of prompt.matchAll(TOKEN)) {
+  for (const { 0: token, index } of prompt
+    .replace(RED_CHECK, (words) => ' '.repeat(words.length))
+    .matchAll(TOKEN)) {
     const text = token.replace(/^`|[`(]$/g, '').replace(/(?<=\w)[.-]{1,3}$/, '');
     const role = roleOf(token, text, prompt.slice(Math.max(0, index - 4), index));
     if (role === 'path') paths.add(text.replaceAll('\\', '/'));

@@ -5,7 +5,11 @@ import type { Weights } from './weights';
 /** Words that point at the workspace. Without one, a prompt may be a general question. */
 const POINTS_HERE = /\b(?:where|which|this|it|our|we|my|I|here|default|happens|when|if|fix|add|change)\b/i;
 /** The share of the prompt's weight that one place must hold. */
-const NEEDED = { pointed: 0.2, severalWords: 0.3, oneWord: 0.55 };
+const NEEDED = { pointed: 0.2, severalWords: 0.3, oneWord: 0.55, onlyVague: 0.7 };
+
+function isSeveral(mask: number): boolean {
+  return (mask & (mask - 1)) !== 0;
+}
 
 /** Whether the prompt is about this workspace, or only shares a word with it by chance. */
 export function hasFooting(
@@ -20,9 +24,9 @@ export function hasFooting(
   return finds.some(({ hits }) => {
     if (hits.exact & names) return true;
     const share = weights.of(hits) / weights.total;
-    if (pointed) return share >= NEEDED.pointed;
     const words = hits.exact & telling;
-    const several = (words & (words - 1)) !== 0;
-    return words !== 0 && share >= (several ? NEEDED.severalWords : NEEDED.oneWord);
+    if (!(hits.loose & telling)) return isSeveral(hits.loose) && share >= NEEDED.onlyVague;
+    if (pointed) return share >= NEEDED.pointed;
+    return words !== 0 && share >= (isSeveral(words) ? NEEDED.severalWords : NEEDED.oneWord);
   });
 }

@@ -15,6 +15,13 @@ export interface Definition {
   readonly unit: Unit;
 }
 
+interface Lookup {
+  /** `compare`, called inside this definition of `compare`, is most often another's. */
+  readonly except?: Unit | undefined;
+  /** For other names, only the files read so far are searched. */
+  readonly isWorthPass?: (name: string) => boolean;
+}
+
 /** The files of one look, each read once, and the way from a name to its definition. */
 export class Library {
   private readonly sources = new Map<string, Source | undefined>();
@@ -30,18 +37,15 @@ export class Library {
     return this.sources.get(path);
   }
 
-  /**
-   * What each name stands for in `from`: its own definition, else an import, else the nearest namesakes.
-   * Those come from the files read so far, and from a pass over the workspace if a name is worth one.
-   */
+  /** What each name stands for in `from`: its own definition, else an import, else the nearest namesakes. */
   async definitionsOf(
     names: readonly string[],
     from: Source,
-    isWorthPass: (name: string) => boolean = () => true,
+    { except, isWorthPass = () => true }: Lookup = {},
   ): Promise<Map<string, Definition[]>> {
     const found = new Map<string, Definition[]>();
     for (const name of names) {
-      const own = definitionsIn(from, name);
+      const own = definitionsIn(from, name).filter(({ unit }) => unit !== except);
       found.set(name, own.length > 0 ? own : await this.imported(name, from));
     }
     const elsewhere = names.filter((name) => found.get(name)?.length === 0 && /^\w+$/.test(name));
@@ -49,7 +53,9 @@ export class Library {
       source && elsewhere.some((name) => definitionsIn(source, name).length > 0) ? [source.path] : [],
     );
     const scanned = await filesDefining(this.workspace, elsewhere.filter(isWorthPass), this.signal);
-    const paths = [...new Set([...known, ...scanned])].filter(isProductCode);
+    const paths = [...new Set([...known, ...scanned])].filter(
+      (path) => path !== from.path && isProductCode(path) && languageOf(path) === languageOf(from.path),
+    );
     const distance = (path: string): number => Number(isBuilt(path)) * 1000 - sharedLength(path, from.path);
     const nearest = paths.sort((a, b) => distance(a) - distance(b) || (a < b ? -1 : 1));
     for (const path of nearest.slice(0, MAX_FILES_PER_LOOKUP)) {
@@ -101,6 +107,13 @@ function defaultExport(source: Source): Definition[] {
   const named = definitionsIn(source, DEFAULT_EXPORT.exec(source.lines[index] ?? '')?.[1] ?? '');
   const unit = source.units.find(({ first, last }) => first <= index && index <= last);
   return named.length > 0 || !unit ? named : [{ source, unit }];
+}
+
+function languageOf(path: string): string {
+  return posix
+    .extname(path)
+    .replace(/^\.(?:[cm]?[jt]sx?|vue|svelte)$/, '.js')
+    .replace(/^\.[ch](?:c|h|pp|xx)?$/, '.c');
 }
 
 function sharedLength(a: string, b: string): number {

@@ -1,4 +1,4 @@
-import { stem, wordsOf } from '../prompt/english';
+import { isIrregular, stem, wordsOf } from '../prompt/english';
 import type { Term } from '../prompt/subject';
 
 /** Shorter stems begin or end too many other words: `port` in `export`. */
@@ -75,8 +75,12 @@ export class Matcher {
 /** Means the same to ripgrep and to JavaScript. */
 export function patternFor(terms: readonly Term[]): string {
   const names = terms.filter(({ words }) => words.length > 1).flatMap(spellings);
+  const numbers = terms.map(({ key }) => key).filter((key) => /^\d+$/.test(key));
   const roots = terms
-    .flatMap(({ key, synonyms, words }) => (words.length > 1 ? synonyms : [key, ...synonyms]))
+    .filter(({ key }) => !numbers.includes(key))
+    .flatMap(({ key, synonyms, words }) =>
+      words.length > 1 ? synonyms : [key, ...synonyms, ...words.filter(isIrregular)],
+    )
     .map((key) => key.replace(/(?<=...)(?:y|iz)$/, ''));
   const short = roots.filter((root) => root.length < SAFE_LENGTH);
   const long = roots.filter((root) => root.length >= SAFE_LENGTH);
@@ -85,6 +89,7 @@ export function patternFor(terms: readonly Term[]): string {
     oneOf('', names, '[a-zA-Z0-9]*'),
     oneOf('', [...long, ...roots.map(capitalized)], '[a-z]*'),
     oneOf(String.raw`(?:\b|_)`, short, '[a-z]*'),
+    oneOf(String.raw`\b`, numbers, String.raw`\b`),
     oneOf('', upper, String.raw`(?:[A-Z]*\b|[A-Z]*_)?`),
   ]
     .flat()

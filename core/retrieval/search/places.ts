@@ -23,8 +23,6 @@ export interface Places {
   readonly missing: readonly string[];
 }
 
-export const NO_PLACES: Places = { files: [], folders: [], onlyListed: false, all: [], missing: [] };
-
 export async function placesIn(workspace: Workspace, { prompt, paths, terms }: Subject): Promise<Places> {
   const words = folderWords(prompt);
   const written = [...paths, ...(prompt.match(WELL_KNOWN_FILE) ?? [])].slice(0, MAX_PLACES);

@@ -48,6 +48,7 @@ export interface Quest {
   readonly weights: Weights;
   readonly shape: Shape | undefined;
   readonly wantsUses: boolean;
+  readonly addsMember: boolean;
 }
 
 /** A place that matches the prompt. */

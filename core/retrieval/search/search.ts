@@ -1,7 +1,7 @@
 import type { LookQuery } from '../passage';
 import { wordsOf } from '../prompt/english';
 import { glossed, isForeign } from '../prompt/languages';
-import { answerShape, wantsUses } from '../prompt/shapes';
+import { addsMember, answerShape, wantsUses } from '../prompt/shapes';
 import type { Subject } from '../prompt/subject';
 import { filesDefining } from './definitions';
 import { symbolsFor } from './editor';
@@ -40,7 +40,7 @@ export async function search(
   const { workspace, signal } = library;
   const { prompt } = subject;
   const open = editor?.openFile()?.path;
-  const usual = standingFor(subject.prompt, mode === 'build' || mode === 'debug');
+  const usual = standingFor(prompt, mode);
   const standingOf = (path: string): number => usual(path) * (path === open ? OPEN_FILE : 1);
   const matcher = new Matcher(subject.terms);
   const shape = answerShape(isForeign(prompt) ? glossed(prompt).join(' ') : prompt);
@@ -52,7 +52,7 @@ export async function search(
   const { frequencies } = surveyed;
   const projectName = /"name":\s*"([^"]{1,100})"/.exec(manifest?.text ?? '')?.[1] ?? '';
   const weights = new Weights(subject.terms, frequencies, wordsOf(projectName));
-  const quest = { matcher, weights, shape, wantsUses: wantsUses(subject.prompt) };
+  const quest = { matcher, weights, shape, wantsUses: wantsUses(prompt), addsMember: addsMember(prompt) };
   const widespread = quest.wantsUses ? [] : widespreadNames(surveyed, subject.terms);
   const definers = await filesDefining(workspace, widespread, signal);
   for (const { path } of symbols) definers.add(path);

@@ -1,4 +1,5 @@
 import { ReinsError } from '../../errors';
+import { linesOf } from '../../host/line-ends';
 import type { Workspace } from '../../host/ports';
 import { formatOf, quickOutline, type Format, type OutlineEntry } from '../outline';
 import { blockEnds, COMMENT } from '../outlines/blocks';
@@ -10,6 +11,8 @@ export const SLICE_LINES = 4000;
 export const MAX_LINE_LENGTH = 1200;
 /** A definition this short is read whole, and with the function that it lies in. */
 const MAX_INLINE_LINES = 16;
+/** A function this short leaves its work to those that it calls. */
+export const DELEGATING_LINES = 5;
 const CONSTRUCTOR = /^(?:constructor|__init__|initialize)$/;
 const DECORATOR = /^\s*(?:@[\w.]+|#\[|\[\w.*\]$)/;
 /** `a.get =` above `a.header = function`. */
@@ -50,7 +53,7 @@ export async function readText(
 export async function readSource(workspace: Workspace, path: string): Promise<Source | undefined> {
   const file = await readText(workspace, path);
   if (!file) return undefined;
-  const lines = file.text.replace(/\r?\n$/, '').split(/\r?\n/);
+  const lines = linesOf(file.text);
   const format = formatOf(path);
   const units: Unit[] = [];
   for (let start = 0; start < lines.length; start += SLICE_LINES) {

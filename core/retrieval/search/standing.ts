@@ -1,3 +1,4 @@
+import type { Mode } from '../../policy/modes';
 import { formatOf } from '../outline';
 
 interface Role {
@@ -53,6 +54,7 @@ const ROLES: readonly Role[] = [
     wanted:
       /\b(?:dependenc\w+|scripts?|entry point|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* versions?|versions? of)\b/i,
   },
+  { path: /^(?:src|lib)\/.*\.json$/, standing: 0.7 },
   {
     path: /(?:^|\/)(?:vendor|third[_-]party)\/|readme[._-][a-z]{2}(?:[_-]\w\w)?\.md$|\.(?:html|css|\d)$/i,
     standing: 0.6,
@@ -70,9 +72,9 @@ const WANTED = 1.25;
 export const COPY_STANDING = 0.45;
 
 /** How much a match in each file counts for this prompt: source above its tests, typings and copies. */
-export function standingFor(prompt: string, wantsCode = false): (path: string) => number {
+export function standingFor(prompt: string, mode: Mode = 'ask'): (path: string) => number {
   // A request for a change speaks of versions, rules and tests without asking for such files.
-  const onlyCode = wantsCode && !ASKS_TO_WRITE_OTHER.test(prompt);
+  const onlyCode = mode !== 'ask' && !ASKS_TO_WRITE_OTHER.test(prompt);
   const roles = ROLES.map((role) => {
     if (onlyCode) return { ...role, standing: role.standing * BESIDE_CODE };
     return role.wanted?.test(prompt) ? { ...role, standing: WANTED } : role;
