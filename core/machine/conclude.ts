@@ -2,14 +2,13 @@
 import { blameFor, type CheckRecord, isOnDisk, nextCheck, redCheck } from '../changes/attempt';
 import { changeOf } from '../context/amend';
 import { type Arguments, type Draft, type Excerpt, runtimeNote } from '../context/item';
-import { uses } from '../policy/aids';
 import { endOf, outOfTurns, stuck } from './endings';
 import type { EventOf, SessionEvent } from './events';
 import { NEXT_PART } from './fold-task';
-import { isDropped } from './gate';
 import { NOTES } from './prompts';
-import { preparationFor, type Remedy, remedyFor } from './remedies';
+import { preparationFor, redrawFor, type Remedy, remedyFor } from './remedies';
 import { isStuck, repeatsOf } from './repeats';
+import { hasCodeToPlace, isRewriting, REPAIR, triesOf } from './rewriting';
 import { callId, type End, newItems, type State, type Task } from './state';
 
 /** `undefined`: the model's turn. */
@@ -24,6 +23,8 @@ export function conclude(state: State, task: Task): SessionEvent[] | undefined {
     return unknown ? [check(state, red.name)] : [ended(endOf(state, task))];
   }
   if (hasCodeToPlace(state, task)) return [runtimeCall(state, 'place_code')];
+  const redraw = hasTurns ? redrawFor(state, task) : undefined;
+  if (redraw) return eventsOf(state, redraw);
   if (red && isBeyondRepair(state, task)) {
     const keeps = task.direct || state.settings.onFailure === 'escalate' || !isOnDisk(attempt);
     return [keeps ? ended(endOf(state, task)) : runtimeCall(state, 'roll_back')];
@@ -53,24 +54,12 @@ function beforeRequest(state: State, task: Task): SessionEvent[] | undefined {
 
 function eventsOf(state: State, { purpose, call, drafts = [], discard = [] }: Remedy): SessionEvent[] {
   const changes = discard.map((item) =>
-    changeOf(item, { state: 'excluded', reason: purpose, decidedBy: 'runtime' }),
+    changeOf(item, { state: 'excluded', reason: `set aside for a ${purpose}`, decidedBy: 'runtime' }),
   );
   return [
     ...(changes.length > 0 ? [{ type: 'reply.discarded', actor: 'runtime', changes } as const] : []),
     call ? { ...runtimeCall(state, call.name, call.arguments), purpose } : sendBack(state, purpose, drafts),
   ];
-}
-
-/** Only where the model made no edit itself: then its code is the change, not an account of one. */
-function hasCodeToPlace(state: State, { answered, placed, cutOff, attempt }: Task): boolean {
-  const { mode, model } = state.settings;
-  const isWanted = attempt.staged.length === 0 && (!isOnDisk(attempt) || attempt.repairAsked);
-  const isAllowed =
-    mode === 'build' &&
-    model.help === 'guided' &&
-    uses(state.settings, 'placing') &&
-    !isDropped(state, 'apply_patch');
-  return answered && !cutOff && !placed && isWanted && isAllowed;
 }
 
 function isBeyondRepair({ settings }: State, { attempt, ...task }: Task): boolean {
@@ -80,9 +69,12 @@ function isBeyondRepair({ settings }: State, { attempt, ...task }: Task): boolea
 }
 
 function repair(state: State, task: Task, red: CheckRecord): SessionEvent[] {
-  const note = runtimeNote('repair', NOTES.repair(red.name, blameFor(task.attempt, red)?.old ?? []));
+  const note = runtimeNote(REPAIR, NOTES.repair(red.name, blameFor(task.attempt, red)?.old ?? []));
   return [
-    sendBack(state, 'repair', [note]),
+    ...eventsOf(state, {
+      purpose: REPAIR,
+      ...(isRewriting(state, task) ? { discard: triesOf(state, task) } : { drafts: [note] }),
+    }),
     { type: 'change.advanced', actor: 'runtime', task: task.number, steps: [{ kind: 'repair_asked' }] },
   ];
 }

@@ -1,6 +1,7 @@
 /** Holds what an answer claims against the workspace, and against what the model was shown. */
 import type { Item } from '../context/item';
 import type { Block } from '../gateway/blocks';
+import { linesOf } from '../host/line-ends';
 import type { Workspace } from '../host/ports';
 import { type Claim, claimsIn } from '../policy/claims';
 import { absentNames } from '../retrieval/absent-names';
@@ -115,7 +116,7 @@ async function filesCalled(path: string, workspace: Workspace): Promise<Text[] |
     const others = exact ? [] : await workspace.files(`**/${path}`);
     if (others.length > MOST_NAMESAKES) return undefined;
     const files = [exact, ...(await Promise.all(others.map((other) => workspace.read(other))))];
-    return files.flatMap((file) => (file ? [{ path: file.path, lines: (file.text ?? '').split('\n') }] : []));
+    return files.flatMap((file) => (file ? [{ path: file.path, lines: linesOf(file.text ?? '') }] : []));
   } catch {
     return undefined;
   }

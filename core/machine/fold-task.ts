@@ -148,7 +148,7 @@ function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefi
 }
 
 function sentBack(task: Task, purpose: string): Partial<Task> {
-  if (purpose !== NEXT_PART) return { answered: false, sentBack: [...task.sentBack, purpose] };
+  if (purpose !== NEXT_PART) return { answered: false, cutOff: false, sentBack: [...task.sentBack, purpose] };
   return {
     answered: false,
     answer: '',

@@ -3,18 +3,15 @@ import { changeOf } from '../context/amend';
 import { isUntouchable, relieve, runSummary } from '../context/budget';
 import { type Bill, billOf } from '../context/cost';
 import { type Draft, headline, type Item, runtimeNote } from '../context/item';
-import { type Conversation, project, TOOL_OFFER } from '../context/projection';
+import { type Conversation, project } from '../context/projection';
 import { ReinsError } from '../errors';
 import { answerRoom, type RenderedRequest, renderRequest } from '../gateway/protocols';
-import { isDenial } from '../retrieval/passages/absence';
 import type { EventOf, SessionEvent } from './events';
-import { taskProfile } from './evidence';
 import { fold } from './fold';
+import { notesFor, SUMMARY } from './notes';
 import { defersTools } from './prefix';
-import { NOTES } from './prompts';
-import { repeatsOf } from './repeats';
+import { samplingFor } from './rewriting';
 import { lastTask, newItems, type State, type Task } from './state';
-import { offerFor } from './tool-offer';
 
 export interface NextRequest extends RenderedRequest {
   /** What the runtime records before it sends, and the state that results. */
@@ -25,10 +22,6 @@ export interface NextRequest extends RenderedRequest {
   readonly overflow?: ReinsError;
 }
 
-const SUMMARY = 'run summary';
-const REMINDER = 'reminder';
-const REPEAT = 'repeat';
-
 export function nextRequest(from: State): NextRequest {
   const events: SessionEvent[] = [];
   let state = from;
@@ -38,7 +31,8 @@ export function nextRequest(from: State): NextRequest {
   };
 
   if (state.queue.length > 0) record(admission(state));
-  const notes = notesFor(state);
+  const task = askingTask(state);
+  const notes = task ? notesFor(state, task) : [];
   if (notes.length > 0) record(prepared(newItems(state, notes), []));
 
   const room = roomOf(state);
@@ -54,7 +48,15 @@ export function nextRequest(from: State): NextRequest {
     bill = billOf(conversation, state.calibration);
   }
   const overflow = bill.total > room ? overflowOf(state, bill) : undefined;
-  return { ...renderRequest(state.settings.model, conversation), events, state, bill, overflow };
+  const { body, messages } = renderRequest(state.settings.model, conversation);
+  return {
+    body: { ...body, ...(task && samplingFor(state, task)) },
+    messages,
+    events,
+    state,
+    bill,
+    overflow,
+  };
 }
 
 /** The most that a request may take. */
@@ -95,47 +97,6 @@ function askingTask(state: State): Task | undefined {
   const task = lastTask(state);
   const goesOn = task && (!task.end || task.end.resume !== undefined);
   return goesOn && (!task.answered || task.cutOff || state.queue.length > 0) ? task : undefined;
-}
-
-function notesFor(state: State): Draft[] {
-  const task = askingTask(state);
-  if (!task) return [];
-  const notes: Draft[] = [];
-  if (task.cutOff && state.items.at(-1)?.source === 'model') notes.push(runtimeNote('cut off', NOTES.cutOff));
-  if (state.changedFiles.length > 0) notes.push(runtimeNote('stale', NOTES.stale(state.changedFiles)));
-  notes.push(...repeatNotes(state, task));
-  if (state.settings.model.help !== 'guided') return notes;
-
-  const hasExcerpts = state.items.some(
-    ({ kind, state: sent }) => (kind === 'passage' || kind === 'attachment') && sent === 'active',
-  );
-  const wasOffered = state.items.some(({ metadata }) => metadata.purpose === TOOL_OFFER);
-  if (!hasExcerpts && !wasOffered && taskProfile(state, task).evidence !== 'none')
-    notes.push(...offerFor(state, task));
-
-  const [before, last] = state.items.slice(-2);
-  const onlyDenied = last?.kind === 'user' && before?.state === 'active' && isDenial(before.metadata.found);
-  if (onlyDenied && state.settings.mode === 'ask') notes.push(runtimeNote(REMINDER, NOTES.falsePremise));
-
-  const latest = state.items.findLast(
-    ({ kind, metadata }) => isSpoken(kind) || metadata.purpose === REMINDER,
-  );
-  if (latest?.kind === 'tool_call' && latest.state !== 'excluded') {
-    notes.push(runtimeNote(REMINDER, NOTES.reminder(headline(task.prompt, 300))));
-  }
-  return notes;
-}
-
-/** One nudge, at the first turn that brings nothing new. */
-function repeatNotes(state: State, task: Task): Draft[] {
-  const latest = state.items.findLast(({ kind, metadata }) => isSpoken(kind) || metadata.purpose === REPEAT);
-  if (!latest || !isSpoken(latest.kind) || task.calls.length > 0) return [];
-  const { turns, calls } = repeatsOf(state, task);
-  return turns === 1 ? [runtimeNote(REPEAT, NOTES.repeat(calls))] : [];
-}
-
-function isSpoken(kind: Item['kind']): boolean {
-  return kind === 'tool_call' || kind === 'assistant' || kind === 'user';
 }
 
 function prepared(items: Item[], changes: EventOf<'context.prepared'>['changes']): SessionEvent {

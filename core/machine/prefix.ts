@@ -7,17 +7,20 @@ import type { Settings } from './settings';
 
 /**
  * Whether the model answers from the passages before it is offered tools. The native protocol cannot
- * offer them later without breaking the cache, and DEBUG cannot do without them.
+ * offer them later without breaking the cache.
  */
-export function defersTools({ model, mode }: Settings): boolean {
-  return model.help === 'guided' && model.protocol !== 'native' && mode !== 'debug';
+export function defersTools({ model }: Settings): boolean {
+  return model.help === 'guided' && model.protocol !== 'native';
 }
 
 /** The system prompt and every tool: the first items of each session, the same in every workspace. */
 export function prefixDrafts(settings: Settings): Draft[] {
   const codec = PROTOCOLS[settings.model.protocol];
   const offersTools = !defersTools(settings);
-  const system = [systemPrompt(settings.mode, offersTools), offersTools ? codec.instructions : ''];
+  const system = [
+    systemPrompt(settings, offersTools),
+    offersTools && !settings.noRepository ? codec.instructions : '',
+  ];
   return [
     { kind: 'system', source: 'runtime', label: 'System prompt', content: system.join('\n').trim() },
     ...TOOLS.map((tool): Draft => ({
@@ -25,7 +28,10 @@ export function prefixDrafts(settings: Settings): Draft[] {
       source: 'runtime',
       label: tool.name,
       content: codec.describe(specOf(tool)),
-      metadata: { parameters: schemaOf(tool), unavailable: !isAvailable(tool, settings) },
+      metadata: {
+        parameters: schemaOf(tool),
+        unavailable: settings.noRepository === true || !isAvailable(tool, settings),
+      },
     })),
   ];
 }

@@ -1,5 +1,6 @@
 /** Everything that the runtime says to a model. A system prompt holds no date, path or counter. */
 import type { Mode } from '../policy/modes';
+import type { Settings } from './settings';
 
 const IDENTITY = "You are Reins, a coding assistant working in the user's repository.";
 
@@ -16,13 +17,17 @@ const DUTIES: Record<Mode, string> = {
 
 const READ_ON = 'If the excerpts are not enough, use the tools to read on.';
 
-/** With no tools to edit with, the model writes code and the runtime finds its place. */
-const REWRITE =
-  'Make the change asked for. Reply with the whole changed function in one code block, and nothing else.';
+/** With no tools yet, the runtime runs the check, and finds the place for the model's code. */
+const WITHOUT_TOOLS: Partial<Record<Mode, string>> = {
+  debug: 'Find the cause of the problem in the code shown. Name the function at fault. Be brief.',
+  build:
+    'Make the change asked for. Reply with the whole changed function in one code block, and nothing else.',
+};
 
-export function systemPrompt(mode: Mode, offersTools: boolean): string {
-  if (mode === 'build' && !offersTools) return `${IDENTITY} ${REWRITE}`;
-  return [IDENTITY, DUTIES[mode], ...(offersTools ? [READ_ON] : [])].join(' ');
+export function systemPrompt({ mode, noRepository }: Settings, offersTools: boolean): string {
+  if (noRepository) return 'You are Reins, a coding assistant. Answer briefly.';
+  const duty = offersTools ? `${DUTIES[mode]} ${READ_ON}` : (WITHOUT_TOOLS[mode] ?? DUTIES[mode]);
+  return `${IDENTITY} ${duty}`;
 }
 
 export const NOTES = {
@@ -39,6 +44,11 @@ export const NOTES = {
   repeat: (calls: readonly string[]): string =>
     `You repeated ${calls.join(', ')}, and the result is the same. Do something else, or answer with what you have.`,
   loop: 'You began to repeat yourself. Give the whole answer again, briefly.',
+  rewrite: (adds: boolean): string[] => {
+    const code = adds ? 'the new code' : 'the changed function';
+    return [`Write ${code}.`, `First say in one sentence what must change in this code. Then write ${code}.`];
+  },
+  diagnose: 'Which function is at fault, and what is wrong in it?',
   cutOff: 'You were cut off. Continue from there.',
   empty: 'Your reply was empty. Call a tool, or answer.',
   noEdit: 'No file was changed. Make the change with apply_patch or create_file.',

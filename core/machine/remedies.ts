@@ -1,10 +1,13 @@
 /** What the runtime does about an answer that will not do, and what it does ahead of a weak model's first. */
+import { isOnDisk } from '../changes/attempt';
 import { type Arguments, type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { uses } from '../policy/aids';
 import { admitsIgnorance, claimsEdit } from '../policy/claims';
 import { NO_EDIT } from './endings';
 import { type Flaw, flawIn, hasRead, taskProfile } from './evidence';
+import { isDropped } from './gate';
 import { NOTES } from './prompts';
+import { drewBlank, REDRAW, triesOf } from './rewriting';
 import type { State, Task } from './state';
 import { offerFor } from './tool-offer';
 
@@ -23,7 +26,7 @@ const SECOND_LOOK = 'second look';
 const UNGROUNDED = 'ungrounded';
 const LOOK_FURTHER = 'look further';
 /** How often a remedy is tried in one task, where that is more than once. */
-const TRIES: Record<string, number> = { [UNGROUNDED]: 2 };
+const TRIES: Record<string, number> = { [UNGROUNDED]: 2, [REDRAW]: 5 };
 
 function firstOf(rules: readonly Rule[], state: State, task: Task): Remedy | undefined {
   for (const rule of rules) {
@@ -53,7 +56,29 @@ function foundMore({ items, seen }: State): boolean {
   return items.slice(seen).some(({ kind, state }) => kind === 'passage' && state === 'active');
 }
 
+/** A weak model that is left to run the tests itself seldom does. */
+function startsFromFailure(state: State, task: Task): boolean {
+  const isOn = state.settings.model.help === 'guided' && !isDropped(state, 'run_verification');
+  return isOn && task.turns === 0 && taskProfile(state, task).evidence === 'failure';
+}
+
 const PREPARATIONS: readonly Rule[] = [
+  (state, task) =>
+    startsFromFailure(state, task) && {
+      purpose: 'first check',
+      call: { name: 'run_verification', arguments: {} },
+    },
+  (state, task) => {
+    const own = state.items.slice(task.firstItem);
+    const failure = own.findLast(({ source }) => source === 'run_verification')?.content;
+    const isRed = task.attempt.baseline.some(({ outcome }) => outcome === 'failed');
+    if (!startsFromFailure(state, task) || !isRed || !uses(state.settings, 'look')) return undefined;
+    // The failure says more of where to look than the prompt did.
+    const discard = own.filter(
+      ({ kind, state: sent, pinned }) => kind === 'passage' && sent === 'active' && !pinned,
+    );
+    return { purpose: 'look at the failure', discard, call: { name: 'look', arguments: { failure } } };
+  },
   (state, task) =>
     task.turns === 0 &&
     taskProfile(state, task).evidence === 'reading' &&
@@ -65,6 +90,17 @@ const PREPARATIONS: readonly Rule[] = [
 /** The step to take before the model's next turn. */
 export function preparationFor(state: State, task: Task): Remedy | undefined {
   return firstOf(PREPARATIONS, state, task);
+}
+
+const REDRAWS: readonly Rule[] = [
+  // Twice nothing to change suggests the wrong code.
+  (state, task) => task.sentBack.includes(REDRAW) && !isOnDisk(task.attempt) && secondLook(state),
+  (state, task) => ({ purpose: REDRAW, discard: triesOf(state, task) }),
+];
+
+/** For code that changes nothing, has no place or does not parse. */
+export function redrawFor(state: State, task: Task): Remedy | undefined {
+  return uses(state.settings, 'redraw') && drewBlank(state, task) ? firstOf(REDRAWS, state, task) : undefined;
 }
 
 function lacksPassages(state: State, task: Task): boolean {

@@ -18,6 +18,8 @@ export const settingsSchema = z.object({
   repairRounds: z.number().int().min(0),
   /** What happens to a change that is still red after its repairs. */
   onFailure: z.enum(['roll_back', 'escalate']),
+  /** No folder is open, so there is nothing for the built-in tools to work on. */
+  noRepository: z.boolean().optional(),
   /** Aids that are switched off. */
   without: z.array(aidSchema).optional(),
 });

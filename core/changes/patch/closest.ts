@@ -24,10 +24,15 @@ export function closestLine(lines: readonly string[], wanted: readonly string[])
   return best >= MIN_LIKENESS ** 2 ? scores.indexOf(best) + 1 : undefined;
 }
 
-function wordsOf(line: string): Set<string> {
+/** From 0 to 1, by the words that two texts share. */
+export function likenessOf(a: string, b: string): number {
+  return a.trim() === b.trim() ? 1 : likeness(wordsOf(a, Infinity), wordsOf(b, Infinity));
+}
+
+function wordsOf(line: string, length = MAX_LINE_LENGTH): Set<string> {
   return new Set(
     line
-      .slice(0, MAX_LINE_LENGTH)
+      .slice(0, length)
       .toLowerCase()
       .match(/[\p{L}\p{N}]+/gu),
   );

@@ -2,7 +2,7 @@
 import { sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { hasVerdict, isOnDisk } from '../../changes/attempt';
-import { discoverChecks, failuresIn, findCheck, summarizeOutput } from '../../changes/checks';
+import { checksFor, discoverChecks, failuresIn, findCheck, summarizeOutput } from '../../changes/checks';
 import { nodeFiles } from '../../host/node-files';
 import { openWorkspace } from '../../host/workspace';
 import type { Check, CheckRun } from '../../host/ports';
@@ -12,10 +12,18 @@ import { DEFAULT_CHECK_TIMEOUT_MS, wholeWorkspace } from '../environment';
 import { currentBytes, fingerprintOf } from './disk';
 import type { CallScope, Outcome, Plan } from './plan';
 
+const PASS_TOKENS = 60;
+/** A weak model makes more of the one assertion than of all the output. */
+const GUIDED_FAILURE_TOKENS = 150;
+
 export async function planCheck(scope: CallScope): Promise<Plan> {
   const { call, environment, task } = scope;
-  const { check: name } = RUN_VERIFICATION.parameters.parse(call.arguments);
   const checks = await discoverChecks(environment.host, environment.checks);
+  const isFirst = call.actor === 'runtime' && call.arguments.check === undefined;
+  const name = isFirst
+    ? testsOf(scope, checks)?.name
+    : RUN_VERIFICATION.parameters.parse(call.arguments).check;
+  if (name === undefined) return { run: () => ({}) };
   // The runtime waits for a record under this very name, so a like one would be run for ever.
   const check =
     call.actor === 'runtime' ? checks.find((each) => each.name === name) : findCheck(checks, name);
@@ -40,6 +48,12 @@ export async function planCheck(scope: CallScope): Promise<Plan> {
     },
     run: () => runCheck(scope, check),
   };
+}
+
+/** The tests nearest to the code that the prompt led to. */
+function testsOf({ state, task }: CallScope, checks: readonly Check[]): Check | undefined {
+  const [shown] = state.items.slice(task.firstItem).flatMap(({ metadata }) => metadata.evidence ?? []);
+  return checksFor(checks, [shown?.path ?? '.']).find(({ kind }) => kind === 'test');
 }
 
 function vanished(name: string): Outcome {
@@ -67,10 +81,14 @@ async function runCheck(scope: CallScope, check: Check): Promise<Outcome> {
     failed: outcome !== 'passed',
     result: {
       label: heading,
-      content: report(`The check ${heading}`, run, outcome === 'passed' ? 60 : scope.budget),
+      content: report(`The check ${heading}`, run, outcome === 'passed' ? PASS_TOKENS : failureBudget(scope)),
     },
     steps: [{ kind: 'checked', record: { name: check.name, outcome, failures } }],
   };
+}
+
+function failureBudget({ state, budget }: CallScope): number {
+  return state.settings.model.help === 'guided' ? Math.min(budget, GUIDED_FAILURE_TOKENS) : budget;
 }
 
 /** Whether the files that the task changed are as it left them. */

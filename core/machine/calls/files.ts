@@ -21,23 +21,8 @@ type Handler<Parameters extends z.ZodObject> = (
 
 const edits = (): Promise<typeof import('../../tools/edit')> => import('../../tools/edit');
 
-/** Turns the code in a weak model's answer into ordinary edits of the runtime's, which go through the gate. */
-const planPlacing: Planner = ({ state, task, workspace }) => ({
-  async run() {
-    const fresh = state.items.filter(({ state: sent, metadata }) => sent === 'active' && !metadata.stale);
-    const shown = fresh.flatMap(({ metadata }) => metadata.evidence ?? []);
-    const rewrites = await (await edits()).rewritesIn(task.answer, shown, workspace);
-    return {
-      after: (now) =>
-        rewrites.map((rewrite, index) =>
-          runtimeCall({ ...now, callCount: now.callCount + index }, 'apply_patch', rewrite, true),
-        ),
-    };
-  },
-});
-
 export const FILE_PLANNERS: Record<string, Planner> = {
-  place_code: planPlacing,
+  place_code: (scope) => ({ run: async () => (await import('./placing')).placeCode(scope) }),
   read_file: reading(definitions.READ_FILE, readFile),
   list_directory: reading(definitions.LIST_DIRECTORY, listDirectory),
   search_text: reading(definitions.SEARCH_TEXT, searchText),

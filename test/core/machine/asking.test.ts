@@ -208,11 +208,9 @@ describe('asking a question', () => {
     assert.deepEqual([preview, preview.includes('Changed since')], [t.server.requests[2].raw, true]);
   });
 
-  it('stops a weak model that loops, and keeps what it said before', async () => {
-    const t = await start({
-      model: { help: 'guided' },
-      replies: [{ text: `It is 42. ${'And so on it goes. '.repeat(20)}`, hold: 'end' }],
-    });
+  it('stops a reply that loops without waiting for its end, and keeps what came before', async () => {
+    const looping = { text: `It is 42. ${'And so on it goes. '.repeat(20)}`, hold: 'end' as const };
+    const t = await start({ model: { help: 'guided' }, replies: [looping, looping] });
     const { status, answer } = await t.ask();
     assert.deepEqual([status, answer.startsWith('It is 42.'), answer.length < 40], ['escalated', true, true]);
   });

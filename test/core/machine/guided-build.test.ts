@@ -5,7 +5,12 @@ const fenced = (code: string) => `Here it is:\n\`\`\`js\n${code}\n\`\`\``;
 
 describe('a weak model in BUILD', () => {
   const open = useScripts();
-  const build = async (path: string, source: string, replies: string[], script: Script = {}) => {
+  const build = async (
+    path: string,
+    source: string,
+    replies: string[],
+    { prompt, ...script }: Script & { prompt?: string } = {},
+  ) => {
     const t = await open({
       mode: 'build',
       model: { help: 'guided', protocol: 'text' },
@@ -14,7 +19,7 @@ describe('a weak model in BUILD', () => {
       ...script,
     });
     await t.session.send({ type: 'attach', attachment: { kind: 'file', path } });
-    const { status } = await t.askYes();
+    const { status } = await t.askYes(prompt);
     return { t, status, text: t.read(path) };
   };
 
@@ -47,6 +52,34 @@ describe('a weak model in BUILD', () => {
       '1| const LIMIT = 5;',
       'const LIMIT = 5;\n',
     ],
+    [
+      'keeps the comments, quotes and semicolons that it dropped in passing',
+      'a.js',
+      "function tag(a) {\n  // Why.\n  const open = '<'\n\n  return open - a\n}\n",
+      'function tag(a) {\n  const open = "<";\n  // Join them\n  return open + a;\n}',
+      "function tag(a) {\n  // Why.\n  const open = '<'\n  // Join them\n  return open + a;\n}\n",
+    ],
+    [
+      'a few lines, by their likeness, in a file with CRLF',
+      'a.py',
+      'def first(names):\r\n    for name in names:\r\n        if name in env:\r\n            return env[name]\r\n    return None\r\n',
+      'if name in env and env[name]:\n    return env[name]',
+      'def first(names):\r\n    for name in names:\r\n        if name in env and env[name]:\r\n            return env[name]\r\n    return None\r\n',
+    ],
+    [
+      'a key of a configuration file',
+      'a.json',
+      '{\n  "name": "a",\n  "retry limit": 3\n}\n',
+      '"retry limit": 5',
+      '{\n  "name": "a",\n  "retry limit": 5\n}\n',
+    ],
+    [
+      'a search and replace block',
+      'a.js',
+      'let a = 1;\nlet b = 2;\n',
+      '<<<<<<< SEARCH\nlet b = 2;\n=======\nlet b = 3;\n>>>>>>> REPLACE',
+      'let a = 1;\nlet b = 3;\n',
+    ],
   ];
   for (const [name, path, source, code, expected] of PLACED) {
     it(`has its code put in place: ${name}`, async () => {
@@ -67,15 +100,118 @@ describe('a weak model in BUILD', () => {
       fenced('class A {\n  run() {\n    return 3;\n  }\n}'),
     ]);
     assert.deepEqual([status, text], ['failed', source]);
-    assert.deepEqual([t.sent(0).includes('apply_patch'), t.sent(1).includes('apply_patch(')], [false, true]);
+    assert.deepEqual([t.sent(0).includes('apply_patch'), t.sent().includes('apply_patch(')], [false, true]);
   });
 
-  it('repairs in the same way', async () => {
-    const add = (operator: string) => `function add(a, b) {\n  return a ${operator} b;\n}`;
-    const checks = { test: `node -e "process.exit(+!fs.readFileSync('a.js', 'utf8').includes('+'))"` };
-    const { status, text } = await build('a.js', add('-'), [fenced(add('*')), fenced(add('+'))], {
+  it('has a method that the prompt asks for added to the class', async () => {
+    const source = 'class Bag {\n  size() {\n    return 0;\n  }\n}\n';
+    const code = 'has(key) {\n  return false;\n}';
+    const { text } = await build('a.js', source, [fenced(code)], { prompt: 'Add a has(key) method.' });
+    assert.equal(
+      text,
+      'class Bag {\n  size() {\n    return 0;\n  }\n\n  has(key) {\n    return false;\n  }\n}\n',
+    );
+  });
+
+  it('has a file that the prompt asks for created', async () => {
+    const { t } = await build('a.js', 'let a;\n', [fenced('exports.one = 1;')], {
+      prompt: 'Create lib/one.js.',
+    });
+    assert.deepEqual([t.read('lib/one.js'), t.read('a.js')], ['exports.one = 1;\n', 'let a;\n']);
+  });
+
+  it('has a rename carried to every use, and to no longer name or file name', async () => {
+    const files = {
+      'a.js': 'function getA() {}\n',
+      'b.js': "const { getA } = require('./getA');\ngetAll(getA);\n",
+    };
+    const { t, text } = await build('a.js', '', [fenced('function readA() {}')], {
+      files,
+      prompt: 'Rename getA to readA.',
+    });
+    assert.deepEqual(
+      [text, t.read('b.js')],
+      ['function readA() {}\n', "const { readA } = require('./getA');\ngetAll(readA);\n"],
+    );
+  });
+
+  const add = (operator: string) => `function add(a, b) {\n  return a ${operator} b;\n}`;
+  const checks = {
+    test: `node -e "assert(fs.readFileSync('a.js', 'utf8').includes('+'), 'the sum is wrong')"`,
+  };
+
+  it('is asked again at once, with its try forgotten, for code that changes nothing, does not parse or leaves lines out', async () => {
+    const elided = 'function add(a, b) {\n  // ... rest of the code\n}';
+    const { t, status, text } = await build(
+      'a.js',
+      add('-'),
+      [add('-'), add('+ ('), elided, add('+')].map(fenced),
+    );
+    assert.deepEqual([status, text], ['done', add('+')]);
+    const bodies = t.server.requests.map(({ body }) => body);
+    assert.deepEqual(
+      bodies.map(({ messages }) => messages.length),
+      [2, 2, 2, 2],
+    );
+    assert.equal(new Set(t.server.requests.map(({ raw }) => raw)).size, 4);
+    assert.deepEqual(
+      bodies.map(({ seed }) => seed),
+      [undefined, undefined, 2, 3],
+    );
+  });
+
+  it('repairs from the failing assertion, and leaves nothing of the try that failed', async () => {
+    const other = (value: number) => `function other() {\n  return ${value};\n}`;
+    const { t, status, text } = await build(
+      'a.js',
+      `${add('-')}\n${other(1)}`,
+      [other(2), other(2), add('+')].map(fenced),
+      {
+        environment: { checks },
+      },
+    );
+    assert.deepEqual([status, text], ['done', `${add('+')}\n${other(1)}`]);
+    assert.match(t.sent(), /the sum is wrong/);
+    assert.doesNotMatch(t.sent(), /return 2/);
+  });
+
+  it('has a change that stays red rolled back', async () => {
+    const { status, text } = await build('a.js', add('-'), ['*', '/', '%'].map(add).map(fenced), {
       environment: { checks },
     });
-    assert.deepEqual([status, text], ['done', add('+')]);
+    assert.deepEqual([status, text], ['failed', add('-')]);
+  });
+
+  it('owes no change for a question', async () => {
+    const { status, text } = await build('a.js', add('-'), [fenced(add('+'))], {
+      prompt: 'What does add do?',
+    });
+    assert.deepEqual([status, text], ['done', add('-')]);
+  });
+});
+
+describe('a weak model in DEBUG', () => {
+  const open = useScripts();
+  const files = {
+    'sum.js': 'exports.sum = function sum(a, b) {\n  throw new Error("no sum");\n};\n',
+    'check.js': "require('./sum').sum(1, 2);\n",
+  };
+  const start = (script: Script) =>
+    open({ mode: 'debug', model: { help: 'guided', protocol: 'text' }, files, ...script });
+
+  it('is shown the failure and the code that it points at, once the check is approved', async () => {
+    const t = await start({ environment: { checks: { test: 'node check.js' } }, replies: ['`sum` throws.'] });
+    assert.deepEqual(
+      [(await t.ask('Why does it fail?')).status, t.server.requests.length],
+      ['needs_approval', 0],
+    );
+    const { status, turns, evidence } = await t.approve();
+    assert.deepEqual([status, turns, evidence[0].path], ['done', 1, 'sum.js']);
+    assert.match(t.sent(), /Error: no sum/);
+  });
+
+  it('answers from the code where the project has no tests', async () => {
+    const t = await start({ replies: ['`sum` throws.'] });
+    assert.equal((await t.ask('Why does `sum` throw?')).status, 'done');
   });
 });

@@ -1,0 +1,89 @@
+/** Turns the code in a weak model's answer into ordinary edits of the runtime's, which go through the gate. */
+import { combine } from '../../changes/change-set';
+import { bytesOf } from '../../changes/content';
+import { newSyntaxErrors } from '../../changes/diagnostics/syntax';
+import { differences, toLf } from '../../changes/lines';
+import type { Arguments, Evidence } from '../../context/item';
+import type { Workspace } from '../../host/ports';
+import { openWorkspace } from '../../host/workspace';
+import { uses } from '../../policy/aids';
+import { textsAfter } from '../../tools/edit/placing';
+import { runtimeCall } from '../conclude';
+import { secretsOf } from '../environment';
+import { triesAfresh } from '../rewriting';
+import { hashesOf } from './disk';
+import type { CallScope, Outcome } from './plan';
+
+type Edit = readonly [tool: string, args: Arguments];
+
+export async function placeCode(scope: CallScope): Promise<Outcome> {
+  const { state, task, workspace, environment } = scope;
+  // A new try takes the place of the one that failed, so that what passes in the end is no larger than it must be.
+  const failed = triesAfresh(state, task) ? combine(task.attempt.applied, task.attempt.staged) : [];
+  const base =
+    failed.length === 0
+      ? workspace
+      : openWorkspace(environment.host, {
+          secrets: secretsOf(environment, state),
+          staged: new Map(failed.map(({ path, before }) => [path, bytesOf(before)])),
+        });
+  const texts = await textsAfter({ prompt: task.prompt, answer: task.answer, shown: shownOf(scope) }, base);
+  if (texts.size === 0 || (uses(state.settings, 'redraw') && !(await allParse(texts, base)))) return {};
+
+  const edits: Edit[] = [];
+  for (const path of new Set([...texts.keys(), ...failed.map((change) => change.path)])) {
+    edits.push(
+      ...editsFor(path, await textOf(workspace, path), texts.get(path) ?? (await textOf(base, path))),
+    );
+  }
+  return {
+    hashes: hashesOf(failed, 'after'),
+    after: (now) =>
+      edits.map(([tool, args], index) =>
+        runtimeCall({ ...now, callCount: now.callCount + index }, tool, args, true),
+      ),
+  };
+}
+
+/** This task's passages first, in the order of their likelihood. */
+function shownOf({ state, task }: CallScope): Evidence[] {
+  return [...state.items.slice(task.firstItem), ...state.items.slice(0, task.firstItem).reverse()]
+    .filter((item) => item.state === 'active')
+    .flatMap(({ metadata }) => metadata.evidence ?? []);
+}
+
+async function textOf(workspace: Workspace, path: string): Promise<string | undefined> {
+  const text = (await workspace.read(path))?.text;
+  return text === undefined ? undefined : toLf(text);
+}
+
+async function allParse(texts: ReadonlyMap<string, string>, base: Workspace): Promise<boolean> {
+  for (const [path, text] of texts) {
+    if ((await newSyntaxErrors(path, (await textOf(base, path)) ?? '', text)).length > 0) return false;
+  }
+  return true;
+}
+
+function editsFor(path: string, now: string | undefined, wanted: string | undefined): Edit[] {
+  if (now === wanted) return [];
+  if (now === undefined) return [['create_file', { path, content: wanted }]];
+  return [
+    wanted === undefined
+      ? ['delete_file', { path }]
+      : ['apply_patch', { path, ...patchBetween(now, wanted) }],
+  ];
+}
+
+/** From the first line that differs to the last, with as many lines around as make it unique. */
+function patchBetween(now: string, wanted: string): { old_text: string; new_text: string } {
+  const [old, fresh] = [now.split('\n'), wanted.split('\n')];
+  const found = differences(old, fresh);
+  const [start, tail] = [found[0]?.oldStart ?? 0, old.length - (found.at(-1)?.oldEnd ?? 0)];
+  for (let margin = 1; ; margin *= 2) {
+    const part = (lines: string[]): string =>
+      lines.slice(Math.max(0, start - margin), lines.length - Math.max(0, tail - margin)).join('\n');
+    const old_text = part(old);
+    const isUnique = old_text.trim() !== '' && now.indexOf(old_text) === now.lastIndexOf(old_text);
+    if (isUnique || old_text === now) return { old_text, new_text: part(fresh) };
+  }
+}
