@@ -18,7 +18,8 @@ async function main(): Promise<void> {
   const isSelected = (run: Run): boolean => jobs.some((job) => isRunOf(job, run));
   const saved = fresh ? [] : results.runs();
   const open = jobs.filter((job) => !saved.some((run) => isRunOf(job, run)));
-  if (action === 'list') return open.forEach(({ variant, task }) => console.log(variant, task.id));
+  if (action === 'list')
+    return void process.stdout.write(open.map(({ variant, task }) => `${variant} ${task.id}\n`).join(''));
 
   if (action === 'run') {
     if (open.length < jobs.length)

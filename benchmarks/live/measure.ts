@@ -38,8 +38,10 @@ export async function measure(
   try {
     mkdirSync(home);
     prepare(task, folder);
-    const conduct = await agent.run(setting);
-    if (proxy.outage !== undefined) throw new Error(`The server failed: ${proxy.outage}`);
+    const conduct = await agent.run(setting).finally(() => {
+      if (proxy.outage !== undefined)
+        throw new Error(`The server at ${server.baseUrl} failed (${proxy.outage}). Check it, and run again.`);
+    });
     return { run: assess(conduct, setting), transcript: withoutLocalPaths(conduct.transcript, scratch) };
   } finally {
     await proxy.stop();

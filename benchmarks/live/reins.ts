@@ -72,13 +72,13 @@ async function converse(session: Session, setting: Setting, { handsLines }: Rein
 
   // Only what is known before the prompt is typed counts as the fixed prefix.
   proxy.warmWith(JSON.parse(await session.nextRequest()) as ChatRequest);
+  for (const lines of handsLines ? task.lines : [])
+    await session.send({ type: 'attach', attachment: { kind: 'file', ...lines } });
   watch.start();
   for (const turn of [...task.earlier, task]) {
     if (watch.signal.aborted) break;
     if (turn.mode !== session.settings.mode)
       await session.send({ type: 'configure', settings: { mode: turn.mode } });
-    for (const lines of handsLines && turn === task ? task.lines : [])
-      await session.send({ type: 'attach', attachment: { kind: 'file', ...lines } });
     await session.send({ type: 'prompt', text: turn.prompt });
     await runToEnd(session, watch.signal);
   }
