@@ -1,6 +1,7 @@
 import { readdir, readlink, realpath } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { messageOf, ReinsError, systemCode } from '../errors';
+import { isInvalidOnWindows } from './windows';
 
 const MAX_PATH_LENGTH = 4096;
 const MAX_LINKS = 40;
@@ -56,8 +57,7 @@ function absoluteForm(root: string, written: string): string {
   const path = written.replaceAll('\\', '/');
   const drive = /^[a-z]:\//i.test(path);
   if (/^(?:~(?:\/|$)|[a-z]{2,}:\/\/)/i.test(path) || (drive && !WINDOWS)) throw outside(written);
-  // Windows takes `.env.` and `.env::$DATA` for `.env`.
-  if (WINDOWS && /:|[^./][. ]+(?:\/|$)/.test(drive ? path.slice(2) : path)) {
+  if (WINDOWS && isInvalidOnWindows(drive ? path.slice(2) : path)) {
     throw badPath(`${written} is not a valid name on Windows.`);
   }
   return resolve(root, path);

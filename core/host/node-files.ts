@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { ReinsError, systemCode } from '../errors';
 import type { FilePort, FileWrite } from './ports';
 import { hashOf } from './text';
+import { onceReleased } from './windows';
 
 /** Files without an editor: there are no buffers, and each write is one atomic rename. */
 export function nodeFiles(root: string): FilePort {
@@ -66,7 +67,7 @@ export async function replaceFile(
     } finally {
       await handle.close();
     }
-    await fs.rename(temporary, target);
+    await onceReleased(() => fs.rename(temporary, target));
   } catch (error) {
     await fs.rm(temporary, { force: true });
     throw error;
@@ -83,7 +84,7 @@ async function writeOne(root: string, { path, bytes, mode }: FileWrite): Promise
   const existing = await assertWritable(target, path);
   if (bytes === null) {
     if (!existing) return;
-    await fs.unlink(target);
+    await onceReleased(() => fs.unlink(target));
     return syncPath(dirname(target));
   }
   if (!existing) await fs.mkdir(dirname(target), { recursive: true });

@@ -1,5 +1,6 @@
 import { spawnSync, type ChildProcess } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { systemProgram } from './windows';
 
 type Leader = Pick<ChildProcess, 'pid' | 'kill'>;
 
@@ -12,7 +13,7 @@ const TOOL_OPTIONS = { encoding: 'utf8', timeout: 5000, windowsHide: true } as c
 export function killTree(leader: Leader): void {
   if (leader.pid === undefined) return;
   if (process.platform === 'win32') {
-    spawnSync('taskkill', ['/pid', String(leader.pid), '/t', '/f'], TOOL_OPTIONS);
+    spawnSync(systemProgram('taskkill'), ['/pid', String(leader.pid), '/t', '/f'], TOOL_OPTIONS);
     leader.kill();
     return;
   }
