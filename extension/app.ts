@@ -9,6 +9,8 @@ import { attachmentCommands } from './commands/attachments';
 import { callCommands } from './commands/calls';
 import { contextCommands } from './commands/context';
 import { folderCommands } from './commands/folders';
+import { knowledgeCommands } from './commands/knowledge';
+import { mcpCommands } from './commands/mcp';
 import { modelCommands } from './commands/models';
 import { type CommandTable, registerCommands } from './commands/register';
 import { sessionCommands } from './commands/sessions';
@@ -94,6 +96,8 @@ export function start(
       ...callCommands(sessions),
       ...contextCommands(sessions, views),
       ...attachmentCommands(sessions, views, files),
+      ...knowledgeCommands(sessions, views),
+      ...mcpCommands(sessions),
       ...sessionCommands(sessions, views),
       ...modelCommands(models, keys, views),
     }),

@@ -1,8 +1,18 @@
-import type * as vscode from 'vscode';
-import { createNodeHost, defaultStateDir, type Environment, type Host } from '../core/internal';
-import { editorChecks, editorFiles } from './changes';
+import * as vscode from 'vscode';
+import {
+  createNodeHost,
+  defaultStateDir,
+  type Environment,
+  type Host,
+  type McpServers,
+  userHome,
+} from '../core/internal';
+import { editorChecks, editorFiles, editorLanguageServers } from './changes';
 import { editorPort } from './editor-port';
+import { editorMcp } from './mcp';
 import { setting } from './settings';
+
+export type EditorEnvironment = Environment & { readonly mcp: McpServers };
 
 async function editorHost(folder: vscode.WorkspaceFolder): Promise<Host> {
   const host = await createNodeHost(folder.uri.fsPath);
@@ -18,10 +28,18 @@ async function editorHost(folder: vscode.WorkspaceFolder): Promise<Host> {
 export async function editorEnvironment(
   folder: vscode.WorkspaceFolder,
   endpointFor: Environment['endpointFor'],
-): Promise<Environment> {
-  return {
-    host: await editorHost(folder),
+): Promise<EditorEnvironment> {
+  const host = await editorHost(folder);
+  const places = {
     stateDir: defaultStateDir(),
+    home: userHome(),
+    isTrusted: () => vscode.workspace.isTrusted,
+  };
+  return {
+    ...places,
+    host,
+    languageServers: editorLanguageServers(host.root),
+    mcp: editorMcp(folder, { ...places, root: host.root }),
     endpointFor,
     get secrets() {
       return setting('secrets') ?? undefined;

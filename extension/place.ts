@@ -60,6 +60,10 @@ export function assertGitRuns(folder: vscode.WorkspaceFolder): void {
 
 export function assertPossible(command: Command, { folder, current }: Sessions): void {
   if (command.type === 'prompt' && current) assertModeWorks(current.settings.mode, folder);
-  if (command.type === 'handover' || command.type === 'plan.save') assertModeWorks('build', folder);
+  if (command.type === 'handover') assertModeWorks('build', folder);
+  if (command.type === 'plan.save' || command.type === 'memory.draft') {
+    assertFolder(folder, 'Writing a file');
+    assertTrusted('Writing a file');
+  }
   if (command.type === 'attach' && command.attachment.kind === 'diff') assertGitRuns(folder);
 }

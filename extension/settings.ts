@@ -1,9 +1,17 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { modelPreferencesSchema, ReinsError, settingsSchema } from '../core/internal';
+import { messageOf, modelPreferencesSchema, ReinsError, settingsSchema } from '../core/internal';
 
 /** The settings that become a session's own, under the same names. */
 export const SESSION_SETTINGS = ['turnBudget', 'introspect', 'shell', 'repairRounds', 'onFailure'] as const;
+
+const languageServerSchema = z.strictObject({
+  command: z.array(z.string().min(1)).min(1),
+  // `go` and `*.go` mean `.go`.
+  extensions: z.array(z.string().transform((extension) => extension.toLowerCase().replace(/^\*?\.?/, '.'))),
+  initializationOptions: z.unknown().optional(),
+  settings: z.record(z.string(), z.unknown()).optional(),
+});
 
 /** Defaults, scopes and descriptions are in package.json. */
 const SETTINGS = {
@@ -15,6 +23,8 @@ const SETTINGS = {
   secrets: z.array(z.string().min(1)).nullable(),
   checks: z.record(z.string(), z.string().trim().min(1)),
   checkTimeoutSeconds: z.number().positive().max(86_400),
+  languageServers: z.record(z.string(), z.union([z.literal(false), languageServerSchema])),
+  retentionDays: z.number().int().nonnegative(),
   turnBudget: settingsSchema.shape.turnBudget,
   introspect: settingsSchema.shape.introspect,
   shell: settingsSchema.shape.shell,
@@ -40,7 +50,13 @@ export function setting<N extends Name>(name: N, folder?: vscode.WorkspaceFolder
 
 /** Writes a user setting; `undefined` puts back its default. */
 export async function saveSetting<N extends Name>(name: N, value: Values[N] | undefined): Promise<void> {
-  await vscode.workspace.getConfiguration('reins').update(name, value, vscode.ConfigurationTarget.Global);
+  try {
+    await vscode.workspace.getConfiguration('reins').update(name, value, vscode.ConfigurationTarget.Global);
+  } catch (error) {
+    // The editor refuses while settings.json has a syntax error or unsaved edits.
+    const cause = `The setting reins.${name} cannot be saved. ${messageOf(error)}`;
+    throw new ReinsError('bad_setting', cause, 'Correct and save your settings, then choose again.');
+  }
 }
 
 /** Calls `listener` with those of `names` that have changed. */

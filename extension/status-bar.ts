@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Phase, StatusView } from '../core/internal';
 import { openFolders } from './folders';
+import { withoutIcons } from './log';
 import { watchPlace } from './place';
 import type { Sessions } from './sessions/current';
 import { throttle } from './throttle';
@@ -26,7 +27,7 @@ function draw(
   const resting = !status || (status.phase === 'idle' && !taskOpen);
   const waiting = status?.phase === 'deciding' || status?.phase === 'escalated';
   const label = resting ? '$(comment) Reins' : LABELS[status.phase];
-  item.text = openFolders().length > 1 ? `${label} · ${folder.name}` : label;
+  item.text = openFolders().length > 1 ? `${label} · ${withoutIcons(folder.name)}` : label;
   item.tooltip = status
     ? `${status.settings.mode.toUpperCase()} · ${status.settings.model.model}`
     : 'Open Reins';

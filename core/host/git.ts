@@ -5,6 +5,7 @@ import { failureOf, ReinsError, systemCode } from '../errors';
 import { DEFAULT_SECRETS, secretTest, type PathTest } from '../policy/paths';
 import { readDisk } from './disk';
 import { decodeText } from './text';
+import { systemProgram } from './windows';
 
 export type DiffScope = (
   { readonly kind: 'working' | 'staged' } | { readonly kind: 'branch'; readonly branch: string }
@@ -139,10 +140,15 @@ function git(root: string, args: readonly string[]): Promise<string> {
   const options = { env, maxBuffer: MAX_DIFF_BYTES, timeout: TIME_LIMIT_MS, windowsHide: true };
   const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
   return new Promise((resolve, reject) => {
-    const child = execFile('git', ['-C', root, ...settings, ...args], options, (error, stdout, stderr) => {
-      if (error === null || error.code === 1) resolve(stdout);
-      else reject(gitError(error, stderr));
-    });
+    const child = execFile(
+      systemProgram('git'),
+      ['-C', root, ...settings, ...args],
+      options,
+      (error, stdout, stderr) => {
+        if (error === null || error.code === 1) resolve(stdout);
+        else reject(gitError(error, stderr));
+      },
+    );
     child.stdin?.on('error', () => undefined).end();
   });
 }

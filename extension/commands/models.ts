@@ -11,9 +11,9 @@ import { answered, askText, type Choice, confirm, pickOne } from './pickers';
 import { type CommandTable, given, givenText } from './register';
 
 const OTHER_WAYS = [
-  { label: '$(plug) Connect to a server…', command: 'reins.server.connect' },
-  { label: '$(file-binary) Use a GGUF file…', command: 'reins.model.pickFile' },
-  { label: '$(cloud-download) Download the default model…', command: 'reins.model.download' },
+  { icon: 'plug', label: 'Connect to a server…', command: 'reins.server.connect' },
+  { icon: 'file-binary', label: 'Use a GGUF file…', command: 'reins.model.pickFile' },
+  { icon: 'cloud-download', label: 'Download the default model…', command: 'reins.model.download' },
 ];
 
 async function pickModel(models: Models, wanted: string | undefined): Promise<unknown> {
@@ -26,8 +26,9 @@ async function pickModel(models: Models, wanted: string | undefined): Promise<un
       description: server,
       value: () => models.pick(id),
     })),
-    ...OTHER_WAYS.map(({ label, command }) => ({
+    ...OTHER_WAYS.map(({ icon, label, command }) => ({
       label,
+      iconPath: new vscode.ThemeIcon(icon),
       value: () => vscode.commands.executeCommand(command),
     })),
   ];

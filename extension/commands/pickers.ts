@@ -1,7 +1,7 @@
 /** Questions to the user. Each throws a `CancellationError` on Escape, which ends the command quietly. */
 import * as vscode from 'vscode';
 import { ReinsError } from '../../core/internal';
-import { plain } from '../log';
+import { plain, withoutIcons } from '../log';
 
 export type Choice<T> = vscode.QuickPickItem & { readonly value: T };
 
@@ -11,8 +11,14 @@ export function answered<T>(answer: T | undefined): T {
 }
 
 function offered<T>(title: string, choices: readonly Choice<T>[]): readonly Choice<T>[] {
-  if (choices.length > 0) return choices;
-  throw new ReinsError('nothing_to_pick', `${title}: there is none now.`, 'Nothing was changed.');
+  if (choices.length === 0)
+    throw new ReinsError('nothing_to_pick', `${title}: there is none now.`, 'Nothing was changed.');
+  return choices.map(({ label, description, detail, ...rest }) => ({
+    ...rest,
+    label: withoutIcons(label),
+    description: description && withoutIcons(description),
+    detail: detail && withoutIcons(detail),
+  }));
 }
 
 export async function pickOne<T>(title: string, choices: readonly Choice<T>[]): Promise<T> {

@@ -4,6 +4,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { exportHtml, exportMarkdown, failureOf, ReinsError, type Session } from '../../core/internal';
+import { withoutIcons } from '../log';
 import type { Sessions } from '../sessions/current';
 import type { Views } from '../views/views';
 import { answered, askText, confirm, pickOne } from './pickers';
@@ -11,7 +12,10 @@ import { type CommandTable, given, givenText } from './register';
 
 async function pickSession(sessions: Sessions, title: string): Promise<string> {
   const current = await sessions.restored();
-  const choices = (await (await sessions.store()).list()).map((summary) => ({
+  // Typing opens a session, to warm the server; it is of no interest until it is used.
+  const unused = current?.transcript().length === 0 ? current.id : undefined;
+  const summaries = (await (await sessions.store()).list()).filter(({ id }) => id !== unused);
+  const choices = summaries.map((summary) => ({
     label: summary.title || summary.id,
     description: `${new Date(summary.updatedAt).toLocaleString()}${summary.id === current?.id ? ' · current' : ''}`,
     detail: summary.problem,
@@ -47,7 +51,7 @@ function fileAt(file: string): vscode.Uri {
 async function exportTo(session: Session, file: vscode.Uri): Promise<void> {
   const text = /\.html?$/i.test(file.path) ? await exportHtml(session) : exportMarkdown(session);
   await vscode.workspace.fs.writeFile(file, Buffer.from(text));
-  vscode.window.setStatusBarMessage(`Exported to ${file.fsPath}`, 5000);
+  vscode.window.setStatusBarMessage(withoutIcons(`Exported to ${file.fsPath}`), 5000);
 }
 
 export function sessionCommands(sessions: Sessions, views: Views): CommandTable {

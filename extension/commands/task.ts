@@ -5,6 +5,7 @@ import {
   type DiffScope,
   diffScopeSchema,
   type Mode,
+  MODE_PURPOSES,
   modeSchema,
   settingsSchema,
   type StatusView,
@@ -14,14 +15,6 @@ import type { Sessions } from '../sessions/current';
 import type { Views } from '../views/views';
 import { askText, pickOne } from './pickers';
 import { checked, type CommandTable, given, givenText } from './register';
-
-const MODES: Record<Mode, string> = {
-  ask: 'Answer from the code',
-  plan: 'Lay out steps, and change nothing',
-  review: 'Comment on the git diff',
-  debug: 'Run checks and find the cause',
-  build: 'Propose a change, apply it and verify it',
-};
 
 const promptOptionsSchema = z.strictObject({
   mode: modeSchema.optional(),
@@ -55,7 +48,7 @@ export async function pickScope(): Promise<DiffScope> {
 function pickMode(): Promise<Mode> {
   const choices = modeSchema.options.map((mode) => ({
     label: mode.toUpperCase(),
-    description: MODES[mode],
+    description: MODE_PURPOSES[mode],
     value: mode,
   }));
   return pickOne('Mode', choices);

@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import {
+  apiRoot,
   defaultModel,
+  destinationOf,
   downloadModel,
   type Failure,
   type ModelSetup,
@@ -50,13 +52,14 @@ export class Models {
   }
 
   /** `inUse` is the session's model, which may be one that the settings no longer name. */
-  view(inUse = this.resolved): Pick<ViewState, 'setup' | 'models' | 'model' | 'warnings'> {
+  view(inUse = this.resolved): Pick<ViewState, 'setup' | 'models' | 'model' | 'warnings' | 'destination'> {
     const current = inUse && choiceOf(inUse);
     this.known = distinct(current ? [...this.known, current] : this.known);
     const models = this.known.map(({ id, name, server }) => ({ id, name, server }));
     // A setting that is not valid makes the state an error, and is reported there.
     const warnings = inUse && this.state.kind === 'ready' ? warningsAbout(inUse) : [];
-    return { setup: this.setup, models, model: current?.id ?? null, warnings };
+    const destination = (inUse && destinationOf(inUse)) ?? null;
+    return { setup: this.setup, models, model: current?.id ?? null, warnings, destination };
   }
 
   /** `setup` with the smaller window that its server turns out to have now; otherwise `undefined`. */
@@ -207,9 +210,10 @@ function warningsAbout(setup: ModelSetup): string[] {
 /** In a remote window, a server that is missing from "localhost" is likely to be on the user's own computer. */
 function withRemoteHint(failure: Failure): Failure {
   const machine = remoteMachine();
-  if (!machine || !/\/\/(localhost|127(\.\d+){3}|\[::1\])[:/]/.test(failure.cause)) return failure;
+  if (!machine || failure.code !== 'server_down' || setting('modelFile')) return failure;
+  if (destinationOf({ server: { kind: 'generic', baseUrl: apiRoot(setting('server.url')) } })) return failure;
   const hint = `In this remote window, that address is on ${machine}. To reach a server on your own computer, forward its port there (ssh -R), or give an address that ${machine} can reach.`;
-  return failure.code === 'server_down' ? { ...failure, cure: `${failure.cure} ${hint}` } : failure;
+  return { ...failure, cure: `${failure.cure} ${hint}` };
 }
 
 /** The size is the catalogue's own: the hub is not contacted before the user agrees. */

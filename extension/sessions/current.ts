@@ -7,7 +7,7 @@ import { SessionSlot } from './slot';
 const ASKS_MODEL = new Set<Command['type']>(['prompt', 'retry', 'continue', 'handover']);
 
 /** A task that is paused, after a reload say, is not set going by these. */
-const ONLY_PREPARES = /^(amend|attach|tool\.|call\.edit|configure|rename|revoke|cancel)/;
+const ONLY_PREPARES = /^(amend|attach|skill\.|tool\.|call\.edit|configure|rename|revoke|cancel)/;
 
 /** Sends commands to the current session and moves it on: to the end, or a step at a time. */
 export class Sessions extends SessionSlot {
@@ -34,7 +34,7 @@ export class Sessions extends SessionSlot {
   /** Has the server read what every request begins with. Whatever fails here will fail again, and be told, on sending. */
   async warm(): Promise<void> {
     const session = await this.ensure().catch(() => undefined);
-    if (session !== this.onOldModel) session?.warm?.();
+    if (session !== this.onOldModel) session?.warm();
   }
 
   async step(): Promise<void> {

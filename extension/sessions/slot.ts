@@ -2,24 +2,31 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import {
   DEFAULT_SETTINGS,
-  type Environment,
   failureOf,
   type Mode,
   type ModelSetup,
   ReinsError,
   type Session,
   SessionStore,
+  type Settings,
 } from '../../core/internal';
 import { explain, log, report } from '../log';
-import { isSameFolder } from '../folders';
+import { isOpen, isSameFolder } from '../folders';
+import type { EditorEnvironment } from '../host';
 import { SESSION_SETTINGS, settingsNamed } from '../settings';
 import type { Bookmark } from './bookmark';
 
 /** After a reload, the window's last extension host may need this long to let go of the session. */
 const HANDOVER_MS = 10_000;
 
+/** With no files, a search could only find that whatever is asked about does not exist. */
+const WITHOUT_FOLDER: Partial<Settings> = {
+  noRepository: true,
+  without: ['look', 'profile', 'second-look', 'evidence'],
+};
+
 interface Sources {
-  environment(folder: vscode.WorkspaceFolder): Promise<Environment>;
+  environment(folder: vscode.WorkspaceFolder): Promise<EditorEnvironment>;
   /** The model for a new session. */
   model(): Promise<ModelSetup>;
   bookmark(folder: vscode.WorkspaceFolder): Bookmark;
@@ -38,7 +45,7 @@ export class SessionSlot {
   readonly onDidMove = this.moved.event;
 
   private attached?: { readonly session: Session; readonly unsubscribe: () => void };
-  private loading?: Promise<Environment>;
+  private loading?: Promise<EditorEnvironment>;
   /** Opening, creating and closing take turns here. The first turn restores the bookmark. */
   private turns?: Promise<unknown>;
   private bookmark: Bookmark;
@@ -71,7 +78,7 @@ export class SessionSlot {
     return this.nextMode;
   }
 
-  environment(): Promise<Environment> {
+  environment(): Promise<EditorEnvironment> {
     return (this.loading ??= this.sources.environment(this.working));
   }
 
@@ -95,7 +102,11 @@ export class SessionSlot {
   ensure(): Promise<Session> {
     return this.inTurn(async () => {
       if (this.current) return this.current;
-      const settings = { ...settingsNamed(SESSION_SETTINGS), mode: this.nextMode };
+      const settings = {
+        ...settingsNamed(SESSION_SETTINGS),
+        mode: this.nextMode,
+        ...(!isOpen(this.working) && WITHOUT_FOLDER),
+      };
       const session = await (await this.store()).create({ ...settings, model: await this.sources.model() });
       this.attach(session);
       this.changed.fire();
@@ -134,10 +145,14 @@ export class SessionSlot {
     });
   }
 
-  /** Lets go of the session and keeps the bookmark, for the window's next start. */
+  /** Lets go of the session and the folder's MCP servers. It keeps the bookmark, for the window's next start. */
   async close(): Promise<void> {
     this.stopWatching?.();
-    await this.detach();
+    try {
+      await this.detach();
+    } finally {
+      await (await this.loading)?.mcp.dispose();
+    }
   }
 
   protected inTurn<T>(work: () => T | Promise<T>): Promise<T> {

@@ -13,6 +13,7 @@ const WORKBENCH = {
   'chat.disableAIFeatures': true,
   'extensions.ignoreRecommendations': true,
   'files.autoSave': 'off',
+  'telemetry.telemetryLevel': 'off',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',
 };
@@ -22,7 +23,6 @@ const QUIET = [
   '--disable-proxy',
   '--disable-telemetry',
   '--disable-update-check',
-  '--disable-workspace-trust',
 ];
 
 export interface CodeServer {
@@ -70,11 +70,12 @@ export async function installVsix(profile: string, vsix: string): Promise<void> 
 
 export async function startCodeServer(
   profile: string,
-  options: { port?: number; env?: NodeJS.ProcessEnv } = {},
+  options: { port?: number; env?: NodeJS.ProcessEnv; asksForTrust?: boolean } = {},
 ): Promise<CodeServer> {
   const [command, ...args] = await codeServer();
   const listen = ['--auth=none', `--bind-addr=127.0.0.1:${options.port ?? 0}`];
-  const child = spawn(command, [...args, ...profileArguments(profile), ...listen, ...QUIET], {
+  const trust = options.asksForTrust ? [] : ['--disable-workspace-trust'];
+  const child = spawn(command, [...args, ...profileArguments(profile), ...listen, ...trust, ...QUIET], {
     // With this hook set, as it is in an editor's terminal, code-server would only call that editor.
     env: { ...process.env, VSCODE_IPC_HOOK_CLI: undefined, EXTENSIONS_GALLERY: '{}', ...options.env },
     stdio: ['ignore', 'pipe', 'pipe'],

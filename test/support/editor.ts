@@ -14,6 +14,12 @@ export interface EditorOptions {
   files?: Record<string, string | Uint8Array>;
   /** An existing folder to open instead; it is left in place. */
   folder?: string;
+  /** A `.code-workspace` file among `files`, to open in place of the folder. */
+  workspace?: string;
+  /** Workspace Trust is on, and nothing is trusted yet. */
+  untrusted?: boolean;
+  /** The Reins view is not shown, as after an install. */
+  closed?: boolean;
   /** User settings. Server discovery is off unless they list addresses. */
   settings?: Record<string, unknown>;
   env?: NodeJS.ProcessEnv;
@@ -36,6 +42,7 @@ export async function prepareEditor(options: EditorOptions = {}) {
   }
   await writeSettings(profile, {
     'reins.server.discover': [],
+    'security.workspace.trust.startupPrompt': 'never',
     'window.dialogStyle': 'custom',
     ...options.settings,
   });
@@ -47,6 +54,7 @@ export async function prepareEditor(options: EditorOptions = {}) {
     env: {
       REINS_STATE_DIR: stateDir,
       REINS_MODELS_DIR: path.join(home, 'models'),
+      REINS_HOME: path.join(home, 'home'),
       REINS_API_KEY: undefined,
       ...options.env,
     },
@@ -105,6 +113,20 @@ export class Workbench {
     await this.quickInput.press('Enter');
   }
 
+  /** Follows a path through the context menu that is open. */
+  async menu(...labels: (string | RegExp)[]) {
+    for (const name of labels) await this.page.getByRole('menuitem', { name }).last().hover();
+    await this.page.keyboard.press('Enter');
+  }
+
+  /** Opens a file by its name, as Ctrl+P does. */
+  async open(name: string) {
+    await this.page.locator('.part.titlebar .command-center-center').click();
+    await this.quickInput.fill(name);
+    await this.pick(name);
+    await this.activeTab.filter({ hasText: name }).waitFor();
+  }
+
   notification(text: string | RegExp): Locator {
     return this.page.locator('.notification-list-item', { hasText: text }).first();
   }
@@ -157,13 +179,17 @@ export async function startEditor(options: EditorOptions = {}) {
   };
   try {
     await (options.vsix ? installVsix(profile, options.vsix) : linkCheckout(profile));
-    const server = await startCodeServer(profile, { env: { REINS_SHOW_SIDEBAR: '1', ...env } });
+    const server = await startCodeServer(profile, {
+      env: { REINS_SHOW_SIDEBAR: options.closed ? undefined : '1', ...env },
+      asksForTrust: options.untrusted,
+    });
     cleanUps.push(() => server.stop());
     const { browser, page } = await openBrowser(options);
     cleanUps.push(() => browser.close());
     const workbench = new Workbench(page);
-    await page.goto(server.urlOf(root));
-    await workbench.ready();
+    const workspace = options.workspace && encodeURIComponent(path.join(root, options.workspace));
+    await page.goto(workspace ? `${server.origin}/?workspace=${workspace}` : server.urlOf(root));
+    if (!options.closed) await workbench.ready();
     return Object.assign(workbench, { root, profile, stateDir, stop });
   } catch (error) {
     await stop();
