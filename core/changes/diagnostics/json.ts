@@ -1,5 +1,4 @@
-// The package's main file cannot be bundled.
-import { type ParseOptions, printParseErrorCode, visit } from 'jsonc-parser/lib/esm/main.js';
+import { type ParseOptions, printParseErrorCode, visit } from 'jsonc-parser';
 import type { Fault } from './problem';
 
 /** Files whose readers take comments and trailing commas. */

@@ -1,7 +1,8 @@
 import { grammarOf, readSyntax } from '../../host/syntax-tree';
+import type { Problem } from '../../policy/approvals';
 import { toLf } from '../lines';
 import { isJson, jsonFaults } from './json';
-import { type Fault, type Problem, problemAt, SYNTAX } from './problem';
+import { type Fault, problemAt, SYNTAX } from './problem';
 import { treeFaults } from './tree';
 
 /** What follows the first error of a file is mostly its echo. */

@@ -3,14 +3,18 @@ import type { Attempt } from '../../changes/attempt';
 import { type ChangeSet, combine, type FileChange, type FileReview, pathsOf } from '../../changes/change-set';
 import { checksFor, discoverChecks, isTestFile } from '../../changes/checks';
 import { bytesOf } from '../../changes/content';
+import { diagnose, type Diagnosis } from '../../changes/diagnostics';
 import { keepHunks, rebase, reviewOf } from '../../changes/review';
 import { runtimeNote } from '../../context/item';
 import type { Check } from '../../host/ports';
 import type { Question } from '../../policy/approvals';
 import { sendBack } from '../conclude';
 import { type Environment, ledgerOf, wholeWorkspace } from '../environment';
+import { cautionsFor, repairFirst } from './diagnosis';
 import { currentBytes, fingerprintOf, hashesOf } from './disk';
 import type { CallScope, Outcome, Plan } from './plan';
+
+type ReviewQuestion = Extract<Question, { kind: 'review' }>;
 
 export async function planApply(scope: CallScope): Promise<Plan> {
   const { staged } = scope.task.attempt;
@@ -19,13 +23,12 @@ export async function planApply(scope: CallScope): Promise<Plan> {
   // Somebody else has made the same edits.
   if (placed.length === 0) return { run: () => conflicted([], pathsOf(staged)) };
 
-  const question = reviewQuestion(scope);
   const moved = placed.length !== staged.length || placed.some((change, index) => change !== staged[index]);
-  return {
-    question,
-    revise: moved ? [{ kind: 'restaged', changes: placed }] : undefined,
-    run: () => apply(scope, question.unsaved),
-  };
+  if (moved) return { revise: [{ kind: 'restaged', changes: placed }], run: () => ({}) };
+
+  const question = await reviewQuestion(scope);
+  const repair = repairFirst(scope, question.problems ?? []);
+  return repair ? { run: () => repair } : { question, run: () => apply(scope, question.unsaved) };
 }
 
 /** The staged edits on their files as these are now, and the paths where that cannot be done. */
@@ -67,16 +70,16 @@ function conflicted(placed: ChangeSet, lost: readonly string[]): Outcome {
   };
 }
 
-function reviewQuestion({
-  task: { attempt },
-  environment,
-}: CallScope): Extract<Question, { kind: 'review' }> {
+async function reviewQuestion(scope: CallScope): Promise<ReviewQuestion> {
+  const { attempt } = scope.task;
   const paths = pathsOf(attempt.staged);
-  const buffers = environment.host.files.unsaved();
+  const buffers = scope.environment.host.files.unsaved();
   const unsaved = paths.filter((path) => buffers.has(path));
+  const fingerprint = fingerprintOf([attempt.staged, unsaved]);
+  const { problems = [], unchecked = [] } = await diagnosisOf(scope, fingerprint);
   return {
     kind: 'review',
-    fingerprint: fingerprintOf([attempt.staged, unsaved]),
+    fingerprint,
     unsaved,
     tests: paths.filter(isTestFile),
     cautions: [
@@ -84,8 +87,20 @@ function reviewQuestion({
         (path) => `An edit to ${path || 'a file'} failed, so this change may be incomplete.`,
       ),
       ...unsaved.map((path) => `${path} has unsaved edits, which are saved first.`),
+      ...cautionsFor(problems),
     ],
+    ...(problems.length > 0 && { problems }),
+    ...(unchecked.length > 0 && { unchecked }),
   };
+}
+
+/** The call is planned again once it is approved, and must not wait for a server a second time. */
+async function diagnosisOf(
+  { call: { question }, task, environment, workspace, signal }: CallScope,
+  fingerprint: string,
+): Promise<Partial<Diagnosis>> {
+  if (question?.kind === 'review' && question.fingerprint === fingerprint) return question;
+  return diagnose(task.attempt.staged, { workspace, servers: environment.languageServers, signal });
 }
 
 async function apply(

@@ -1,0 +1,56 @@
+/** Whether the errors that a staged change brings go back to the model, and in what words. */
+import { describeProblem } from '../../changes/diagnostics/problem';
+import type { Problem } from '../../policy/approvals';
+import { sendBack } from '../conclude';
+import { fold } from '../fold';
+import { isDropped } from '../gate';
+import { lastTask } from '../state';
+import { abandonCalls } from './finish';
+import type { CallScope, Outcome } from './plan';
+
+const PURPOSE = 'diagnostics';
+const MOST_TOLD = 5;
+/** One to edit, one to answer. With fewer left, the task would end before anybody saw the change. */
+const TURNS_A_REPAIR = 2;
+
+/** `undefined` if the user should be asked now. */
+export function repairFirst(
+  { call, state, task }: CallScope,
+  problems: readonly Problem[],
+): Outcome | undefined {
+  const isUsers = task.direct || call.question !== undefined;
+  const hasRound =
+    task.sentBack.filter((purpose) => purpose === PURPOSE).length < state.settings.repairRounds;
+  const canEdit = task.turns + TURNS_A_REPAIR <= task.turnLimit && !isDropped(state, 'apply_patch');
+  if (problems.length === 0 || isUsers || !hasRound || !canEdit) return undefined;
+
+  const content = requestFor(problems);
+  // It has been told just this, and changed none of it.
+  if (state.items.slice(task.firstItem).some((item) => item.content === content)) return undefined;
+  return {
+    failed: true,
+    result: { label: `${countOf(problems)}, sent back`, content },
+    after(now) {
+      // A check that waits behind this call would only send the change here again.
+      const dropped = abandonCalls(now, lastTask(now)?.calls ?? [], 'Not run: the change has errors.');
+      return [...dropped, sendBack(fold(now, dropped), PURPOSE, [])];
+    },
+  };
+}
+
+function requestFor(problems: readonly Problem[]): string {
+  return [
+    `Your edits are staged, not written: they bring ${countOf(problems)}.`,
+    ...problems.slice(0, MOST_TOLD).map((problem) => `${describeProblem(problem)}\n    ${problem.text}`),
+    'Fix that with another edit, to the files as your edits left them.',
+  ].join('\n');
+}
+
+export function cautionsFor(problems: readonly Problem[]): string[] {
+  const paths = new Set(problems.map(({ path }) => path));
+  return problems.length > 0 ? [`The change brings ${countOf(problems)}, in ${[...paths].join(', ')}.`] : [];
+}
+
+function countOf({ length }: readonly Problem[]): string {
+  return length === 1 ? '1 new error' : `${length} new errors`;
+}
