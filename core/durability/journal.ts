@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { systemCode } from '../errors';
 import { hashOf } from '../host/text';
 import { syncPath } from '../host/node-files';
+import { onceReleased } from '../host/windows';
 import { parseJson } from '../json';
 import { makePrivateFolder, PARTIAL_SUFFIX, writeDurably } from './durable-file';
 
@@ -46,7 +47,7 @@ export class Journal<Entry> {
   async move(slot: Slot, stage: Stage): Promise<void> {
     const target = this.pathOf({ ...slot, stage });
     await makePrivateFolder(dirname(target));
-    await fs.rename(this.pathOf(slot), target);
+    await onceReleased(() => fs.rename(this.pathOf(slot), target));
     // The move has happened. Should a power cut take it back, recovery decides again from the disk.
     await Promise.allSettled([syncPath(dirname(target)), syncPath(dirname(this.pathOf(slot)))]);
   }

@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import { systemCode } from '../errors';
+import { systemProgram } from '../host/windows';
 
 /** `ps` rounds a start time to whole seconds. */
 const START_TOLERANCE_MS = 2000;
@@ -51,7 +52,7 @@ async function askSystem(pid: string): Promise<string> {
   const query = `'R ' + (Get-Process -Id ${pid}).StartTime.ToString('o')`;
   const [command, args]: [string, string[]] =
     process.platform === 'win32'
-      ? ['powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', query]]
+      ? [systemProgram('powershell'), ['-NoProfile', '-NonInteractive', '-Command', query]]
       : ['ps', ['-o', 'stat=', '-o', 'lstart=', '-p', pid]];
   const options = { env: { ...process.env, LC_ALL: 'C' }, timeout: 5000, windowsHide: true };
   return new Promise((resolve) => {
