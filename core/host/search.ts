@@ -7,6 +7,7 @@ import type { PathTest } from '../policy/paths';
 import { MAX_FILE_BYTES } from './disk';
 import type { Host, SearchQuery, SearchResult } from './ports';
 import { runRipgrep } from './ripgrep';
+import { systemProgram } from './windows';
 
 export type Match = SearchResult['matches'][number];
 
@@ -45,7 +46,9 @@ async function isPartOfRepository(root: string): Promise<boolean> {
     'any-name',
   ];
   return new Promise((resolve) => {
-    execFile('git', args, { timeout: 2000, windowsHide: true }, (notIgnored) => resolve(notIgnored !== null));
+    execFile(systemProgram('git'), args, { timeout: 2000, windowsHide: true }, (notIgnored) =>
+      resolve(notIgnored !== null),
+    );
   });
 }
 

@@ -18,12 +18,15 @@ import { Library } from './search/library';
 import { placesIn } from './search/places';
 import type { Find } from './search/ranking';
 import { search, type Findings } from './search/search';
+import { unitAt } from './search/source';
+import { isProductCode } from './search/standing';
 
 const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
 /** Shares of the budget. */
 const SHARE = { listings: 0.4, mentions: 0.35, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
 /** A line that the prompt points at outranks whatever its words match, by this factor. */
 const POINTED_AT = 1.5;
+const NAMED_AHEAD = 1.1;
 /** What a find keeps of its score in a second look, when its best line has been shown. */
 const SEEN_IN_PART = 0.8;
 
@@ -41,7 +44,9 @@ export async function look(workspace: Workspace, query: LookQuery): Promise<Pass
   const traced = hasTrace(prompt) ? await lookAtFailure(workspace, query, prompt) : [];
   if (traced.length > 0) return traced;
   const subject = pointed ? { ...written, paths: [pointed.path, ...written.paths] } : written;
-  const name = wantsUses(prompt) ? usedName(subject) : undefined;
+  const atCursor =
+    onScreen && pointed.range && unitAt(onScreen, pointed.range.startLine - 1)?.within.at(-1)?.name;
+  const name = wantsUses(prompt) ? usedName(subject, atCursor) : undefined;
   const uses = name === undefined ? [] : await usesOf(name, prompt, library, new Layout(budget), budget);
   if (uses.length > 0) return withinBudget(uses, budget);
   return lookFor(subject, library, query);
@@ -73,7 +78,7 @@ async function lookFor(
   const [first, second] = needsWhole ? [MANNERS.change, MANNERS.suspects] : [MANNERS.answer, MANNERS.wider];
   const places = await placesIn(library.workspace, written);
   const subject = withNames(written, places.missing);
-  const findings = await search(library, subject, places, query, cited || mode === 'plan' ? 2 : 1);
+  const findings = await search(library, subject, places, query, cited !== undefined || mode === 'plan');
   const layout = new Layout(budget, mode === 'build');
   const absent = await absences(library, subject, findings, mode, cited ?? []);
   const listingShare = (budget * SHARE.listings) / places.folders.length;
@@ -90,7 +95,7 @@ async function lookFor(
     .filter(({ source, named, reason }) => !shown.has(source.path) && (!falsePremise || named || reason))
     .flatMap((find) => (cited ? unseen(find, held) : [find]));
   const found = await select({
-    finds,
+    finds: needsWhole ? namedFirst(finds) : finds,
     quest: findings.quest,
     layout,
     library,
@@ -151,6 +156,17 @@ function findsWorthSending(
       ? topicOf(subject) !== 0
       : hasFooting(subject, finds, quest.weights, isAboutWorkspace);
   return grounded ? [...lines, ...finds] : lines;
+}
+
+/** The function that a prompt names is the one to change or blame, whatever else has more of its words. */
+function namedFirst(finds: readonly Find[]): Find[] {
+  const ranked = finds.toSorted((a, b) => b.score - a.score);
+  const named = ranked.find(
+    (find) => find.named && find.unit.defines?.kind === 'function' && isProductCode(find.source.path),
+  );
+  const [best] = ranked;
+  if (!best || !named || best.named || best.reason) return ranked;
+  return ranked.map((find) => (find === named ? { ...find, score: best.score * NAMED_AHEAD } : find));
 }
 
 /** A find, moved to the best of its lines that the model has not seen. */

@@ -50,11 +50,14 @@ async function stillAbsent(
   signal: AbortSignal,
 ): Promise<string[]> {
   if (names.length === 0) return [];
-  const singulars = names.map((name) => name.replace(/(?<=\w{3})s$/, '').toLowerCase());
+  // `Redis` is not the plural of the start of `redirect`.
+  const patterns = names.map((name) =>
+    name.replace(/[^\w/-]/g, '.').replace(/(?<=\w{3})s$/, String.raw`(?:s|\b|_)`),
+  );
   const [paths, { matches, truncated }] = await Promise.all([
     workspace.files(),
-    workspace.search({ patterns: singulars, ignoreCase: true, maxPerFile: 5, maxMatches: 200, signal }),
+    workspace.search({ patterns, regex: true, ignoreCase: true, maxPerFile: 5, maxMatches: 200, signal }),
   ]);
-  const seen = [...paths, ...matches.map(({ text }) => text)].join('\n').toLowerCase();
-  return truncated ? [] : names.filter((_, index) => !seen.includes(singulars[index] ?? ''));
+  const seen = [...paths, ...matches.map(({ text }) => text)].join('\n');
+  return truncated ? [] : names.filter((_, index) => !new RegExp(patterns[index] ?? '', 'i').test(seen));
 }

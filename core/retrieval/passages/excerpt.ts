@@ -7,7 +7,7 @@ import { commentStart, extentOf, type Source, type Unit } from '../search/source
 const GAP = '...';
 export const GAP_TOKENS = 4;
 const MAX_BLANK_LINES = 4;
-const CLASS_SHARE = 0.5;
+const SIBLINGS_SHARE = 0.5;
 const COMMENT_SHARE = 0.12;
 /** Line numbers take a quarter of the room, which only a large budget can spare. */
 const NUMBERED_FROM_BUDGET = 1200;
@@ -105,19 +105,21 @@ export function whole(source: Source, layout: Layout, allowance: number): number
   return lines.at(-1) === source.lines.findLastIndex((line) => line.trim() !== '') ? lines : undefined;
 }
 
-/** Every line of the function that a unit lies in, if `allowance` tokens hold it, under its comment if that is short. */
+/** Every line of the function that a unit lies in, if `allowance` tokens hold it, under its comment if that is short.
+ * `withSiblings` gives its class or file instead, if that is small. */
 export function wholeDefinition(
   { source, unit }: { readonly source: Source; readonly unit: Unit },
   layout: Layout,
   allowance: number,
-  withClass = false,
+  withSiblings = false,
 ): number[] | undefined {
   const { first, last } = extentOf(unit);
   if (last - first > allowance) return undefined;
   const cost = (lines: readonly number[]): number => costOf(layout.passageOf({ source, lines, reason: '' }));
-  const owner = withClass ? unit.within.findLast(({ kind }) => kind === 'class') : undefined;
-  const members = owner && range(owner.startLine - 1, owner.endLine - 1);
-  if (members && members.length < allowance && cost(members) <= allowance * CLASS_SHARE) return members;
+  const owner = unit.within.findLast(({ kind }) => kind === 'class');
+  const members = range((owner?.startLine ?? 1) - 1, (owner?.endLine ?? source.lines.length) - 1);
+  if (withSiblings && members.length < allowance && cost(members) <= allowance * SIBLINGS_SHARE)
+    return members;
   const bare = range(first, last);
   const commented = range(source.format === 'code' ? commentStart(source.lines, first) : first, last);
   const most = Math.min(allowance, cost(bare) + allowance * COMMENT_SHARE);

@@ -10,6 +10,8 @@ const ASKS_ABOUT_THE_WHOLE = new RegExp(
   String.raw`\b${WHOLE}\b|\b(?:overview|top[- ]level|(?:folder|directory|project) (?:structure|layout))\b|^what is this\W*$`,
   'i',
 );
+const FOREIGN_WHOLE =
+  /\b(?:este pro[yj]e[c]?to|ce projet|dieses projekt|questo progetto)\b|этот проект|这个项目|このプロジェクト/i;
 /** The words of such a question. Any other shows that it is about something in particular. */
 const GENERAL_WORDS =
   /^(?:overview|summar|structur|organi[sz]|laid|lay|purpos|architectur|main|top|level|folder|director|brief|short|sentenc|tour|high|quick|app|workspac|base|problem|solv|contain|walk)/i;
@@ -21,7 +23,11 @@ const UNDECORATED = /^(?!\s*(?:\[?!\[|<[^>]*>\s*$|<(?:a|img|source)\b|\[[^\]]*\]
 
 export function wantsOverview({ prompt, terms, paths }: Subject): boolean {
   const particular = terms.filter(({ text, role }) => role !== 'vague' && !GENERAL_WORDS.test(text));
-  return ASKS_ABOUT_THE_WHOLE.test(prompt) && particular.length === 0 && paths.length === 0;
+  // In another language, only a very short prompt can be trusted to be about nothing else.
+  const isWhole = FOREIGN_WHOLE.test(prompt)
+    ? particular.length <= 2 && particular.every(({ role }) => role === 'cognate')
+    : ASKS_ABOUT_THE_WHOLE.test(prompt) && particular.length === 0;
+  return isWhole && paths.length === 0;
 }
 
 /** What the project says of itself, and how it is laid out. */

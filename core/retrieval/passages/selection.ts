@@ -83,7 +83,7 @@ export async function select(choice: Choice): Promise<Passage[]> {
       intact ?? bestLines(find, rank, Math.max(MIN_ALLOWANCE, Math.min(room, budget * share)), choice);
     const excerpt = { source, lines, reason: reasonFor(find, quest) };
     // Part of a function invites a rewrite that loses the rest.
-    const isWanted = rank < strong && (!manner.wholeWithin || intact !== undefined || isRival);
+    const isWanted = rank < strong && (!manner.wholeWithin || intact !== undefined || (isRival && rank < 2));
     if (!add(excerpt, isWanted ? room : 0) || rank >= manner.followed) continue;
     for (const reference of await referencesOf(excerpt, find.focus, quest.matcher, library))
       add(reference, (budget * SHARE.reference) / (rank + 1));

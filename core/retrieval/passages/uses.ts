@@ -17,12 +17,15 @@ const RENAMED =
   /\brenam\w+ (?:(?:the|our|private|internal|helper|function|method|class|variable|constant|option|field|property|type) )*[`'"]?(?:[\w$]+\.)*([\w$]+)/i;
 
 /** The name that a prompt wants to rename, or to see the uses of. */
-export function usedName({ prompt, terms }: Subject): string | undefined {
+export function usedName({ prompt, terms }: Subject, atCursor: string | undefined): string | undefined {
   const renamed = RENAMED.exec(prompt)?.[1];
-  const name = terms.find(({ role }) => role === 'name')?.text;
-  return [/^(?:it|this|that)$/.test(renamed ?? '') ? name : (renamed ?? name)].find((text) =>
-    /^\w+$/.test(text ?? ''),
-  );
+  const isPronoun = renamed === undefined || /^(?:it|this|that)$/.test(renamed);
+  // In `cache.get` the member is meant, and after "rename it to" stands the new name.
+  const isBeside = (text: string): boolean =>
+    new RegExp(String.raw`\b${text}\.\w|\bto \W?${text}\b`).test(prompt);
+  const old = terms.find(({ role, text }) => role === 'name' && !isBeside(text));
+  const name = isPronoun ? (atCursor ?? old?.text) : renamed;
+  return /^\w+$/.test(name ?? '') ? name : undefined;
 }
 
 /** Every line that has `name`, its definition first, and a sentence on the files that did not fit. */

@@ -15,7 +15,7 @@ const WORKED_ON = new RegExp(
 );
 /** What comes before a name that is only proposed, or brought in from outside. */
 const PROPOSED =
-  /\b(?:add|adding|create|write|introduce|implement|extract|new|called|named|rename|replace|switch|migrate|instead of|rather than|(?:I|we|to|you) (?:\w+ )?(?:use|call|name)|should|could|would|such as|like|e\.g)\b[^?!;\n]*$/i;
+  /\b(?:add|adding|create|write|introduce|implement|extract|rename|replace|switch|migrate|instead of|rather than|(?:should|could|can|would) (?:I|we) use|better|such as|e\.g)\b[^?!;\n]*$/i;
 const GENERAL =
   /\bdifference between\b|\bvs\.? |\bin general\b|\bhow (?:do|can|to) (?:I |you )?use\b|\b(?:in|with) (?:React|Vue|Angular|Python|JavaScript|TypeScript|Node|Java|Rust|Go|CSS|SQL|Git|pandas|numpy|Django)\b/i;
 /** Well-known names of the browser, React and Python, which this runtime cannot be asked about. */
@@ -42,7 +42,21 @@ export function presupposes(
   return ABOUT_HERE.test(prompt) || !GENERAL.test(prompt);
 }
 
+/** Whether a question reads as one about programming at large. */
+export function soundsGeneral(prompt: string): boolean {
+  return (
+    GENERAL.test(prompt) ||
+    /^\W*(?:what(?: is|'s| are) an?|write an?) |\bgit (?:commit|branch|rebase|merge)\b/i.test(prompt)
+  );
+}
+
 function isOfPlatform(name: string, owner: string | undefined): boolean {
-  if (owner && (owner in globalThis || builtinModules.includes(owner) || LIBRARIES.test(owner))) return true;
-  return PLATFORM.test(name) || name in globalThis || PROTOTYPES.some((prototype) => name in prototype);
+  const isLibrary = (word: string): boolean =>
+    word in globalThis || builtinModules.includes(word) || LIBRARIES.test(word);
+  return (
+    isLibrary(owner ?? '') ||
+    isLibrary(name) ||
+    PLATFORM.test(name) ||
+    PROTOTYPES.some((prototype) => name in prototype)
+  );
 }

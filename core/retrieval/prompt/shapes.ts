@@ -45,9 +45,11 @@ export function wantsUses(prompt: string): boolean {
   );
 }
 
-/** Whether a class is to get something new, which needs the rest of it as a pattern. */
+/** Whether a class or a file is to get something new, which needs the rest of it as a pattern. */
 export function addsMember(prompt: string): boolean {
-  return /\b(?:add|give|needs?|implement)\b[^.]{0,60}\b(?:method|getter|setter)\b/i.test(prompt);
+  return /\b(?:add|needs?|implement) an? (?:[^\s]+ ){0,3}\b(?:method|getter|setter|function|helper)\b/i.test(
+    prompt,
+  );
 }
 
 export function answerShape(prompt: string): Shape | undefined {

@@ -35,6 +35,11 @@ const MEASURES: readonly (readonly [RegExp, string, ...string[]])[] = [
 /** That a check fails says nothing of where. */
 const RED_CHECK =
   /\b(?:npm (?:run )?test(?: fails| shows)?|(?:\w+ )?tests? (?:(?:is|are|keeps?) )?(?:now |still )?(?:fail\w*|red|broken|gets|crash\w*(?: with an? \w+)?)|(?:failing|broken|red) tests?|run the tests?(?= and)|make the tests? pass|at fault)\b/gi;
+/** A plain word where only a name can stand: "compose applies them twice", "the function clean". */
+const PLAIN_NAME =
+  /^([a-z]{3,30})(?<!s)(?= (?:should|must|doesn't|does not|never|always|(?!is|this|its)[a-z]+[^s\W]s) )|\b[Tt]he (?:function|method|helper) ([a-z]{3,30})(?<!s|ed|ing)\b/g;
+const IMPERATIVE =
+  /^(?:add|fix|list|remove|delete|update|change|write|run|check|print|summari[sz]e|review|rename)$/;
 const FOLLOW_UP =
   /^\W*(?:and|also|but|so|now|then|what about|how about|why\W*$)|\b(?:it|its|that|those|them|they|there|this(?! \w))\b/i;
 
@@ -106,7 +111,8 @@ export function withNames(
 }
 
 function refersBack({ prompt, terms, paths }: Subject): boolean {
-  if (paths.length > 0 || terms.some(({ role }) => role === 'name')) return false;
+  if (paths.length > 0 || terms.some(({ role }) => role === 'name'))
+    return /\brename (?:it|that) /i.test(prompt);
   if (/^\W*(?:thanks|thank you|ok|okay|great)\b[^?]*$/i.test(prompt) && terms.length === 0) return false;
   return FOLLOW_UP.test(prompt);
 }
@@ -127,6 +133,10 @@ function read(whole: string): Subject {
     const pieces = searched.match(PIECE) ?? [];
     const isProse = role === 'word' || (role === 'proper' && !/[A-Z]{2}/.test(text));
     terms.push(...pieces.flatMap((piece) => (foreign && isProse ? cognatesOf(piece) : termsOf(piece, role))));
+  }
+  for (const [, first, second] of foreign ? [] : prompt.matchAll(PLAIN_NAME)) {
+    const word = first ?? second ?? '';
+    if (!isFiller(word) && !IMPERATIVE.test(word)) terms.push(...termsOf(word, 'name'));
   }
   for (const [, quoted = ''] of prompt.matchAll(QUOTATION)) {
     terms.push(...termsOf(PHRASE.exec(quoted)?.[0] ?? '', 'phrase'));

@@ -38,9 +38,9 @@ const APART_LINES = 20;
 const MAX_FINDS_PER_FILE = 40;
 /** A longer line, such as a whole paragraph, holds many words by chance. */
 const USUAL_WIDTH = 120;
-/** Lines that only pass a name along: imports, re-exports, links in a table of contents. */
+/** Lines that only pass a name along: imports, re-exports, badges, links in a table of contents. */
 const FORWARDING =
-  /^\s*(?:import\b|from \S+ import|export (?:\*|\{|type \{)|#include|use |[-*+] \[[^\]]*\]\(#|\[[^\]]*\]: )|^(?:(?:const|var|let) [^=]+=|\}? ?=) require\(|^(?:module\.)?exports[.\w]* = [A-Za-z][\w.]*;?$|^ {2}"(?:homepage|funding|url)": "http/;
+  /^\s*(?:import\b|from \S+ import|export (?:\*|\{|type \{)|#include|use |[-*+] \[[^\]]*\]\(#|\[[^\]]*\]: |\[?!\[)|^(?:(?:const|var|let) [^=]+=|\}? ?=) require\(|^(?:module\.)?exports[.\w]* = [A-Za-z][\w.]*;?$|^ {2}"(?:homepage|funding|url)": "http/;
 
 /** What ranking knows of the prompt. */
 export interface Quest {
@@ -48,6 +48,8 @@ export interface Quest {
   readonly weights: Weights;
   readonly shape: Shape | undefined;
   readonly wantsUses: boolean;
+  /** `Cache` in `Cache.copy`: it says where, and its member says what. */
+  readonly owners: readonly string[];
   readonly addsMember: boolean;
 }
 
@@ -131,7 +133,7 @@ function linesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[]
   const name = unit.within.at(-1)?.name ?? '';
   const enclosing = matcher.hitsIn(unit.within.map((entry) => entry.name).join(' '));
   const heading = { name, inName: matcher.hitsIn(name), all: union(inPath, enclosing) };
-  const named = unit.defines !== undefined && isNamed(name, matcher);
+  const named = unit.defines !== undefined && !quest.owners.includes(name) && isNamed(name, matcher);
   const ofName = (unit.defines ? 1 : 0.5) * (WORTH.inName + WORTH.asWholeName * shareMatched(name, matcher));
   const ofUnit =
     WORTH.inUnit * weights.of(union(anywhere, heading.all)) +

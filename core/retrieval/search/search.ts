@@ -35,7 +35,7 @@ export async function search(
   subject: Subject,
   places: Places,
   { budget, mode, editor }: LookQuery,
-  breadth = 1,
+  isWide = false,
 ): Promise<Findings> {
   const { workspace, signal } = library;
   const { prompt } = subject;
@@ -52,12 +52,26 @@ export async function search(
   const { frequencies } = surveyed;
   const projectName = /"name":\s*"([^"]{1,100})"/.exec(manifest?.text ?? '')?.[1] ?? '';
   const weights = new Weights(subject.terms, frequencies, wordsOf(projectName));
-  const quest = { matcher, weights, shape, wantsUses: wantsUses(prompt), addsMember: addsMember(prompt) };
+  const owners = addsMember(prompt)
+    ? []
+    : (prompt.match(/\b\w{1,80}(?=\.[a-z_]\w)/g) ?? []).filter(
+        (name) => !places.files.some(({ path }) => path.includes(`${name}.`)),
+      );
+  const quest = {
+    matcher,
+    weights,
+    shape,
+    wantsUses: wantsUses(prompt),
+    addsMember: addsMember(prompt),
+    owners,
+  };
   const widespread = quest.wantsUses ? [] : widespreadNames(surveyed, subject.terms);
   const definers = await filesDefining(workspace, widespread, signal);
   for (const { path } of symbols) definers.add(path);
-  const count = FILES_READ * breadth + Math.floor(budget / TOKENS_PER_FURTHER_FILE);
-  const candidates = places.onlyListed ? [] : await shortlist(surveyed, quest, places, definers, count);
+  const count = FILES_READ * (isWide ? 2 : 1) + Math.floor(budget / TOKENS_PER_FURTHER_FILE);
+  const candidates = places.onlyListed
+    ? []
+    : await shortlist(surveyed, quest, places, definers, count, isWide);
 
   const sources: Source[] = [];
   const finds: Find[][] = [];

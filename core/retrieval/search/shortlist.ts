@@ -36,6 +36,7 @@ export async function shortlist(
   places: Places,
   definers: ReadonlySet<string>,
   count: number,
+  isWide: boolean,
 ): Promise<Candidate[]> {
   const isCopy = copyTest(sightings.map(({ path }) => path));
   let scored: (Candidate & { score: number })[] = [];
@@ -55,7 +56,7 @@ export async function shortlist(
   const limit = chosen.size + count;
   const names = new Set<string>();
   for (const { path, standing, score } of scored) {
-    if (chosen.size === limit || score <= WORTH_READING * (scored[0]?.score ?? 0)) break;
+    if (chosen.size === limit || score <= (isWide ? 0 : WORTH_READING) * (scored[0]?.score ?? 0)) break;
     const name = posix.basename(path).replace(/\..*/, '');
     const repeats = (isCopy(path) || isBuilt(path)) && names.has(name);
     if (!repeats && !chosen.has(path)) chosen.set(path, { path, standing });

@@ -113,14 +113,20 @@ function ownersOf(
     const start = format === 'prose' ? entry.startLine - 1 : commentStart(lines, entry.startLine - 1);
     const first = overloadsStart ?? start;
     const overloaded =
-      entry.kind === 'function' &&
-      entries[index + 1]?.name === entry.name &&
-      /[^}];$/.test(lines[entry.endLine - 1] ?? '');
+      entry.kind === 'function' && entries[index + 1]?.name === entry.name && hasNoBody(entry, lines);
     overloadsStart = overloaded ? first : undefined;
     const outer = owners[entry.startLine - 1] ?? [];
     if (!overloaded && standsAlone(entry, outer.at(-1))) owners.fill([...outer, entry], first, entry.endLine);
   });
   return owners;
+}
+
+function hasNoBody({ startLine, endLine }: OutlineEntry, lines: readonly string[]): boolean {
+  const last = lines[endLine - 1] ?? '';
+  return (
+    /[^}];$|\.\.\.$/.test(last) ||
+    (/\bfunction /.test(lines[startLine - 1] ?? '') && !/\};?$|^\s*end$/.test(last))
+  );
 }
 
 function standsAlone(entry: OutlineEntry, parent: OutlineEntry | undefined): boolean {

@@ -25,7 +25,7 @@ const ROLES: readonly Role[] = [
     path: /(?:^|\/)(?:change(?:s|log)|history|news|release[\w-]*|migration[\w-]*)(?:\.(?:md|rst|txt))?$/i,
     standing: 0.4,
     wanted:
-      /\b(?:changelog|release[ds]?|history|migrat\w+|(?:which|what|since|in) version|v?\d+\.\d+\.\d+)\b/i,
+      /\b(?:changelog|release[ds]?|history|migrat\w+|(?:which|what|since|in) version|(?<!to )v?\d+\.\d+\.\d+)\b/i,
   },
   {
     path: /(?:^|\/)(?:licen[sc]e|copying|notice)[\w.-]*$/i,
@@ -52,7 +52,7 @@ const ROLES: readonly Role[] = [
     path: /^(?:package\.json|pyproject\.toml|Cargo\.toml|go\.mod)$/,
     standing: 0.9,
     wanted:
-      /\b(?:dependenc\w+|scripts?|entry point|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* versions?|versions? of)\b/i,
+      /\b(?:dependenc\w+|scripts?|entry point|bump|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* versions?|versions? of)\b/i,
   },
   { path: /^(?:src|lib)\/.*\.json$/, standing: 0.7 },
   {
@@ -66,7 +66,7 @@ const ASKS_FOR_CODE =
 const ASKS_FOR_PROSE =
   /\b(?:readme|docs?|document\w+|guide\w*|polic(?:y|ies)|rules?|conventions?|contribut\w+|according|recommend\w*|should I|do I|can I)\b/i;
 const ASKS_TO_WRITE_OTHER =
-  /^\W*(?:please )?(?:document\b|(?:add|write|update|bump|fix|remove|change)\b(?: \S+){0,4} (?:(?<!failing )tests? (?:for|that|case)|readme|docs|documentation|changelog|examples?|typings|scripts?|dependency)\b)/i;
+  /^\W*(?:please )?(?:document\b|(?:add|write|update|bump|fix|remove|change)\b(?: \S+){0,4} (?:(?<!failing )tests? (?:for|that|case)|readme|docs|documentation|changelog|examples?|typings|scripts?|dependency|version to)\b)/i;
 const BESIDE_CODE = 0.7;
 const WANTED = 1.25;
 export const COPY_STANDING = 0.45;

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { estimateTokens } from '../../../core/context/size';
 import { hashOf } from '../../../core/host/text';
-import { look } from '../../../core/retrieval/look';
+import { look, lookAgain } from '../../../core/retrieval/look';
 import type { LookQuery, Passage } from '../../../core/retrieval/passage';
 import { tempWorkspace, type Files, type TempWorkspace } from '../../support/temp-workspace';
 
@@ -224,6 +225,173 @@ describe('the first look', function () {
     assert.match(await sent('Now make it shorter', { earlier }), /function slugify/);
     assert.doesNotMatch(await sent('How long may a commit subject be?', { earlier }), /slugify/);
     assert.equal(await sent('Thanks, that is all', { earlier }), '');
+  });
+
+  it('does not deny a name that a library has, or that is yet to be made', async () => {
+    const cases = [
+      ['ask', 'What is the difference between useMemo and useCallback?'],
+      ['ask', 'Where do we call fs.readFileSync?'],
+      ['ask', 'Could we use structuredClone in upload?'],
+      ['ask', 'How do I use createSelector in React?'],
+      ['build', 'Add renderFeed in src/feed.js'],
+      ['build', 'upload should throw a QuotaError'],
+      ['build', 'Rename slugify to toSlug'],
+      ['plan', 'Plan a maxAttachments option'],
+    ] as const;
+    for (const [mode, prompt] of cases) assert.doesNotMatch(await sent(prompt, { mode }), /found no/, prompt);
+  });
+
+  it('denies a name that is to be worked on, is called a function, or only begins another word', async () => {
+    assert.match(await sent('Fix renderFeed', { mode: 'build' }), /found no `renderFeed`/);
+    assert.match(await sent('What does the function frobnicate do?'), /found no `frobnicate`/);
+    assert.match(await sent('Where is Slugis configured?'), /found no `Slugis`/);
+  });
+
+  it('reads other languages by their names, cognates and commonest words', async () => {
+    for (const prompt of [
+      '¿Qué hace la función slugify?',
+      'slugify是做什么的？',
+      'Où est le titre de la URL ?',
+    ])
+      assert.match(await sent(prompt), /function slugify/, prompt);
+    assert.match(await sent('Wo wird der Fehler für das Attachment geworfen?'), /RangeError/);
+    assert.match(await sent('¿De qué trata este proyecto?'), /A static blog/);
+    assert.equal(await sent('Hola, ¿cómo estás?'), '');
+  });
+
+  it('names the function that each use lies in, when asked for callers', async () => {
+    assert.match(await sent('Who uses UPPER_BOUND?'), /function upload\(file\) \{\n\.\.\.\n.*> UPPER_BOUND/);
+  });
+
+  it('takes the subject of "fix it" from the last answer', async () => {
+    const query = {
+      mode: 'build',
+      earlier: ['The tests fail. Why?'],
+      answer: 'The cause is `wrap`.',
+    } as const;
+    assert.match(await sent('Now fix it', query), /^src\/text\/wrap\.js/);
+  });
+
+  it('does not send again what the model holds, unless the file has changed', async () => {
+    const held = (await lookIn(project, 'What does slugify() return?')).flatMap(
+      ({ evidence = [] }) => evidence,
+    );
+    assert.doesNotMatch(await sent('Is slugify() safe?', { held }), /function slugify/);
+    const stale = held.map((evidence) => ({ ...evidence, hash: 'old' }));
+    assert.match(await sent('Is slugify() safe?', { held: stale }), /function slugify/);
+  });
+
+  it('looks again at other lines, and at the names that an answer cited', async () => {
+    const prompt = 'What happens if an attachment is too heavy?';
+    const first = await lookIn(project, prompt);
+    const held = first.flatMap(({ evidence = [], fits }) => (fits ? evidence : []));
+    const query = { prompt, earlier: [], budget: 700, held, signal: new AbortController().signal };
+    const text = textOf(await lookAgain(project.open(), query, ['urlOf', 'weighFile']));
+    assert.match(text, /const urlOf/);
+    assert.match(text, /found no `weighFile`/);
+    assert.doesNotMatch(text, /UPPER_BOUND = 4096/);
+  });
+
+  describe('for a change', () => {
+    it('sends the whole function first, fenced, however far down the match is', async () => {
+      const code = `function total(cart) {\n${filler(45)}\n\n\n  return cart.discount;\n}`;
+      const temp = await tempWorkspace({
+        'a.js': `${SLUGIFY}\n${code}\n`,
+        'README.md': 'The discount of a cart.\n',
+      });
+      const passages = await lookIn(temp, 'The discount is ignored', { mode: 'build', budget: 1100 });
+      assert.equal(textOf(passages), `a.js:6-56\n\`\`\`javascript\n${code}\n\`\`\``);
+    });
+
+    it('prefers a member to its class, and gives the class for a new member', async () => {
+      const method = (name: string) => `  ${name}() {\n${filler(4).replace(/^ /gm, '   ')}  }\n\n`;
+      const temp = await tempWorkspace({
+        'a.js': `class Box {\n${['open', 'shut', 'copy'].map(method).join('')}}\n`,
+      });
+      const label = async (prompt: string) =>
+        (await lookIn(temp, prompt, { mode: 'build', budget: 1100 }))[0]?.label;
+      assert.equal(await label('Box.copy loses the lid'), 'a.js:16-21');
+      assert.equal(await label('Add a paint method to `Box`'), 'a.js:1-23');
+    });
+
+    it('sends the body of an overloaded function, not its signatures', async () => {
+      const body = 'export function join(...parts: string[]) {\n  return parts.join();\n}';
+      const temp = await tempWorkspace({
+        'a.ts': `export function join(): string\n\nexport function join(a: string): string\n\n${body}\n`,
+      });
+      assert.equal(
+        textOf(await lookIn(temp, 'join drops a part', { mode: 'build' })),
+        `a.ts:5-7\n\`\`\`typescript\n${body}\n\`\`\``,
+      );
+    });
+
+    it('lists the files whose uses of a renamed name did not fit', async () => {
+      const files = Array.from({ length: 60 }, (_, index) => [`use${index}.js`, 'run(oldName, 1, 2);\n']);
+      const text = textOf(
+        await lookIn(await tempWorkspace(Object.fromEntries(files)), 'Rename oldName to newName'),
+      );
+      const more = Number(/also occurs in (?:use\d+\.js, ){8}and (\d+) more files/.exec(text)?.[1]);
+      assert.equal((text.match(/run\(oldName/g)?.length ?? 0) + 8 + more, 60);
+    });
+
+    it('guesses nothing from the mere fact that tests fail', async () => {
+      assert.equal(await sent('The tests are failing, please fix the code.', { mode: 'build' }), '');
+    });
+
+    it('gives a plan a line of each file that has the name', async () => {
+      const text = await sent('Plan a locale parameter for slugify()', { mode: 'plan' });
+      for (const path of ['src/text/slug.js', 'src/page.js', 'test/slug.test.js'])
+        assert.ok(text.includes(`${path}:`), text);
+    });
+  });
+
+  describe('in an editor', () => {
+    const editorAt = (path: string, startLine: number, endLine = startLine) => ({
+      openFile: () => ({ path, selection: { startLine, endLine }, visible: { startLine: 1, endLine: 30 } }),
+      symbols: () => Promise.resolve([]),
+    });
+
+    it('takes "this" for the selection, the function at the cursor or the file', async () => {
+      assert.match(
+        await sent('Explain this', { editor: editorAt('src/upload.js', 10, 11) }),
+        /^src\/upload\.js:10-11\n/,
+      );
+      const editor = editorAt('src/text/slug.js', 3);
+      for (const prompt of ['What does this function do?', 'Summarize this file'])
+        assert.equal(await sent(prompt, { editor }), `src/text/slug.js:1-4\n${SLUGIFY.trim()}`);
+      assert.match(await sent('Who calls this function?', { editor }), /=> slugify\(/);
+      assert.match(await sent('What does this project do?', { editor }), /A static blog/);
+      assert.equal(await sent('Hello', { editor }), '');
+    });
+
+    it('does not send an open file that is secret', async () => {
+      const temp = await tempWorkspace({ '.env': 'TOKEN=hunter2\nB=2\n' });
+      for (const prompt of ['Explain this', 'Explain this file'])
+        assert.deepEqual(await lookIn(temp, prompt, { editor: editorAt('.env', 1, 2) }), []);
+    });
+
+    it('finds a definition that only a language server knows, and does not wait for a silent one', async () => {
+      const temp = await tempWorkspace({
+        'a.ml': 'print (tallyUp 1) (tallyUp 2)\n',
+        'z.ml': 'and tallyUp n = n\n',
+      });
+      const first = async (symbols: () => Promise<{ path: string; line: number }[]>) =>
+        (await lookIn(temp, 'Explain tallyUp', { editor: { openFile: () => undefined, symbols } }))[0]?.label;
+      assert.equal(await first(() => Promise.resolve([{ path: 'z.ml', line: 1 }])), 'z.ml:1-1');
+      assert.equal(await first(() => new Promise(() => undefined)), 'a.ml:1-1');
+      assert.equal(await first(() => Promise.reject(new Error('No server.'))), 'a.ml:1-1');
+    });
+  });
+
+  it('passes over a FIFO, a loop of links and a dangling link', async function () {
+    if (process.platform === 'win32') return this.skip();
+    const temp = await tempWorkspace({ 'a b/-é.js': SLUGIFY });
+    execFileSync('mkfifo', [temp.path('slugify.js')]);
+    temp.link('loop.js', 'loop.js');
+    temp.link('a b/up', '..');
+    temp.link('gone.js', 'nowhere.js');
+    for (const place of ['', 'slugify.js', 'loop.js', 'gone.js'])
+      assert.match(textOf(await lookIn(temp, `Where is slugify() ${place}`)), /^a b\/-é\.js:1-4/m, place);
   });
 
   it('sees unsaved edits in place of the disk', async () => {

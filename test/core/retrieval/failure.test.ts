@@ -1,0 +1,83 @@
+import assert from 'node:assert/strict';
+import { pathToFileURL } from 'node:url';
+import { absentNames } from '../../../core/retrieval/absent-names';
+import { lookAtFailure } from '../../../core/retrieval/failure';
+import { look } from '../../../core/retrieval/look';
+import { tempWorkspace, type TempWorkspace } from '../../support/temp-workspace';
+
+const signal = new AbortController().signal;
+const query = { prompt: 'The tests fail.', earlier: [], budget: 1100, mode: 'debug', signal } as const;
+
+describe('the look at a failure', function () {
+  this.timeout(60_000);
+  let project: TempWorkspace;
+  before(async () => {
+    project = await tempWorkspace({
+      'my lib/price.js':
+        "const { round } = require('./round');\n\nmodule.exports = function (cart) {\n  return round(cart.sum);\n};\n",
+      'my lib/round.js':
+        'function round(n) {\n  return n.toFixed(1);\n}\n\nfunction idle() {\n  return 0;\n}\n',
+      'test/price.test.js':
+        "const cost = require('../my lib/price');\n\ntest('has cents', () => {\n  assert.equal(cost({ sum: 1 }), '1.00');\n});\n",
+      'api/tax.py': 'def rate(land):\n    return RATES[land]\n\n\ndef tax(land):\n    return rate(land)\n',
+      'api/test_tax.py': 'def test_tax():\n    assert tax("fr") == 20\n',
+    });
+  });
+  const labels = async (output: string) =>
+    (await lookAtFailure(project.open(), query, output)).flatMap(({ fits, label }) => (fits ? [label] : []));
+  const PRICE = 'my lib/price.js:3-5';
+  const ROUND = 'my lib/round.js:1-3';
+  const TEST = 'test/price.test.js:3-5';
+
+  it('goes from a failed assertion to what the test calls, and on to what that calls', async () => {
+    const file = project.path('test/price.test.js');
+    const output = `not ok 1 - has cents\n  location: '${file}:1:900'\n    TestContext.<anonymous> (${file}:4:10)\n`;
+    assert.deepEqual(await labels(output), [PRICE, ROUND, TEST]);
+  });
+
+  it('finds the test by its title when there is no trace', async () => {
+    assert.deepEqual(await labels('✖ has cents (1.2ms)\n'), [PRICE, ROUND, TEST]);
+  });
+
+  it("puts the innermost frame first, and leaves out libraries' frames", async () => {
+    const output = [
+      'TypeError: n.toFixed is not a function',
+      `    at round (${pathToFileURL(project.path('my lib/round.js')).href}:2:12)`,
+      `    at ${project.path('my lib/price.js')}:4:10`,
+      '    at run (node:internal/test_runner/test:796:25)',
+    ].join('\r\n');
+    assert.deepEqual(await labels(output), [ROUND, PRICE]);
+    assert.equal((await look(project.open(), { ...query, prompt: `Why?\n${output}` }))[0]?.label, ROUND);
+  });
+
+  it("reads a Python traceback from the bottom, with paths from a package's own folder", async () => {
+    const output = [
+      'Traceback (most recent call last):',
+      '  File "test_tax.py", line 2, in test_tax',
+      '  File "tax.py", line 6, in tax',
+      '  File "tax.py", line 2, in rate',
+      "KeyError: 'fr'",
+    ].join('\n');
+    assert.deepEqual(await labels(output), ['api/tax.py:1-2', 'api/tax.py:5-6', 'api/test_tax.py:1-2']);
+  });
+
+  it('finds nothing in output that points nowhere, or outside the workspace', async () => {
+    project.write('../outside.js', 'function leak() {}\n');
+    for (const output of [
+      '',
+      'Killed',
+      `    at leak (${project.path('../outside.js')}:1:1)`,
+      'a.js:'.repeat(50_000),
+    ])
+      assert.deepEqual(await labels(output), []);
+  });
+});
+
+describe('absent names', () => {
+  it('are those with a part that no text or path has as a whole word', async () => {
+    const temp = await tempWorkspace({ 'SideBar.vue': 'res.sendFile(x);\n' });
+    const names = ['res.sendFile()', 'SideBar', 'res.send', 'sendfile', '(*'];
+    assert.deepEqual(await absentNames(temp.open(), names, signal), ['res.send', 'sendfile']);
+    assert.deepEqual(await absentNames(temp.open(), ['res'], signal), []);
+  });
+});
