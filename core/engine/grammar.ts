@@ -7,16 +7,11 @@ import type { ChatRequest } from './request';
  * The GBNF that a reply is held to: the request's own, or one for its schema or its tools.
  * node-llama-cpp's converter is of no use here: it makes every property required, and `anyOf` null.
  */
-export function grammarFor(
-  {
-    grammar,
-    response_format: format,
-    tools = [],
-  }: Pick<ChatRequest, 'grammar' | 'response_format' | 'tools'>,
-  syntax: CallSyntax | undefined,
-): string | undefined {
+export function grammarFor(request: ChatRequest, syntax: CallSyntax | undefined): string | undefined {
+  const { grammar, response_format: format, tools = [] } = request;
+  const mayThink = request.chat_template_kwargs?.enable_thinking === true;
   if (grammar) return grammar;
-  if (format) return jsonGrammar(shapeOf(format.json_schema.schema));
+  if (format) return jsonGrammar(shapeOf(format.json_schema.schema), { mayThink });
   if (!syntax || tools.length === 0) return undefined;
   const allowed = tools.map(({ function: tool }) => ({
     name: tool.name,

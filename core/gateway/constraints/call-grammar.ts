@@ -27,8 +27,7 @@ export function callGrammar(tools: readonly AllowedTool[], { syntax, endsWithCal
   // Before a backtick, the tag is only being talked about.
   const opened = grammar.rule(`${call} ${after} | "\`" text0`);
   const text = grammar.textUntil('text', CALL_START, opened, { optional: true });
-  const thought = grammar.textUntil('thought', '</think>', text);
-  return grammar.source(`space "<think>" ${thought} | ${text}`);
+  return grammar.source(grammar.afterAnyThought(text));
 }
 
 function jsonCalls(grammar: Grammar, tools: readonly AllowedTool[]): string {

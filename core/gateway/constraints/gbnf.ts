@@ -53,6 +53,10 @@ export class Grammar {
     return `${name}0`;
   }
 
+  afterAnyThought(next: string): string {
+    return `space "<think>" ${this.textUntil('thought', '</think>', next)} | ${next}`;
+  }
+
   json(shape: Shape): string {
     if (shape === ANYTHING) return 'value';
     if ('anyOf' in shape) return this.rule(shape.anyOf.map((each) => this.json(each)).join(' | '));
@@ -113,7 +117,8 @@ export function jsonLiteral(value: unknown): string {
   return quoted(JSON.stringify(value));
 }
 
-export function jsonGrammar(shape: Shape): string {
+export function jsonGrammar(shape: Shape, { mayThink = false } = {}): string {
   const grammar = new Grammar();
-  return grammar.source(`space ${grammar.json(shape)}`);
+  const json = grammar.rule(`space ${grammar.json(shape)}`);
+  return grammar.source(mayThink ? grammar.afterAnyThought(json) : json);
 }

@@ -43,14 +43,14 @@ function closedObject(properties: Record<string, unknown>): unknown {
   return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
 }
 
-const ANSWER_START = /^\s*\{\s*"answer"\s*:\s*"/;
+const ANSWER_START = /^(\s*<think>[^]*?<\/think>)?\s*\{\s*"answer"\s*:\s*"/;
 const STRING_PIECE = /[^"\\]+|\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/y;
 
-/** Reads as much of the answer's string as has arrived. */
+/** Reads as much of the answer's string as has arrived. The engine leaves a thought before it in the text. */
 function unwrapAnswer(part: RawPart): RawPart {
   const start = part.channel === 'text' ? ANSWER_START.exec(part.text) : null;
   if (!start) return part;
-  let text = '';
+  let text = start[1] ?? '';
   STRING_PIECE.lastIndex = start[0].length;
   for (let piece; (piece = STRING_PIECE.exec(start.input)?.[0]);) {
     text += piece.startsWith('\\') ? String(JSON.parse(`"${piece}"`)) : piece;

@@ -4,6 +4,8 @@ import * as z from 'zod';
 import { grammarFor, syntaxOfCall } from '../../../core/engine/grammar';
 import { callGrammar } from '../../../core/gateway/constraints/call-grammar';
 import { argumentsShape, shapeOf } from '../../../core/gateway/constraints/shape';
+import { normalize } from '../../../core/gateway/normalize';
+import { PROTOCOLS } from '../../../core/gateway/protocols';
 import { signatureOf } from '../../../core/gateway/protocols/signature';
 import { resolveModel } from '../../../core/gateway/resolve';
 import { useScripts } from '../../support/scripted';
@@ -125,6 +127,19 @@ describe('the grammar of calls', () => {
     });
     const schema = { $defs: Array.from({ length: 20 }, (_, n) => level(n)), ...level(-1) };
     assert.ok(JSON.stringify(shapeOf(schema)).length < 300_000);
+  });
+
+  it('in the engine, lets a thinking model think before it keeps to a schema', async () => {
+    const reply = '<think>Not {JSON.</think>\n{"answer": "Three."}';
+    const request = { response_format: { json_schema: { schema: { type: 'object' } } } };
+    const thinking = { ...request, chat_template_kwargs: { enable_thinking: true } };
+    assert.equal((await matcher(grammarFor(request)))(reply), false);
+    assert.ok((await matcher(grammarFor(thinking)))(reply));
+    const parts = PROTOCOLS.constrained.unwrap([{ channel: 'text', text: reply }]);
+    assert.deepEqual(normalize({ parts, finishReason: 'stop' }, []), [
+      { kind: 'reasoning', text: 'Not {JSON.' },
+      { kind: 'text', text: 'Three.' },
+    ]);
   });
 
   for (const [template, syntax] of [
