@@ -1,4 +1,5 @@
 /** A session as a document. What a model, a file or a tool said is text in it, never markup. */
+import { harmless } from '../../harmless';
 import type { Session } from '../session';
 import type { TaskResult, TranscriptRow } from '../views';
 
@@ -6,40 +7,50 @@ interface Section {
   readonly kind: TranscriptRow['kind'];
   readonly heading: string;
   readonly text: string;
+  readonly folded: boolean;
 }
 
 function sectionsOf(session: Session): Section[] {
-  return session.transcript().map((row): Section => {
-    switch (row.kind) {
-      case 'sources': {
-        const lines = row.sources.map(
-          ({ label, reason, sent }) => `${label}: ${reason}${sent ? '' : ' (not sent)'}`,
-        );
-        return { kind: row.kind, heading: 'Context', text: lines.join('\n') };
-      }
-      case 'call': {
-        const result = row.result && session.item(row.result.item);
-        const text = [
-          row.actor !== 'runtime' && JSON.stringify(row.arguments),
-          result?.content ?? 'Not run.',
-          result?.reason !== undefined && `[Now ${result.state}: ${result.reason}]`,
-        ];
-        return {
-          kind: row.kind,
-          heading: `${row.name} (${row.actor}, ${row.status})`,
-          text: text.filter(Boolean).join('\n\n'),
-        };
-      }
-      case 'result':
-        return {
-          kind: row.kind,
-          heading: `Result: ${row.result.status}`,
-          text: resultLines(row.result).join('\n'),
-        };
-      default:
-        return { kind: row.kind, heading: HEADINGS[row.kind], text: row.text };
-    }
+  return session.transcript().map((row) => {
+    const { heading, text } = wordsOf(row, session);
+    const standing = row.ungrounded
+      ? ', ungrounded'
+      : row.superseded
+        ? `, superseded (${row.superseded})`
+        : '';
+    const folded = row.kind === 'call' || row.kind === 'reasoning' || row.superseded !== undefined;
+    return { kind: row.kind, heading: harmless(heading + standing), text: harmless(text), folded };
   });
+}
+
+function wordsOf(row: TranscriptRow, session: Session): Pick<Section, 'heading' | 'text'> {
+  switch (row.kind) {
+    case 'sources': {
+      const lines = row.sources.map(
+        ({ label, reason, sent }) => `${label}: ${reason}${sent ? '' : ' (not sent)'}`,
+      );
+      return { heading: 'Context', text: lines.join('\n') };
+    }
+    case 'call': {
+      const result = row.result && session.item(row.result.item);
+      const text = [
+        row.actor !== 'runtime' && JSON.stringify(row.arguments),
+        result?.content ?? 'Not run.',
+        result?.reason !== undefined && `[Now ${result.state}: ${result.reason}]`,
+      ];
+      return {
+        heading: `${row.name} (${row.actor}, ${row.status})`,
+        text: text.filter(Boolean).join('\n\n'),
+      };
+    }
+    case 'result':
+      return {
+        heading: `Result: ${row.result.status}`,
+        text: resultLines(row.result).join('\n'),
+      };
+    default:
+      return { heading: HEADINGS[row.kind], text: row.text };
+  }
 }
 
 const HEADINGS = { user: 'User', answer: 'Model', reasoning: 'Reasoning', note: 'Note to the model' };
@@ -76,21 +87,44 @@ function listed(name: string, values: readonly string[]): string[] {
 }
 
 function subtitleOf({ settings: { model } }: Session): string {
-  return `${model.model}, ${model.protocol} protocol, window ${model.window}`;
+  return harmless(`Model ${model.model}, ${model.protocol} protocol, window ${model.window}`);
+}
+
+function titleOf({ state }: Session): string {
+  return harmless(state.title || 'Reins session');
+}
+
+/** A run of backticks that cannot end early in `text`. */
+function ticksAround(text: string, fewest: number): string {
+  let length = fewest;
+  for (const [run] of text.matchAll(/`+/g)) length = Math.max(length, run.length + 1);
+  return '`'.repeat(length);
+}
+
+function fenced(text: string): string {
+  const fence = ticksAround(text, 3);
+  return `${fence}text\n${text}\n${fence}`;
+}
+
+const PLAIN_WORD = /^[("']?[\p{L}\p{N}\p{M}]+(?:['_-][\p{L}\p{N}\p{M}]+)*[)"'.,:;!?]*$/u;
+
+/** Any other word is set as code. Escapes would not do: previews also link bare addresses, and set `$…$` as maths. */
+function inertLine(text: string): string {
+  const words = text.match(/\S+/g) ?? [];
+  return words
+    .map((word) => {
+      if (PLAIN_WORD.test(word)) return word;
+      const ticks = ticksAround(word, 1);
+      return word.includes('`') ? `${ticks} ${word} ${ticks}` : `${ticks}${word}${ticks}`;
+    })
+    .join(' ');
 }
 
 export function exportMarkdown(session: Session): string {
-  const escaped = (text: string): string => text.replace(/[\\`*_[\]<>&!#|~]/g, '\\$&').replace(/\s+/g, ' ');
-  const fenced = (text: string): string => {
-    let longest = 2;
-    for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
-    const fence = '`'.repeat(longest + 1);
-    return `${fence}text\n${text}\n${fence}`;
-  };
   return `${[
-    `# ${escaped(session.state.title || 'Reins session')}`,
-    escaped(subtitleOf(session)),
-    ...sectionsOf(session).flatMap(({ heading, text }) => [`## ${escaped(heading)}`, fenced(text)]),
+    `# ${inertLine(titleOf(session))}`,
+    inertLine(subtitleOf(session)),
+    ...sectionsOf(session).flatMap(({ heading, text }) => [`## ${inertLine(heading)}`, fenced(text)]),
   ].join('\n\n')}\n`;
 }
 
@@ -107,11 +141,10 @@ export async function exportHtml(session: Session): Promise<string> {
   const { default: MarkdownIt } = await import('markdown-it');
   const markdown = new MarkdownIt({ html: false }).disable(['image', 'link', 'autolink', 'reference']);
   const escaped = (text: string): string => markdown.utils.escapeHtml(text);
-  const title = escaped(session.state.title || 'Reins session');
-  const sections = sectionsOf(session).map(({ kind, heading, text }) => {
+  const title = escaped(titleOf(session));
+  const sections = sectionsOf(session).map(({ kind, heading, text, folded }) => {
     const body = kind === 'answer' ? markdown.render(text) : `<pre>${escaped(text)}</pre>`;
-    const open = kind === 'call' || kind === 'reasoning' ? '' : ' open';
-    return `<details class="${kind}"${open}><summary>${escaped(heading)}</summary>${body}</details>`;
+    return `<details class="${kind}"${folded ? '' : ' open'}><summary>${escaped(heading)}</summary>${body}</details>`;
   });
   return `<!doctype html>
 <html lang="en">

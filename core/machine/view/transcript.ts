@@ -5,6 +5,7 @@ import { subjectOf } from '../calls/finish';
 import { lastTask, type State, type Task } from '../state';
 import type { TranscriptRow } from '../views';
 import { resultOf } from './result';
+import { supersededIn } from './superseded';
 
 const RESULT_PREVIEW = 2000;
 
@@ -16,16 +17,35 @@ export function transcriptOf(state: State): TranscriptRow[] {
     const items = state.items.slice(task.firstItem, state.tasks[task.number]?.firstItem);
     // What the user attached after the task had ended belongs below its result.
     const end = task.end
-      ? items.findLastIndex((item) => item.kind === 'user' || item.source !== 'user') + 1
+      ? items.findLastIndex(
+          (item) => item.kind === 'user' || (item.source !== 'user' && !item.metadata.addition),
+        ) + 1
       : items.length;
     const waiting = task === lastTask(state) && !task.looked ? state.queue : [];
     const result = task.end && resultOf(state, task);
     if (task.direct) rows.push({ id: `task${task.number}`, kind: 'user', text: task.prompt });
-    rows.push(...rowsOf(items.slice(0, end), pairs, waiting), ...runtimeCallRows(task));
+    rows.push(...judged(rowsOf(items.slice(0, end), pairs, waiting), items, task), ...runtimeCallRows(task));
     if (result) rows.push({ id: `result${task.number}`, kind: 'result', result });
-    rows.push(...rowsOf(items.slice(end), pairs, []));
+    rows.push(
+      ...rowsOf(
+        items.slice(end).filter(({ source }) => source === 'user'),
+        pairs,
+        [],
+      ),
+    );
   }
   return rows;
+}
+
+/** Marks the rows that a reader should not take for the task's answer. */
+function judged(rows: readonly TranscriptRow[], items: readonly Item[], task: Task): TranscriptRow[] {
+  const reasons = supersededIn(items, task);
+  const doubted = task.end?.failure?.code === 'ungrounded' && rows.findLast(({ kind }) => kind === 'answer');
+  return rows.map((row) => {
+    const superseded = reasons.get(row.id);
+    if (row === doubted) return { ...row, ungrounded: true };
+    return superseded ? { ...row, superseded } : row;
+  });
 }
 
 function rowsOf(
@@ -52,7 +72,7 @@ function rowsOf(
   ];
 }
 
-const UNSHOWN_NOTES = new Set(['reminder', 'tool offer', 'run summary']);
+const UNSHOWN_NOTES = new Set(['reminder', 'tool offer', 'run summary', 'problem']);
 
 function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined {
   const { id, content: text } = item;
@@ -67,6 +87,9 @@ function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined
     case 'passage':
     case 'attachment':
       return { id, kind: 'sources', sources: [sourceOf(item)] };
+    case 'memory':
+    case 'skill':
+      return wasBroughtIn(item) ? { id, kind: 'sources', sources: [sourceOf(item)] } : undefined;
     case 'tool_call': {
       const call = callOf({ ...item, state: 'active' });
       return {
@@ -92,6 +115,12 @@ function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined
     default:
       return undefined;
   }
+}
+
+/** As against what is only listed, or was there before anything was said. */
+function wasBroughtIn({ kind, source, task, state, metadata }: Item): boolean {
+  if (kind === 'skill') return source === 'user';
+  return task > 0 && state !== 'excluded' && !metadata.unavailable;
 }
 
 function sourceOf({

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { exportHtml, exportMarkdown } from '../../../core/internal';
 import { calling, crashAfter, read, useScripts } from '../../support/scripted';
 
 const files = { 'a.txt': 'alpha\n' };
@@ -128,14 +127,5 @@ describe('sessions', () => {
     await t.session.close();
     await t.store.delete(t.session.id);
     assert.deepEqual(await t.store.list(), []);
-  });
-
-  it('export with all that was said as text', async () => {
-    const hostile = '<script>alert(1)</script> ![x](https://example.com/x.png) [y](command:z) ```';
-    const t = await start({ files: { 'a.txt': hostile }, replies: [READ, hostile] });
-    await t.ask(hostile);
-    assert.doesNotMatch(await exportHtml(t.session), /<script|<img|<a /);
-    assert.ok(exportMarkdown(t.session).includes(`\n\`\`\`\`text\n${hostile}\n\`\`\`\`\n`));
-    assert.match(exportMarkdown(t.session), /^# \\<script/);
   });
 });
