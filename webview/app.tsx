@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { Conversation } from './chat/conversation';
 import { Composer } from './composer/composer';
+import { DestinationLine } from './destination-line';
 import { post, useMessage, useSaved } from './host';
 import { Inspector } from './inspector/inspector';
 import { Timeline } from './inspector/timeline';
@@ -23,6 +24,7 @@ export function App({ surface }: { surface: Surface }): JSX.Element {
   const view = useView();
   const [chosen, choose] = useSaved('tab');
   const [focusRequests, setFocusRequests] = useState(0);
+  const [submissions, setSubmissions] = useState(0);
   const tabs = surface === 'sidebar' ? TABS : TABS.slice(1);
   const tab = tabs.some(({ id }) => id === chosen) ? chosen : 'context';
 
@@ -38,16 +40,22 @@ export function App({ surface }: { surface: Surface }): JSX.Element {
       <Tabs label="Reins" tabs={tabs} current={tab} onPick={choose} />
       <div id="panel" role="tabpanel" aria-labelledby={`tab-${tab}`}>
         {view && tab === 'chat' && (
-          <Conversation key={view.status?.id} view={view} onPrune={() => choose('context')} />
+          <Conversation key={view.status?.id} view={view} onInspect={() => choose('context')} />
         )}
         {view && tab === 'context' && <Inspector key={view.status?.id} view={view} />}
         {view && tab === 'timeline' && <Timeline entries={view.timeline} />}
       </div>
       <footer>
-        <NoticeBar />
+        <NoticeBar occasion={JSON.stringify([view?.place, submissions])} />
         {view && <RunBar status={view.status} stepping={view.stepping} />}
+        {view?.destination && <DestinationLine destination={view.destination} remote={view.place.remote} />}
         {view && surface === 'sidebar' && (
-          <Composer view={view} hidden={tab !== 'chat'} focusRequests={focusRequests} />
+          <Composer
+            view={view}
+            hidden={tab !== 'chat'}
+            focusRequests={focusRequests}
+            onSubmit={() => setSubmissions(submissions + 1)}
+          />
         )}
       </footer>
     </>

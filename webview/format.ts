@@ -1,4 +1,4 @@
-import type { Actor, Location } from '../core/internal';
+import type { Actor, Location, McpServerView } from '../core/internal';
 
 const NUMBER = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 
@@ -30,9 +30,30 @@ export function place({ path, startLine, endLine }: Location): string {
   return endLine > startLine ? `${path}:${startLine}-${endLine}` : `${path}:${startLine}`;
 }
 
-/** Spells out control and direction characters, which could make an approved text read as another. */
+/** Controls, and what is unseen or reorders text. The joiners are left, since emoji and some scripts need them. */
+const HIDDEN = /(?![\t\n\u200c\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** Spells out the characters that could make a text read as another, or steer a terminal that it is pasted into. */
 export function revealed(text: string): string {
-  return text.replace(/(?![\t\n])[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu, (character) => {
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return text.replace(HIDDEN, (character) => {
+    const hex = (character.codePointAt(0) ?? 0).toString(16).padStart(4, '0');
+    return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`;
+  });
+}
+
+/** For a file or an output, whose line ends hide nothing. */
+export function legible(text: string): string {
+  return revealed(text.replaceAll('\r\n', '\n'));
+}
+
+export function rate(tokensASecond: number): string {
+  return `${tokensASecond < 10 ? tokensASecond.toFixed(1) : count(tokensASecond)} tokens/s`;
+}
+
+/** What is wrong with the servers that are allowed to run. */
+export function faultsOf(servers: readonly McpServerView[]): string[] {
+  return servers.flatMap(({ name, state, reason }) => {
+    if (state === 'failed') return `The MCP server ${name} is not in use: ${reason}.`;
+    return state === 'running' && reason ? `The MCP server ${name} is in use, but ${reason}.` : [];
   });
 }

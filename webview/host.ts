@@ -7,7 +7,7 @@ import type { FromWebview, ToWebview } from './messages';
 interface Saved {
   tab: 'chat' | 'context' | 'timeline';
   draft: string;
-  /** Warnings about the model that the user has read. */
+  /** Warnings that the user has read. */
   dismissed: readonly string[];
   /** `null` follows the end of the conversation. */
   chatScroll: number | null;

@@ -7,8 +7,11 @@ import type {
   Activity,
   Command,
   ContextView,
+  Destination,
   Failure,
+  McpServerView,
   Mode,
+  SlashWord,
   StatusView,
   TimelineEntry,
   TranscriptRow,
@@ -68,6 +71,20 @@ export const fromWebviewSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('model.pick'), id: z.string() }),
   z.object({ type: z.literal('folder.pick'), id: z.string() }),
 
+  /** Consents to the launch that was shown, and to no other. */
+  z.object({ type: z.literal('mcp.allow'), server: z.string(), fingerprint: z.string() }),
+  z.object({ type: z.enum(['mcp.deny', 'mcp.restart']), server: z.string() }),
+  z.object({
+    type: z.literal('mcp.mark'),
+    server: z.string(),
+    tool: z.string(),
+    readOnly: z.boolean(),
+    /** The fingerprint of a call that waits, to approve once the tool is marked. */
+    approve: z.string().optional(),
+  }),
+
+  /** Answered by `commands`. */
+  z.object({ type: z.literal('command.query') }),
   /** Answered by `mentions`. */
   z.object({ type: z.literal('mention.query'), query: z.string() }),
   /** Adds it to the context. With no `mention`, the extension asks what to add. */
@@ -134,6 +151,18 @@ export interface Place {
   readonly remote: string | null;
 }
 
+/** What the workspace and the user's home add to Reins. It is known without a session or a model. */
+export interface Additions {
+  readonly servers: readonly McpServerView[];
+  readonly skills: readonly {
+    readonly name: string;
+    readonly description: string;
+    readonly origin: string;
+  }[];
+  /** Why a skill, or a server's entry, was left out. */
+  readonly problems: { readonly skills: readonly string[]; readonly servers: readonly string[] };
+}
+
 /** What a page draws, apart from its two long lists. `null` is "none", since JSON drops `undefined`. */
 export interface ViewState {
   readonly place: Place;
@@ -143,6 +172,9 @@ export interface ViewState {
   readonly models: readonly ModelChoice[];
   /** The id of the model in use. */
   readonly model: string | null;
+  /** `null` while code stays on the machine. */
+  readonly destination: Destination | null;
+  readonly additions: Additions;
   readonly mode: Mode;
   readonly stepping: boolean;
   /** `null` before there is a session. */
@@ -156,6 +188,8 @@ export interface Notice {
   readonly level: 'info' | 'error';
   readonly text: string;
   readonly cure?: string;
+  /** What a command listed: in each row a name, then what is said of it. */
+  readonly rows?: readonly (readonly string[])[];
 }
 
 export type ToWebview =
@@ -173,6 +207,8 @@ export type ToWebview =
   | { readonly type: 'show'; readonly tab: 'chat' | 'context' | 'timeline' }
   /** Files that match; the page itself offers the selection, the problems and the diff. */
   | { readonly type: 'mentions'; readonly query: string; readonly paths: readonly string[] }
+  /** The slash commands, each with the words that may follow it. */
+  | { readonly type: 'commands'; readonly words: readonly SlashWord[] }
   /** Whether each path asked about is a file of the workspace. */
   | { readonly type: 'references'; readonly exists: Readonly<Record<string, boolean>> }
   | { readonly type: 'item'; readonly item: string; readonly content: string };

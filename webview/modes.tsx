@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { Mode } from '../core/internal';
 import { post } from './host';
+import type { Place } from './messages';
 import { Picker } from './ui/picker';
 
 interface ModeText {
@@ -51,13 +52,20 @@ export const MODES: Record<Mode, ModeText> = {
 
 export const MODE_IDS = Object.keys(MODES) as Mode[];
 
-export function ModePicker({ mode }: { mode: Mode }): JSX.Element {
+/** Why a mode cannot work here, if it cannot. It is the extension that refuses. */
+export function obstacleTo(mode: Mode, { folder, trusted }: Place): string | undefined {
+  if (mode === 'ask' || mode === 'plan') return undefined;
+  if (folder === null) return 'Needs a folder';
+  return trusted || mode === 'review' ? undefined : 'Needs a trusted folder';
+}
+
+export function ModePicker({ mode, place }: { mode: Mode; place: Place }): JSX.Element {
   return (
     <Picker
       label="Mode"
       icon={MODES[mode].icon}
       value={mode}
-      options={MODE_IDS.map((id) => ({ value: id, label: MODES[id].name }))}
+      options={MODE_IDS.map((id) => ({ value: id, label: MODES[id].name, detail: obstacleTo(id, place) }))}
       onPick={(picked) => post({ type: 'mode.pick', mode: picked })}
     />
   );

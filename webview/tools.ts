@@ -15,5 +15,3 @@ const ICONS = new Map([
 export function toolIcon(name: string): string {
   return ICONS.get(name) ?? 'tools';
 }
-
-export const TOOL_NAMES = [...ICONS.keys()];

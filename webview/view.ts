@@ -15,6 +15,8 @@ const EMPTY: View = {
   warnings: [],
   models: [],
   model: null,
+  destination: null,
+  additions: { servers: [], skills: [], problems: { skills: [], servers: [] } },
   mode: 'ask',
   stepping: false,
   status: null,

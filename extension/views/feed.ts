@@ -8,6 +8,7 @@ import type { Models } from '../models/models';
 import { placeOf, watchPlace } from '../place';
 import type { Sessions } from '../sessions/current';
 import { throttle } from '../throttle';
+import { AdditionsWatch } from './additions';
 
 /** About 30 pushes a second: smooth to read, and cheap however fast the model writes. */
 const PAUSE_MS = 30;
@@ -40,6 +41,7 @@ export class Feed {
   /** More than the streamed reply may have changed. */
   private stale = true;
   private readonly push = throttle(PAUSE_MS, () => this.sendChanges());
+  private readonly additions: AdditionsWatch;
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
@@ -47,7 +49,9 @@ export class Feed {
     private readonly sessions: Sessions,
     private readonly models: Models,
   ) {
+    this.additions = new AdditionsWatch(sessions, this.refresh);
     this.subscriptions = vscode.Disposable.from(
+      this.additions,
       sessions.onDidChange(this.refresh),
       sessions.onDidStream(this.push),
       models.onDidChange(this.refresh),
@@ -55,7 +59,7 @@ export class Feed {
     );
   }
 
-  readonly refresh = (): void => {
+  private readonly refresh = (): void => {
     this.stale = true;
     this.push();
   };
@@ -70,8 +74,14 @@ export class Feed {
 
   watch(watched: { context: boolean; timeline: boolean }): void {
     this.watched = watched;
-    this.refresh();
+    this.lookAgain();
   }
+
+  /** For the moments when a person looks: no watcher tells of the home folder, or of consent given in a terminal. */
+  readonly lookAgain = (): void => {
+    this.additions.reread();
+    this.refresh();
+  };
 
   post(message: ToWebview): void {
     if (this.sent) void this.target.webview.postMessage(message);
@@ -120,6 +130,7 @@ export class Feed {
       state: {
         ...models.view(status?.settings.model),
         place: placeOf(sessions.folder),
+        additions: this.additions.current,
         mode: status?.settings.mode ?? sessions.mode,
         stepping: sessions.stepping,
         status: status ?? null,

@@ -7,8 +7,9 @@ import type { WorkspaceFiles } from '../files';
 import { explain } from '../log';
 import type { Models } from '../models/models';
 import type { Sessions } from '../sessions/current';
+import { mcpOf } from './additions';
 import type { Feed } from './feed';
-import { runSlashCommand } from './slash';
+import { runSlashCommand, slashWords } from './slash';
 
 export interface Services {
   readonly sessions: Sessions;
@@ -52,6 +53,7 @@ function attach(mention: Mention | undefined): Thenable<unknown> {
 }
 
 async function submit(text: string, interrupt: boolean, sessions: Sessions, feed: Feed): Promise<void> {
+  feed.lookAgain();
   try {
     if (!(await runSlashCommand(text, sessions, feed)))
       await sessions.send({ type: 'prompt', text, interrupt });
@@ -66,8 +68,10 @@ async function answer(
   services: Services,
   feed: Feed,
 ): Promise<void> {
-  const { files, sessions } = services;
-  if (query.type === 'mention.query') {
+  const { files, sessions, models } = services;
+  if (query.type === 'command.query') {
+    feed.post({ type: 'commands', words: await slashWords(sessions, models.setup.kind === 'ready') });
+  } else if (query.type === 'mention.query') {
     feed.post({ type: 'mentions', query: query.query, paths: await files.matching(query.query) });
   } else if (query.type === 'item.query') {
     feed.post({
@@ -78,6 +82,24 @@ async function answer(
   } else {
     const found = query.paths.map(async (path) => [path, (await files.locate(path)) !== undefined] as const);
     feed.post({ type: 'references', exists: Object.fromEntries(await Promise.all(found)) });
+  }
+}
+
+async function manage(
+  message: Extract<FromWebview, { type: `mcp.${string}` }>,
+  sessions: Sessions,
+): Promise<void> {
+  const mcp = await mcpOf(sessions);
+  switch (message.type) {
+    case 'mcp.allow':
+      return mcp.allow(message.server, message.fingerprint);
+    case 'mcp.deny':
+      return mcp.deny(message.server);
+    case 'mcp.restart':
+      return mcp.restart(message.server);
+    case 'mcp.mark':
+      await mcp.setReadOnly(message.server, message.tool, message.readOnly);
+      if (message.approve) await sessions.send({ type: 'approve', fingerprint: message.approve });
   }
 }
 
@@ -115,6 +137,12 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
       return models.download();
     case 'attach':
       return attach(message.mention);
+    case 'mcp.allow':
+    case 'mcp.deny':
+    case 'mcp.restart':
+    case 'mcp.mark':
+      return manage(message, sessions).finally(feed.lookAgain);
+    case 'command.query':
     case 'mention.query':
     case 'references.query':
     case 'item.query':

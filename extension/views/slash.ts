@@ -1,73 +1,52 @@
-/** The composer's slash commands. */
+/** The sidebar as a host of the slash commands. */
 import * as vscode from 'vscode';
-import { modeSchema, ReinsError } from '../../core/internal';
-import { checked } from '../commands/register';
-import { setTurnBudget } from '../commands/task';
+import { Slash, type SlashHost, type SlashWord } from '../../core/internal';
+import type { Notice } from '../../webview/messages';
 import type { Sessions } from '../sessions/current';
 import type { Feed } from './feed';
 
-type Handler = (sessions: Sessions, feed: Feed, args: string[]) => unknown;
+const SLASH = new Slash();
+const execute = vscode.commands.executeCommand;
 
-function tell(feed: Feed, text: string): void {
-  feed.post({ type: 'notice', notice: { level: 'info', text } });
+function hostOf(sessions: Sessions, said: (readonly string[])[]): SlashHost {
+  return {
+    say: (text) => said.push([text]),
+    list: (rows) => said.push(...rows),
+    async confirm(question, details) {
+      const options = { modal: true, detail: details.join('\n') };
+      return (await vscode.window.showWarningMessage(question, options, 'Allow')) !== undefined;
+    },
+    current: () => sessions.restored(),
+    ensure: () => sessions.ensure(),
+    send: (command) => sessions.send(command),
+    start: (command) => sessions.send(command),
+    get stepping() {
+      return sessions.stepping;
+    },
+    setStepping: (on) => sessions.setStepping(on),
+    step: () => sessions.step(),
+    setMode: async (mode) => (mode ? sessions.setMode(mode) : execute('reins.setMode')),
+    showContext: async () => execute('reins.context.show'),
+    newSession: async () => execute('reins.session.new'),
+  };
 }
 
-function misused(usage: string): ReinsError {
-  return new ReinsError('bad_slash_command', 'That is not how the command goes.', `Write ${usage}.`);
+function noticeOf(command: string, said: readonly (readonly string[])[]): Notice {
+  const [only, ...more] = said.flat();
+  return only !== undefined && more.length === 0
+    ? { level: 'info', text: only }
+    : { level: 'info', text: command, rows: said };
 }
 
-const step: Handler = async (sessions, feed, [word]) => {
-  if (word !== undefined && word !== 'on' && word !== 'off') throw misused('/step, /step on or /step off');
-  const status = await (await sessions.restored())?.status();
-  if (word === undefined && status?.actions.includes('step')) return sessions.step();
-  await sessions.setStepping(word ? word === 'on' : !sessions.stepping);
-  tell(feed, sessions.stepping ? 'Stepping is on: each transition waits for Step.' : 'Stepping is off.');
-};
-
-const tools: Handler = async (sessions, feed, [verb, name]) => {
-  if (name && (verb === 'drop' || verb === 'restore')) await sessions.send({ type: `tool.${verb}`, name });
-  else if (verb) throw misused('/tools, /tools drop NAME or /tools restore NAME');
-  const { items } = await (await sessions.ensure()).context();
-  const listed = items
-    .filter((item) => item.kind === 'tool')
-    .map((item) => (item.state === 'active' ? item.label : `${item.label} (not offered)`));
-  tell(feed, `Tools: ${listed.join(', ') || 'none'}.`);
-};
-
-const budget: Handler = async (sessions, feed, [turns]) => {
-  if (turns && !/^[1-9]\d*$/.test(turns)) throw misused('/budget, or /budget TURNS with a whole number');
-  if (turns) await setTurnBudget(sessions, Number(turns));
-  const session = await sessions.ensure();
-  const [{ total, window, reserve }, status] = await Promise.all([session.context(), session.status()]);
-  const tokens = `The next request takes ${total} of ${window} tokens; ${reserve} are kept for the answer.`;
-  tell(feed, `${tokens} ${status.turns} of ${status.settings.turnBudget} turns are used.`);
-};
-
-const HANDLERS = new Map<string, Handler>([
-  ['context', () => vscode.commands.executeCommand('reins.context.show')],
-  ['step', step],
-  ['tools', tools],
-  ['budget', budget],
-  [
-    'mode',
-    (sessions, _feed, [mode]) =>
-      mode
-        ? sessions.setMode(checked(modeSchema, mode.toLowerCase()))
-        : vscode.commands.executeCommand('reins.setMode'),
-  ],
-  ['undo', (sessions) => sessions.send({ type: 'amend.undo' })],
-  ['new', () => vscode.commands.executeCommand('reins.session.new')],
-]);
-
-/** Returns false for a prompt, which may well begin with a path: `/api/users returns 500`. */
+/** Returns false for a prompt. All that a command says is shown as one notice. */
 export async function runSlashCommand(text: string, sessions: Sessions, feed: Feed): Promise<boolean> {
-  const [first = '', ...args] = text.trim().split(/\s+/);
-  if (!/^\/[a-z]+$/i.test(first)) return false;
-  const handler = HANDLERS.get(first.slice(1).toLowerCase());
-  if (handler) await handler(sessions, feed, args);
-  else if (args.length === 0) {
-    const known = [...HANDLERS.keys()].map((name) => `/${name}`).join(', ');
-    throw new ReinsError('bad_slash_command', `There is no command ${first}.`, `There are ${known}.`);
-  }
-  return handler !== undefined;
+  const said: (readonly string[])[] = [];
+  const isCommand = await SLASH.run(text, hostOf(sessions, said));
+  if (said.length > 0) feed.post({ type: 'notice', notice: noticeOf(text, said) });
+  return isCommand;
+}
+
+/** Skills and tools are a session's to name, so one is started if there is a model for it. */
+export async function slashWords(sessions: Sessions, hasModel: boolean): Promise<SlashWord[]> {
+  return SLASH.words(hasModel ? await sessions.ensure() : sessions.current);
 }

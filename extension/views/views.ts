@@ -42,7 +42,7 @@ export class Views {
   adoptSidebar(view: vscode.WebviewView): void {
     const feed = this.connect(view, 'sidebar');
     this.sidebar = { view, feed };
-    view.onDidChangeVisibility(feed.refresh);
+    view.onDidChangeVisibility(feed.lookAgain);
     view.onDidDispose(() => (this.sidebar = undefined));
     if (this.firstTab) feed.post({ type: 'show', tab: this.firstTab });
     this.firstTab = undefined;
@@ -51,7 +51,7 @@ export class Views {
   adoptInspector(panel: vscode.WebviewPanel): void {
     this.inspector = panel;
     panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
-    panel.onDidChangeViewState(this.connect(panel, 'inspector').refresh);
+    panel.onDidChangeViewState(this.connect(panel, 'inspector').lookAgain);
     panel.onDidDispose(() => (this.inspector = undefined));
   }
 

@@ -36,7 +36,12 @@ describe('the chat', () => {
 
   it('completes a slash command and its argument, then sends it', async () => {
     await view.show({});
-    await field().pressSequentially('/mo\nb\n\n');
+    await field().pressSequentially('/m');
+    const modes = ['ask', 'build'].map((word) => ({ word, detail: '' }));
+    const words = ['/mode', '/mode-skill'].map((word) => ({ word, detail: '', next: modes }));
+    await view.push({ type: 'commands', words });
+    await field().pressSequentially('o\nb\n\n');
+    assert.equal((await view.posted('command.query')).length, 1);
     assert.deepEqual(await view.posted('submit'), [
       { type: 'submit', text: '/mode build', interrupt: false },
     ]);
@@ -69,6 +74,72 @@ describe('the chat', () => {
     await view.page.getByText(/Nothing from the server for 1 min \d+ s/).waitFor();
     await view.button('Retry').click();
     assert.deepEqual(await commands(), [{ type: 'retry' }]);
+  });
+
+  it('shows how fast the model reads and writes, and waits for a busy server without alarm', async () => {
+    const waiting = async (activity) => {
+      const heard = { startedAt: Date.now(), heardAt: Date.now(), blocks: [] };
+      await view.show({ status: requesting, activity: { ...heard, ...activity } });
+      return view.page.locator('.waiting').innerText();
+    };
+    const progress = { processed: 512, total: 2048 };
+    assert.match(await waiting({ progress, speed: { read: 130.4 } }), /512 of 2,048 tokens\s+130 tokens\/s/);
+    const blocks = [{ kind: 'text', text: 'So' }];
+    assert.match(await waiting({ blocks, speed: { read: 130, write: 8.25 } }), /Writing\s+8\.3 tokens\/s/);
+    const busy = await waiting({ heardAt: Date.now() - 60_000, busyUntil: Date.now() + 50_000 });
+    assert.match(busy, /Server busy, retrying in \d+ s/);
+    assert.doesNotMatch(busy, /Nothing from the server/);
+  });
+
+  it('says under every tab where code goes, if it leaves', async () => {
+    const mark = view.page.getByRole('note', { name: 'Where code goes' });
+    await view.show({});
+    assert.equal(await mark.count(), 0);
+    const place = { folder: 'f', folders: [], trusted: true, remote: 'devbox' };
+    await view.show({ place, destination: { host: 'gpu.example', proxy: 'proxy:3128', encrypted: false } });
+    await view.push({ type: 'show', tab: 'timeline' });
+    assert.equal(
+      await mark.innerText(),
+      'Code leaves devbox for gpu.example, through proxy:3128, unencrypted',
+    );
+  });
+
+  it('names the modes that an untrusted folder bars, and drops its error once it is trusted', async () => {
+    const place = { folder: 'f', folders: [], trusted: false, remote: null };
+    const barred = view.page.getByRole('button', { name: /Needs a trusted folder/ }).locator('strong');
+    await view.show({ place });
+    await view.push({ type: 'notice', notice: { level: 'error', text: 'BUILD is off' } });
+    assert.deepEqual(await barred.allInnerTexts(), ['Debug', 'Build']);
+    assert.equal(await view.page.getByText('BUILD is off').count(), 1);
+    await view.show({ place: { ...place, trusted: true } });
+    assert.deepEqual([await barred.count(), await view.page.getByText('BUILD is off').count()], [0, 0]);
+  });
+
+  it('folds a superseded answer, and marks an ungrounded one', async () => {
+    const failure = { code: 'ungrounded', cause: 'It names b.js.', cure: '' };
+    await view.show({
+      rows: [
+        { id: '1', kind: 'answer', text: 'First try', superseded: 'sent back: ungrounded' },
+        { id: '2', kind: 'answer', text: 'Second try', ungrounded: true },
+        { id: '3', kind: 'result', result: sampleResult({ status: 'escalated', failure }) },
+        {
+          id: '4',
+          kind: 'result',
+          result: sampleResult({ status: 'escalated', failure: { ...failure, code: 'stuck' } }),
+        },
+      ],
+    });
+    assert.match(
+      await view.page.getByRole('article', { name: 'Ungrounded answer' }).innerText(),
+      /Second try/,
+    );
+    assert.deepEqual(await view.page.locator('.result header strong').allInnerTexts(), [
+      'Ungrounded',
+      'Stuck',
+    ]);
+    assert.equal(await view.page.getByText('First try').count(), 0);
+    await view.page.getByRole('button', { name: /^Superseded answer/ }).click();
+    await view.page.getByText('First try').waitFor();
   });
 
   it('follows a reply until the user scrolls up, and comes back to that place', async () => {

@@ -1,5 +1,13 @@
 /** Made-up state for the page. */
-import type { ContextView, ItemKind, ItemView, StatusView, TaskResult } from '../../core/internal';
+import type {
+  ContextView,
+  ItemKind,
+  ItemView,
+  McpServerView,
+  StatusView,
+  TaskResult,
+} from '../../core/internal';
+import type { Additions } from '../../webview/messages';
 
 export function sampleStatus(overrides: Partial<StatusView> = {}): StatusView {
   return {
@@ -31,6 +39,7 @@ export function sampleStatus(overrides: Partial<StatusView> = {}): StatusView {
     staged: [],
     grants: [],
     actions: [],
+    problems: [],
     ...overrides,
   };
 }
@@ -85,4 +94,25 @@ export function sampleContext(items: ItemView[], overrides: Partial<ContextView>
     canRedo: false,
     ...overrides,
   };
+}
+
+export function sampleItem(overrides: Partial<ItemView>): ItemView {
+  const tokens = overrides.state === 'excluded' ? 0 : 40;
+  return { ...sampleItems(1)[0]!, id: overrides.label ?? 'i1', tokens, fullTokens: 40, ...overrides };
+}
+
+export function sampleServer(overrides: Partial<McpServerView> = {}): McpServerView {
+  return {
+    name: 'docs',
+    origin: '.mcp.json',
+    fingerprint: 'launch',
+    launch: ['Command: node server.js "two words"', 'Folder: /project'],
+    state: 'needs_consent',
+    tools: [],
+    ...overrides,
+  };
+}
+
+export function sampleAdditions(overrides: Partial<Additions> = {}): Additions {
+  return { servers: [], skills: [], problems: { skills: [], servers: [] }, ...overrides };
 }

@@ -1,7 +1,14 @@
 import assert from 'node:assert/strict';
 import { withPage } from './fixture';
 import type { WebviewPage } from './page';
-import { sampleContext, sampleItems, sampleResult, sampleStatus } from './samples';
+import {
+  sampleAdditions,
+  sampleContext,
+  sampleItems,
+  sampleResult,
+  sampleServer,
+  sampleStatus,
+} from './samples';
 
 const MARKUP = '<img src="https://example.invalid/a.png" onerror="document.title=1"><b>bold</b>';
 
@@ -44,6 +51,28 @@ describe('text in the page', () => {
       .getByRole('link')
       .evaluateAll((all) => all.map((a) => a.getAttribute('href')));
     assert.deepEqual(links, ['https://example.invalid/']);
+  });
+
+  it('shows where a web link leads, whatever its label', async () => {
+    await answer('[src/a.ts](https://example.invalid/?key=1)');
+    assert.deepEqual(await view.page.getByRole('link').allInnerTexts(), ['https://example.invalid/?key=1']);
+  });
+
+  it('spells out terminal escapes, also in what is copied', async () => {
+    await answer('a\x1b[2Jb \u202ec\n\n```sh\nls\x1b[201~\u{e0041}\n```');
+    assert.match(await view.page.getByRole('article').innerText(), /^a\\u001b\[2Jb \\u202ec/);
+    await view.button('Copy code').click();
+    assert.deepEqual(await view.posted('copy'), [{ type: 'copy', text: 'ls\\u001b[201~\\u{e0041}' }]);
+  });
+
+  it('keeps markup from skills and MCP servers as text', async () => {
+    const servers = [sampleServer({ name: MARKUP, origin: MARKUP, launch: [MARKUP] })];
+    await view.show({ additions: sampleAdditions({ servers, problems: { skills: [MARKUP], servers: [] } }) });
+    await view.push({ type: 'notice', notice: { level: 'info', text: '/mcp', rows: [[MARKUP, MARKUP]] } });
+    await view.page.getByRole('textbox', { name: 'Message' }).fill('/');
+    await view.push({ type: 'commands', words: [{ word: '/skill', detail: MARKUP }] });
+    assert.equal(await timesShown(), 7);
+    await assertInert();
   });
 
   it('keeps markup from files, tools and failures as text', async () => {

@@ -2,8 +2,10 @@ import './chat.css';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { StatusView, TranscriptRow } from '../../core/internal';
+import { Consents } from '../decisions/consent-card';
 import { Decision } from '../decisions/decision';
-import { plural } from '../format';
+import { faultsOf, plural } from '../format';
+import { post } from '../host';
 import { Icon } from '../ui/icon';
 import { Button } from '../ui/toolkit';
 import type { View } from '../view';
@@ -11,14 +13,14 @@ import { LiveReply } from './live-reply';
 import { NextActions } from './next-actions';
 import { Row } from './row';
 import { SetupCard } from './setup-card';
-import { SetupWarnings } from './setup-warnings';
 import { useFollow } from './use-follow';
+import { Warnings } from './warnings';
 import { Welcome } from './welcome';
 
 /** A long session opens on its last rows, so that opening it costs no more than a short one. */
 const PAGE = 200;
 
-export function Conversation({ view, onPrune }: { view: View; onPrune: () => void }): JSX.Element {
+export function Conversation({ view, onInspect }: { view: View; onInspect: () => void }): JSX.Element {
   const { rows, status, activity, setup } = view;
   const [skipped, setSkipped] = useState<number>();
   const from = skipped ?? Math.max(0, Math.floor(rows.length / PAGE) - 1) * PAGE;
@@ -31,7 +33,7 @@ export function Conversation({ view, onPrune }: { view: View; onPrune: () => voi
   return (
     <div class="conversation" ref={scroller}>
       <div class="conversation-content">
-        {rows.length === 0 && <Welcome mode={view.mode} brief={setup.kind !== 'ready'} />}
+        {rows.length === 0 && <Welcome mode={view.mode} place={view.place} brief={setup.kind !== 'ready'} />}
         {from > 0 && (
           <Button
             onClick={() => setSkipped(Math.max(0, from - PAGE))}
@@ -41,13 +43,34 @@ export function Conversation({ view, onPrune }: { view: View; onPrune: () => voi
           {log}
         </div>
         {status && activity && <LiveReply activity={activity} status={status} />}
-        {status && <Decision status={status} onPrune={onPrune} />}
+        {status && <Decision status={status} onPrune={onInspect} />}
         {status && <NextActions status={status} />}
         {status && <Queued status={status} />}
         <SetupCard setup={setup} models={view.models} remote={view.place.remote} />
-        {setup.kind === 'ready' && <SetupWarnings warnings={view.warnings} />}
+        {setup.kind === 'ready' && <Hindrances view={view} onInspect={onInspect} />}
       </div>
     </div>
+  );
+}
+
+/** What holds the model or the workspace's additions back. None of it stops a task, so it keeps out of the way of one. */
+function Hindrances({ view, onInspect }: { view: View; onInspect: () => void }): JSX.Element | null {
+  if (view.status?.actions.includes('stop')) return null;
+  const { servers, problems } = view.additions;
+  return (
+    <>
+      <Warnings icon="chip" title="About this model" warnings={view.warnings}>
+        <Button onClick={() => post({ type: 'setup.retry' })}>Check again</Button>
+      </Warnings>
+      <Warnings
+        icon="extensions"
+        title="Not loaded"
+        warnings={[...problems.skills, ...problems.servers, ...faultsOf(servers)]}
+      >
+        <Button onClick={onInspect}>Inspect</Button>
+      </Warnings>
+      <Consents servers={servers} />
+    </>
   );
 }
 

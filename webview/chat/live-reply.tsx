@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Activity, StatusView } from '../../core/internal';
-import { count, duration } from '../format';
+import { count, duration, rate } from '../format';
 import { send } from '../host';
 import { Progress } from '../ui/progress';
 import { Button, Spinner } from '../ui/toolkit';
@@ -32,22 +32,25 @@ export function LiveReply({ activity, status }: LiveProps): JSX.Element {
 
 function Waiting({ activity, status }: LiveProps): JSX.Element {
   const now = useClock();
+  const { progress, blocks, speed, busyUntil } = activity;
   const waited = (now - activity.startedAt) / 1000;
-  const silent = (now - activity.heardAt) / 1000;
-  const { progress, blocks } = activity;
+  // A server that said when to come back is not silent.
+  const silent = (now - (busyUntil ?? activity.heardAt)) / 1000;
   const reading =
     blocks.length === 0 && progress && progress.processed < progress.total ? progress : undefined;
+  const pace = reading ? speed?.read : speed?.write;
+  const figures = [pace && rate(pace), waited >= 2 && duration(waited)].filter(Boolean);
 
   return (
     <div class="waiting">
       <p class="line muted">
         <Spinner />
-        <span class="clip">
+        <span>
           {reading
             ? `Reading ${count(reading.processed)} of ${count(reading.total)} tokens`
-            : doing(activity, status)}
+            : doing(activity, status, now)}
         </span>
-        {waited >= 2 && <span class="caption">{duration(waited)}</span>}
+        <span class="caption">{figures.join(' · ')}</span>
       </p>
       {reading && <Progress label="Reading the prompt" done={reading.processed} total={reading.total} />}
       {status.phase === 'requesting' && silent >= LONG_SILENCE_S && (
@@ -60,9 +63,10 @@ function Waiting({ activity, status }: LiveProps): JSX.Element {
   );
 }
 
-function doing({ blocks }: Activity, { phase, calls }: StatusView): string {
+function doing({ blocks, busyUntil = 0 }: Activity, { phase, calls }: StatusView, now: number): string {
   if (phase !== 'requesting')
     return `Running ${calls.find((call) => call.status === 'running')?.name ?? 'checks'}`;
+  if (busyUntil > now) return `Server busy, retrying in ${duration(Math.ceil((busyUntil - now) / 1000))}`;
   if (blocks.length === 0) return 'Waiting for the model';
   return blocks.at(-1)?.kind === 'reasoning' ? 'Thinking' : 'Writing';
 }

@@ -24,7 +24,7 @@ export function Result({ result }: { result: TaskResult }): JSX.Element {
             ` · ${count(usage.promptTokens)} in · ${count(usage.completionTokens)} out`}
         </span>
       </header>
-      {failure && !stopped && <Callout tone="error" text={failure.cause} detail={failure.cure} />}
+      {failure && !stopped && <Callout tone={tone ?? 'error'} text={failure.cause} detail={failure.cure} />}
       {!failure && reason && <Callout tone="warning" text={reason} />}
       {remarks.map((remark) => (
         <Callout key={remark} tone="info" text={remark} />
@@ -41,6 +41,8 @@ function outcomeOf({ status, failure, verified, changed }: TaskResult): {
 } {
   if (failure?.code === 'cancelled') return { icon: 'stop-circle', title: 'Stopped' };
   if (status === 'failed') return { icon: 'error', tone: 'error', title: 'Failed' };
+  if (failure?.code === 'ungrounded') return { icon: 'warning', tone: 'warning', title: 'Ungrounded' };
+  if (failure?.code === 'stuck') return { icon: 'sync-ignored', tone: 'warning', title: 'Stuck' };
   if (status !== 'done') return { icon: 'warning', tone: 'warning', title: 'Needs you' };
   if (changed.length === 0) return { icon: 'pass', tone: 'good', title: 'Done' };
   return verified

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { TranscriptRow } from '../../core/internal';
-import { ACTORS, plural } from '../format';
+import { ACTORS, legible, plural } from '../format';
 import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { ArgumentList } from '../ui/argument-list';
@@ -21,7 +21,11 @@ export function Row({ row }: { row: TranscriptRow }): JSX.Element {
         </article>
       );
     case 'answer':
-      return <Answer text={row.text} />;
+      return row.superseded ? (
+        <Superseded text={row.text} why={row.superseded} />
+      ) : (
+        <Answer text={row.text} ungrounded={row.ungrounded} />
+      );
     case 'reasoning':
       return <Aside icon="lightbulb" title="Reasoning" text={row.text} />;
     case 'note':
@@ -35,11 +39,31 @@ export function Row({ row }: { row: TranscriptRow }): JSX.Element {
   }
 }
 
-export function Answer({ text }: { text: string }): JSX.Element {
+export function Answer({ text, ungrounded }: { text: string; ungrounded?: boolean }): JSX.Element {
   return (
-    <article class="answer" aria-label="Answer">
+    <article
+      class="answer"
+      aria-label={ungrounded ? 'Ungrounded answer' : 'Answer'}
+      data-ungrounded={ungrounded}
+    >
+      {ungrounded && (
+        <p class="line caption">
+          <Icon name="warning" tone="warning" />
+          <span data-tone="warning">Ungrounded: do not rely on this</span>
+        </p>
+      )}
       <Markdown text={text} />
     </article>
+  );
+}
+
+function Superseded({ text, why }: { text: string; why: string }): JSX.Element {
+  return (
+    <Fold summary={<Summary icon="history" title="Superseded answer" detail={why} />}>
+      <div class="muted">
+        <Markdown text={text} />
+      </div>
+    </Fold>
   );
 }
 
@@ -48,7 +72,7 @@ const PREVIEW_LENGTH = 120;
 export function Aside({ icon, title, text }: { icon: string; title: string; text: string }): JSX.Element {
   return (
     <Fold summary={<Summary icon={icon} title={title} detail={text.slice(0, PREVIEW_LENGTH)} />}>
-      <p class="aside-text">{text.trim()}</p>
+      <p class="aside-text">{legible(text.trim())}</p>
     </Fold>
   );
 }
@@ -58,7 +82,7 @@ function Summary({ icon, title, detail }: { icon: string; title: string; detail:
     <>
       <Icon name={icon} />
       <span class="fold-title">{title}</span>
-      <span class="clip muted">{detail}</span>
+      <span class="clip muted">{legible(detail)}</span>
     </>
   );
 }
@@ -90,6 +114,7 @@ function Call({ call }: { call: RowOf<'call'> }): JSX.Element {
   const summary = (
     <>
       <Summary icon={toolIcon(name)} title={name} detail={call.summary} />
+      {call.superseded && <span class="badge caption">superseded</span>}
       {status === 'failed' && <Icon name="error" tone="error" label="Failed" />}
       {status === 'pending' && <Icon name="circle-large" label="Not finished" />}
     </>
@@ -98,8 +123,8 @@ function Call({ call }: { call: RowOf<'call'> }): JSX.Element {
     <Fold summary={summary}>
       <ArgumentList values={call.arguments} />
       {result && (
-        <pre class="output" tabIndex={0}>
-          {result.text}
+        <pre class="output" tabIndex={0} role="group" aria-label="Output">
+          {legible(result.text)}
         </pre>
       )}
       <p class="caption">

@@ -61,7 +61,7 @@ function Found({ models }: { models: readonly ModelChoice[] }): JSX.Element {
           <button key={id} type="button" title={name} onClick={() => post({ type: 'model.pick', id })}>
             <Icon name="chip" />
             <span class="clip">{name}</span>
-            <span class="muted">{server}</span>
+            <span class="caption">{server}</span>
           </button>
         ))}
       </div>

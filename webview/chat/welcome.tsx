@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
 import type { Mode } from '../../core/internal';
 import { post } from '../host';
-import { MODE_IDS, MODES } from '../modes';
+import type { Place } from '../messages';
+import { MODE_IDS, MODES, obstacleTo } from '../modes';
 import { Icon } from '../ui/icon';
 
-export function Welcome({ mode, brief }: { mode: Mode; brief: boolean }): JSX.Element {
+export function Welcome({ mode, place, brief }: { mode: Mode; place: Place; brief: boolean }): JSX.Element {
   return (
     <section class="welcome">
       <h1>Reins</h1>
@@ -17,11 +18,12 @@ export function Welcome({ mode, brief }: { mode: Mode; brief: boolean }): JSX.El
                 key={id}
                 type="button"
                 aria-pressed={id === mode}
+                data-barred={obstacleTo(id, place) !== undefined}
                 onClick={() => post({ type: 'mode.pick', mode: id })}
               >
                 <Icon name={MODES[id].icon} />
                 <strong>{MODES[id].name}</strong>
-                <span class="muted clip">{MODES[id].purpose}</span>
+                <span class="muted">{obstacleTo(id, place) ?? MODES[id].purpose}</span>
               </button>
             ))}
           </div>

@@ -28,10 +28,11 @@ export function CompletionList({ completions, active, onPick }: ListProps): JSX.
           id={`completion-${index}`}
           class="line"
           role="option"
+          title={completion.detail}
           aria-selected={index === active}
           onClick={() => onPick(completion)}
         >
-          <Icon name={completion.icon} />
+          {completion.icon && <Icon name={completion.icon} />}
           <span class="fold-title">{completion.label}</span>
           <span class="clip caption">{completion.detail}</span>
         </li>

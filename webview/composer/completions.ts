@@ -1,8 +1,8 @@
+import type { SlashWord } from '../../core/internal';
 import type { Mention } from '../messages';
-import { MODE_IDS, MODES } from '../modes';
 
 export interface Completion {
-  readonly icon: string;
+  readonly icon?: string;
   readonly label: string;
   readonly detail: string;
   /** Takes the place of the word being typed. */
@@ -27,42 +27,15 @@ export function triggerAt(text: string, caret: number): Trigger | undefined {
   return undefined;
 }
 
-type Word = readonly [word: string, icon: string, detail: string];
-
-const COMMANDS: readonly Word[] = [
-  ['/context', 'layers', 'Inspect what the model is sent'],
-  ['/step', 'debug-step-over', 'Step once, or turn stepping on or off'],
-  ['/tools', 'tools', 'List, drop or restore tools'],
-  ['/budget', 'dashboard', 'Show the budget, or set the turns'],
-  ['/mode', 'shield', 'Change what the model may do'],
-  ['/undo', 'discard', 'Undo the last change to the context'],
-  ['/new', 'add', 'Start a new session'],
-];
-
-function wordsAfter(lead: string, tools: readonly string[]): readonly Word[] {
-  switch (lead) {
-    case '':
-      return COMMANDS;
-    case '/mode':
-      return MODE_IDS.map((id) => [id, MODES[id].icon, MODES[id].purpose]);
-    case '/tools':
-      return [
-        ['drop', 'circle-slash', 'Stop offering a tool'],
-        ['restore', 'history', 'Offer it again'],
-      ];
-    case '/tools drop':
-    case '/tools restore':
-      return tools.map((name) => [name, 'tools', '']);
-    default:
-      return [];
-  }
-}
-
-/** A word that is typed out in full is not offered again, so that Enter sends it. */
-export function completeCommand(lead: string, typed: string, tools: readonly string[]): Completion[] {
-  return wordsAfter(lead, tools)
-    .filter(([word]) => word.startsWith(typed) && word !== typed)
-    .map(([word, icon, detail]) => ({ icon, label: word, detail, insert: `${word} ` }));
+/** A word that is typed out in full ends the offers, so that Enter sends it. */
+export function completeCommand(lead: string, typed: string, commands: readonly SlashWord[]): Completion[] {
+  let words = commands;
+  for (const before of lead.match(/\S+/g) ?? [])
+    words = words.find(({ word }) => word === before)?.next ?? [];
+  if (words.some(({ word }) => word === typed)) return [];
+  return words
+    .filter(({ word }) => word.toLowerCase().startsWith(typed.toLowerCase()))
+    .map(({ word, detail }) => ({ label: word, detail, insert: `${word} ` }));
 }
 
 const SOURCES = [

@@ -13,9 +13,10 @@ interface ComposerProps {
   readonly hidden: boolean;
   /** Each increase moves the focus here. */
   readonly focusRequests: number;
+  readonly onSubmit: () => void;
 }
 
-export function Composer({ view, hidden, focusRequests }: ComposerProps): JSX.Element {
+export function Composer({ view, hidden, focusRequests, onSubmit }: ComposerProps): JSX.Element {
   const [draft, setDraft] = useSaved('draft');
   const field = useRef<HTMLTextAreaElement>(null);
   const working = view.status?.actions.includes('stop') ?? false;
@@ -40,6 +41,7 @@ export function Composer({ view, hidden, focusRequests }: ComposerProps): JSX.El
   const submit = (interrupt: boolean): void => {
     if (empty) return;
     post({ type: 'submit', text: draft.trim(), interrupt: interrupt && working });
+    onSubmit();
     setDraft('');
     field.current?.focus();
   };
@@ -53,7 +55,7 @@ export function Composer({ view, hidden, focusRequests }: ComposerProps): JSX.El
     <div class="composer" hidden={hidden}>
       <MessageField field={field} text={draft} placeholder={placeholder} onChange={type} onSubmit={submit} />
       <div class="composer-controls">
-        <ModePicker mode={view.mode} />
+        <ModePicker mode={view.mode} place={view.place} />
         <Picker
           label="Model"
           icon="chip"

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Question } from '../../core/internal';
 import { revealed } from '../format';
-import { send } from '../host';
+import { post, send } from '../host';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Button } from '../ui/toolkit';
@@ -19,10 +19,7 @@ export function ApprovalCard({ call, question }: ApprovalProps): JSX.Element {
   const check = question.kind === 'check' ? question : undefined;
 
   return (
-    <Card
-      icon={check ? 'beaker' : 'terminal'}
-      title={check ? `Run the check “${check.name}”?` : 'Run a shell command?'}
-    >
+    <Card {...headingOf(question)}>
       <pre class="command">{revealed(question.command)}</pre>
       {check?.expansion && (
         <>
@@ -33,6 +30,11 @@ export function ApprovalCard({ call, question }: ApprovalProps): JSX.Element {
       {check && (
         <p class="caption">
           in {check.cwd === '' || check.cwd === '.' ? 'the workspace folder' : revealed(check.cwd)}
+        </p>
+      )}
+      {question.kind === 'mcp' && (
+        <p class="caption">
+          It counts as changing things until you say otherwise. Undo cannot take back what it does.
         </p>
       )}
       {cautions.map((caution) => (
@@ -50,9 +52,27 @@ export function ApprovalCard({ call, question }: ApprovalProps): JSX.Element {
               Allow for this task
             </Button>
           )}
+          {question.kind === 'mcp' && (
+            <Button onClick={() => markReadOnly(question)}>Read-only: don’t ask again</Button>
+          )}
           <Button onClick={() => setDeclining(true)}>Decline…</Button>
         </div>
       )}
     </Card>
   );
+}
+
+function headingOf(question: ApprovalProps['question']): { icon: string; title: string } {
+  switch (question.kind) {
+    case 'check':
+      return { icon: 'beaker', title: `Run the check “${revealed(question.name)}”?` };
+    case 'shell':
+      return { icon: 'terminal', title: 'Run a shell command?' };
+    case 'mcp':
+      return { icon: 'plug', title: `Call a tool of the MCP server “${revealed(question.server)}”?` };
+  }
+}
+
+function markReadOnly({ server, tool, fingerprint }: Extract<Question, { kind: 'mcp' }>): void {
+  post({ type: 'mcp.mark', server, tool, readOnly: true, approve: fingerprint });
 }

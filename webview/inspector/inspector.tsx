@@ -2,15 +2,19 @@ import './inspector.css';
 import './item-list.css';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { ContextView } from '../../core/internal';
+import type { ContextView, ItemKind, ItemView } from '../../core/internal';
+import { toolIcon } from '../tools';
 import { Icon } from '../ui/icon';
 import type { View } from '../view';
 import { arrange, type Arrangement } from './arrange';
 import { Budget } from './budget';
 import { ItemList } from './item-list';
+import { Memory, Skills } from './knowledge';
 import { Permissions } from './permissions';
 import { Requests } from './requests';
+import { ItemSwitch, Section, tallyOf } from './section';
 import { SelectionPanel } from './selection-panel';
+import { isMcpTool, Servers } from './servers';
 import { Toolbar } from './toolbar';
 import { useSelection } from './use-selection';
 
@@ -50,12 +54,26 @@ function Context({ context, view }: { context: ContextView; view: View }): JSX.E
       </div>
       <aside aria-label="Details">
         <SelectionPanel selection={selection} />
-        <Permissions
-          mode={view.mode}
-          grants={view.status?.grants ?? []}
-          tools={context.items.filter(({ kind }) => kind === 'tool')}
-        />
+        <Sections view={view} items={context.items} />
       </aside>
+    </div>
+  );
+}
+
+function Sections({ view, items }: { view: View; items: readonly ItemView[] }): JSX.Element {
+  const ofKind = (wanted: ItemKind): ItemView[] => items.filter(({ kind }) => kind === wanted);
+  const builtIn = ofKind('tool').filter((tool) => !isMcpTool(tool));
+  return (
+    <div class="sections">
+      <Section title="Tools" detail={tallyOf(builtIn)}>
+        {builtIn.map((tool) => (
+          <ItemSwitch key={tool.id} item={tool} icon={toolIcon(tool.label)} />
+        ))}
+      </Section>
+      <Servers additions={view.additions} tools={items.filter(isMcpTool)} />
+      <Memory items={items} />
+      <Skills additions={view.additions} items={ofKind('skill')} />
+      <Permissions view={view} />
     </div>
   );
 }

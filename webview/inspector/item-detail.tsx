@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ItemView } from '../../core/internal';
-import { count } from '../format';
+import { count, legible } from '../format';
 import { post, useMessage } from '../host';
 import { Callout } from '../ui/callout';
 import { IconButton } from '../ui/icon';
@@ -58,8 +58,8 @@ export function ItemDetail({ item, children }: { item: ItemView; children: Compo
       )}
       {!form && <Facts item={item} />}
       {!form && content !== undefined && (
-        <pre class="output" tabIndex={0} aria-label="Preview">
-          {content.slice(0, PREVIEW_LENGTH)}
+        <pre class="output" tabIndex={0} role="group" aria-label="Preview">
+          {legible(content.slice(0, PREVIEW_LENGTH))}
           {content.length > PREVIEW_LENGTH && <span class="muted">{'\n'}… Open it for the rest.</span>}
         </pre>
       )}

@@ -4,6 +4,8 @@ import type { ItemKind } from '../../core/internal';
 export const KINDS: Record<ItemKind, { readonly name: string; readonly icon: string }> = {
   system: { name: 'System', icon: 'settings' },
   tool: { name: 'Tool', icon: 'wrench' },
+  memory: { name: 'Memory', icon: 'book' },
+  skill: { name: 'Skill', icon: 'mortar-board' },
   user: { name: 'Message', icon: 'account' },
   attachment: { name: 'Attached', icon: 'attach' },
   passage: { name: 'Passage', icon: 'code' },

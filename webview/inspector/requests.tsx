@@ -1,16 +1,18 @@
 import type { JSX } from 'preact';
 import type { ContextView } from '../../core/internal';
-import { count, duration } from '../format';
+import { count, duration, rate } from '../format';
 import { post } from '../host';
 import { Icon, IconButton } from '../ui/icon';
 
 export type CacheBreak = NonNullable<ContextView['cacheBreak']>;
+type LastRequest = NonNullable<ContextView['lastRequest']>;
 
 /** The last request as the server measured it, and what the next will cost. */
 export function Requests({ context: { lastRequest, cacheBreak } }: { context: ContextView }): JSX.Element {
   return (
     <section class="requests" aria-label="Requests">
       {lastRequest && <Measures last={lastRequest} />}
+      {lastRequest && <Speeds speed={lastRequest.speed} />}
       {lastRequest && (
         <p class="line caption" title={cacheBreak?.cause}>
           <Icon name={cacheBreak ? 'zap' : 'check'} tone={cacheBreak ? 'warning' : 'good'} />
@@ -38,14 +40,10 @@ export function Requests({ context: { lastRequest, cacheBreak } }: { context: Co
   );
 }
 
-function Measures({ last }: { last: NonNullable<ContextView['lastRequest']> }): JSX.Element {
-  const { read, write } = last.speed;
+function Measures({ last }: { last: LastRequest }): JSX.Element {
   const figures = { 'Last estimate': last.estimated, Reported: last.reported, Cached: last.cached };
   return (
-    <dl
-      class="measures"
-      title={read && write ? `Read ${count(read)} and wrote ${count(write)} tokens a second` : undefined}
-    >
+    <dl class="measures">
       {Object.entries(figures).map(([name, tokens]) => (
         <div key={name}>
           <dt class="caption">{name}</dt>
@@ -54,6 +52,11 @@ function Measures({ last }: { last: NonNullable<ContextView['lastRequest']> }): 
       ))}
     </dl>
   );
+}
+
+function Speeds({ speed: { read, write } }: Pick<LastRequest, 'speed'>): JSX.Element | null {
+  const known = [read && `Reads ${rate(read)}`, write && `Writes ${rate(write)}`].filter(Boolean);
+  return known.length > 0 ? <p class="caption">{known.join(' · ')}</p> : null;
 }
 
 export function rereading({ tokens, seconds }: CacheBreak): string {

@@ -1,6 +1,7 @@
 import './markdown.css';
 import { type ComponentChild, h, type JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { legible, revealed } from '../format';
 import { renderBlocks } from './blocks';
 import { CodeBlock } from './code-block';
 import { findReferences, parseReference } from './find-references';
@@ -32,14 +33,17 @@ function childrenOf(parent: Node): ComponentChild[] {
   );
 }
 
+/** Prose keeps the direction marks that its script needs, but no override and no control character. */
+const STEERING = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
 function prose(text: string): ComponentChild {
-  return findReferences(text).map((piece) =>
+  return findReferences(text.replace(STEERING, revealed)).map((piece) =>
     typeof piece === 'string' ? piece : <Reference to={piece.to}>{piece.text}</Reference>,
   );
 }
 
 function element(node: Element): ComponentChild {
-  const text = node.textContent;
+  const text = legible(node.textContent);
   switch (node.localName) {
     case 'pre': {
       const language = node.firstElementChild?.className.replace('language-', '') ?? '';
@@ -57,13 +61,19 @@ function element(node: Element): ComponentChild {
   }
 }
 
-/** Only the web and the workspace can be linked to. `command:` and every other scheme stay text. */
+/**
+ * Only the web and the workspace can be linked to. `command:` and every other scheme stay text.
+ * A web link is its own address, so no label can disguise where it leads or what it carries there.
+ */
 function link(href: string, text: string): ComponentChild {
   if (/^https?:\/\//i.test(href)) {
-    return (
-      <a href={href} title={href}>
-        {text}
-      </a>
+    const address = <a href={href}>{href}</a>;
+    return text === href ? (
+      address
+    ) : (
+      <>
+        {text} ({address})
+      </>
     );
   }
   const to = parseReference(href.replaceAll('%20', ' '));
