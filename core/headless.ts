@@ -7,19 +7,23 @@ import { apiRoot } from './gateway/address';
 import { findServers } from './gateway/discovery';
 import { resolveModel } from './gateway/resolve';
 import type { ModelPreferences, ModelSetup, Server } from './gateway/setup';
+import { userHome } from './host/home';
 import { createNodeHost } from './host/node-host';
 import type { Environment } from './machine/environment';
 import type { Session } from './machine/session';
 import { isRoutine } from './policy/approvals';
+import { type McpOptions, McpServers } from './tools/mcp/servers';
 
-export interface HeadlessOptions extends Pick<Environment, 'checks' | 'checkTimeoutMs'> {
+export interface HeadlessOptions
+  extends Pick<Environment, 'checks' | 'checkTimeoutMs'>, Pick<McpOptions, 'askInput' | 'log'> {
   readonly cwd?: string;
   readonly stateDir?: string;
   readonly apiKey?: string;
 }
 
 export interface HeadlessEnvironment extends Environment {
-  /** Stops the embedded engine, if it was started. */
+  readonly mcp: McpServers;
+  /** Stops the embedded engine and the MCP servers, if they were started. */
   dispose(): Promise<void>;
 }
 
@@ -27,13 +31,19 @@ export async function headlessEnvironment({
   cwd = '.',
   stateDir,
   apiKey,
+  askInput,
+  log,
   ...rest
 }: HeadlessOptions): Promise<HeadlessEnvironment> {
   let engines: Engines | undefined;
+  const host = await createNodeHost(resolve(cwd));
+  const places = { stateDir: resolve(stateDir ?? defaultStateDir()), home: userHome() };
+  const mcp = new McpServers({ ...places, root: host.root, askInput, log });
   return {
     ...rest,
-    host: await createNodeHost(resolve(cwd)),
-    stateDir: resolve(stateDir ?? defaultStateDir()),
+    ...places,
+    host,
+    mcp,
     async endpointFor(server) {
       if (server.kind !== 'embedded')
         return { baseUrl: server.baseUrl, apiKey: apiKey ?? process.env.REINS_API_KEY };
@@ -41,7 +51,9 @@ export async function headlessEnvironment({
       engines ??= new Engines({ script: join(__dirname, 'engine.js') });
       return engines.endpoint(server.modelFile);
     },
-    dispose: async () => engines?.dispose(),
+    async dispose() {
+      await Promise.all([engines?.dispose(), mcp.dispose()]);
+    },
   };
 }
 

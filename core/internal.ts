@@ -1,6 +1,8 @@
 /** What our own hosts need beyond the public library. It may change in any release. */
 export type { FileReview, Hunk } from './changes/change-set';
 export { discoverChecks } from './changes/checks';
+export { describeProblem, type Fault } from './changes/diagnostics/problem';
+export type { LanguageServer, LanguageServers, SourceText } from './changes/diagnostics/servers';
 export { ConflictError, Ledger, type Recovery } from './changes/ledger';
 export { type AmendOp, amendOpSchema } from './context/amend';
 export { type Actor, type Arguments, argumentsSchema, type Item, type ItemKind } from './context/item';
@@ -29,21 +31,26 @@ export {
   headlessEnvironment,
   type ModelRequest,
 } from './headless';
+export { userHome } from './host/home';
 export { createNodeHost } from './host/node-host';
 export type { EditorPort, Host, LineRange, OpenFile, SymbolPlace, Workspace } from './host/ports';
 export { openWorkspace } from './host/workspace';
+export { listSkills } from './machine/additions/sync';
 export { type Attachment, type Command, type DiffScope, diffScopeSchema } from './machine/commands';
 export type { Environment } from './machine/environment';
 export type { LoggedEvent } from './machine/events';
 export type { Session } from './machine/session';
 export { DEFAULT_SETTINGS, type Settings, settingsSchema } from './machine/settings';
+export { pruneSessions } from './machine/storage/retention';
 export { SessionStore, workspaceOfSession } from './machine/store';
 export { exportHtml, exportMarkdown, resultLines } from './machine/view/export';
 export type * from './machine/views';
-export type { Grant, Question } from './policy/approvals';
+export type { Grant, Problem, Question } from './policy/approvals';
 export { type Mode, modeSchema } from './policy/modes';
+export type { McpInput } from './tools/mcp/server';
+export { type McpOptions, McpServers, type McpServerView } from './tools/mcp/servers';
 export { tasksIn } from './changes/checks/tasks';
-export { differences, splitLines, toLf } from './changes/lines';
+export { counterparts, differences, splitLines, toLf } from './changes/lines';
 export { nodeChecks, verdict } from './host/node-checks';
 export { assertWritable, nodeFiles } from './host/node-files';
 export { BoundedOutput, plainTextStream } from './host/output';

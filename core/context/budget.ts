@@ -16,11 +16,18 @@ export interface Pressure {
 
 /** One batch frees this much of the room, so that the server's cache breaks seldom. */
 const RELIEF = 0.3;
+const OVER_BUDGET = 'over budget';
+
+export function wasRelieved({ decidedBy, reason }: Item): boolean {
+  return decidedBy === 'runtime' && reason?.startsWith(OVER_BUDGET) === true;
+}
 
 /** Whether the runtime must leave an item as it is, however full the window. */
 export function isUntouchable(item: Item, seen: number): boolean {
   if (item.pinned || item.kind === 'system' || item.kind === 'tool' || item.kind === 'user') return true;
   if (item.kind === 'note' && item.source === 'user') return true;
+  // Memory and skills must never be what keeps a prompt from being sent.
+  if (item.metadata.addition) return false;
   const isModels = item.kind === 'tool_call' || item.kind === 'assistant' || item.kind === 'reasoning';
   return !isModels && itemIndex(item.id) >= seen;
 }
@@ -35,15 +42,20 @@ export function relieve({ items, bill, calibration, room, seen }: Pressure): Ite
   function withhold(item: Item, state: 'elided' | 'excluded', cost: number): void {
     total -= (costs.get(item.id) ?? 0) - cost;
     costs.set(item.id, cost);
-    const reason = `over budget: ${bill.total} tokens with room for ${room}`;
+    const reason = `${OVER_BUDGET}: ${bill.total} tokens with room for ${room}`;
     changes.set(item.id, changeOf(item, { state, reason, decidedBy: 'runtime' }));
   }
 
   const candidates = items.filter((item) => costs.has(item.id) && !isUntouchable(item, seen));
-  // What the user put back goes last, and only if the request would not fit with it.
-  const isSpared = (item: Item): boolean => isPutBack(item) && total <= room;
+  // These go last, and only if the request would not fit with them.
+  const isDear = (item: Item): boolean =>
+    isWhole(item) &&
+    (item.decidedBy === 'user' ||
+      item.metadata.lasting === true ||
+      (item.metadata.addition !== undefined && itemIndex(item.id) >= seen));
+  const isSpared = (item: Item): boolean => isDear(item) && total <= room;
   const weight = (item: Item): number =>
-    isPutBack(item) ? 0 : (costs.get(item.id) ?? 0) * (items.length - itemIndex(item.id));
+    isDear(item) ? 0 : (costs.get(item.id) ?? 0) * (items.length - itemIndex(item.id));
 
   // Oldest and largest first.
   for (const item of candidates.filter(isWhole).sort((a, b) => weight(b) - weight(a))) {
@@ -68,10 +80,6 @@ export function relieve({ items, bill, calibration, room, seen }: Pressure): Ite
 
 function isWhole(item: Item): boolean {
   return item.state === 'active';
-}
-
-function isPutBack(item: Item): boolean {
-  return isWhole(item) && item.decidedBy === 'user';
 }
 
 /** What elided items came to, in a few lines. */

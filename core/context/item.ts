@@ -19,6 +19,8 @@ export type Arguments = z.infer<typeof argumentsSchema>;
 const itemKindSchema = z.enum([
   'system',
   'tool',
+  'memory',
+  'skill',
   'user',
   'attachment',
   'passage',
@@ -50,8 +52,16 @@ const metadataSchema = z.object({
   tools: z.array(z.string()).optional(),
   /** A tool's JSON Schema. */
   parameters: argumentsSchema.optional(),
-  /** A tool that the session's mode and settings leave out. */
+  /** Neither sent nor listed: a tool that the mode and settings leave out, or an addition that is over. */
   unavailable: z.boolean().optional(),
+  /** It mirrors a file or a server: which part of it, and the hash of what that said. */
+  addition: z.object({ key: z.string(), version: z.string(), gone: z.boolean().optional() }).optional(),
+  /** It holds for every task, so it is the last to make way. */
+  lasting: z.boolean().optional(),
+  /** An MCP tool, as its server knows it. */
+  mcp: z
+    .object({ server: z.string(), name: z.string(), description: z.string(), readOnly: z.boolean() })
+    .optional(),
 });
 
 export const itemSchema = z.object({

@@ -165,6 +165,9 @@ function markerOf(item: Item): string {
     const cure = item.metadata.evidence?.length ? 'Call read_file' : 'Ask the user';
     return `[Elided: ${item.label}, already read. ${cure} to get it back.]`;
   }
+  if (item.kind === 'memory')
+    return `[Elided: the project notes ${item.label}. Call read_file to get them back.]`;
+  if (item.kind === 'skill') return `[Elided: the skill ${item.label}. Call load_skill to get it back.]`;
   // The label of a message is its first line, which would give the content away.
   return `[Elided: an earlier ${item.kind} message, already read. The user can restore it.]`;
 }

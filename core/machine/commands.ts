@@ -89,5 +89,10 @@ export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('handover') }),
   /** Proposes the last plan as PLAN.md, for review like any other change. */
   z.object({ type: z.literal('plan.save') }),
+
+  /** Proposes the memory files that the project lacks, for review like any other change. */
+  z.object({ type: z.literal('memory.draft') }),
+  /** Puts a skill's instructions into the context. */
+  z.object({ type: z.literal('skill.load'), name: z.string() }),
 ]);
 export type Command = z.infer<typeof commandSchema>;

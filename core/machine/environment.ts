@@ -1,10 +1,13 @@
 import type { ChangeSet } from '../changes/change-set';
 import { bytesOf } from '../changes/content';
+import type { LanguageServers } from '../changes/diagnostics/servers';
 import type { Ledger } from '../changes/ledger';
 import type { Endpoint, Server } from '../gateway/setup';
 import type { Host, Workspace } from '../host/ports';
 import { openWorkspace } from '../host/workspace';
 import { DEFAULT_SECRETS } from '../policy/paths';
+import type { McpServers } from '../tools/mcp/servers';
+import { distrust } from './gate';
 import { lastTask, type State } from './state';
 
 /** What a host gives the runtime. None of it is logged. */
@@ -16,11 +19,26 @@ export interface Environment {
   /** The user's own checks: a command for each name. */
   readonly checks?: Readonly<Record<string, string>>;
   readonly checkTimeoutMs?: number;
+  readonly languageServers?: LanguageServers;
+  /** Where the user's own skills are. */
+  readonly home?: string;
+  readonly mcp?: McpServers;
+  /** While false, the workspace is only read, and nothing of it is started. */
+  isTrusted?(): boolean;
   /** Adds the key, or starts the embedded engine. */
   endpointFor(server: Server): Promise<Endpoint>;
 }
 
 export const DEFAULT_CHECK_TIMEOUT_MS = 10 * 60_000;
+
+export function isTrusted(environment: Environment): boolean {
+  return environment.isTrusted?.() ?? true;
+}
+
+/** For what writes or starts something without being a call, which the gate would refuse. */
+export function assertTrusted(environment: Environment, what: string): void {
+  if (!isTrusted(environment)) throw distrust(what);
+}
 
 /** The host's patterns, and those that the session was given for itself. */
 export function secretsOf({ secrets = DEFAULT_SECRETS }: Environment, { settings }: State): string[] {

@@ -170,19 +170,25 @@ function foldRequest(draft: Draft, event: SessionEvent): void {
 }
 
 function put(draft: Draft, item: Item): void {
+  const before = draft.items[itemIndex(item.id)];
   draft.items[itemIndex(item.id)] = item;
-  if (item.state !== 'active') return;
+  if (item.metadata.addition && before && before.content !== item.content) unlearn(draft, item.id);
+  // Memory follows the disk, and must not stand for a file that the model has read or edited.
+  if (item.state !== 'active' || item.kind === 'memory') return;
   for (const { path, hash } of item.metadata.evidence ?? []) if (hash) draft.hashes[path] = hash;
 }
 
 function patch(draft: Draft, changes: readonly ItemChange[], side: 'before' | 'after'): void {
   for (const change of changes) {
     draft.items[itemIndex(change.id)] = patched(findItem(draft.items, change.id), change[side]);
-    const last = draft.lastRequest;
-    // The report on the last request says nothing about text that has replaced what it held.
-    if (change[side].content !== undefined && last?.fresh.some(({ id }) => id === change.id))
-      draft.lastRequest = { ...last, learned: true };
+    if (change[side].content !== undefined) unlearn(draft, change.id);
   }
+}
+
+/** The report on the last request says nothing about text that has replaced what it held. */
+function unlearn(draft: Draft, replaced: string): void {
+  const last = draft.lastRequest;
+  if (last?.fresh.some(({ id }) => id === replaced)) draft.lastRequest = { ...last, learned: true };
 }
 
 function redo(draft: Draft, amendment: Amendment): void {

@@ -7,7 +7,7 @@ import { failedEdit } from './calls/files';
 import { abandonCalls, failedOutcome, finish } from './calls/finish';
 import type { Outcome } from './calls/plan';
 import { runtimeCall } from './conclude';
-import { type Environment, ledgerOf, modelsWorkspace } from './environment';
+import { assertTrusted, type Environment, ledgerOf, modelsWorkspace } from './environment';
 import { effectOf } from './gate';
 import { undoableTask } from './handlers/changes';
 import type { Recorder } from './recorder';
@@ -39,6 +39,7 @@ async function outcomeOf(state: State, task: Task, call: Call, environment: Envi
       import('./calls/changes'),
       import('../changes/checks'),
     ]);
+    assertTrusted(environment, 'Settling an interrupted change');
     await (await ledgerOf(environment)).recover();
     const sets = await setsOf(state, task, environment);
     if (call.name === 'roll_back')

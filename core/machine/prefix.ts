@@ -2,6 +2,7 @@ import type { Draft, Item } from '../context/item';
 import { roughSize } from '../context/size';
 import { PROTOCOLS } from '../gateway/protocols';
 import { isAvailable, schemaOf, specOf, TOOLS } from '../tools/registry';
+import type { ToolDefinition } from '../tools/tool';
 import { systemPrompt } from './prompts';
 import type { Settings } from './settings';
 
@@ -23,17 +24,18 @@ export function prefixDrafts(settings: Settings): Draft[] {
   ];
   return [
     { kind: 'system', source: 'runtime', label: 'System prompt', content: system.join('\n').trim() },
-    ...TOOLS.map((tool): Draft => ({
-      kind: 'tool',
-      source: 'runtime',
-      label: tool.name,
-      content: codec.describe(specOf(tool)),
-      metadata: {
-        parameters: schemaOf(tool),
-        unavailable: settings.noRepository === true || !isAvailable(tool, settings),
-      },
-    })),
+    ...TOOLS.map((tool) => toolDraft(tool, settings)),
   ];
+}
+
+export function toolDraft(tool: ToolDefinition, settings: Settings): Draft {
+  return {
+    kind: 'tool',
+    source: 'runtime',
+    label: tool.name,
+    content: PROTOCOLS[settings.model.protocol].describe(specOf(tool)),
+    metadata: { parameters: schemaOf(tool), unavailable: !isAvailable(tool, settings) },
+  };
 }
 
 /** The prefix items that new settings rewrite. A drop, a pin or a note stays with its item. */

@@ -3,6 +3,7 @@ import { findItem } from '../context/amend';
 import { add, EMPTY_TALLY, learn } from '../context/calibration';
 import type { Item } from '../context/item';
 import { loadTokenizer } from '../context/tokenizer';
+import { syncAdditions } from './additions/sync';
 import { type Environment, wholeWorkspace } from './environment';
 import { currentBill, roomOf } from './next-request';
 import type { Recorder } from './recorder';
@@ -17,6 +18,7 @@ export async function refresh(
   environment: Environment,
   { exact = false } = {},
 ): Promise<void> {
+  await syncAdditions(recorder, environment);
   await markStale(recorder, environment);
   const { state } = recorder;
   if (!exact && !state.lastRequest && currentBill(state).total <= SAFE_TO_GUESS * roomOf(state)) return;
@@ -29,8 +31,14 @@ export async function recount(recorder: Recorder, environment: Environment): Pro
   await calibrate(recorder, environment);
 }
 
-function isFresh({ state, metadata }: Item): boolean {
-  return state === 'active' && !metadata.stale && metadata.evidence?.some(({ hash }) => hash) === true;
+/** Project memory never goes stale: it is replaced. */
+function isFresh({ kind, state, metadata }: Item): boolean {
+  return (
+    kind !== 'memory' &&
+    state === 'active' &&
+    !metadata.stale &&
+    metadata.evidence?.some(({ hash }) => hash) === true
+  );
 }
 
 async function markStale(recorder: Recorder, environment: Environment): Promise<void> {

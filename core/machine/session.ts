@@ -4,8 +4,12 @@ import { type Item, itemIndex } from '../context/item';
 import { ReinsError } from '../errors';
 import { applyDelta } from '../gateway/protocols/delta';
 import type { RequestBody } from '../gateway/wire';
+import type { Skills } from '../retrieval/skills/find';
+import type { McpServers } from '../tools/mcp/servers';
+import { listSkills } from './additions/sync';
 import { type Command, commandSchema } from './commands';
 import type { Environment } from './environment';
+import { ADDITION_HANDLERS } from './handlers/additions';
 import { CALL_HANDLERS } from './handlers/calls';
 import { CHANGE_HANDLERS, undoableTask } from './handlers/changes';
 import { CONTEXT_HANDLERS } from './handlers/context';
@@ -39,6 +43,7 @@ const HANDLERS: Handlers<Command['type']> = {
   ...CONTEXT_HANDLERS,
   ...CALL_HANDLERS,
   ...CHANGE_HANDLERS,
+  ...ADDITION_HANDLERS,
 };
 
 function dispatch<Type extends Command['type']>(
@@ -87,6 +92,14 @@ export class Session {
 
   get activity(): Activity | undefined {
     return this.recorder.activity;
+  }
+
+  get mcp(): McpServers | undefined {
+    return this.environment.mcp;
+  }
+
+  skills(): Promise<Skills> {
+    return listSkills(this.environment);
   }
 
   /** Records a command, or throws a `ReinsError`. It never moves the machine on. */

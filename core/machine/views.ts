@@ -75,6 +75,8 @@ export interface StatusView {
   readonly staged: readonly string[];
   readonly grants: readonly Grant[];
   readonly actions: readonly Action[];
+  /** Broken skills and files, and MCP servers that wait for consent or have failed. */
+  readonly problems: readonly string[];
   /** Of the last reply. */
   readonly speed?: Speed;
   /** Absent while code stays on this machine. */
@@ -82,7 +84,13 @@ export interface StatusView {
 }
 
 /** One row of the conversation. `id` is stable and unique. */
-export type TranscriptRow = { readonly id: string } & (
+export type TranscriptRow = {
+  readonly id: string;
+  /** Why it no longer counts: its reply was sent back or drawn again. */
+  readonly superseded?: string;
+  /** On an answer that the task ended by doubting. */
+  readonly ungrounded?: boolean;
+} & (
   | { readonly kind: 'user' | 'answer' | 'reasoning' | 'note'; readonly text: string }
   | {
       readonly kind: 'sources';
@@ -124,6 +132,8 @@ export interface ItemView {
   readonly decidedBy: Actor | null;
   readonly note: string | null;
   readonly stale: boolean;
+  /** Of an MCP tool: its name on its server. */
+  readonly mcpTool?: string;
 }
 
 export interface ContextView {

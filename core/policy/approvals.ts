@@ -7,6 +7,16 @@ const asked = {
   cautions: z.array(z.string()),
 };
 
+/** An error that a parser or a language server finds in a change. */
+export const problemSchema = z.object({
+  path: z.string(),
+  line: z.number().int(),
+  message: z.string(),
+  text: z.string(),
+  source: z.string(),
+});
+export type Problem = z.infer<typeof problemSchema>;
+
 /** What a call must have a person agree to before it runs. */
 export const questionSchema = z.discriminatedUnion('kind', [
   z.object({
@@ -18,6 +28,8 @@ export const questionSchema = z.discriminatedUnion('kind', [
     cwd: z.string(),
   }),
   z.object({ kind: z.literal('shell'), ...asked, command: z.string() }),
+  /** `command` is the whole call in a line: server, tool and arguments. */
+  z.object({ kind: z.literal('mcp'), ...asked, server: z.string(), tool: z.string(), command: z.string() }),
   z.object({
     kind: z.literal('review'),
     ...asked,
@@ -25,6 +37,10 @@ export const questionSchema = z.discriminatedUnion('kind', [
     unsaved: z.array(z.string()),
     /** Targets that are tests. */
     tests: z.array(z.string()),
+    /** Errors that the change brings. */
+    problems: z.array(problemSchema).optional(),
+    /** Why a language server has not seen it. */
+    unchecked: z.array(z.string()).optional(),
   }),
 ]);
 export type Question = z.infer<typeof questionSchema>;

@@ -74,6 +74,15 @@ export const SHELL = define(
   { command: name },
 );
 
+export const LOAD_SKILL = define(
+  {
+    name: 'load_skill',
+    effect: 'read',
+    description: 'Load a skill that suits the task, or one of its files.',
+  },
+  { name, file: z.string().optional(), start_line: line.optional() },
+);
+
 export const AMEND = define(
   {
     name: 'amend',

@@ -1,8 +1,10 @@
 import * as z from 'zod';
+import type { Item } from '../context/item';
 import type { CallShape } from '../gateway/blocks';
 import type { ToolSpec } from '../gateway/protocols/protocol';
-import { type Mode, modeAllows } from '../policy/modes';
+import { type Mode, modeAllows, type ToolEffect } from '../policy/modes';
 import * as definitions from './definitions';
+import { parametersOf } from './mcp/shape';
 import type { ToolDefinition } from './tool';
 
 /** In the order offered, which is part of the cached prefix. */
@@ -20,6 +22,12 @@ export const TOOLS: readonly ToolDefinition[] = [
   definitions.AMEND,
 ];
 
+/** With the one that is offered only where there are skills. */
+export const BUILT_IN: readonly ToolDefinition[] = [...TOOLS, definitions.LOAD_SKILL];
+
+/** An answer to an unknown name lists the known ones. */
+const MOST_WITHHELD_SHAPES = 30;
+
 export interface ToolSwitches {
   readonly mode: Mode;
   readonly shell: boolean;
@@ -27,7 +35,12 @@ export interface ToolSwitches {
 }
 
 export function findTool(name: string): ToolDefinition | undefined {
-  return TOOLS.find((tool) => tool.name === name);
+  return BUILT_IN.find((tool) => tool.name === name);
+}
+
+/** Unless the user says otherwise, an MCP tool may do whatever a shell command may. */
+export function mcpEffect({ readOnly }: { readonly readOnly: boolean }): ToolEffect {
+  return readOnly ? 'read' : 'shell';
 }
 
 /** False for an opt-in tool that the user has not opted into. */
@@ -40,12 +53,26 @@ export function isAvailable(tool: ToolDefinition, switches: ToolSwitches): boole
 }
 
 /** A call is read as one whatever the mode, so that the gate can say why it is refused. */
-export function callShapes(switches: ToolSwitches): CallShape[] {
-  return TOOLS.filter((tool) => isSwitchedOn(tool, switches)).map(({ name, parameters, effect }) => ({
+export function callShapes(switches: ToolSwitches, items: readonly Item[] = []): CallShape[] {
+  const added = items.filter(
+    ({ kind, metadata }) => kind === 'tool' && metadata.addition && !metadata.addition.gone,
+  );
+  const offered = added.filter(({ state }) => state === 'active');
+  const withheld = added.filter(({ state }) => state !== 'active').slice(0, MOST_WITHHELD_SHAPES);
+  const tools = [
+    ...TOOLS.filter((tool) => isSwitchedOn(tool, switches)),
+    ...[...offered, ...withheld].flatMap(addedTool),
+  ];
+  return tools.map(({ name, parameters, effect }) => ({
     name,
     parameters,
     mutates: effect === 'edit' || effect === 'shell',
   }));
+}
+
+function addedTool({ label, metadata: { mcp, parameters } }: Item): ToolDefinition | [] {
+  if (!mcp) return findTool(label) ?? [];
+  return { ...mcp, name: label, parameters: parametersOf(parameters), effect: mcpEffect(mcp) };
 }
 
 /** With every bound, for a grammar. It is no part of the prompt. */

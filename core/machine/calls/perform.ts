@@ -2,9 +2,10 @@
 import { scaleOf } from '../../context/calibration';
 import { failureOf, ReinsError } from '../../errors';
 import { shortenToFit } from '../../host/fit';
+import { startServers, syncAdditions } from '../additions/sync';
 import { ended } from '../conclude';
-import { type Environment, modelsWorkspace } from '../environment';
-import { effectOf, isApproved, refusalOf } from '../gate';
+import { type Environment, isTrusted, modelsWorkspace } from '../environment';
+import { effectOf, isApproved, mcpToolOf, refusalOf, UNTRUSTED } from '../gate';
 import { currentBill, freeRoom, roomOf } from '../next-request';
 import type { Recorder } from '../recorder';
 import { recount } from '../refresh';
@@ -19,6 +20,7 @@ const PLANNERS: Record<string, Planner> = {
   ...FILE_PLANNERS,
   amend: planAmend,
   look: planLook,
+  load_skill: async (scope) => (await import('./additions')).planSkill(scope),
   run_verification: async (scope) => (await import('./checks')).planCheck(scope),
   shell: async (scope) => (await import('./checks')).planShell(scope),
   apply_changes: async (scope) => (await import('./changes')).planApply(scope),
@@ -33,6 +35,12 @@ export async function performCall(
 ): Promise<void> {
   // A result's budget rests on what the last report says of this model's tokens.
   if (call.actor === 'model' && !recorder.state.lastRequest?.learned) await recount(recorder, environment);
+  const opensTask = call.name === 'look' && !lastTask(recorder.state)?.looked;
+  if (opensTask) {
+    // Memory comes first, so that the search leaves its lines alone.
+    await startServers(environment, signal);
+    await syncAdditions(recorder, environment);
+  }
   const { state } = recorder;
   const task = lastTask(state);
   if (!task) return;
@@ -67,14 +75,18 @@ export async function performCall(
     if (plan.question || call.name === 'roll_back') recorder.sync();
     const outcome = bounded(await outcomeOf(plan, scope), scope.budget);
     recorder.record(...finish(recorder.state, call, outcome));
+    // The passages' folders may have notes of their own, which belong ahead of the prompt.
+    if (call.name === 'look' && outcome.drafts?.length) await syncAdditions(recorder, environment);
   }
 }
 
 async function planOf(scope: CallScope): Promise<Plan> {
-  const planner = PLANNERS[scope.call.name];
-  const refusal = refusalOf(scope.state, scope.call);
-  if (refusal || !planner)
-    throw refusal ?? new ReinsError('refused', `There is no tool ${scope.call.name}.`, '');
+  const { state, call, environment } = scope;
+  const refusal = refusalOf(state, call, isTrusted(environment));
+  if (refusal) throw refusal;
+  if (mcpToolOf(state, call.name)) return (await import('./additions')).planMcp(scope);
+  const planner = PLANNERS[call.name];
+  if (!planner) throw new ReinsError('refused', `There is no tool ${call.name}.`, '');
   return planner(scope);
 }
 
@@ -107,13 +119,14 @@ function bounded(outcome: Outcome, budget: number): Outcome {
   };
 }
 
-/** The model can learn from a failed call. If the runtime's own fails, a person must look. */
+/** The model can learn from a failed call. If the runtime's own fails, or only trust is lacking, a person must look. */
 function failure(call: Call, error: unknown): Outcome {
   const cause = failureOf(error);
   const outcome = failedOutcome(call, cause);
-  if (call.actor !== 'runtime' || call.name === 'read_file') return outcome;
+  const lacksTrust = cause.code === UNTRUSTED;
+  if (!lacksTrust && (call.actor !== 'runtime' || call.name === 'read_file')) return outcome;
 
-  const wrote = effectOf(call) !== 'read' && cause.code !== 'apply_failed';
+  const wrote = effectOf(call) !== 'read' && cause.code !== 'apply_failed' && !lacksTrust;
   const resume = effectOf(call) === 'read' ? undefined : 'continue';
   return {
     ...(call.name === 'look' ? {} : outcome),

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { changeOf } from '../../context/amend';
 import { roughSize } from '../../context/size';
 import { ReinsError } from '../../errors';
-import { findTool } from '../../tools/registry';
+import { callShapes } from '../../tools/registry';
 import { failedOutcome, finish } from '../calls/finish';
 import type { Outcome } from '../calls/plan';
 import { callDraft } from '../reply';
@@ -20,7 +20,9 @@ export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' 
 
   'call.edit'({ call: id, arguments: given }, { recorder }) {
     const call = waitingCall(recorder.state, id);
-    const parsed = findTool(call.name)?.parameters.strict().safeParse(given);
+    const { settings, items } = recorder.state;
+    const schema = callShapes(settings, items).find(({ name }) => name === call.name)?.parameters;
+    const parsed = (schema?.def.catchall ? schema : schema?.strict())?.safeParse(given);
     if (call.status !== 'decided' || !parsed) throw notNow('Arguments can be edited only at Ready.');
     if (!parsed.success) {
       throw new ReinsError(

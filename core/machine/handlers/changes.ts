@@ -5,7 +5,7 @@ import { runtimeNote } from '../../context/item';
 import { ReinsError } from '../../errors';
 import type { Question } from '../../policy/approvals';
 import { currentBytes } from '../calls/disk';
-import { ledgerOf, wholeWorkspace } from '../environment';
+import { assertTrusted, ledgerOf, wholeWorkspace } from '../environment';
 import type { SessionEvent } from '../events';
 import { type Call, lastTask, newItems, openTask, type State, type Task } from '../state';
 import { askingCall } from './calls';
@@ -58,6 +58,7 @@ export const CHANGE_HANDLERS: Handlers<
 
   async 'changes.undo'(_command, controls) {
     const { recorder, environment } = controls;
+    assertTrusted(environment, 'Undoing a change');
     if (undoableTask(recorder.state)) await stopTask(controls);
     const task = undoableTask(recorder.state);
     if (!task) throw notNow('There are no changes to undo.');
@@ -125,8 +126,9 @@ function noted(state: State, purpose: string, content: string): SessionEvent {
 }
 
 /** Only BUILD writes, whoever's idea the change is. */
-function propose(title: string, changes: ChangeSet, controls: Controls): void {
+export function propose(title: string, changes: ChangeSet, controls: Controls): void {
   if (openTask(controls.recorder.state)) throw notNow('A task is under way.', 'Stop it first.');
+  assertTrusted(controls.environment, 'Changing files');
   configure({ mode: 'build' }, controls);
   controls.recorder.record({ type: 'task.proposed', actor: 'user', title, changes });
 }

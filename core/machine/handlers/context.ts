@@ -6,7 +6,7 @@ import { missingFile } from '../../host/nearest';
 import { numberLines } from '../../retrieval/listing';
 import { amendEvent } from '../amendments';
 import type { Attachment } from '../commands';
-import { secretsOf, wholeWorkspace } from '../environment';
+import { assertTrusted, secretsOf, wholeWorkspace } from '../environment';
 import { nextRequest } from '../next-request';
 import { lastTask, newItems } from '../state';
 import { type Controls, type Handlers, notNow } from './handler';
@@ -67,7 +67,9 @@ export const CONTEXT_HANDLERS: Handlers<
 };
 
 function amendTool(name: string, op: AmendOp, { recorder }: Controls): void {
-  const tools = recorder.state.items.filter(({ kind }) => kind === 'tool');
+  const tools = recorder.state.items.filter(
+    ({ kind, metadata }) => kind === 'tool' && !metadata.addition?.gone,
+  );
   const tool = tools.find(({ label }) => label === name);
   if (!tool) {
     const names = tools.filter(({ metadata }) => !metadata.unavailable).map(({ label }) => label);
@@ -85,6 +87,7 @@ async function excerptOf(attachment: Attachment, controls: Controls): Promise<Ex
 
   const { diffParts } = await import('../../retrieval/diff-parts');
   const { environment, recorder } = controls;
+  assertTrusted(environment, 'Running git');
   const [diff] = await diffParts(
     environment.host.root,
     secretsOf(environment, recorder.state),

@@ -2,6 +2,7 @@
 import { changeOf } from '../../context/amend';
 import type { Item } from '../../context/item';
 import { ReinsError } from '../../errors';
+import { rewrittenTools } from '../additions/sync';
 import { abandonCalls } from '../calls/finish';
 import { stopped } from '../endings';
 import { settleChanges } from '../environment';
@@ -101,7 +102,7 @@ export function configure(changes: Partial<Settings>, { recorder, environment }:
     type: 'settings.changed',
     actor: 'user',
     settings,
-    items: rewrittenPrefix(items, before, settings),
+    items: [...rewrittenPrefix(items, before, settings), ...rewrittenTools({ ...recorder.state, settings })],
   });
   if (calibrationKey(settings.model) !== calibrationKey(before.model)) {
     const calibration = loadCalibration(environment.stateDir, settings.model);

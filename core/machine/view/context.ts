@@ -56,6 +56,7 @@ function itemView(item: Item, { bill, state: { calibration } }: NextRequest): It
     decidedBy: state === 'active' ? null : (item.decidedBy ?? null),
     note: item.note ?? null,
     stale: metadata.stale === true,
+    ...(metadata.mcp && { mcpTool: metadata.mcp.name }),
   };
 }
 
@@ -83,6 +84,7 @@ export function breakCause({ items }: State, { cause, from }: CacheBreak): strin
   const item = from?.item;
   if (!item) return 'earlier messages changed';
   if (item.kind === 'system') return 'the system prompt changed';
+  if (item.kind === 'memory' && item.state === 'active') return `project memory changed at ${item.id}`;
   if (item.state === 'elided') return `${item.id} was elided by the ${item.decidedBy ?? 'runtime'}`;
   const before = items[items.indexOf(item) - 1];
   const excluded = before?.state === 'excluded' && before.kind !== 'reasoning' && before.kind !== 'passage';

@@ -1,5 +1,6 @@
 import type { ChangeSet, FileReview } from '../../changes/change-set';
 import { destinationOf } from '../../gateway/destination';
+import { problemsOf } from '../additions/reconcile';
 import { askingCall } from '../handlers/calls';
 import { undoableTask } from '../handlers/changes';
 import { lastTask, phaseOf, type State } from '../state';
@@ -21,6 +22,7 @@ export async function statusView(state: State): Promise<StatusView> {
     staged: task?.attempt.staged.map(({ path }) => path) ?? [],
     grants,
     actions: actionsOf(state),
+    problems: problemsOf(state),
     speed,
     destination: destinationOf(settings.model),
   };

@@ -46,6 +46,10 @@ function summaryOf(event: LoggedEvent): string {
     case 'items.staled':
     case 'calls.released':
       return event.ids.join(', ');
+    case 'items.added':
+      return event.items
+        .map(({ label, metadata }) => (metadata.addition?.gone ? `${label} (gone)` : label))
+        .join(', ');
     case 'context.prepared':
       return [labels(event.items), event.changes.length > 0 && `${event.changes.length} items withheld`]
         .filter(Boolean)

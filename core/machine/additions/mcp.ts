@@ -1,0 +1,154 @@
+/** Which MCP tools are offered, under what names. */
+import type { Item } from '../../context/item';
+import { estimateTokens } from '../../context/size';
+import { fold as folded } from '../../gateway/normalize/arguments';
+import { PROTOCOLS } from '../../gateway/protocols';
+import { modeAllows } from '../../policy/modes';
+import { bearingsOn, mentions } from '../../retrieval/relevance';
+import { type McpListing, type McpServerView, type McpToolView, unavailable } from '../../tools/mcp/servers';
+import { BUILT_IN, mcpEffect } from '../../tools/registry';
+import { RUNTIME_EFFECTS } from '../gate';
+import { type State } from '../state';
+import { budgetFor } from './budgets';
+import { additionsOf, isDecided, problemWish, promptOf, type Wish } from './reconcile';
+
+/** Servers take 64 characters, and a clash adds a number. */
+const LONGEST_NAME = 60;
+
+interface Tool extends McpToolView {
+  readonly server: string;
+}
+
+export function mcpWishes(state: State, { servers, problems }: McpListing): Wish[] {
+  const logged = loggedTools(state);
+  const tools = servers.flatMap(({ name, state: standing, tools: served }): Tool[] => {
+    // Until this process has heard from the server, the log knows best.
+    if (served.length === 0 && (standing === 'stopped' || standing === 'starting'))
+      return logged.filter(({ server }) => server === name);
+    return standing === 'failed' ? [] : served.map((tool) => ({ ...tool, server: name }));
+  });
+  const faults = [...problems, ...servers.flatMap(faultOf)];
+  return [...toolWishes(state, tools), ...faults.map((fault) => problemWish('mcp', fault))];
+}
+
+/** For the tools that the log knows, without asking their servers. */
+export function loggedToolWishes(state: State): Wish[] {
+  return toolWishes(state, loggedTools(state));
+}
+
+function faultOf(server: McpServerView): string[] {
+  const { name, state, reason } = server;
+  if (reason === undefined || state === 'denied') return [];
+  if (state === 'running') return [`The MCP server ${name} is in use, but ${reason}.`];
+  return state === 'stopped' ? [] : [unavailable(server).message];
+}
+
+function loggedTools({ items }: State): Tool[] {
+  return items.flatMap(({ metadata: { mcp, parameters = {}, addition } }) =>
+    mcp && !addition?.gone ? [{ ...mcp, inputSchema: parameters }] : [],
+  );
+}
+
+function keyOf({ server, name }: Tool): string {
+  return `mcp ${JSON.stringify([server, name])}`;
+}
+
+function toolWishes(state: State, tools: readonly Tool[]): Wish[] {
+  if (tools.length === 0) return [];
+  const { settings } = state;
+  const known = additionsOf(state);
+  const labelOf = namer(state, known);
+  const wishes = new Map(tools.map((tool) => [tool, wishOf(state, tool, labelOf(tool))]));
+  const budget = budgetFor('mcpTools', settings);
+  let left = budget;
+
+  for (const tool of byClaim(state, tools, known)) {
+    const wish = wishes.get(tool) ?? wishOf(state, tool, labelOf(tool));
+    const item = known.get(wish.key);
+    const isAllowed = modeAllows(settings.mode, mcpEffect(tool));
+    const cost = estimateTokens(wish.content);
+    if (item && isDecided(item)) {
+      // What the user put back is beside the budget, but no tool is offered where it would be refused.
+      wishes.set(tool, {
+        ...wish,
+        metadata: { ...wish.metadata, unavailable: (!isAllowed && item.state === 'active') || undefined },
+      });
+    } else if (!isAllowed) {
+      wishes.set(tool, {
+        ...wish,
+        withheld: 'counts as mutating, so BUILD only, until you mark it read-only',
+      });
+    } else if (cost > left) {
+      wishes.set(tool, { ...wish, withheld: `missed the budget of ${budget} tokens for MCP tools` });
+    } else {
+      left -= cost;
+    }
+  }
+  return [...wishes.values()];
+}
+
+/** Those that the prompt names; those already offered, for the cache's sake; those that bear on it; then each server in turn. */
+function byClaim(state: State, tools: readonly Tool[], known: ReadonlyMap<string, Item>): Tool[] {
+  const prompt = promptOf(state);
+  const bearings = bearingsOn(
+    prompt,
+    tools.map(({ server, name, description }) => ({ title: `${server} ${name}`, text: description })),
+  );
+  const places = new Map<string, number>();
+  const claims = tools.map((tool, index) => {
+    const place = places.get(tool.server) ?? 0;
+    places.set(tool.server, place + 1);
+    const isOffered = known.get(keyOf(tool))?.state === 'active';
+    return {
+      tool,
+      place,
+      named: Number(mentions(prompt, tool.name)),
+      offered: Number(isOffered),
+      score: bearings[index]?.score ?? 0,
+    };
+  });
+  // A weak model has room for so few that they had better be the right ones.
+  const isGuided = state.settings.model.help === 'guided';
+  return claims
+    .sort(
+      (a, b) =>
+        b.named - a.named ||
+        (isGuided && b.score - a.score) ||
+        b.offered - a.offered ||
+        b.score - a.score ||
+        a.place - b.place,
+    )
+    .map(({ tool }) => tool);
+}
+
+function wishOf({ settings }: State, tool: Tool, label: string): Wish {
+  const { server, name, description, readOnly, inputSchema: parameters } = tool;
+  return {
+    key: keyOf(tool),
+    kind: 'tool',
+    source: `mcp:${server}`,
+    label,
+    content: PROTOCOLS[settings.model.protocol].describe({ name: label, description, parameters }),
+    metadata: { parameters, mcp: { server, name, description, readOnly } },
+  };
+}
+
+/** `server_tool`, unlike any other name even to the normalizer. A tool keeps its name for the whole session. */
+function namer({ items }: State, known: ReadonlyMap<string, Item>): (tool: Tool) => string {
+  const labels = items.flatMap(({ kind, label }) => (kind === 'tool' ? [label] : []));
+  const taken = new Set(
+    [...labels, ...BUILT_IN.map(({ name }) => name), ...Object.keys(RUNTIME_EFFECTS)].map(folded),
+  );
+  return (tool) => {
+    const given = known.get(keyOf(tool))?.label;
+    if (given !== undefined) return given;
+    const plain = `${tool.server}_${tool.name}`
+      .replace(/[\W_]+/g, '_')
+      .slice(-LONGEST_NAME)
+      .replace(/^(?![a-z])_?/i, 'm_');
+    let label = plain;
+    for (let nth = 2; taken.has(folded(label)); nth += 1) label = `${plain.slice(0, LONGEST_NAME)}_${nth}`;
+    taken.add(folded(label));
+    return label;
+  };
+}

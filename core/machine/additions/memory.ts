@@ -1,0 +1,105 @@
+import { wasRelieved } from '../../context/budget';
+import type { Evidence, Item } from '../../context/item';
+import type { Memory } from '../../retrieval/memory/files';
+import { type MemoryQuery, selectMemory } from '../../retrieval/memory/select';
+import { lastTask, type State } from '../state';
+import { budgetFor } from './budgets';
+import { additionsOf, isDecided, problemWish, promptOf, type Wish } from './reconcile';
+
+const PATH_IN_PROMPT = /[\p{L}\w@.-]{1,100}(?:[\\/][\p{L}\w@.-]{0,100}){1,20}/gu;
+
+/** The paths whose folders may have something to say: what the task names, has seen or changes, and memory already listed. */
+export function touchedPaths(state: State): string[] {
+  const task = lastTask(state);
+  const first = Math.min(task?.firstItem ?? 0, state.seen);
+  const pathsOf = (items: readonly Item[]): string[] =>
+    items.flatMap(({ metadata }) => metadata.evidence ?? []).map(({ path }) => path);
+  const shown = state.items.filter(
+    (item, index) =>
+      item.state === 'active' &&
+      (index >= first || (item.kind === 'attachment' && item.task >= state.tasks.length - 1)),
+  );
+  const named = promptOf(state).slice(0, 4000).match(PATH_IN_PROMPT) ?? [];
+  return [
+    ...pathsOf(state.items.filter(({ kind }) => kind === 'memory')),
+    ...(task?.attempt.staged.map(({ path }) => path) ?? []),
+    // It may be a folder.
+    ...named.map((path) => `${path.replaceAll('\\', '/').replace(/^\.\/|[./]+$/g, '')}/`),
+    ...pathsOf(shown),
+  ];
+}
+
+export function memoryWishes(state: State, { files, problems }: Memory): Wish[] {
+  const parts = files.length === 0 ? [] : selectMemory(files, queryOf(state));
+  return [
+    ...parts.map(({ key, label, content, evidence, isWhole, isSent, reason }): Wish => ({
+      key: keyOf(key),
+      kind: 'memory',
+      source: 'memory',
+      label,
+      content,
+      metadata: { evidence: [evidence], found: isSent ? reason : undefined, lasting: isWhole },
+      withheld: isSent ? undefined : reason,
+    })),
+    ...problems.map((problem) => problemWish('memory', problem)),
+  ];
+}
+
+function keyOf(part: string): string {
+  return `memory ${part}`;
+}
+
+function queryOf(state: State): MemoryQuery {
+  const { settings, items, tasks } = state;
+  const known = additionsOf(state);
+  const shown = evidenceIn(items.filter(({ kind }) => kind !== 'memory'));
+  return {
+    prompt: promptOf(state),
+    mode: settings.mode,
+    budget: {
+      whole: budgetFor('wholeMemory', settings),
+      sections: budgetFor('memorySections', settings),
+      nested: budgetFor('nestedMemory', settings),
+    },
+    isGenerous: settings.model.help !== 'guided',
+    standing(key) {
+      const item = known.get(keyOf(key));
+      if (!item) return undefined;
+      if (item.state !== 'active' && isDecided(item)) return 'withheld by the user';
+      const isThisTasks = item.task === tasks.length;
+      if (item.state !== 'active' && !(wasRelieved(item) && isThisTasks)) return undefined;
+      return isThisTasks ? 'from this task' : 'from before';
+    },
+    isShown: (lines) => isCovered(lines, shown),
+  };
+}
+
+/** Passages that were never sent, and that say nothing beyond the memory. */
+export function doubledPassages({ items, lastRequest }: State): Item[] {
+  const remembered = evidenceIn(items.filter(({ kind }) => kind === 'memory'));
+  const isDoubled = ({ kind, state, metadata: { evidence = [] } }: Item): boolean =>
+    kind === 'passage' &&
+    state === 'active' &&
+    evidence.length > 0 &&
+    evidence.every((lines) => isCovered(lines, remembered));
+  return items
+    .slice(lastRequest?.items)
+    .filter((item) => isDoubled(item) && !isDecided(item))
+    .map((item) => ({
+      ...item,
+      state: 'excluded',
+      reason: 'project memory holds these lines',
+      decidedBy: 'runtime',
+    }));
+}
+
+function evidenceIn(items: readonly Item[]): Evidence[] {
+  return items.flatMap(({ state, metadata }) => (state === 'active' ? (metadata.evidence ?? []) : []));
+}
+
+function isCovered({ path, hash, startLine, endLine }: Evidence, by: readonly Evidence[]): boolean {
+  return by.some(
+    (each) =>
+      each.path === path && each.hash === hash && each.startLine <= startLine && endLine <= each.endLine,
+  );
+}

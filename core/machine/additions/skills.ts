@@ -1,0 +1,116 @@
+import type { Excerpt, Item } from '../../context/item';
+import { estimateTokens } from '../../context/size';
+import { bearingsOn, mentions } from '../../retrieval/relevance';
+import type { Skill, Skills } from '../../retrieval/skills/find';
+import { LOAD_SKILL } from '../../tools/definitions';
+import { defersTools, toolDraft } from '../prefix';
+import { type State } from '../state';
+import { budgetFor } from './budgets';
+import { additionsOf, isDecided, problemWish, promptOf, type Wish } from './reconcile';
+
+export function entryKey(name: string): string {
+  return `skill ${name}`;
+}
+
+export function loadedKey(name: string): string {
+  return `loaded skill ${name}`;
+}
+
+/** The instructions of a skill that the user asked for. */
+export function loadedWish({ label, content }: Excerpt): Wish {
+  return {
+    key: loadedKey(label),
+    kind: 'skill',
+    source: 'user',
+    label: `${label} (loaded)`,
+    content,
+    metadata: { lasting: true },
+  };
+}
+
+/** A line for each skill, and the tool that loads one. */
+export function skillWishes(state: State, { skills, problems }: Skills, loaded: readonly Excerpt[]): Wish[] {
+  const faults = problems.map((problem) => problemWish('skills', problem));
+  if (skills.length === 0) return faults;
+  const known = additionsOf(state);
+  const entries = entriesOf(state, skills, known);
+  const isSent = ({ key, withheld }: Wish): boolean => {
+    const item = known.get(key);
+    return item && isDecided(item) ? item.state === 'active' : withheld === undefined;
+  };
+  const isOfUse = entries.some(isSent) || loaded.length > 0;
+  return [
+    loaderWish(state, isOfUse ? undefined : 'no skill is listed'),
+    ...entries,
+    ...loaded.map(loadedWish),
+    ...faults,
+  ];
+}
+
+export function loaderWish({ settings }: State, withheld: string | undefined): Wish {
+  return { ...toolDraft(LOAD_SKILL, settings), key: `tool ${LOAD_SKILL.name}`, withheld };
+}
+
+/** The list is filled in order, the same for every task. Beyond it, a task adds those that bear on it. */
+function entriesOf(state: State, skills: readonly Skill[], known: ReadonlyMap<string, Item>): Wish[] {
+  const budget = budgetFor('skillList', state.settings);
+  // A line is of no use to a model that has no tool to load it with.
+  const isDeferred = defersTools(state.settings);
+  const left = { listed: isDeferred ? 0 : budget, added: budget };
+  const fitting = new Set(skillsFor(state, skills));
+  const entries = new Map(skills.map((skill) => [skill, entryOf(skill)]));
+
+  const waiting = [...entries].filter(([skill, { key, content }]) => {
+    const item = known.get(key);
+    const cost = estimateTokens(content);
+    if (skill.isManual || (item && item.state !== 'active' && isDecided(item))) return true;
+    if (cost <= left.listed) left.listed -= cost;
+    else if (item?.state !== 'active') return true;
+    else if (item.task === state.tasks.length) left.added -= cost;
+    return false;
+  });
+  const unlisted = new Map(waiting);
+  for (const skill of fitting) {
+    const cost = estimateTokens(unlisted.get(skill)?.content ?? '');
+    // The best one goes in whatever its length.
+    if (cost > left.added && left.added < budget) continue;
+    left.added -= cost;
+    unlisted.delete(skill);
+  }
+
+  const reasonFor = (skill: Skill): string => {
+    if (skill.isManual) return `only /${skill.name} loads it`;
+    return isDeferred && !fitting.has(skill)
+      ? 'does not bear on the task'
+      : `missed the budget of ${budget} tokens for skills`;
+  };
+  return [...entries].map(([skill, wish]) =>
+    unlisted.has(skill) ? { ...wish, withheld: reasonFor(skill) } : wish,
+  );
+}
+
+function entryOf({ name, description, origin }: Skill): Wish {
+  const content = `Skill "${name}", which ${LOAD_SKILL.name} loads: ${description}`;
+  return {
+    key: entryKey(name),
+    kind: 'skill',
+    source: 'skills',
+    label: name,
+    content,
+    metadata: { found: `from ${origin}`, lasting: true },
+  };
+}
+
+/** Those that clearly bear on the task, the best first. */
+function skillsFor(state: State, skills: readonly Skill[]): Skill[] {
+  const prompt = promptOf(state);
+  const bearings = bearingsOn(
+    prompt,
+    skills.map(({ name, description }) => ({ title: name, text: description })),
+  );
+  return skills
+    .map((skill, index) => ({ skill, score: 0, isClear: false, ...bearings[index] }))
+    .filter(({ skill, isClear }) => !skill.isManual && (isClear || mentions(prompt, skill.name)))
+    .sort((a, b) => b.score - a.score)
+    .map(({ skill }) => skill);
+}

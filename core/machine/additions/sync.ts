@@ -1,0 +1,76 @@
+/** Reads project memory, skills and MCP servers, and brings the context in line with them. */
+import { once } from 'node:events';
+import type { Excerpt, Item } from '../../context/item';
+import { openWorkspace } from '../../host/workspace';
+import { readMemory } from '../../retrieval/memory/files';
+import { findSkills, type Skill, type Skills } from '../../retrieval/skills/find';
+import { DEFAULT_SECRETS } from '../../policy/paths';
+import { type Environment, secretsOf } from '../environment';
+import { fold } from '../fold';
+import type { Recorder } from '../recorder';
+import type { State } from '../state';
+import { budgetFor } from './budgets';
+import { loggedToolWishes, mcpWishes } from './mcp';
+import { doubledPassages, memoryWishes, touchedPaths } from './memory';
+import { additionsOf, reconcile } from './reconcile';
+import { loadedKey, loaderWish, skillWishes } from './skills';
+
+const NO_SERVERS = { servers: [], problems: [] };
+
+/** It starts no server, and records nothing where nothing has changed. */
+export async function syncAdditions(recorder: Recorder, environment: Environment): Promise<void> {
+  const before = recorder.state;
+  // Without staged edits: the model's proposal is not yet what the project says.
+  const workspace = openWorkspace(environment.host, { secrets: secretsOf(environment, before) });
+  const [memory, skills, servers] = await Promise.all([
+    readMemory(workspace, touchedPaths(before)),
+    findSkills(workspace, environment.home),
+    environment.mcp?.list() ?? NO_SERVERS,
+  ]);
+  const known = additionsOf(before);
+  const asked = skills.skills.filter(({ name }) => known.has(loadedKey(name)));
+  const loaded = await Promise.all(asked.map((skill) => instructionsOf(skill, environment, before)));
+
+  const { state } = recorder;
+  // Another reading came in between, and this one may be the older.
+  if (state !== before && !isSame(known, additionsOf(state))) return syncAdditions(recorder, environment);
+  const items = reconcile(state, [
+    ...mcpWishes(state, servers),
+    ...memoryWishes(state, memory),
+    ...skillWishes(state, skills, loaded),
+  ]);
+  const event = { type: 'items.added' as const, actor: 'runtime' as const, items };
+  const doubled = memory.files.length === 0 ? [] : doubledPassages(fold(state, [event]));
+  if (items.length + doubled.length > 0) recorder.record({ ...event, items: [...items, ...doubled] });
+}
+
+function isSame(a: ReturnType<typeof additionsOf>, b: ReturnType<typeof additionsOf>): boolean {
+  return a.size === b.size && [...a].every(([key, { metadata }]) => b.get(key)?.metadata === metadata);
+}
+
+/** The added tools as new settings have them. It cannot wait for a reading: a protocol sends only its own form. */
+export function rewrittenTools(state: State): Item[] {
+  const known = new Map([...additionsOf(state)].filter(([, { kind }]) => kind === 'tool'));
+  const loader = [...known.values()].filter(({ metadata }) => !metadata.mcp && !metadata.addition?.gone);
+  const wishes = [...loggedToolWishes(state), ...loader.map(({ reason }) => loaderWish(state, reason))];
+  return reconcile(state, wishes, known);
+}
+
+/** Servers start when a task needs them. Stopping the task ends the wait, not the start. */
+export async function startServers({ mcp }: Environment, signal: AbortSignal): Promise<void> {
+  if (mcp && !signal.aborted) await Promise.race([mcp.start(), once(signal, 'abort')]);
+}
+
+export function listSkills({
+  host,
+  home,
+  secrets = DEFAULT_SECRETS,
+}: Pick<Environment, 'host' | 'home' | 'secrets'>): Promise<Skills> {
+  return findSkills(openWorkspace(host, { secrets }), home);
+}
+
+export async function instructionsOf(skill: Skill, environment: Environment, state: State): Promise<Excerpt> {
+  const { loadSkill } = await import('../../tools/load-skill');
+  const budget = budgetFor('loadedSkill', state.settings);
+  return loadSkill(skill, {}, { host: environment.host, secrets: secretsOf(environment, state), budget });
+}

@@ -1,0 +1,52 @@
+/** Commands about project memory and skills. */
+import { contentOf } from '../../changes/content';
+import { MEMORY_NAMES, memoryIn } from '../../retrieval/memory/files';
+import { findSkills, skillNamed } from '../../retrieval/skills/find';
+import { additionsOf, reconcile } from '../additions/reconcile';
+import { loadedKey, loadedWish } from '../additions/skills';
+import { instructionsOf, syncAdditions } from '../additions/sync';
+import { amendEvent } from '../amendments';
+import { assertTrusted, modelsWorkspace } from '../environment';
+import { propose } from './changes';
+import { type Handlers, notNow } from './handler';
+
+export const ADDITION_HANDLERS: Handlers<'skill.load' | 'memory.draft'> = {
+  async 'skill.load'({ name }, { recorder, environment }) {
+    await syncAdditions(recorder, environment);
+    const skills = await findSkills(modelsWorkspace(environment, recorder.state), environment.home);
+    const instructions = await instructionsOf(skillNamed(skills, name), environment, recorder.state);
+    const { state } = recorder;
+    const before = additionsOf(state).get(loadedKey(instructions.label));
+    if (!before) {
+      const items = reconcile(state, [loadedWish(instructions)], new Map());
+      recorder.record({ type: 'items.added', actor: 'user', items });
+    } else if (before.state !== 'active') {
+      recorder.record(amendEvent(state, { actor: 'user', op: 'restore', ids: [before.id] }));
+    }
+  },
+
+  async 'memory.draft'(_command, controls) {
+    const { recorder, environment } = controls;
+    assertTrusted(environment, 'Drafting project memory');
+    const workspace = modelsWorkspace(environment, recorder.state);
+    const present = await memoryIn(workspace, '.');
+    const missing = MEMORY_NAMES.filter((name) => !present.some((file) => file.name === name));
+    if (missing.length === 0)
+      throw notNow(
+        `There is nothing to draft: ${present.map(({ path }) => path).join(', ')} exist.`,
+        'Edit them, or ask for a change in BUILD.',
+      );
+
+    const [{ draftMemory }, { discoverChecks }] = await Promise.all([
+      import('../../retrieval/memory/draft'),
+      import('../../changes/checks'),
+    ]);
+    const drafts = await draftMemory(workspace, await discoverChecks(environment.host, environment.checks));
+    const changes = missing.map((path) => ({
+      path,
+      before: null,
+      after: contentOf(Buffer.from(drafts[path])),
+    }));
+    propose('Draft project memory', changes, controls);
+  },
+};
