@@ -40,6 +40,7 @@ const flagsSchema = z.object({
   introspect: flag,
   shell: flag,
   attach: list,
+  skill: list,
   'drop-tool': list,
   'restore-tool': list,
   secret: list,

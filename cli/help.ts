@@ -1,7 +1,9 @@
 export const HELP = `Reins: a coding agent for small local models.
 
 Usage
-  reins run PROMPT                  one task
+  reins                             a conversation; /help lists its commands
+  reins open [ID]                   the same, in the last session or in session ID
+  reins run PROMPT                  one task; "-" reads the prompt from standard input
   reins resume ID [PROMPT]          go on from where session ID stopped
   reins context ID                  its items, with cost, state and reason
   reins request ID                  the exact body of its next request
@@ -9,6 +11,11 @@ Usage
   reins undo ID                     take back the changes of its last task
   reins recover                     settle change sets that a crash interrupted
   reins doctor                      what was found: server, model, window, protocol, checks
+  reins init                        draft project memory, as a change to review
+  reins skills                      list the skills
+  reins mcp                         list the MCP servers and their tools
+  reins mcp allow|deny|restart SERVER
+  reins mcp read-only|mutating SERVER TOOL
   reins sessions                    list the workspace's sessions
   reins rename ID TITLE | fork ID | delete ID | export ID [--html]
 
@@ -18,7 +25,7 @@ Every command
   --json                            machine-readable output
 
 The model
-  --base-url URL, --model NAME      an OpenAI-compatible server; its key comes from REINS_API_KEY
+  --base-url URL, --model NAME      an OpenAI-compatible server
   --model-file FILE                 run a GGUF file on the embedded engine
   --download                        fetch the default model from Hugging Face, and run it on the embedded engine
   --context TOKENS                  the window; by default what the server reports
@@ -32,6 +39,7 @@ The task
   --stop-at-ready                   stop with the model's calls decided and none run
   --turns N                         the turn budget (12)
   --attach FILE                     add a file to the context, even a secret one
+  --skill NAME                      load a skill
   --secret PATTERN                  hide more files from the model
   --drop-tool NAME, --restore-tool NAME
   --introspect                      let the model amend its own context
@@ -42,5 +50,11 @@ The task
 
 Recovery
   --keep SET, --restore SET         decide a change set that "reins recover" could not
+
+Environment
+  REINS_API_KEY                     the server's key
+  REINS_DISCOVER                    addresses to look for a server at, with commas between
+  REINS_RETENTION_DAYS              delete sessions that are older
+  NO_COLOR                          no colours
 
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 waits for a person.`;

@@ -4,22 +4,30 @@ import { EXIT, type ExitCode, type Flags, type Invocation, parseInvocation, usag
 import { recover, undo } from './commands/changes';
 import { amend, context, request } from './commands/context';
 import { doctor } from './commands/doctor';
+import { mcp } from './commands/mcp';
 import { exportSession, fork, list, remove, rename } from './commands/sessions';
-import { resume, run } from './commands/task';
+import { skills } from './commands/skills';
+import { init, resume, run } from './commands/task';
 import { HELP } from './help';
 import { err, out, printJson } from './terminal';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
 
+const interactive = (): Promise<typeof import('./interactive/loop')> => import('./interactive/loop');
+
 const COMMANDS = new Map<string, { operands: string[]; action: Action }>([
   ['run', { operands: ['PROMPT'], action: run }],
   ['resume', { operands: ['ID', '[PROMPT]'], action: resume }],
+  ['open', { operands: ['[ID]'], action: async (flags, id) => (await interactive()).reopen(flags, id) }],
   ['context', { operands: ['ID'], action: context }],
   ['request', { operands: ['ID'], action: request }],
   ['amend', { operands: ['ID', 'OP', '[ITEM]', '[TEXT]'], action: amend }],
   ['undo', { operands: ['ID'], action: undo }],
   ['recover', { operands: [], action: recover }],
   ['doctor', { operands: [], action: doctor }],
+  ['init', { operands: [], action: init }],
+  ['skills', { operands: [], action: skills }],
+  ['mcp', { operands: ['[VERB]', '[SERVER]', '[TOOL]'], action: mcp }],
   ['sessions', { operands: [], action: list }],
   ['rename', { operands: ['ID', 'TITLE'], action: rename }],
   ['fork', { operands: ['ID'], action: fork }],
@@ -27,19 +35,24 @@ const COMMANDS = new Map<string, { operands: string[]; action: Action }>([
   ['export', { operands: ['ID'], action: exportSession }],
 ]);
 
-const USAGE_CODES = new Set(['usage', 'bad_address', 'unknown_item', 'unknown_tool']);
+const USAGE_CODES = new Set([
+  'usage',
+  'bad_address',
+  'unknown_item',
+  'unknown_tool',
+  'unknown_skill',
+  'unknown_server',
+  'bad_slash_command',
+]);
 
 async function dispatch({ command: name, operands, flags }: Invocation): Promise<ExitCode> {
-  if (flags.help || flags.version) {
-    out.line(flags.help ? HELP : version);
+  if (flags.help || flags.version || name === 'help') {
+    out.line(flags.version && !flags.help ? version : HELP);
     return EXIT.done;
   }
-  if (name === undefined) {
-    err.line(HELP);
-    return EXIT.usage;
-  }
+  if (name === undefined) return (await interactive()).converse(flags);
   const command = COMMANDS.get(name);
-  if (!command) throw usageError(`There is no command "${name}".`);
+  if (!command) throw usageError(`There is no command "${name}". A prompt goes after "reins run".`);
   const required = command.operands.filter((operand) => !operand.startsWith('[')).length;
   if (operands.length < required || operands.length > command.operands.length) {
     throw usageError(

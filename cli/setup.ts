@@ -10,6 +10,7 @@ import {
   failureOf,
   type HeadlessEnvironment,
   headlessEnvironment,
+  type McpInput,
   type ModelRequest,
   type ModelSetup,
   modelsDirectory,
@@ -20,7 +21,8 @@ import {
   workspaceOfSession,
 } from '../core/internal';
 import { type Flags, usageError } from './arguments';
-import { ask, canAsk, err } from './terminal';
+import { ask, askSecret, canAsk } from './input/line-editor';
+import { err, showStatus } from './terminal';
 
 export async function withEnvironment<Value>(
   flags: Flags,
@@ -32,12 +34,31 @@ export async function withEnvironment<Value>(
     stateDir: flags['state-dir'],
     checks: Object.fromEntries((flags.check ?? []).map(namedCommand)),
     checkTimeoutMs: seconds === undefined ? undefined : seconds * 1000,
+    askInput:
+      canAsk() && !flags.json
+        ? (input) => (lastAnswer = lastAnswer.then(() => askMcpInput(input)))
+        : undefined,
   });
   try {
     return await use(environment);
   } finally {
     await environment.dispose();
   }
+}
+
+/** Servers start together, and a person answers one question at a time. */
+let lastAnswer: Promise<string | undefined> = Promise.resolve(undefined);
+
+async function askMcpInput({
+  server,
+  description,
+  password,
+  options,
+  default: usual,
+}: McpInput): Promise<string | undefined> {
+  const hint = password ? undefined : (options?.join(', ') ?? usual);
+  const answer = await (password ? askSecret : ask)(`${server}: ${description}${hint ? ` [${hint}]` : ''}: `);
+  return answer === '' ? usual : answer;
 }
 
 function namedCommand(value: string): [string, string] {
@@ -161,10 +182,10 @@ async function download(): Promise<string> {
   try {
     return await downloadModel(model, modelsDirectory(), {
       onProgress: ({ phase, bytes, total }) =>
-        err.status(`${model.name}: ${phase}, ${gigabytes(bytes)} of ${gigabytes(total)}`),
+        showStatus(`${model.name}: ${phase}, ${gigabytes(bytes)} of ${gigabytes(total)}`),
     });
   } finally {
-    err.status('');
+    showStatus('');
   }
 }
 

@@ -1,30 +1,58 @@
-import { createInterface } from 'node:readline/promises';
-import type { FileReview, Hunk } from '../core/internal';
+import { clipped, oneLine, widthOf } from './width';
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
-type Colour = keyof typeof COLOURS;
+export type Colour = keyof typeof COLOURS;
 
-/** Shows control characters, and those that reorder text, in place of obeying them. */
+/** Control characters, and those that reorder text. */
+const STEERING = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+const NARROWEST_COLUMN = 12;
+
+function spelledOut(text: string): string {
+  return text.replace(STEERING, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** Shows what would steer a terminal in place of obeying it. Each character is judged alone, so a cut changes nothing. */
 export function harmless(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(
-      /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
-      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
+  return spelledOut(text.replaceAll('\r\n', '\n'));
+}
+
+/** Both streams write to one screen. `line` is the text before the cursor; `erase` removes the status after it. */
+const screen = { line: '', status: '', erase: '' };
+
+function eraseStatus(): void {
+  if (screen.erase) process.stderr.write(screen.erase);
+  screen.status = screen.erase = '';
 }
 
 /** All text goes out through one of these, so nothing from a model, a file or a tool can steer the terminal. */
-class Channel {
+export class Channel {
   constructor(private readonly name: 'stdout' | 'stderr') {}
 
   get isTerminal(): boolean {
     return process[this.name].isTTY;
   }
 
+  /** Whether it understands colours and moves of the cursor. */
+  get isCapable(): boolean {
+    return this.isTerminal && process.env.TERM !== 'dumb';
+  }
+
+  get columns(): number {
+    return this.isTerminal ? process[this.name].columns || 80 : Infinity;
+  }
+
+  painted(text: string, colour?: Colour): string {
+    const shown = colour && text && this.isCapable && !process.env.NO_COLOR;
+    return shown ? `\x1b[${COLOURS[colour]}m${harmless(text)}\x1b[0m` : harmless(text);
+  }
+
   write(text: string, colour?: Colour): void {
-    const painted = colour && this.isTerminal && !process.env.NO_COLOR;
-    process[this.name].write(painted ? `\x1b[${COLOURS[colour]}m${harmless(text)}\x1b[0m` : harmless(text));
+    if (this.isTerminal) {
+      eraseStatus();
+      const line = screen.line + harmless(text);
+      screen.line = line.slice(line.lastIndexOf('\n') + 1);
+    }
+    process[this.name].write(this.painted(text, colour));
   }
 
   line(text = '', colour?: Colour): void {
@@ -32,40 +60,24 @@ class Channel {
     this.write('\n');
   }
 
-  /** A line that the next one replaces. Only a terminal shows it. */
-  status(text: string): void {
-    if (!this.isTerminal) return;
-    process[this.name].write('\r\x1b[K');
-    this.write(text, 'dim');
-  }
-
-  table(rows: readonly (readonly string[])[]): void {
+  /** A terminal gets the widest columns cut down until a row fits on a line. */
+  table(rows: readonly (readonly string[])[], colourOf?: (row: number) => Colour | undefined): void {
+    const cells = rows.map((row) => row.map((cell) => oneLine(harmless(cell))));
     const widths: number[] = [];
-    for (const row of rows)
-      for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
-    for (const row of rows)
-      this.line(
-        row
-          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-          .join('  ')
-          .trimEnd(),
-      );
-  }
+    for (const row of cells)
+      for (const [column, cell] of row.entries())
+        widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+    const widthWith = (limit: number): number =>
+      widths.reduce((sum, width) => sum + Math.min(width, limit) + 2, -1);
+    let limit = Math.min(Math.max(...widths), this.columns);
+    while (limit > NARROWEST_COLUMN && widthWith(limit) > this.columns) limit--;
 
-  fileHeading({ path, kind, movedFrom }: FileReview): void {
-    this.line(`${path} (${kind}${movedFrom === undefined ? '' : ` from ${movedFrom}`})`, 'bold');
-  }
-
-  hunk({ oldStart, newStart, lines }: Hunk): void {
-    this.line(`@@ -${oldStart} +${newStart} @@`, 'cyan');
-    for (const line of lines)
-      this.line(line, line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : undefined);
-  }
-
-  diff(files: readonly FileReview[]): void {
-    for (const file of files) {
-      this.fileHeading(file);
-      for (const hunk of file.hunks) this.hunk(hunk);
+    for (const [index, row] of cells.entries()) {
+      const padded = row.map((cell, column) => {
+        const shown = clipped(cell, limit);
+        return shown + ' '.repeat(Math.min(widths[column] ?? 0, limit) - widthOf(shown));
+      });
+      this.line(padded.join('  ').trimEnd(), colourOf?.(index));
     }
   }
 }
@@ -75,22 +87,28 @@ export const out = new Channel('stdout');
 /** Progress, questions and errors. */
 export const err = new Channel('stderr');
 
+/** Shows a passing state after the cursor, until the next one or any other output. Only a terminal gets it. */
+export function showStatus(text: string): void {
+  if (!err.isCapable) return;
+  const { line } = screen;
+  const status = oneLine(harmless(text));
+  if (status === '') return eraseStatus();
+  if (status === screen.status) return;
+  screen.status = status;
+  if (line === '') {
+    process.stderr.write(`\r${err.painted(clipped(status, err.columns - 1), 'dim')}\x1b[K`);
+    screen.erase = '\r\x1b[K';
+    return;
+  }
+  // Behind other text it must not wrap, and only of plain text is it certain where that ends.
+  const used = line.length % err.columns;
+  const width = widthOf(status) + 2;
+  if (/[^ -~]/.test(line) || used === 0 || used + width >= err.columns) return eraseStatus();
+  process.stderr.write(`  ${err.painted(status, 'dim')}\x1b[K\x1b[${width}D`);
+  screen.erase = '\x1b[K';
+}
+
+/** JSON leaves some characters bare that a terminal obeys. Spelled out, they mean the same to a parser. */
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value)}\n`);
-}
-
-export function canAsk(): boolean {
-  return process.stdin.isTTY && err.isTerminal;
-}
-
-/** `undefined` at Ctrl-C or Ctrl-D. */
-export function ask(question: string): Promise<string | undefined> {
-  const readline = createInterface({ input: process.stdin, output: process.stderr });
-  return new Promise<string | undefined>((resolve) => {
-    readline.once('close', () => resolve(undefined));
-    readline.question(harmless(question)).then(
-      (answer) => resolve(answer.trim()),
-      () => resolve(undefined),
-    );
-  }).finally(() => readline.close());
+  process.stdout.write(`${spelledOut(JSON.stringify(value))}\n`);
 }

@@ -30,6 +30,7 @@ const TARGETS: Record<string, esbuild.BuildOptions[]> = {
   extension: [
     { ...HOST, entryPoints: { extension: 'extension/main.ts' }, external: [...EXTERNAL, './app.js'] },
     { ...HOST, entryPoints: { app: 'extension/app.ts' } },
+    { ...HOST, entryPoints: { 'typescript-server': 'extension/changes/diagnostics/typescript/server.ts' } },
   ],
   webview: [
     {

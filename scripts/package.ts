@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import {
   cpSync,
   existsSync,
@@ -26,6 +27,7 @@ const ENGINE_BUILDS: Record<string, string> = {
   'win32-arm64': 'win-arm64',
 };
 
+export const TARGETS = Object.keys(ENGINE_BUILDS);
 const HOST_TARGET = `${process.platform}-${process.arch}`;
 const MAX_BYTES = 30e6;
 
@@ -42,7 +44,11 @@ const UNUSED_FILES = [
 const lockSchema = z.object({
   packages: z.record(
     z.string(),
-    z.object({ version: z.string(), dependencies: z.record(z.string(), z.string()).default({}) }),
+    z.object({
+      version: z.string(),
+      integrity: z.string().optional(),
+      dependencies: z.record(z.string(), z.string()).default({}),
+    }),
   ),
 });
 type LockedPackages = z.infer<typeof lockSchema>['packages'];
@@ -51,14 +57,13 @@ type LockedPackages = z.infer<typeof lockSchema>['packages'];
 export async function packageExtension(options: { target?: string; output?: string } = {}): Promise<string> {
   const { target = HOST_TARGET } = options;
   const engineBuild = ENGINE_BUILDS[target];
-  if (!engineBuild)
-    throw new Error(`No target "${target}". There are: ${Object.keys(ENGINE_BUILDS).join(', ')}.`);
+  if (!engineBuild) throw new Error(`No target "${target}". There are: ${TARGETS.join(', ')}.`);
   const output = path.resolve(options.output ?? path.join(ROOT, `reins-${target}.vsix`));
 
   await build();
   const stage = mkdtempSync(path.join(tmpdir(), 'reins-vsix-'));
   try {
-    stageExtension(stage);
+    stageExtension(stage, target);
     // vsce drops a top-level node_modules, and Node finds this one just as well.
     stageLibraries(path.join(stage, 'dist'), [`@node-llama-cpp/${engineBuild}`, `@vscode/ripgrep-${target}`]);
     await createVSIX({
@@ -77,11 +82,18 @@ export async function packageExtension(options: { target?: string; output?: stri
   return output;
 }
 
-function stageExtension(stage: string): void {
+function stageExtension(stage: string, target: string): void {
   const present = OWN_FILES.filter((name) => existsSync(path.join(ROOT, name)));
   for (const name of present) copy(path.join(ROOT, name), path.join(stage, name));
+  if (target !== HOST_TARGET) rmSync(path.join(stage, `dist/terminal-${HOST_TARGET}.bytecode`));
   const manifest = z.record(z.string(), z.unknown()).parse(readJson('package.json'));
-  const shipped = { ...manifest, scripts: undefined, devDependencies: undefined, files: present };
+  const shipped = {
+    ...manifest,
+    scripts: undefined,
+    devDependencies: undefined,
+    types: undefined,
+    files: present,
+  };
   writeFileSync(path.join(stage, 'package.json'), JSON.stringify(shipped, null, 2));
 }
 
@@ -94,7 +106,7 @@ function stageLibraries(destination: string, platformPackages: readonly string[]
     if (!entry) throw new Error(`package-lock.json has no ${folder}.`);
     const target = path.join(destination, folder);
     if (existsSync(path.join(ROOT, folder))) copy(path.join(ROOT, folder), target);
-    else fetchPackage(`${folder.replace('node_modules/', '')}@${entry.version}`, target);
+    else fetchPackage(`${folder.replace('node_modules/', '')}@${entry.version}`, entry.integrity, target);
     const needed = Object.keys(entry.dependencies).filter((name) => !COMPILER_LIBRARIES.includes(name));
     for (const name of needed) folders.add(resolveLocked(locked, folder, name));
   }
@@ -109,10 +121,15 @@ function resolveLocked(locked: LockedPackages, folder: string, name: string): st
 }
 
 /** For another platform's binaries, which npm has not installed here. */
-function fetchPackage(specifier: string, target: string): void {
+function fetchPackage(specifier: string, integrity: string | undefined, target: string): void {
   mkdirSync(target, { recursive: true });
   const options = { cwd: target, encoding: 'utf8', shell: process.platform === 'win32' } as const;
   const archive = execFileSync('npm', ['pack', specifier, '--silent'], options).trim();
+  const digest = createHash('sha512')
+    .update(readFileSync(path.join(target, archive)))
+    .digest('base64');
+  if (integrity !== `sha512-${digest}`)
+    throw new Error(`${specifier} is not what package-lock.json says it is.`);
   execFileSync('tar', ['-xzf', archive, '--strip-components=1'], options);
   rmSync(path.join(target, archive));
 }
@@ -129,7 +146,15 @@ function readJson(name: string): unknown {
   return JSON.parse(readFileSync(path.join(ROOT, name), 'utf8'));
 }
 
-if (require.main === module) {
+async function main(): Promise<void> {
   const { values } = parseArgs({ options: { target: { type: 'string' }, output: { type: 'string' } } });
-  void packageExtension(values);
+  if (values.target !== 'all') await packageExtension(values);
+  else {
+    const folder = values.output ?? ROOT;
+    mkdirSync(folder, { recursive: true });
+    for (const target of TARGETS)
+      await packageExtension({ target, output: path.join(folder, `reins-${target}.vsix`) });
+  }
 }
+
+if (require.main === module) void main();

@@ -2,7 +2,9 @@
 import { spawnSync } from 'node:child_process';
 import { build, ROOT } from './build';
 
-const OFFLINE = ['core', 'cli', 'webview', 'editor'].map((folder) => `test/${folder}/**/*.test.ts`);
+const OFFLINE = ['core', 'cli', 'benchmarks', 'webview', 'editor'].map(
+  (folder) => `test/${folder}/**/*.test.ts`,
+);
 const LIVE = ['test/live/**/*.test.ts'];
 
 async function main(args: readonly string[]): Promise<number> {

@@ -5,37 +5,42 @@ import {
   failureOf,
   Ledger,
   type Recovery,
+  type Session,
   SessionStore,
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
+import { drive } from '../drive';
 import { closing, forSession, withEnvironment } from '../setup';
-import { err, out, printJson } from '../terminal';
-import { drive, recoverFirst } from './task';
+import { showDiff } from '../show/diff';
+import { out, printJson } from '../terminal';
+import { recoverFirst } from './task';
 
 export function undo(flags: Flags, id: string): Promise<ExitCode> {
-  const report = (undone: readonly string[], conflicts: readonly string[], message: string): void =>
-    flags.json ? printJson({ undone, conflicts, message }) : out.line(message);
-
   return withEnvironment(forSession(flags, id), async (environment) => {
     await recoverFirst(environment);
-    return closing(await new SessionStore(environment).open(id), async (session) => {
-      const paths = session.undoablePaths();
-      try {
-        if (paths.length > 0) await session.send({ type: 'changes.undo' });
-      } catch (error) {
-        if (!(error instanceof ConflictError)) throw error;
-        if (!flags.json) err.diff(error.conflicts);
-        report(
-          [],
-          error.conflicts.map(({ path }) => path),
-          error.message,
-        );
-        return EXIT.waits;
-      }
-      report(paths, [], paths.length > 0 ? `Undone: ${paths.join(', ')}.` : 'There are no changes to undo.');
-      return EXIT.done;
-    });
+    return closing(await new SessionStore(environment).open(id), (session) => undoChanges(session, flags));
   });
+}
+
+export async function undoChanges(session: Session, { json }: Flags): Promise<ExitCode> {
+  const report = (undone: readonly string[], conflicts: readonly string[], message: string): void =>
+    json ? printJson({ undone, conflicts, message }) : out.line(message);
+
+  const paths = session.undoablePaths();
+  try {
+    if (paths.length > 0) await session.send({ type: 'changes.undo' });
+  } catch (error) {
+    if (!(error instanceof ConflictError)) throw error;
+    if (!json) showDiff(error.conflicts);
+    report(
+      [],
+      error.conflicts.map(({ path }) => path),
+      error.message,
+    );
+    return EXIT.waits;
+  }
+  report(paths, [], paths.length > 0 ? `Undone: ${paths.join(', ')}.` : 'There are no changes to undo.');
+  return EXIT.done;
 }
 
 interface Settled {
@@ -71,7 +76,7 @@ async function followUp(recovery: Recovery, environment: Environment, flags: Fla
   });
   if (recovery.outcome === 'damaged') return settled(`"reins recover --keep ${id}" dismisses it.`, true);
   if (recovery.outcome === 'unknown') {
-    if (!flags.json) err.diff(recovery.conflicts);
+    if (!flags.json) showDiff(recovery.conflicts);
     return settled(`Choose "reins recover --keep ${id}" or "reins recover --restore ${id}".`, true);
   }
   if (recovery.outcome !== 'unverified') return settled('', false);

@@ -2,7 +2,8 @@
 import { amendOpSchema, type Command, type ContextView } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags, usageError } from '../arguments';
 import { withSession } from '../setup';
-import { err, out, printJson } from '../terminal';
+import { showContext } from '../show/context-table';
+import { out, printJson } from '../terminal';
 
 export function context(flags: Flags, id: string): Promise<ExitCode> {
   return withSession(flags, id, 'inspect', async (session) => print(flags, await session.context()));
@@ -19,14 +20,14 @@ export function request(flags: Flags, id: string): Promise<ExitCode> {
 }
 
 export function amend(flags: Flags, id: string, op: string, item?: string, text?: string): Promise<ExitCode> {
-  const command = commandFor(op, item, text);
+  const command = amendment(op, item, text);
   return withSession(flags, id, 'open', async (session) => {
     await session.send(command);
     return print(flags, await session.context());
   });
 }
 
-function commandFor(word: string, item: string | undefined, text: string | undefined): Command {
+export function amendment(word: string, item: string | undefined, text: string | undefined): Command {
   if (word === 'undo' || word === 'redo') return { type: `amend.${word}` };
   const op = amendOpSchema.safeParse(word).data;
   if (!op)
@@ -39,31 +40,7 @@ function commandFor(word: string, item: string | undefined, text: string | undef
 }
 
 function print({ json }: Flags, view: ContextView): ExitCode {
-  if (json) {
-    printJson(view);
-    return EXIT.done;
-  }
-  out.table([
-    ['ID', 'KIND', 'TOKENS', 'STATE', 'LABEL', 'REASON'],
-    ...view.items.map(({ id, kind, tokens, state, pinned, stale, label, reason }) => [
-      id,
-      kind,
-      String(tokens).padStart(6),
-      [state, pinned && 'pinned', stale && 'stale'].filter(Boolean).join(', '),
-      label,
-      reason ?? '',
-    ]),
-  ]);
-  const { total, window, reserve, lastRequest, cacheBreak, overflow } = view;
-  out.line(`\n${total} of ${window} tokens; ${reserve} kept for the answer.`);
-  if (lastRequest)
-    out.line(
-      `Last request: estimated ${lastRequest.estimated}, reported ${lastRequest.reported ?? 'nothing'}.`,
-    );
-  if (cacheBreak)
-    out.line(
-      `The cache breaks at ${cacheBreak.item} (${cacheBreak.cause}): ${cacheBreak.tokens} tokens to read again.`,
-    );
-  if (overflow) err.line(overflow, 'red');
+  if (json) printJson(view);
+  else showContext(view);
   return EXIT.done;
 }

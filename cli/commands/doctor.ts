@@ -1,4 +1,6 @@
 import {
+  describeDestination,
+  destinationOf,
   discoverChecks,
   type Environment,
   failureOf,
@@ -26,6 +28,7 @@ export function doctor(flags: Flags): Promise<ExitCode> {
       workspace: environment.host.root,
       stateDir: environment.stateDir,
       server: setup?.server ?? null,
+      destination: (setup && destinationOf(setup)) ?? null,
       model: setup?.model ?? null,
       window: setup?.window ?? null,
       protocol: setup?.protocol ?? null,
@@ -36,12 +39,13 @@ export function doctor(flags: Flags): Promise<ExitCode> {
     };
     if (flags.json) printJson(report);
     else {
-      const { server, checks: _checks, warnings, problem: _problem, ...facts } = report;
+      const { server, destination, checks: _checks, warnings, problem: _problem, ...facts } = report;
       out.table([
         ['server', server ? Object.values(server).join(' ') : 'none'],
         ...Object.entries(facts).map(([name, value]) => [name, String(value ?? 'unknown')]),
         ['checks', checks.map(({ name, command }) => `${name} (${command})`).join(', ') || 'none found'],
       ]);
+      if (destination) out.line(describeDestination(destination), 'yellow');
       for (const warning of warnings) out.line(warning, 'yellow');
       if (problem) out.line(problem, 'red');
     }

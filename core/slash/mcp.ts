@@ -1,6 +1,5 @@
 /** `/mcp`, which is also `reins mcp`. */
-import { ReinsError } from '../errors';
-import type { McpServers, McpServerView } from '../tools/mcp/servers';
+import type { McpServers } from '../tools/mcp/servers';
 import { misused, type SlashCommand, type SlashWord, type Voice } from './command';
 
 const SERVER_VERBS = {
@@ -13,11 +12,6 @@ const TOOL_VERBS = {
   mutating: 'Keep a tool to BUILD, and ask each time',
 };
 
-/** False if the person did not agree. */
-function askConsent(voice: Voice, { name, origin, launch }: McpServerView): Promise<boolean> {
-  return voice.confirm(`Allow the MCP server "${name}" from ${origin}?`, launch);
-}
-
 /** Does what `args` say. With none, it only starts the servers that are allowed. */
 export async function manageMcp(mcp: McpServers, args: readonly string[], voice: Voice): Promise<void> {
   const [verb, ...rest] = args;
@@ -26,20 +20,13 @@ export async function manageMcp(mcp: McpServers, args: readonly string[], voice:
   if (rest.length === 0 || (tool === undefined && !Object.hasOwn(SERVER_VERBS, verb)))
     throw misused('allow, deny or restart and a server, or read-only or mutating, a server and a tool');
 
-  if (tool !== undefined) await mcp.start();
-  const server = named((await mcp.list()).servers, rest.join(' '), 'MCP server');
-  if (tool !== undefined)
-    await mcp.setReadOnly(server.name, named(server.tools, tool, 'tool').name, verb === 'read-only');
-  else if (verb === 'deny') await mcp.deny(server.name);
-  else if (verb === 'restart') await mcp.restart(server.name);
-  else if (await askConsent(voice, server)) await mcp.allow(server.name, server.fingerprint);
-}
-
-function named<Thing extends { name: string }>(things: readonly Thing[], name: string, kind: string): Thing {
-  const found = things.find((thing) => thing.name === name);
-  if (found) return found;
-  const known = things.map((thing) => thing.name).join(', ') || 'none';
-  throw new ReinsError('unknown_tool', `There is no ${kind} "${name}".`, `There are: ${known}.`);
+  const name = rest.join(' ');
+  if (tool !== undefined) return mcp.setReadOnly(name, tool, verb === 'read-only');
+  if (verb === 'deny') return mcp.deny(name);
+  if (verb === 'restart') return mcp.restart(name);
+  const { origin, launch, fingerprint } = await mcp.find(name);
+  if (await voice.confirm(`Allow the MCP server "${name}" from ${origin}?`, launch))
+    await mcp.allow(name, fingerprint);
 }
 
 export async function describeMcp(mcp: McpServers, voice: Voice): Promise<void> {

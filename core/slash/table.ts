@@ -1,8 +1,8 @@
 /** The slash commands of the sidebar and the terminal alike. */
 import type { Command } from '../machine/commands';
-import type { Session } from '../machine/session';
 import type { ItemView } from '../machine/views';
 import { type Mode, modeSchema } from '../policy/modes';
+import type { Skills } from '../retrieval/skills/find';
 import { misused, type SlashCommand, type SlashHost, type Voice } from './command';
 import { MCP_COMMAND } from './mcp';
 
@@ -84,10 +84,7 @@ const skills: SlashCommand = {
   },
 };
 
-export function describeSkills(
-  { skills: found, problems }: Awaited<ReturnType<Session['skills']>>,
-  voice: Voice,
-): void {
+export function describeSkills({ skills: found, problems }: Skills, voice: Voice): void {
   if (found.length === 0) voice.say('There is no skill. Put one in .agents/skills/NAME/SKILL.md.');
   voice.list(found.map((skill) => [`/${skill.name}`, skill.description, skill.origin]));
   for (const problem of problems) voice.say(problem);

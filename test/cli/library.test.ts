@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { calling, create } from '../support/scripted';
+import { EXAMPLE } from './library-example';
 import { useCli } from './support';
 
 describe('the built library', () => {
@@ -26,6 +30,20 @@ describe('the built library', () => {
       ['needs_approval', false],
     );
     assert.deepEqual((await library().runTask({ ...options, yes: true })).changed, ['a.txt']);
+  });
+
+  it('runs the example of its page, imported by name', async () => {
+    const t = await start({ 'port.js': 'export const port = 8080;\n', '../ask.mjs': EXAMPLE });
+    t.link('../node_modules/reins', join(__dirname, '../..'));
+    t.server.always('In port.js:1.');
+    const { stdout } = await promisify(execFile)(
+      process.execPath,
+      [t.path('../ask.mjs'), t.root, t.server.baseUrl],
+      {
+        env: { ...t.env, REINS_STATE_DIR: t.stateDir },
+      },
+    );
+    assert.equal(stdout, 'In port.js:1.\nport.js:1-1\n');
   });
 
   it('stops on its signal', async () => {

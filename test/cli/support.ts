@@ -4,12 +4,15 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type MockOptions, type MockServer, startMockServer } from '../support/mock-server';
 import { type Files, tempWorkspace } from '../support/temp-workspace';
+import { Pty } from './pty';
 
 export const CLI = join(__dirname, '../../dist/cli.js');
 
 /** Gives `start`, for a workspace, a scripted server and the built binary. Discovery is off unless a test gives addresses. */
 export function useCli() {
   const servers: MockServer[] = [];
+  const terminals: Pty[] = [];
+  afterEach(() => Promise.all(terminals.splice(0).map((terminal) => terminal.hangUp())));
   afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
 
   return async (files: Files = {}, options?: MockOptions) => {
@@ -18,6 +21,8 @@ export function useCli() {
     servers.push(server);
     const env: NodeJS.ProcessEnv = {
       ...process.env,
+      TERM: 'xterm-256color',
+      NO_COLOR: '',
       REINS_DISCOVER: '',
       REINS_MODELS_DIR: workspace.path('../models'),
     };
@@ -50,6 +55,17 @@ export function useCli() {
     }
     const reins = (...args: string[]) => launch(...args, ...places).ended;
     const run = (...args: string[]) => reins('run', 'Do it.', '--json', ...model, ...args);
-    return { ...workspace, server, env, model, places, launch, reins, run };
+    function inTerminal(...args: string[]) {
+      const terminal = new Pty([process.execPath, CLI, ...args, ...model, ...places], env);
+      terminals.push(terminal);
+      return terminal;
+    }
+    /** `reins` alone, at its first prompt. */
+    async function chat(...args: string[]) {
+      const terminal = inTerminal(...args);
+      await terminal.sees(/Ctrl-D leaves\n\n\w+> /);
+      return terminal;
+    }
+    return { inTerminal, chat, ...workspace, server, env, model, places, launch, reins, run };
   };
 }

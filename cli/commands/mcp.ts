@@ -1,0 +1,33 @@
+import { describeMcp, manageMcp, type Session } from '../../core/internal';
+import { EXIT, type ExitCode, type Flags } from '../arguments';
+import { canAsk } from '../input/line-editor';
+import { choose } from '../questions';
+import { withEnvironment } from '../setup';
+import { err, printJson } from '../terminal';
+import { voiceFor } from '../voice';
+
+export function mcp(flags: Flags, ...args: string[]): Promise<ExitCode> {
+  return withEnvironment(flags, async ({ mcp: servers }) => {
+    const voice = voiceFor(flags);
+    await manageMcp(servers, args, voice);
+    if (flags.json) printJson(await servers.list());
+    else await describeMcp(servers, voice);
+    return EXIT.done;
+  });
+}
+
+const offered = new Set<string>();
+
+/** Asks a person, once in a run of Reins, about each server that waits for consent. `--yes` gives none. */
+export async function offerServers({ mcp: servers }: Session, { json }: Flags): Promise<void> {
+  if (!servers || json || !canAsk()) return;
+  for (const { name, origin, state, launch, fingerprint } of (await servers.list()).servers) {
+    if (state !== 'needs_consent' || offered.has(name + fingerprint)) continue;
+    offered.add(name + fingerprint);
+    err.line(`${origin} names the MCP server "${name}":`, 'yellow');
+    for (const line of launch) err.line(`  ${line}`, 'bold');
+    const choice = await choose({ y: 'allow', n: 'deny' });
+    if (choice === 'y') await servers.allow(name, fingerprint);
+    if (choice === 'n') await servers.deny(name);
+  }
+}

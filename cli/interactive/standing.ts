@@ -1,0 +1,38 @@
+/** Where a task stands, and what can be typed about it: the terminal's version of the sidebar's buttons. */
+import type { Action, Session, StatusView } from '../../core/internal';
+import { err } from '../terminal';
+
+const HINTS: Partial<Record<Action, string>> = {
+  retry: '/retry asks again',
+  continue: '/continue goes on',
+  show_attempt: '/diff shows the change',
+  undo_changes: '/revert takes it back',
+  reapply: '/reapply proposes it anyway',
+  handover: '/handover builds it',
+  save_plan: '/save-plan writes PLAN.md',
+};
+
+export function isPaused({ actions }: StatusView): boolean {
+  return actions.includes('stop');
+}
+
+export async function showStanding(session: Session): Promise<void> {
+  const status = await session.status();
+  const hint = (...hints: string[]): void => err.line(hints.join(' · '), 'dim');
+  if (status.asking) {
+    err.line('The question stays open.', 'yellow');
+    hint('Enter asks again', '/stop ends the task');
+  } else if (status.phase === 'ready') {
+    err.line('Ready: these calls are decided, and none has run.', 'yellow');
+    for (const [index, call] of status.calls.entries())
+      err.line(`  ${index + 1}. ${call.name} ${JSON.stringify(call.arguments)}`);
+    hint('Enter runs them', '/edit N JSON', '/drop N', '/retry', '/run', '/stop');
+  } else if (isPaused(status)) {
+    const { total, window } = await session.context();
+    err.line(`Paused before a request of ${total} tokens, of ${window}.`, 'yellow');
+    hint('Enter sends it', '/context', '/request', '/run', '/stop');
+  } else {
+    const hints = status.actions.flatMap((action) => HINTS[action] ?? []);
+    if (hints.length > 0) hint(...hints);
+  }
+}

@@ -1,0 +1,23 @@
+import type { FileReview, Hunk } from '../../core/internal';
+import { err } from '../terminal';
+import { oneLine } from '../width';
+
+export function showFileHeading({ path, kind, movedFrom }: FileReview, place = ''): void {
+  err.line(
+    oneLine(`${path} (${kind}${movedFrom === undefined ? '' : ` from ${movedFrom}`})${place}`),
+    'bold',
+  );
+}
+
+export function showHunk({ oldStart, newStart, lines }: Hunk): void {
+  err.line(`@@ -${oldStart} +${newStart} @@`, 'cyan');
+  for (const line of lines)
+    err.line(line, line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : undefined);
+}
+
+export function showDiff(files: readonly FileReview[]): void {
+  for (const file of files) {
+    showFileHeading(file);
+    file.hunks.forEach(showHunk);
+  }
+}

@@ -1,0 +1,68 @@
+/** The conversation as lines: the same rows that the sidebar draws. */
+import { resultLines, type TaskResult, type TranscriptRow } from '../../core/internal';
+import { type Colour, err, harmless } from '../terminal';
+import { clipped, oneLine } from '../width';
+
+const FAILURE_LINES = 8;
+const LONGEST_LINE = 300;
+
+function aside(text: string, colour: Colour = 'dim'): void {
+  err.line(clipped(oneLine(harmless(text)), Math.min(err.columns - 1, LONGEST_LINE)), colour);
+}
+
+/** Shows what was looked at, called and said to the model, each thing once. Replies and results are left to the caller. */
+export class Progress {
+  private readonly shown = new Set<string>();
+
+  /** `known` are never shown. */
+  constructor(known: readonly TranscriptRow[]) {
+    for (const row of known) this.linesOf(row);
+  }
+
+  show(rows: readonly TranscriptRow[]): void {
+    // "That reply" can only mean the one just above.
+    const reply = rows.findLast(({ kind }) => kind === 'answer');
+    const current = rows.filter((row) => row.kind !== 'answer' || row === reply);
+    for (const [text, colour] of current.flatMap((row) => this.linesOf(row))) aside(text, colour);
+  }
+
+  private isNew(id: string): boolean {
+    return !this.shown.has(id) && Boolean(this.shown.add(id));
+  }
+
+  private linesOf(row: TranscriptRow): [string, Colour?][] {
+    if (row.kind === 'sources')
+      return row.sources.flatMap(({ item, label, sent }) =>
+        this.isNew(item) && sent ? [[`+ ${label}`]] : [],
+      );
+    if (row.kind === 'note') return this.isNew(row.id) ? [[`↩ ${row.text}`]] : [];
+    if (row.kind === 'answer' && row.superseded)
+      return this.isNew(row.id) ? [[`✗ That reply does not count: ${row.superseded}`, 'yellow']] : [];
+    if (row.kind !== 'call' || row.status === 'pending' || !this.isNew(row.id)) return [];
+    if (row.status === 'ok') return [[`✓ ${row.name} ${row.summary}`.trim()]];
+    const complaint = (row.result?.text ?? '').split('\n').filter((line) => line.trim());
+    return [
+      [`✗ ${row.name} ${row.summary}`.trim(), 'yellow'],
+      ...complaint.slice(0, FAILURE_LINES).map((line): [string] => [`  ${line}`]),
+    ];
+  }
+}
+
+/** Ends that call for more than their status. */
+const CAVEATS: Record<string, string> = {
+  ungrounded: 'ungrounded, so do not rely on the answer',
+  stuck: 'stuck',
+};
+
+export function showResult(result: TaskResult, speed = ''): void {
+  const { status, failure, reason } = result;
+  const lines = resultLines(result);
+  if (speed) lines.push(`${lines.pop()}; ${speed}`);
+  const caveat = CAVEATS[failure?.code ?? ''];
+  const colour = status === 'done' ? 'green' : status === 'failed' ? 'red' : 'yellow';
+  err.write(`${status}${caveat ? ` (${caveat})` : ''}: `, colour);
+  for (const [index, line] of lines.entries()) {
+    const matters = line === reason || result.remarks.includes(line);
+    err.line(line, matters ? (line === reason ? colour : 'yellow') : index === 0 ? undefined : 'dim');
+  }
+}

@@ -1,0 +1,82 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { calling, create } from '../support/scripted';
+import { Pty } from './pty';
+import { CLI, useCli } from './support';
+
+describe('reins in a pipe', () => {
+  const start = useCli();
+  const launch = (t, ...args: string[]) =>
+    spawn(process.execPath, [CLI, ...args, ...t.model, ...t.places], { env: t.env });
+
+  async function piped(t, input: string, ...args: string[]) {
+    const child = launch(t, ...args);
+    child.stdin.end(input);
+    const [[code], stdout, stderr] = await Promise.all([
+      once(child, 'exit'),
+      text(child.stdout),
+      text(child.stderr),
+    ]);
+    return { code, stdout, stderr };
+  }
+
+  it('takes a prompt or a command from each line, and prints only the answers', async () => {
+    const t = await start();
+    t.server.reply('One.', 'Two.');
+    const { code, stdout, stderr } = await piped(t, '\ufeffFirst\r\n\r\n/budget 3\r\nSecond');
+    assert.equal(code, 0);
+    assert.match(stdout, /^One\.\nThe next request .* of 3 turns are used\.\nTwo\.\n$/);
+    assert.ok(!stderr.includes('\x1b'));
+  });
+
+  it('never takes a line for an approval', async () => {
+    const t = await start();
+    t.server.reply(calling(create('a.txt', 'a')));
+    const { code } = await piped(t, 'Make it\ny\nyes\n', '--mode', 'build');
+    assert.deepEqual([code, t.exists('a.txt'), t.server.requests.length], [3, false, 2]);
+  });
+
+  it('fails if any line did, and prints help if there is none', async () => {
+    const t = await start();
+    assert.equal((await piped(t, '/nope\nHi\n')).code, 1);
+    const { code, stderr } = await piped(t, '');
+    assert.deepEqual([code, stderr.includes('Usage')], [2, true]);
+  });
+
+  it('reads a whole prompt for "run -"', async () => {
+    const t = await start();
+    await piped(t, 'One\nTwo', 'run', '-');
+    assert.equal(t.server.requests[0].body.messages.at(-1)!.content, 'One\nTwo');
+  });
+
+  it('leaves quietly once its reader has gone, though more could come', async () => {
+    const t = await start();
+    const child = launch(t);
+    child.stdout.destroy();
+    child.stdin.write('Hi\n');
+    const [[code], stderr] = await Promise.all([once(child, 'exit'), text(child.stderr)]);
+    assert.deepEqual([code, /EPIPE/.test(stderr)], [0, false]);
+  });
+
+  it('prompts at the terminal, and gives a redirected output the bare answer', async () => {
+    const t = await start();
+    const script = `"$@" > '${t.path('../out')}'`;
+    const terminal = new Pty(
+      ['sh', '-c', script, 'sh', process.execPath, CLI, ...t.model, ...t.places],
+      t.env,
+    );
+    await terminal.sees('ask> ');
+    await terminal.enter('Hi');
+    terminal.press('\x04');
+    assert.deepEqual([await terminal.exited, t.read('../out')], [0, 'Done.\n']);
+  });
+
+  it('spells out in JSON what a terminal would obey', async () => {
+    const t = await start();
+    t.server.reply('A\x9b2J\u202eB');
+    const { stdout, last } = await t.run();
+    assert.deepEqual([last.answer, /[\x9b\u202e]/.test(stdout)], ['A\x9b2J\u202eB', false]);
+  });
+});
