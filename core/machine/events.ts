@@ -48,6 +48,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('messages.admitted', { items }),
 
   event('items.added', { items }),
+  /** Project memory, skills and MCP tools. `items` replace those of the same ids. */
+  event('additions.changed', { items }),
   event('items.measured', { sizes: z.record(id, sizeSchema) }),
   /** `tell` are the files whose change the model does not know of. */
   event('items.staled', { ids: strings, tell: strings }),

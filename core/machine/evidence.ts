@@ -20,6 +20,10 @@ export function evidenceOf(items: readonly Item[], task: Task): Evidence[] {
     .filter((item) => !item.metadata.stale);
   return [
     ...items.slice(first).flatMap(shown),
+    ...items
+      .slice(0, first)
+      .filter(({ kind, state }) => kind === 'memory' && state === 'active')
+      .flatMap(shown),
     ...earlier.flatMap(shown).filter(({ path }) => task.answer.includes(path)),
   ];
 }
@@ -40,13 +44,24 @@ export function isSource({ kind, source, state, content, metadata }: Item): bool
 
 /** Whether the model has been shown anything in this task, or something before it that is still sent and still holds. */
 export function hasRead({ items }: State, task: Task): boolean {
+  if (items.some((item) => item.metadata.lasting && item.state === 'active' && drawsOn(task.answer, item)))
+    return true;
   const recent = Math.max(0, task.firstItem - RECENT_ITEMS);
   return items
     .slice(recent)
     .some(
       (item) =>
-        isSource(item) && (item.task === task.number || (item.state === 'active' && !item.metadata.stale)),
+        isSource(item) &&
+        !item.metadata.lasting &&
+        (item.task === task.number || (item.state === 'active' && !item.metadata.stale)),
     );
+}
+
+/** Project memory is in every request, so it is evidence only for an answer that names it or uses its words. */
+function drawsOn(answer: string, { label, content }: Item): boolean {
+  const words = answer.toLowerCase().match(/[\p{L}\p{N}_-]{4,}/gu) ?? [];
+  const text = content.toLowerCase();
+  return answer.includes(label) || words.filter((word) => text.includes(word)).length > words.length / 3;
 }
 
 /** What keeps an answer from being `done`. */

@@ -132,7 +132,10 @@ function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefi
     case 'call.started':
       return {
         calls: update(event.id, { status: 'running' }),
-        ranShell: task.ranShell || isCallOf('shell', event.id),
+        ranShell:
+          task.ranShell ||
+          isCallOf('shell', event.id) ||
+          task.calls.some(({ id, question }) => id === event.id && question?.kind === 'mcp'),
       };
     case 'call.finished':
       return {

@@ -2,12 +2,13 @@
 import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { TOOL_OFFER } from '../context/projection';
 import { isDenial } from '../retrieval/passages/absence';
+import { calledFor } from './additions/called-for';
 import { taskProfile } from './evidence';
 import { NOTES } from './prompts';
 import { repeatsOf } from './repeats';
 import { isRewriting, rewriteOrder } from './rewriting';
 import type { State, Task } from './state';
-import { offerFor } from './tool-offer';
+import { heldTools, offerFor } from './tool-offer';
 
 export const SUMMARY = 'run summary';
 const REMINDER = 'reminder';
@@ -41,11 +42,16 @@ function isSpoken({ kind }: Item): boolean {
 }
 
 function hasExcerpts({ items }: State): boolean {
-  return items.some(({ kind, state }) => (kind === 'passage' || kind === 'attachment') && state === 'active');
+  return items.some(
+    ({ kind, state, metadata }) =>
+      ['passage', 'attachment', 'memory'].includes(kind) && state === 'active' && !metadata.lasting,
+  );
 }
 
-/** With nothing to answer from, a weak model must look for itself. A user who withdrew an offer meant it. */
+/** The prompt asks for a tool, or there is nothing to answer from. A user who withdrew an offer meant it. */
 function needsToolsNow(state: State, task: Task): boolean {
+  const held = heldTools(state);
+  if (calledFor(state).some((tool) => held.includes(tool))) return true;
   const wasOffered = state.items.some(({ metadata }) => metadata.purpose === TOOL_OFFER);
   return !wasOffered && !hasExcerpts(state) && taskProfile(state, task).evidence !== 'none';
 }
@@ -62,7 +68,10 @@ function lastWords(state: State, task: Task, offersTools: boolean): string | und
   if (latest.kind !== 'user' || taskProfile(state, task).evidence === 'none') return undefined;
 
   if (settings.mode === 'debug' && task.turns === 0) return NOTES.diagnose;
-  const [before, last] = items.slice(-2);
+  const [before, last] = items
+    .slice(task.firstItem)
+    .filter(({ metadata }) => !metadata.addition)
+    .slice(-2);
   if (last?.kind === 'passage') return prompt;
   const onlyDenied = last === latest && before?.state === 'active' && isDenial(before.metadata.found);
   return onlyDenied && settings.mode === 'ask' ? NOTES.falsePremise : undefined;

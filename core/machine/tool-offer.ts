@@ -31,12 +31,13 @@ export function offerOf({ settings }: State, tools: readonly Item[]): Draft[] {
 /** The offer of those held tools that the task has a use for. */
 export function offerFor(state: State, task: Task): Draft[] {
   const { tools } = taskProfile(state, task);
-  const isNeeded = ({ label }: Item): boolean =>
-    !tools || tools.includes(label) || (tools.length > 0 && isAdded(label));
+  const isNeeded = (tool: Item): boolean =>
+    !tools || tools.includes(tool.label) || (tools.length > 0 && isAdded(tool));
   return offerOf(state, heldTools(state).filter(isNeeded));
 }
 
 /** The profile knows only the usual tools, not those that the user switched on or added. */
-function isAdded(name: string): boolean {
-  return !['read', 'check', 'edit'].includes(findTool(name)?.effect ?? '');
+function isAdded({ label, state, metadata }: Item): boolean {
+  if (metadata.addition) return state === 'active';
+  return !['read', 'check', 'edit'].includes(findTool(label)?.effect ?? '');
 }

@@ -86,7 +86,7 @@ function remarksOf({ attempt, end, ...task }: Task, unfounded: readonly string[]
       attempt.staged.length > 0 &&
       `Staged and not written: ${attempt.staged.map(({ path }) => path).join(', ')}.`,
     attempt.takenBack === 'undone' && 'The change was undone.',
-    task.ranShell && 'A shell command ran; undo does not take back what it did.',
+    task.ranShell && 'A shell command or an MCP tool ran; undo does not take back what it did.',
     done &&
       task.mode !== 'build' &&
       missing.length > 0 &&
