@@ -114,8 +114,10 @@ class Keyboard {
     if (isControl(input, 'z')) return this.suspend();
     if (input.kind === 'key' && input.key.name === 'escape') return void interrupt();
     if (!isControl(input, 'c')) return void this.typedAhead.push(input);
-    this.typedAhead = [];
-    if (!interrupt()) process.exit(INTERRUPTED);
+    // With no task to stop it is kept for the next prompt, unless that is slow in coming and the person insists.
+    const insists = this.typedAhead.some((earlier) => isControl(earlier, 'c'));
+    this.typedAhead = interrupt() ? [] : [input];
+    if (insists && this.typedAhead.length > 0) process.exit(INTERRUPTED);
   };
 }
 

@@ -94,6 +94,10 @@ class LineEditor {
     this.readline.once('line', (line) => this.close(this.folds.unfold(line)));
     this.readline.setPrompt(prompt);
     this.readline.prompt();
+    this.listen();
+  }
+
+  private listen(): void {
     keyboard.listen((input) => this.take(input));
     if (this.options.typeAhead) keyboard.catchUp();
   }
@@ -136,11 +140,16 @@ class LineEditor {
     this.readline.write(text);
   }
 
+  /** Keys that follow Tab wait for what it inserts. */
   private async complete(): Promise<void> {
-    const before = this.beforeCursor;
-    const found = await this.options.complete?.(before).catch(() => undefined);
-    if (!found || !this.isOpen || this.beforeCursor !== before) return;
-    const { typed, choices } = found;
+    if (!this.options.complete) return;
+    keyboard.listen(undefined);
+    const found = await this.options.complete(this.beforeCursor).catch(() => undefined);
+    if (found) this.offer(found);
+    this.listen();
+  }
+
+  private offer({ typed, choices }: Completions): void {
     const [first, second] = choices;
     if (!first) return;
     if (!second) return this.replace(typed, `${this.folds.fold(first.word)} `);

@@ -32,7 +32,11 @@ export async function showStanding(session: Session): Promise<void> {
     err.line(`Paused before a request of ${total} tokens, of ${window}.`, 'yellow');
     hint('Enter sends it', '/context', '/request', '/run', '/stop');
   } else {
-    const hints = status.actions.flatMap((action) => HINTS[action] ?? []);
+    // An earlier task's change can still be reverted, but "it" would then mislead.
+    const actions = status.actions.filter(
+      (action) => action !== 'undo_changes' || status.actions.includes('show_attempt'),
+    );
+    const hints = actions.flatMap((action) => HINTS[action] ?? []);
     if (hints.length > 0) hint(...hints);
   }
 }

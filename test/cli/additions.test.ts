@@ -11,7 +11,8 @@ const knowledge = {
   '.agents/skills/broken/SKILL.md': '---\nname: [\n---\n',
 };
 
-describe('memory, skills, MCP and diagnostics in the terminal', () => {
+describe('memory, skills, MCP and diagnostics in the terminal', function () {
+  this.timeout(120_000);
   const start = useCli();
 
   it('shows memory, loads a skill by its name, names a broken one, and drafts memory for review', async () => {

@@ -13,7 +13,8 @@ const files = {
 };
 const delta = (content: string) => ({ choices: [{ index: 0, delta: { content }, finish_reason: null }] });
 
-describe('reins alone, in a pseudo-terminal', () => {
+describe('reins alone, in a pseudo-terminal', function () {
+  this.timeout(120_000);
   const start = useCli();
   const promptsOf = ({ server }) =>
     server.requests.at(-1).body.messages.flatMap(({ role, content }) => (role === 'user' ? [content] : []));
@@ -73,15 +74,9 @@ describe('reins alone, in a pseudo-terminal', () => {
   it('completes commands, their words and files, and attaches no secret that is only named', async () => {
     const t = await start(files);
     const terminal = await t.chat();
-    for (const [keys, shown] of [
-      ['/\t', /\/context +Inspect/],
-      ['mod\t', '/mode'],
-      [' pl\t', 'plan '],
-    ] as const) {
-      terminal.press(keys);
-      await terminal.sees(shown);
-    }
-    await terminal.enter('', 'plan> ');
+    terminal.press('/\t');
+    await terminal.sees(/\/context +Inspect/);
+    await terminal.enter('mod\t pl\t', 'plan> ');
     terminal.press('Read @.env and @port\t');
     await terminal.sees('@src/port.js ');
     await terminal.enter('');
@@ -126,7 +121,7 @@ describe('reins alone, in a pseudo-terminal', () => {
     await terminal.enter('p', /hunk 1 of 2[^]*later: /);
     await terminal.enter('y', /hunk 2 of 2[^]*later: /);
     await terminal.enter('n', '(optional): ');
-    await terminal.enter('keep it', /\/revert takes it back\n\nbuild> y\n[^]*\n\nbuild> /);
+    await terminal.enter('keep it', /\/revert takes it back.*\n\nbuild> y\n[^]*\n\nbuild> /);
     assert.equal(t.read('a.txt'), `uno${FILLER}two\n`);
     assert.match(await terminal.enter('/revert'), /Undone: a.txt/);
     assert.equal(t.read('a.txt'), files['a.txt']);

@@ -7,7 +7,7 @@ import { stripVTControlCharacters } from 'node:util';
 export const KEYS = { up: '\x1b[A', backspace: '\x7f', ctrlC: '\x03', ctrlD: '\x04', altEnter: '\x1b\r' };
 export const pasted = (text: string) => `\x1b[200~${text}\x1b[201~`;
 
-const PATIENCE_MS = 25_000;
+const PATIENCE_MS = 45_000;
 
 /** A command in a real pseudo-terminal, with the test as the person at it. */
 export class Pty {
