@@ -4,6 +4,7 @@ import { uses } from '../policy/aids';
 import { denies, speaksOfRepository } from '../policy/claims';
 import { type Profile, profileOf } from '../policy/profile';
 import { isDenial } from '../retrieval/passages/absence';
+import { memoryAnswers } from './additions/called-for';
 import type { State, Task } from './state';
 
 /** How far back a follow-up's answer is looked for. */
@@ -43,25 +44,18 @@ export function isSource({ kind, source, state, content, metadata }: Item): bool
 }
 
 /** Whether the model has been shown anything in this task, or something before it that is still sent and still holds. */
-export function hasRead({ items }: State, task: Task): boolean {
-  if (items.some((item) => item.metadata.lasting && item.state === 'active' && drawsOn(task.answer, item)))
-    return true;
+export function hasRead(state: State, task: Task): boolean {
+  if (memoryAnswers(state)) return true;
+  const { items } = state;
   const recent = Math.max(0, task.firstItem - RECENT_ITEMS);
   return items
     .slice(recent)
     .some(
       (item) =>
         isSource(item) &&
-        !item.metadata.lasting &&
+        item.kind !== 'memory' &&
         (item.task === task.number || (item.state === 'active' && !item.metadata.stale)),
     );
-}
-
-/** Project memory is in every request, so it is evidence only for an answer that names it or uses its words. */
-function drawsOn(answer: string, { label, content }: Item): boolean {
-  const words = answer.toLowerCase().match(/[\p{L}\p{N}_-]{4,}/gu) ?? [];
-  const text = content.toLowerCase();
-  return answer.includes(label) || words.filter((word) => text.includes(word)).length > words.length / 3;
 }
 
 /** What keeps an answer from being `done`. */

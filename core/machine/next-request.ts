@@ -10,7 +10,7 @@ import type { EventOf, SessionEvent } from './events';
 import { fold } from './fold';
 import { notesFor, SUMMARY } from './notes';
 import { defersTools } from './prefix';
-import { samplingFor } from './rewriting';
+import { drawFor } from './rewriting';
 import { lastTask, newItems, type State, type Task } from './state';
 
 export interface NextRequest extends RenderedRequest {
@@ -50,7 +50,7 @@ export function nextRequest(from: State): NextRequest {
   const overflow = bill.total > room ? overflowOf(state, bill) : undefined;
   const { body, messages } = renderRequest(state.settings.model, conversation);
   return {
-    body: { ...body, ...(task && samplingFor(state, task)) },
+    body: { ...body, ...(task && drawFor(state, task)) },
     messages,
     events,
     state,

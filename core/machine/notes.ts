@@ -2,7 +2,7 @@
 import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { TOOL_OFFER } from '../context/projection';
 import { isDenial } from '../retrieval/passages/absence';
-import { calledFor } from './additions/called-for';
+import { calledFor, memoryAnswers } from './additions/called-for';
 import { taskProfile } from './evidence';
 import { NOTES } from './prompts';
 import { repeatsOf } from './repeats';
@@ -41,11 +41,10 @@ function isSpoken({ kind }: Item): boolean {
   return kind === 'tool_call' || kind === 'assistant' || kind === 'user';
 }
 
-function hasExcerpts({ items }: State): boolean {
-  return items.some(
-    ({ kind, state, metadata }) =>
-      ['passage', 'attachment', 'memory'].includes(kind) && state === 'active' && !metadata.lasting,
-  );
+function hasExcerpts(state: State): boolean {
+  const isExcerpt = ({ kind, state: sent }: Item): boolean =>
+    (kind === 'passage' || kind === 'attachment') && sent === 'active';
+  return state.items.some(isExcerpt) || memoryAnswers(state);
 }
 
 /** The prompt asks for a tool, or there is nothing to answer from. A user who withdrew an offer meant it. */

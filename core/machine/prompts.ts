@@ -46,7 +46,10 @@ export const NOTES = {
   loop: 'You began to repeat yourself. Give the whole answer again, briefly.',
   rewrite: (adds: boolean): string[] => {
     const code = adds ? 'the new code' : 'the changed function';
-    return [`Write ${code}.`, `First say in one sentence what must change in this code. Then write ${code}.`];
+    return [
+      `Write ${code}.`,
+      `First say in one sentence what must change in this code. Then write ${code} in a code block.`,
+    ];
   },
   diagnose: 'Which function is at fault, and what is wrong in it?',
   cutOff: 'You were cut off. Continue from there.',

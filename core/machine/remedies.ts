@@ -1,5 +1,4 @@
 /** What the runtime does about an answer that will not do, and what it does ahead of a weak model's first. */
-import { isOnDisk } from '../changes/attempt';
 import { type Arguments, type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { uses } from '../policy/aids';
 import { admitsIgnorance, claimsEdit } from '../policy/claims';
@@ -92,15 +91,10 @@ export function preparationFor(state: State, task: Task): Remedy | undefined {
   return firstOf(PREPARATIONS, state, task);
 }
 
-const REDRAWS: readonly Rule[] = [
-  // Twice nothing to change suggests the wrong code.
-  (state, task) => task.sentBack.includes(REDRAW) && !isOnDisk(task.attempt) && secondLook(state),
-  (state, task) => ({ purpose: REDRAW, discard: triesOf(state, task) }),
-];
-
 /** For code that changes nothing, has no place or does not parse. */
 export function redrawFor(state: State, task: Task): Remedy | undefined {
-  return uses(state.settings, 'redraw') && drewBlank(state, task) ? firstOf(REDRAWS, state, task) : undefined;
+  const rule: Rule = () => ({ purpose: REDRAW, discard: triesOf(state, task) });
+  return uses(state.settings, 'redraw') && drewBlank(state, task) ? firstOf([rule], state, task) : undefined;
 }
 
 function lacksPassages(state: State, task: Task): boolean {

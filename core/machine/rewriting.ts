@@ -18,6 +18,9 @@ const DIAGNOSTICS = 'diagnostics';
 /** Greedy decoding gives one answer to each way of asking. Later draws are sampled. */
 const SAMPLED_TEMPERATURE = 0.7;
 
+/** Left to go on, the model explains its code for as long as it took to write it. */
+const END_OF_CODE = '\n```\n\n';
+
 function mayPlace(state: State, task: Task): boolean {
   const { settings } = state;
   const isOn = settings.mode === 'build' && settings.model.help === 'guided' && uses(settings, 'placing');
@@ -62,7 +65,12 @@ export function triesOf({ items }: State, task: Task): Item[] {
     ({ source, metadata }) => source === 'run_verification' && metadata.failed,
   );
   return recent.filter(
-    (item) => item.state !== 'excluded' && !item.pinned && item.kind !== 'passage' && item !== lastCheck,
+    (item) =>
+      item.state !== 'excluded' &&
+      !item.pinned &&
+      item.kind !== 'passage' &&
+      !item.metadata.addition &&
+      item !== lastCheck,
   );
 }
 
@@ -78,9 +86,13 @@ export function rewriteOrder(task: Task): string {
   return ways[drawsOf(task) % ways.length] ?? '';
 }
 
-/** The seed keeps a request a function of the state, and a run repeatable. */
-export function samplingFor(state: State, task: Task): { temperature: number; seed: number } | undefined {
+/** What a request for code has beyond the model's settings. The seed keeps it a function of the state. */
+export function drawFor(
+  state: State,
+  task: Task,
+): { stop: string[]; temperature?: number; seed?: number } | undefined {
+  if (!isRewriting(state, task)) return undefined;
   const seed = drawsOf(task);
-  if (seed < 2 || !isRewriting(state, task)) return undefined;
-  return { temperature: Math.max(state.settings.model.temperature, SAMPLED_TEMPERATURE), seed };
+  const temperature = Math.max(state.settings.model.temperature, SAMPLED_TEMPERATURE);
+  return { stop: [END_OF_CODE], ...(seed >= 2 && { temperature, seed }) };
 }

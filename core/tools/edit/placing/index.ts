@@ -43,8 +43,11 @@ export async function textsAfter(reply: Reply, workspace: Workspace): Promise<Ma
   );
 }
 
+/** The last block may lack its closing fence, at which the reply was stopped. */
 function fencedIn(answer: string): string[] {
-  return [...answer.matchAll(/^ *```.*\n([^]*?)^ *```/gm)].map(([, code = '']) => code);
+  return [...answer.matchAll(/^ *```.*\n([^]*?)(?:^ *```|$(?![^]))/gm)].map(
+    ([, code = '']) => `${code.trimEnd()}\n`,
+  );
 }
 
 /** The fenced blocks or, with none, the whole answer; without the headings and numbers of our own listings. */

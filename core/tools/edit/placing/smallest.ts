@@ -9,7 +9,7 @@ export function smallest(before: readonly string[], after: readonly string[]): s
   let at = 0;
   for (const { oldStart, oldEnd, newStart, newEnd } of differences(before.map(gistOf), after.map(gistOf))) {
     const [old, fresh] = [before.slice(oldStart, oldEnd), after.slice(newStart, newEnd)];
-    lines.push(...before.slice(at, oldStart), ...withRemarksOf(old, fresh));
+    lines.push(...before.slice(at, oldStart), ...(isRewrapped(old, fresh) ? old : withRemarksOf(old, fresh)));
     at = oldEnd;
   }
   return [...lines, ...before.slice(at)];
@@ -21,6 +21,16 @@ function gistOf(line: string): string {
     quote ? `"${text}"` : '',
   );
   return isBlank(line) ? '' : indentOf(line) + code.replace(/;$/, '');
+}
+
+function isRewrapped(old: readonly string[], fresh: readonly string[]): boolean {
+  const [before, after] = [old, fresh].map((lines) =>
+    lines
+      .map((line) => gistOf(line).trim())
+      .join('')
+      .replace(/,(?=[)\]}])/g, ''),
+  );
+  return old.length !== fresh.length && before === after;
 }
 
 function withRemarksOf(old: readonly string[], fresh: readonly string[]): readonly string[] {
