@@ -20,6 +20,7 @@ import { err } from './terminal';
 type Asking = NonNullable<StatusView['asking']>;
 
 export function show({ question, review }: Asking): void {
+  err.line();
   if (review) showDiff(review.files);
   if (question.kind === 'review' && question.tests.length > 0)
     err.line(`This changes tests: ${question.tests.join(', ')}`, 'yellow');

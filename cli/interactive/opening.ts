@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { setupWarnings } from '../../core/internal';
 import { modelRequestFrom } from '../setup';
-import { writeMarkdown } from '../show/live-reply';
+import { writeMarkdown } from '../show/markdown';
 import { showNotices } from '../show/notices';
 import { err, out } from '../terminal';
 import type { Chat } from './chat';

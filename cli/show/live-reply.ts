@@ -1,8 +1,6 @@
 import type { Activity } from '../../core/internal';
-import { type Colour, out } from '../terminal';
-
-/** Code, then headings and bold text. Each counts from its opening mark, so no text changes colour once written. */
-const MARKED = /(```[^]*?(?:```|$)|`[^`\n]*`?)|(?<=^|\n)#+(?: .*|$)|\*\*[^*`\n]*\*{0,2}/g;
+import { out } from '../terminal';
+import { wrapped, writeMarkdown } from './markdown';
 
 const STILL_MS = 1500;
 
@@ -17,7 +15,7 @@ export class LiveReply {
     return Date.now() - this.grewAt < STILL_MS;
   }
 
-  extend(blocks: Activity['blocks']): void {
+  extend(blocks: Activity['blocks'], isWhole = false): void {
     for (const kind of ['reasoning', 'text'] as const) {
       const whole = blocks
         .flatMap((block) => (block.kind === kind ? [block.text] : []))
@@ -27,12 +25,15 @@ export class LiveReply {
         .trim();
       const before = this.written[kind];
       if (whole === before || whole === '') continue;
+      const isDone = isWhole || blocks.at(-1)?.kind !== kind;
+      const shown = wrapped(whole, out.columns, isDone);
       const goesOn = whole.startsWith(before);
-      if (!goesOn || (before === '' && this.written.reasoning !== '')) out.write('\n\n');
+      if (goesOn && shown.length <= before.length) continue;
+      if (!goesOn || before === '') out.write(this.written.reasoning || this.written.text ? '\n\n' : '\n');
       const from = goesOn ? before.length : 0;
-      if (kind === 'text') writeMarkdown(whole, from);
-      else out.write(whole.slice(from), 'dim');
-      this.written[kind] = whole;
+      if (kind === 'text') writeMarkdown(whole, shown, from);
+      else out.write(shown.slice(from), 'dim');
+      this.written[kind] = whole.slice(0, shown.length);
       this.grewAt = Date.now();
     }
   }
@@ -41,8 +42,9 @@ export class LiveReply {
     const said = items.filter(({ source, kind }) => source === 'model' && kind !== 'tool_call');
     this.extend(
       said.map(({ kind, content }) => ({ kind: kind === 'reasoning' ? kind : 'text', text: content })),
+      true,
     );
-    if (this.written.reasoning || this.written.text) out.line();
+    if (this.written.reasoning || this.written.text) out.write('\n\n');
     this.said += this.written.text;
     this.written = { reasoning: '', text: '' };
   }
@@ -51,20 +53,6 @@ export class LiveReply {
   conclude(answer: string): void {
     const said = this.said.replace(/\s/g, '');
     if (answer.split('\n\n').every((part) => said.includes(part.replace(/\s/g, '')))) return;
-    writeMarkdown(`${answer.trim()}\n`);
+    writeMarkdown(`\n${answer.trim()}\n\n`);
   }
-}
-
-/** Colours the marks and keeps them, so that what is copied from the terminal is what the model wrote. */
-export function writeMarkdown(text: string, from = 0): void {
-  let at = from;
-  const writeUpTo = (end: number, colour?: Colour): void => {
-    if (end > at) out.write(text.slice(at, end), colour);
-    at = Math.max(at, end);
-  };
-  for (const { index, 0: marked, 1: code } of text.matchAll(MARKED)) {
-    writeUpTo(index);
-    writeUpTo(index + marked.length, code ? 'cyan' : 'bold');
-  }
-  writeUpTo(text.length);
 }

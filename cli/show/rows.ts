@@ -54,15 +54,15 @@ const CAVEATS: Record<string, string> = {
   stuck: 'stuck',
 };
 
-export function showResult(result: TaskResult, speed = ''): void {
-  const { status, failure, reason } = result;
-  const lines = resultLines(result);
-  if (speed) lines.push(`${lines.pop()}; ${speed}`);
+export function showResult(result: TaskResult, speed: string): void {
+  const { status, failure, reason, remarks } = result;
+  const lines = resultLines(result).filter((line) => line !== reason);
+  const cost = [lines.pop(), speed].filter(Boolean).join('; ');
   const caveat = CAVEATS[failure?.code ?? ''];
   const colour = status === 'done' ? 'green' : status === 'failed' ? 'red' : 'yellow';
   err.write(`${status}${caveat ? ` (${caveat})` : ''}: `, colour);
-  for (const [index, line] of lines.entries()) {
-    const matters = line === reason || result.remarks.includes(line);
-    err.line(line, matters ? (line === reason ? colour : 'yellow') : index === 0 ? undefined : 'dim');
-  }
+  if (reason !== undefined) err.line(reason, colour);
+  err.line(cost, 'dim');
+  for (const line of lines)
+    err.line(line, remarks.includes(line) ? 'yellow' : line.startsWith('Read') ? 'dim' : undefined);
 }

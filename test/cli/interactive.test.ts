@@ -31,7 +31,7 @@ describe('reins alone, in a pseudo-terminal', function () {
     terminal.press('never sent');
     await terminal.sees('never sent');
     terminal.press(KEYS.ctrlC);
-    assert.match(await terminal.enter('Again'), /Second answer\.\ndone: /);
+    assert.match(await terminal.enter('Again'), /Second answer\.\n\ndone: /);
     assert.deepEqual(promptsOf(t), ['Hello\n\nAgain']);
     terminal.press(KEYS.ctrlC);
     assert.equal(await terminal.exited, 0);
