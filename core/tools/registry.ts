@@ -53,7 +53,7 @@ export function isAvailable(tool: ToolDefinition, switches: ToolSwitches): boole
 }
 
 /** A call is read as one whatever the mode, so that the gate can say why it is refused. */
-export function callShapes(switches: ToolSwitches, items: readonly Item[] = []): CallShape[] {
+export function callShapes(switches: ToolSwitches, items: readonly Item[]): CallShape[] {
   const added = items.filter(
     ({ kind, metadata }) => kind === 'tool' && metadata.addition && !metadata.addition.gone,
   );

@@ -1,7 +1,18 @@
 import type { Item } from '../../context/item';
-import { mentions } from '../../retrieval/relevance';
+import { bearingsOn, mentions } from '../../retrieval/relevance';
 import type { State } from '../state';
 import { promptOf } from './reconcile';
+
+/** Whether the memory that is sent speaks of the task. A short file is in every request, so being there proves nothing. */
+export function memoryAnswers(state: State): boolean {
+  const prompt = promptOf(state);
+  const sent = state.items.filter(({ kind, state: standing }) => kind === 'memory' && standing === 'active');
+  if (sent.length === 0) return false;
+  return bearingsOn(
+    prompt,
+    sent.map(({ label, content }) => ({ title: label, text: content })),
+  ).some(({ isClear }) => isClear);
+}
 
 /** The added tools that the task asks for, which even a weak model is offered at once. */
 export function calledFor(state: State): Item[] {

@@ -74,23 +74,10 @@ function queryOf(state: State): MemoryQuery {
   };
 }
 
-/** Passages that were never sent, and that say nothing beyond the memory. */
-export function doubledPassages({ items, lastRequest }: State): Item[] {
+/** Whether the memory that is sent has all the lines of a passage. */
+export function isRemembered({ items }: State, { metadata: { evidence = [] } }: Item): boolean {
   const remembered = evidenceIn(items.filter(({ kind }) => kind === 'memory'));
-  const isDoubled = ({ kind, state, metadata: { evidence = [] } }: Item): boolean =>
-    kind === 'passage' &&
-    state === 'active' &&
-    evidence.length > 0 &&
-    evidence.every((lines) => isCovered(lines, remembered));
-  return items
-    .slice(lastRequest?.items)
-    .filter((item) => isDoubled(item) && !isDecided(item))
-    .map((item) => ({
-      ...item,
-      state: 'excluded',
-      reason: 'project memory holds these lines',
-      decidedBy: 'runtime',
-    }));
+  return evidence.length > 0 && evidence.every((lines) => isCovered(lines, remembered));
 }
 
 function evidenceIn(items: readonly Item[]): Evidence[] {

@@ -114,3 +114,20 @@ function skillsFor(state: State, skills: readonly Skill[]): Skill[] {
     .sort((a, b) => b.score - a.score)
     .map(({ skill }) => skill);
 }
+
+/** Whether the search has lit on a skill's own text, though the task is not about skills. */
+export function givesSkillAway(
+  state: State,
+  { skills }: Skills,
+  { metadata: { evidence = [] } }: Item,
+): boolean {
+  const isInSkill = evidence.some(
+    ({ path }) => /\.md$/i.test(path) && skills.some(({ origin }) => path.startsWith(`${origin}/`)),
+  );
+  return (
+    isInSkill &&
+    !/\bskills?[/.]|\b(?:edit|change|fix|improve|review|rewrite|update)\b.*\bskills?\b/i.test(
+      promptOf(state).slice(0, 4000),
+    )
+  );
+}

@@ -11,9 +11,9 @@ import type { Recorder } from '../recorder';
 import type { State } from '../state';
 import { budgetFor } from './budgets';
 import { loggedToolWishes, mcpWishes } from './mcp';
-import { doubledPassages, memoryWishes, touchedPaths } from './memory';
-import { additionsOf, reconcile } from './reconcile';
-import { loadedKey, loaderWish, skillWishes } from './skills';
+import { isRemembered, memoryWishes, touchedPaths } from './memory';
+import { additionsOf, isDecided, reconcile } from './reconcile';
+import { givesSkillAway, loadedKey, loaderWish, skillWishes } from './skills';
 
 const NO_SERVERS = { servers: [], problems: [] };
 
@@ -40,8 +40,20 @@ export async function syncAdditions(recorder: Recorder, environment: Environment
     ...skillWishes(state, skills, loaded),
   ]);
   const event = { type: 'items.added' as const, actor: 'runtime' as const, items };
-  const doubled = memory.files.length === 0 ? [] : doubledPassages(fold(state, [event]));
+  const doubled = doubledPassages(items.length > 0 ? fold(state, [event]) : state, skills);
   if (items.length + doubled.length > 0) recorder.record({ ...event, items: [...items, ...doubled] });
+}
+
+/** Passages that are not sent yet, and that would say what memory or a skill is there to say. */
+function doubledPassages(state: State, skills: Skills): Item[] {
+  return state.items.slice(state.lastRequest?.items).flatMap((item): Item[] => {
+    if (item.kind !== 'passage' || item.state !== 'active' || isDecided(item)) return [];
+    const withheld = (reason: string): Item[] => [
+      { ...item, state: 'excluded', reason, decidedBy: 'runtime' },
+    ];
+    if (isRemembered(state, item)) return withheld('project memory holds these lines');
+    return givesSkillAway(state, skills, item) ? withheld('a skill is sent only once it is loaded') : [];
+  });
 }
 
 function isSame(a: ReturnType<typeof additionsOf>, b: ReturnType<typeof additionsOf>): boolean {

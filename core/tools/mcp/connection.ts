@@ -58,8 +58,10 @@ export class Connection {
       this.link = linkTo(launch, { said: (line) => this.hear(line), broke: (cause) => this.end(cause) });
       const { transport } = await this.link;
       if (this.closing) throw new Error('it was stopped');
-      this.client.onclose = () =>
-        this.end(`it ended${this.lastWords.length > 0 ? `, saying: ${this.lastWords.join(' ')}` : ''}`);
+      // Over HTTP only the client itself closes, and the error that made it do so says more.
+      if ('command' in launch)
+        this.client.onclose = () =>
+          this.end(`it ended${this.lastWords.length > 0 ? `, saying: ${this.lastWords.join(' ')}` : ''}`);
       this.client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.listAgain());
       await this.client.connect(transport, { timeout: startMs });
       const first = this.list(startMs);
