@@ -4,6 +4,7 @@ import { messageOf } from '../errors';
 import { grammarFor } from './grammar';
 import type { LoadedModel } from './load';
 import { Refusal, type ChatRequest } from './request';
+import { Stops } from './stops';
 import type { Prompt } from './template';
 
 /** A request that has been checked and can run. */
@@ -62,6 +63,7 @@ export async function* generate(loaded: LoadedModel, job: Job, signal: AbortSign
   const { request, prompt, grammar } = job;
   const limit = Math.min(request.max_tokens ?? Infinity, window - prompt.tokens.length);
   const written: Token[] = [];
+  const stops = new Stops(request.stop);
   let reply = '';
   let decoded = 0;
   let reasoning = prompt.opening !== '';
@@ -87,7 +89,13 @@ export async function* generate(loaded: LoadedModel, job: Job, signal: AbortSign
       decoded = written.length;
       reply += text;
       reasoning &&= !reply.includes('</think>');
-      yield { text, finishReason, tokens: written.length + Number(ended) };
+      const { text: passed, stopped } = stops.pass(text, finishReason !== undefined);
+      yield {
+        text: passed,
+        finishReason: stopped ? 'stop' : finishReason,
+        tokens: written.length + Number(ended),
+      };
+      if (stopped) return;
     }
     if (finishReason || signal.aborted) return;
   }

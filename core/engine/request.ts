@@ -14,6 +14,15 @@ export const chatRequestSchema = z.object({
     .object({ type: z.literal('json_schema'), json_schema: z.object({ schema: z.unknown() }) })
     .optional(),
   max_tokens: z.number().int().positive().optional(),
+  stop: z
+    .union([
+      z
+        .string()
+        .min(1)
+        .transform((stop) => [stop]),
+      z.array(z.string().min(1)),
+    ])
+    .default([]),
   temperature: z.number().min(0).default(0.8),
   top_p: z.number().gt(0).max(1).default(0.95),
   top_k: z.number().int().default(40),

@@ -187,6 +187,15 @@ for (const architecture of ['llama', 'qwen35'] as const) {
       assert.equal((await ask('Hello', { grammar: 'root ::= "just this"' })).text, 'just this');
     });
 
+    it('ends before a stop string, and loses no text that only began like one', async () => {
+      const said = async (stop) => {
+        const { text, finishReason } = await ask('Hello', { grammar: 'root ::= "a ``b ``` c `"', stop });
+        return [text, finishReason];
+      };
+      assert.deepEqual(await said(['c', '```']), ['a ``b ', 'stop']);
+      assert.deepEqual(await said('`x'), ['a ``b ``` c `', 'stop']);
+    });
+
     it('samples by seed, and penalizes repeats only when asked', async () => {
       const sample = async (options) => (await ask('Hello', { max_tokens: 60, ...options })).text;
       assert.equal(await sample({ temperature: 2, seed: 1 }), await sample({ temperature: 2, seed: 1 }));
