@@ -39,7 +39,7 @@ export async function syncAdditions(recorder: Recorder, environment: Environment
     ...memoryWishes(state, memory),
     ...skillWishes(state, skills, loaded),
   ]);
-  const event = { type: 'items.added' as const, actor: 'runtime' as const, items };
+  const event = { type: 'additions.changed' as const, actor: 'runtime' as const, items };
   const doubled = doubledPassages(items.length > 0 ? fold(state, [event]) : state, skills);
   if (items.length + doubled.length > 0) recorder.record({ ...event, items: [...items, ...doubled] });
 }

@@ -124,6 +124,10 @@ function failure(call: Call, error: unknown): Outcome {
   const cause = failureOf(error);
   const outcome = failedOutcome(call, cause);
   const lacksTrust = cause.code === UNTRUSTED;
+  // The check that the runtime runs unasked, ahead of a diagnosis, is a help that the task can do without.
+  const isFirstCheck =
+    call.actor === 'runtime' && call.name === 'run_verification' && !('check' in call.arguments);
+  if (lacksTrust && isFirstCheck) return {};
   if (!lacksTrust && (call.actor !== 'runtime' || call.name === 'read_file')) return outcome;
 
   const wrote = effectOf(call) !== 'read' && cause.code !== 'apply_failed' && !lacksTrust;

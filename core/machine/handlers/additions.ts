@@ -19,7 +19,7 @@ export const ADDITION_HANDLERS: Handlers<'skill.load' | 'memory.draft'> = {
     const before = additionsOf(state).get(loadedKey(instructions.label));
     if (!before) {
       const items = reconcile(state, [loadedWish(instructions)], new Map());
-      recorder.record({ type: 'items.added', actor: 'user', items });
+      recorder.record({ type: 'additions.changed', actor: 'user', items });
     } else if (before.state !== 'active') {
       recorder.record(amendEvent(state, { actor: 'user', op: 'restore', ids: [before.id] }));
     }

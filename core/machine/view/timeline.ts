@@ -46,7 +46,7 @@ function summaryOf(event: LoggedEvent): string {
     case 'items.staled':
     case 'calls.released':
       return event.ids.join(', ');
-    case 'items.added':
+    case 'additions.changed':
       return event.items
         .map(({ label, metadata }) => (metadata.addition?.gone ? `${label} (gone)` : label))
         .join(', ');

@@ -1,4 +1,5 @@
 /** The skills of a workspace and of the user's home. */
+import { existsSync } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { failureOf, ReinsError } from '../../errors';
@@ -69,6 +70,8 @@ export function skillNamed({ skills, problems }: Skills, name: string): Skill {
 }
 
 async function placesOn(base: string, shelf: string, isHome: boolean): Promise<Place[]> {
+  // Nearly all are absent, and this says so without the cost of an error.
+  if (!existsSync(join(base, shelf))) return [];
   const entries = await readdir(join(base, shelf), { withFileTypes: true }).catch(() => []);
   return entries
     .filter((entry) => !entry.isFile())

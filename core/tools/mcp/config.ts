@@ -1,4 +1,6 @@
 /** The servers that are declared, in the formats of VS Code and of `.mcp.json`. Reading them starts nothing. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { failureOf, ReinsError } from '../../errors';
 import { readDisk } from '../../host/disk';
@@ -134,7 +136,7 @@ function checked<Value>(schema: z.ZodType<Value>, written: unknown): Value {
 
 /** `undefined` if there is no such file. */
 export async function readConfigText(folder: string, path: string): Promise<string | undefined> {
-  const bytes = await readDisk(folder, path);
+  const bytes = existsSync(join(folder, path)) && (await readDisk(folder, path));
   if (!bytes) return undefined;
   if (bytes.length > LONGEST_FILE) throw malformed(`${path} is over 1 MB.`);
   const decoded = await decodeText(bytes);

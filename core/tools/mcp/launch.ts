@@ -73,7 +73,7 @@ export async function recipeOf({ entry, inputs }: Declaration, places: ConfigPla
         expander(({ kind, name, value }) => (kind === 'input' ? (answers.get(name) ?? '') : value)),
       );
       const mask = maskOf([
-        ...Object.entries('url' in launch ? launch.headers : launch.env),
+        ...Object.entries('url' in launch ? { url: launch.url, ...launch.headers } : launch.env),
         ...used.flatMap(({ kind, name, value }) => (kind === 'env' ? [[name, value] as const] : [])),
         ...asked.map(({ id, password }) => [password ? 'password' : id, answers.get(id) ?? ''] as const),
       ]);

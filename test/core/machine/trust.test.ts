@@ -46,6 +46,12 @@ describe('an untrusted folder', () => {
     await assert.rejects(t.session.send({ type: 'changes.undo' }), /not trusted/);
   });
 
+  it('lets a weak model diagnose by reading, without the check that would come first', async () => {
+    const t = await open({ mode: 'debug', model: { help: 'guided', protocol: 'text' } });
+    await t.askYes('Why do the tests fail?');
+    assert.deepEqual([t.server.requests.length > 0, t.exists('ran')], [true, false]);
+  });
+
   it('runs no git and drafts nothing, but reviews an attachment', async () => {
     const t = await open({ mode: 'review' });
     await assert.rejects(
