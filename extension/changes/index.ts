@@ -2,20 +2,24 @@
 import * as vscode from 'vscode';
 import { registerCommands } from '../commands/register';
 import { report } from '../log';
+import { assertTrusted } from '../place';
 import type { Sessions } from '../sessions/current';
 import { appliedCommands } from './applied';
 import { Comparisons } from './comparisons';
+import { registerLanguageServers } from './diagnostics/servers';
 import { registerFindings } from './findings';
-import { Recoverer } from './recovery';
+import { pruneOldSessions, Recoverer } from './recovery';
 import { assertAnswerable, reviewCommands } from './review/commands';
 import { registerDiffs } from './review/diffs';
 import { registerDocuments } from './review/documents';
 import { registerLenses } from './review/lenses';
 import { OpenReview } from './review/open-review';
+import { registerProblems } from './review/problems';
 import { watchTargets } from './review/targets';
 import { Typist } from './typist';
 
 export { editorChecks } from './checks/editor-checks';
+export { editorLanguageServers } from './diagnostics/servers';
 export { editorFiles } from './files/editor-files';
 
 export function registerChanges(sessions: Sessions, folder: vscode.WorkspaceFolder): vscode.Disposable {
@@ -23,15 +27,24 @@ export function registerChanges(sessions: Sessions, folder: vscode.WorkspaceFold
   const comparisons = new Comparisons(folder);
   const typist = new Typist();
   const recoverer = new Recoverer(sessions, comparisons);
-  recoverer.recover().catch(report);
+  // Recovery writes to the workspace.
+  const tidyUp = (): void =>
+    void recoverer
+      .recover()
+      .then(() => pruneOldSessions(sessions))
+      .catch(report);
+  if (vscode.workspace.isTrusted) tidyUp();
 
   return vscode.Disposable.from(
+    vscode.workspace.onDidGrantWorkspaceTrust(tidyUp),
+    registerLanguageServers(),
     open.register(),
     comparisons.register(),
     typist.register(),
     registerDocuments(open, sessions),
     registerDiffs(open, typist),
     registerLenses(open),
+    registerProblems(open),
     watchTargets(open, sessions),
     sessions.guard((command) => assertAnswerable(open.current, command)),
     registerFindings(sessions, folder, typist),
@@ -39,6 +52,7 @@ export function registerChanges(sessions: Sessions, folder: vscode.WorkspaceFold
       ...reviewCommands(open, sessions),
       ...appliedCommands(sessions, comparisons),
       'reins.changes.recover': async () => {
+        assertTrusted('Recovery');
         const recoveries = await recoverer.recover();
         if (recoveries.length === 0) void vscode.window.showInformationMessage('No change is unfinished.');
         return recoveries;

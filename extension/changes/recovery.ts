@@ -1,12 +1,22 @@
 /** Settles what a crash left unfinished, and tells the user. */
 import * as vscode from 'vscode';
-import { Ledger, type Recovery } from '../../core/internal';
+import { Ledger, pruneSessions, type Recovery } from '../../core/internal';
 import { log, plain, report } from '../log';
 import type { Sessions } from '../sessions/current';
+import { setting } from '../settings';
 import type { Comparisons } from './comparisons';
 
 const KEEP = 'Keep the files';
 const RESTORE = 'Restore them as before Reins';
+
+export async function pruneOldSessions(sessions: Sessions): Promise<void> {
+  const days = setting('retentionDays');
+  if (days === 0) return;
+  // Once it is open, the window's own session is safe.
+  await sessions.restored();
+  const { length } = await pruneSessions(await sessions.environment(), days);
+  if (length > 0) log().info(`Sessions deleted after ${days} days without use: ${length}.`);
+}
 
 export class Recoverer {
   constructor(

@@ -16,10 +16,11 @@ interface ReviewProps {
 
 /** With more files than this, each starts folded. */
 const FEW_FILES = 6;
+const FEW_PROBLEMS = 8;
 
 export function ReviewCard({ call, question, review: { files, verdicts } }: ReviewProps): JSX.Element {
   const [typed, setTyped] = useState('');
-  const { fingerprint, cautions, unsaved, tests } = question;
+  const { fingerprint, cautions, unsaved, tests, problems = [], unchecked = [] } = question;
   const reason = typed.trim() || undefined;
   const judge: Judge = (hunks, verdict) => {
     send({
@@ -53,6 +54,13 @@ export function ReviewCard({ call, question, review: { files, verdicts } }: Revi
       ))}
       {cautions.map((caution) => (
         <Callout key={caution} tone="warning" text={caution} />
+      ))}
+      {problems.slice(0, FEW_PROBLEMS).map(({ path, line, message, text }, index) => (
+        <Callout key={index} tone="error" text={`${path}:${line}: ${message}`} detail={text} />
+      ))}
+      {problems.length > FEW_PROBLEMS && <p class="caption">And {problems.length - FEW_PROBLEMS} more.</p>}
+      {unchecked.map((why) => (
+        <Callout key={why} tone="info" text={why} />
       ))}
       <input
         class="field"

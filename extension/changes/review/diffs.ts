@@ -52,5 +52,8 @@ export function registerDiffs(open: OpenReview, typist: Typist): vscode.Disposab
     await showDiff(review, first, typist.outOfTheWay());
   };
 
-  return open.onDidChange((review) => follow(review).catch(explain));
+  return vscode.Disposable.from(
+    open.onDidChange((review) => follow(review).catch(explain)),
+    { dispose: () => follow(undefined).catch(explain) },
+  );
 }

@@ -1,6 +1,8 @@
 /** Accept and Reject above each hunk of a proposal, and for the file and the set above the first. */
 import * as vscode from 'vscode';
+import { describeProblem } from '../../../core/internal';
 import { type OpenReview, PROPOSAL_SCHEME, proposalAt, type Review } from './open-review';
+import { problemsIn } from './problems';
 import type { PlacedHunk, Proposal } from './proposal';
 
 type Button = [title: string, command?: string, ...args: unknown[]];
@@ -40,9 +42,24 @@ function setButtons(review: Review, proposal: Proposal): Button[] {
   ];
 }
 
+/** The editor draws `$(name)` as an icon unless it is escaped. */
+function withoutIcons(text: string): string {
+  return text.replaceAll('$(', '\\$(');
+}
+
+function errorNote(text: string): Button[] {
+  return [[`$(error) ${withoutIcons(text)}`]];
+}
+
+/** The errors in files that the change does not touch have no diff of their own. */
+function errorsElsewhere({ problems, proposals }: Review): Button[] {
+  const [first, ...more] = problems.filter(({ path }) => !proposals.some(({ file }) => file.path === path));
+  if (!first) return [];
+  return errorNote(`Breaks ${describeProblem(first)}${more.length > 0 ? ` (and ${more.length} more)` : ''}`);
+}
+
 function noteOn({ file: { kind, movedFrom = '' } }: Proposal): Button[] {
-  // The editor draws `$(name)` as an icon unless it is escaped.
-  if (kind === 'moved') return [[`Moved from ${movedFrom.replaceAll('$(', '\\$(')}`]];
+  if (kind === 'moved') return [[`Moved from ${withoutIcons(movedFrom)}`]];
   return kind === 'changed' ? [] : [[kind === 'created' ? 'New file' : 'Deletes this file']];
 }
 
@@ -59,6 +76,8 @@ function lensesOf(review: Review, proposal: Proposal, document: vscode.TextDocum
     ...at(top, noteOn(proposal)),
     ...proposal.hunks.flatMap((hunk) => at(hunk.line, hunkButtons(hunk))),
     ...at(top, setButtons(review, proposal)),
+    ...problemsIn(review, proposal).flatMap(({ problem, line }) => at(line, errorNote(problem.message))),
+    ...at(top, errorsElsewhere(review)),
   ];
 }
 

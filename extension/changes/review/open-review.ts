@@ -1,6 +1,6 @@
 /** The review that waits in the current session, followed as it changes. */
 import * as vscode from 'vscode';
-import { ReinsError, type StatusView } from '../../../core/internal';
+import { type Problem, ReinsError, type StatusView } from '../../../core/internal';
 import { explain } from '../../log';
 import type { Sessions } from '../../sessions/current';
 import { type Proposal, proposalOf } from './proposal';
@@ -15,6 +15,7 @@ export interface Review {
   readonly fingerprint: string;
   readonly unsaved: readonly string[];
   readonly proposals: readonly Proposal[];
+  readonly problems: readonly Problem[];
 }
 
 export function sidesOf({ key }: Review, { file }: Proposal): { base: vscode.Uri; proposed: vscode.Uri } {
@@ -91,6 +92,6 @@ function reviewIn(status: StatusView): Review | undefined {
   const { call, question, review } = status.asking ?? {};
   if (call === undefined || question?.kind !== 'review' || !review) return undefined;
   const proposals = review.files.map((file) => proposalOf(file, review.verdicts));
-  const { fingerprint, unsaved } = question;
-  return { key: keyOf(status, call), call, fingerprint, unsaved, proposals };
+  const { fingerprint, unsaved, problems = [] } = question;
+  return { key: keyOf(status, call), call, fingerprint, unsaved, proposals, problems };
 }

@@ -157,7 +157,8 @@ describe('diagnostics before review', () => {
       return new Promise(() => {});
     });
     const s = await start([calling(patch('a.js', '1', '2'))], { environment });
-    await s.ask();
+    await s.session.send({ type: 'prompt', text: 'Do it.' });
+    await s.session.run();
     await stopped;
     const { asking, staged } = await s.session.status();
     assert.deepEqual([asking, staged], [undefined, ['a.js']]);
