@@ -57,7 +57,8 @@ export function textReporter(session: Session): Reporter {
 
   const clock = setInterval(() => {
     live?.extend(session.activity?.blocks ?? []);
-    if (!live?.isGrowing && !keyboard.isListening) showStatus(activityText(session, last.output, last.at));
+    if (err.isCapable && !live?.isGrowing && !keyboard.isListening)
+      showStatus(activityText(session, last.output, last.at));
   }, REDRAW_MS).unref();
   const unsubscribe = session.subscribe((update) => {
     if (update.kind === 'output') {

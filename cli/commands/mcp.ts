@@ -1,4 +1,4 @@
-import { describeMcp, manageMcp, type Session } from '../../core/internal';
+import { describeMcp, manageMcp, ReinsError, type Session } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { canAsk } from '../input/line-editor';
 import { choose } from '../questions';
@@ -26,8 +26,18 @@ export async function offerServers({ mcp: servers }: Session, { json }: Flags): 
     offered.add(name + fingerprint);
     err.line(`${origin} names the MCP server "${name}":`, 'yellow');
     for (const line of launch) err.line(`  ${line}`, 'bold');
-    const choice = await choose({ y: 'allow', n: 'deny' });
+    const choice = await unlessInterrupted(choose({ y: 'allow', n: 'deny' }));
     if (choice === 'y') await servers.allow(name, fingerprint);
     if (choice === 'n') await servers.deny(name);
   }
+}
+
+/** No task is under way yet, and after Ctrl-C none should begin. */
+async function unlessInterrupted<Answer>(question: Promise<Answer>): Promise<Answer> {
+  let interrupted = false;
+  const note = (): void => void (interrupted = true);
+  process.once('SIGINT', note);
+  const answer = await question.finally(() => process.off('SIGINT', note));
+  if (interrupted) throw new ReinsError('cancelled', 'Stopped.', '');
+  return answer;
 }

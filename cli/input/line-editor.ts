@@ -23,7 +23,7 @@ export interface LineOptions {
 const MOST_CHOICES = 50;
 
 export function canAsk(): boolean {
-  return process.stdin.isTTY && err.isTerminal;
+  return err.isTerminal && process.stdin.isTTY;
 }
 
 /** `undefined` at Ctrl-D, or at Ctrl-C on an empty line, which also stops the task under way. */

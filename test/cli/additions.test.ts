@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { call, calling, patch } from '../support/scripted';
+import { KEYS } from './pty';
 import { useCli } from './support';
 
 const EVERYTHING = require.resolve('@modelcontextprotocol/server-everything/dist/index.js');
@@ -54,6 +55,14 @@ describe('memory, skills, MCP and diagnostics in the terminal', function () {
     assert.match(await terminal.enter('/mcp'), /all \(.mcp.json\): running[^]*echo +read-only/);
   });
 
+  it('begins no task after Ctrl-C at the question of consent', async () => {
+    const t = await start(mcp);
+    const terminal = t.inTerminal('run', 'Go');
+    await terminal.sees('later: ');
+    terminal.press(KEYS.ctrlC);
+    assert.deepEqual([await terminal.exited, t.server.requests.length], [1, 0]);
+  });
+
   it('starts no server for --yes, and lets a script allow one and mark a tool', async () => {
     const t = await start(mcp);
     assert.match((await t.run('--yes')).stderr, /all is not in use.*consent/);
@@ -77,6 +86,16 @@ describe('memory, skills, MCP and diagnostics in the terminal', function () {
     const { code, stderr } = await t.reins('run', 'Go', '--mode', 'build', '--yes', ...t.model);
     assert.deepEqual([code, t.read('a.js')], [3, 'const a = [1];\n']);
     assert.match(stderr, /\na\.js:1: .*\n {2}const a = \[1;\n/);
+  });
+
+  it('warns of an answer that the code does not bear out', async () => {
+    const t = await start({ 'port.js': 'export const port = 8080;\n' });
+    t.server.always('It is set by `choosePortNumber` in src/nowhere.js:3.');
+    const terminal = await t.chat('--assist', 'guided');
+    assert.match(
+      await terminal.enter('Where is the port set?'),
+      /does not count[^]*escalated \(ungrounded.*\): \w/,
+    );
   });
 
   it('says why a task that goes round in circles was ended', async () => {

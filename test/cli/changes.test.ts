@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { calling, patch } from '../support/scripted';
-import { CLI, useCli } from './support';
+import { useCli } from './support';
 
 const FILLER = '\n'.repeat(12);
 const files = {
@@ -50,26 +48,20 @@ describe('changes in the terminal', () => {
     assert.equal((await t.reins('recover')).stdout, 'Nothing to recover.\n');
   });
 
-  it('reviews hunk by hunk in colour at a real terminal', async function () {
-    if (process.platform !== 'linux') {
-      console.warn('SKIPPED: this test makes its terminal with the `script` of util-linux.');
-      this.skip();
-    }
-    const t = await start(files);
-    t.server.reply(calling(patch('a.js', 'one', 'uno'), patch('a.js', 'two', 'dos')));
-    const line = [process.execPath, CLI, 'run', 'Go', '--mode', 'build', ...t.model, ...t.places]
-      .map((word) => `'${word}'`)
-      .join(' ');
-    const terminal = spawn('script', ['-qec', line, '/dev/null'], { env: { ...t.env, NO_COLOR: '' } });
-    const keys = ['p', 'y', 'n', '', 'y'];
-    let screen = '';
-    terminal.stdout.on('data', (data) => {
-      screen += data;
-      if (screen.split(/later: |\(optional\): /).length - 1 > 5 - keys.length)
-        terminal.stdin.write(`${keys.shift()}\r`);
+  it('reviews in colour at a real terminal, lends it to an editor, and asks about the check', async () => {
+    const t = await start({
+      ...files,
+      '../edit.js': "require('fs').writeFileSync(process.argv[2], 'by hand\\n');",
     });
-    assert.deepEqual(await once(terminal, 'exit'), [0, null]);
-    assert.ok(screen.includes('\x1b[32m+uno'));
-    assert.deepEqual([t.read('a.js'), t.exists('checked')], [`uno${FILLER}two\n`, true]);
+    t.env.VISUAL = `node "${t.path('../edit.js')}"`;
+    t.server.reply(calling(patch('a.js', 'one', 'uno')));
+    const terminal = t.inTerminal('run', 'Go', '--mode', 'build');
+    await terminal.sees('later: ');
+    assert.ok(terminal.raw.includes('\x1b[32m+uno'));
+    await terminal.enter('p', 'later: ');
+    await terminal.enter('e', /\+by hand[^]*later: /);
+    await terminal.enter('y', /\$ npm test[^]*later: /);
+    terminal.press('y\r');
+    assert.deepEqual([await terminal.exited, t.read('a.js'), t.exists('checked')], [0, 'by hand\n', true]);
   });
 });

@@ -45,6 +45,14 @@ describe('reins in a pipe', () => {
     assert.deepEqual([code, stderr.includes('Usage')], [2, true]);
   });
 
+  it('says that code would leave the machine, before anything is sent', async () => {
+    const t = await start();
+    t.model[1] = 'http://team.invalid/v1';
+    Object.assign(t.env, { http_proxy: new URL(t.server.baseUrl).origin, no_proxy: '', NO_PROXY: '' });
+    assert.match((await piped(t, '/exit\n')).stderr, /^Code leaves this machine for team\.invalid/);
+    assert.deepEqual(t.server.traffic, []);
+  });
+
   it('reads a whole prompt for "run -"', async () => {
     const t = await start();
     await piped(t, 'One\nTwo', 'run', '-');

@@ -1,9 +1,21 @@
 import assert from 'node:assert/strict';
+import { readdirSync, utimesSync } from 'node:fs';
 import { calling, read } from '../support/scripted';
 import { useCli } from './support';
 
 describe('sessions in the terminal', () => {
   const start = useCli();
+
+  it('deletes old sessions for REINS_RETENTION_DAYS, but not the one that is resumed', async () => {
+    const t = await start();
+    const ids = [(await t.run()).last.session, (await t.run()).last.session];
+    for (const id of ids) utimesSync(t.path(`../state/sessions/${id}/log.jsonl`), 0, 0);
+    t.env.REINS_RETENTION_DAYS = 'a week';
+    assert.equal((await t.reins('resume', ids[0])).code, 2);
+    t.env.REINS_RETENTION_DAYS = '7';
+    await t.reins('resume', ids[0]);
+    assert.deepEqual(readdirSync(t.path('../state/sessions')), [ids[0]]);
+  });
 
   it('stops at Ready, and resumes with only an id', async () => {
     const t = await start({ 'a.txt': 'alpha\n' });
