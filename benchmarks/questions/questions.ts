@@ -7,7 +7,7 @@ import { cachePath } from '../../scripts/conda';
 const questionSchema = z.object({
   id: z.string(),
   /** `name@version` on npm, `name==version` on PyPI. */
-  package: z.string().regex(/^[a-z-]+(?:@|==)[\d.]+$/),
+  package: z.string().regex(/^[a-z][a-z\d-]*(?:@|==)[\d.]+$/),
   kind: z.enum([
     'name',
     'behaviour',

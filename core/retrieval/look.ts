@@ -28,7 +28,7 @@ const SHARE = { listings: 0.4, mentions: 0.35, namedFiles: 0.9, namedFilesBeside
 const POINTED_AT = 1.5;
 const NAMED_AHEAD = 1.1;
 /** What a find keeps of its score in a second look, when its best line has been shown. */
-const SEEN_IN_PART = 0.8;
+const SEEN_IN_PART = 0.65;
 
 /** The first look: the passages most likely to hold what a prompt is about, or none. */
 export async function look(workspace: Workspace, query: LookQuery): Promise<Passage[]> {

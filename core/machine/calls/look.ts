@@ -6,7 +6,7 @@ import { lookAtFailure } from '../../retrieval/failure';
 import { look, lookAgain } from '../../retrieval/look';
 import type { LookQuery, Passage } from '../../retrieval/passage';
 import { diffDraft } from '../conclude';
-import { secretsOf } from '../environment';
+import { assertTrusted, secretsOf } from '../environment';
 import { freeRoom } from '../next-request';
 import type { State } from '../state';
 import type { CallScope, Outcome, Planner } from './plan';
@@ -95,6 +95,7 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
     .some((item) => item.kind === 'attachment' && item.state === 'active');
   if (attached && !task.scope) return undefined;
 
+  assertTrusted(environment, 'Running git');
   const { diffParts } = await import('../../retrieval/diff-parts');
   const budget = Math.floor(freeRoom(state) * DIFF_SHARE);
   const parts = await diffParts(

@@ -1,4 +1,4 @@
-import { blockEnds, COMMENT } from '../outlines/blocks';
+import { blockEnds, COMMENT, quotedLines } from '../outlines/blocks';
 import type { Find } from '../search/ranking';
 import { MAX_LINE_LENGTH } from '../search/source';
 import { GAP_TOKENS, range, type Layout } from './excerpt';
@@ -8,12 +8,19 @@ const DOWNWARD = 0.85;
 const UPWARD = 0.72;
 /** What a cue keeps for each line between it and the best one. */
 const AWAY = 0.97;
+/** What a line of a docstring keeps of the worth that passes through it. */
+const IN_DOCSTRING = 0.4;
 /** A statement of up to this many lines is shown whole or not at all. */
 const MAX_STATEMENT_LINES = 6;
 const LIST_ITEM = /^\s*(?:[-*+|#]|\d+\.)/;
 
 /** The indexes of the lines of a find that matter most, as many as fit in `allowance` tokens. */
-export function narrow(find: Find, layout: Layout, allowance: number): number[] {
+export function narrow(
+  find: Find,
+  layout: Layout,
+  allowance: number,
+  isSkipped: (index: number) => boolean = () => false,
+): number[] {
   const { source, unit, focus } = find;
   const lines = source.lines.slice(unit.first, unit.last + 1);
   const statementAt = source.format === 'prose' ? paragraphs(lines) : statements(lines);
@@ -30,7 +37,12 @@ export function narrow(find: Find, layout: Layout, allowance: number): number[] 
     for (const index of fresh) chosen.add(index);
     return true;
   };
-  const takeStatement = (offset: number): boolean => take(statementAt(offset).map((at) => unit.first + at));
+  const takeStatement = (offset: number): boolean =>
+    take(
+      statementAt(offset)
+        .map((at) => unit.first + at)
+        .filter((index) => !isSkipped(index)),
+    );
 
   if (!takeStatement(focus - unit.first)) take([focus]);
   const signature = unit.within.at(-1);
@@ -59,7 +71,18 @@ function priorities({ source, unit, focus, cues }: Find, lines: readonly string[
     if (offset === summary && COMMENT.test(line)) return 0.1 * top + 0.3 * cue;
     return cue > 0.6 * top ? 0.3 * cue : 0;
   });
-  return [...comment, ...spread(body, lines.slice(start))];
+  // The same goes for a docstring, which must not stand between a signature and its body.
+  const docstring = /\.pyi?$/.test(source.path) ? quotedLines(lines.slice(start)) : new Set<number>();
+  const lent = spread(
+    body,
+    lines.slice(start).map((line, offset) => (docstring.has(offset) ? '' : line)),
+  );
+  return [
+    ...comment,
+    ...lent.map((worth, offset) =>
+      docstring.has(offset) ? Math.max(IN_DOCSTRING * worth, body[offset] ?? 0) : worth,
+    ),
+  ];
 }
 
 /** Lends each line's worth to the lines around it. Blank lines and brackets pass it on whole. */

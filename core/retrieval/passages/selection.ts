@@ -26,11 +26,13 @@ interface Manner {
   readonly followed: number;
   /** Functions are sent whole, and all but the best and its rivals must stay within this share of the budget. */
   readonly wholeWithin?: number;
+  /** A passage leaves out each line that the model still has. */
+  readonly onlyUnseen?: boolean;
 }
 
 export const MANNERS = {
-  answer: { bar: 0.48, barBesideDefinition: 0.6, followed: 3 },
-  wider: { bar: 0.3, barBesideDefinition: 0.3, followed: 3 },
+  answer: { bar: 0.48, barBesideDefinition: 0.7, followed: 3 },
+  wider: { bar: 0.3, barBesideDefinition: 0.3, followed: 3, onlyUnseen: true },
   change: { bar: 0.7, barBesideDefinition: 0.8, followed: 1, wholeWithin: 0.6 },
   repair: { bar: 0.58, barBesideDefinition: 0.58, followed: 1, wholeWithin: 0.7 },
   suspects: { bar: 0.45, barBesideDefinition: 0.45, followed: 1, wholeWithin: 0.9 },
@@ -75,7 +77,12 @@ export async function select(choice: Choice): Promise<Passage[]> {
     const { source, unit, focus } = find;
     if (isSent(source.path, focus) || (manner.wholeWithin && isSent(source.path, extentOf(unit).first)))
       continue;
-    const share = rank > 0 ? SHARE.other : strong > 2 && !manner.wholeWithin ? SHARE.best : SHARE.unrivalled;
+    const share =
+      rank > 0 || manner.onlyUnseen
+        ? SHARE.other
+        : strong > 2 && !manner.wholeWithin
+          ? SHARE.best
+          : SHARE.unrivalled;
     const isRival = find.score >= (best?.score ?? 0) * RIVAL;
     const room = !isRival ? left - budget * (1 - (manner.wholeWithin ?? 1)) : left;
     const intact = manner.wholeWithin ? wholeDefinition(find, layout, room, quest.addsMember) : undefined;
@@ -106,11 +113,18 @@ function saysSomething({ lines }: Source, index: number): boolean {
   return /[\w\u00c0-\uffff]/.test(lines[index] ?? '');
 }
 
-function bestLines(find: Find, rank: number, allowance: number, { layout, budget }: Choice): number[] {
+function bestLines(
+  find: Find,
+  rank: number,
+  allowance: number,
+  { layout, budget, manner, held }: Choice,
+): number[] {
   const { source } = find;
+  const room = allowance - layout.overhead(source);
+  if (manner.onlyUnseen) return narrow(find, layout, room, (index) => isHeld(held, source, index));
   // A small file is easier to understand, and to edit, when it is seen whole.
   const all = rank < 2 ? whole(source, layout, Math.min(allowance, budget * SHARE.wholeFile)) : undefined;
-  return all ?? narrow(find, layout, allowance - layout.overhead(source));
+  return all ?? narrow(find, layout, room);
 }
 
 function reasonFor({ unit, hits, named, reason }: Find, { matcher }: Quest): string {

@@ -23,6 +23,7 @@ const VAGUE = wordSet(`
   long module name new normal number object often option package part pass pick place point provide put reach
   result return run send set short single source specify stand start stay support switch take time turn two
   type user value wide wrong accept consult trigger recognize declare text twice
+  against compute calculate contain prevent protect guard avoid ensure respect
   actual ahead appear apply assume behave behaviour bring cause complain correct deal derive differ easy
   enough entire expect fine forget front happen hit involve lose matter notice obtain occur ought people
   perform possible present produce proper real reason rely right safe seem simple suppose treat understand usual whole win
@@ -49,7 +50,7 @@ const SYNONYMS = `
   copy clone | cycle circular loop | ignore skip exclude | windows win32 | macos darwin mac
   symlink symbolic | uppercase upper | lowercase lower | compress deflate gzip zip | default fallback
   sort order | choose pick select | escape quote sanitize | vulnerability security | indentation indent
-  wide width | twice already multiple double
+  wide width | twice already multiple double | several multiple | full limit
   entrypoint main bin | cli bin | oldest min engine | lint linter eslint ruff | negative minus | ajax xhr | extension ext
   guess detect infer sniff | protocol scheme | precedence priority override win | binary executable | interrupt sigint ctrl
   differ mismatch | expire ttl stale | enable activate | disable deactivate | send emit | finish complete done
@@ -64,7 +65,8 @@ const ENDINGS: readonly (readonly [RegExp, string])[] = [
   [/(?<=.{4})ication$/, 'y'],
   [/(?<=.{5})(?:ation|ating|ated|ator|ate)$/, ''],
   [/(?<=.{3}[st])ion$/, ''],
-  [/(?<=[aeiouy].*)(?<=...)(?:ing|(?<!e)ed)$|(?<=.{4})[eo]r$/, ''],
+  [/(?<=[aeiouy].*)(?<=...)(?:ing|(?<!e)ed)$/, ''],
+  [/(?<=.{4})[eo]r$/, ''],
   [/(?<=..)([bdgmnprt])\1$/, '$1'],
   [/(?<=...)e$/, ''],
   [/(?<=.{4})is$/, 'iz'],

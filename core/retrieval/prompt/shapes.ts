@@ -3,7 +3,7 @@ const LITERAL = String.raw`(?:[\x60'"\[]{1,3}[^\x60'"\]]|[1-9]|0[.xo]|true|false
 const NUMBER = String.raw`(?:[\x60'"(]?(?:[1-9]|0[.x])|Infinity)`;
 const IS_GIVEN = String.raw`(?:[\x60'"]?(?: ?[=:]|(?: \|\|| \?\?| or|',)) ?)`;
 const SAYS_DEFAULT = String.raw`\b[Dd]efault(?:s|ing| value)?(?::| to| is)|@default `;
-const FAILURE = /\b(?:throw\w*|raise|reject|panic|abort\w*|die)\b|Error\(/;
+const FAILURE = /\b(?:throw\w*|raise|reject|panic|abort\w*|die)\b|(?:Error|\bfail)\(/;
 
 /** How the line that answers a question is likely to look. */
 export interface Shape {
@@ -20,7 +20,7 @@ export interface Shape {
 }
 
 const ASKS_FOR_NUMBER =
-  /\bhow (?:long|many|much|often|big|large|wide|deep)|\b(?:what|which) (?:\w+ )?(?:number|size|length|status|port)\b/i;
+  /\bhow (?:long|many|much|often|big|large|wide|deep)|\b(?:what|which) (?:\w+ )?(?:number|size|length|status|port)\b|\b(?:cap|limit|bound) on\b/i;
 const ASKS_FOR_VALUE =
   /\bdefaults?\b|out of the box|\bunless\b|\b(?:if|when) (?:(?:I|you|we) don't|no\b|none\b)|\b(?:max|min)imum\b|\b(?:larg|long|small|old)est\b/i;
 /** "Which signal is sent?" may well be answered by `signal: 'SIGTERM'`. */

@@ -22,14 +22,24 @@ const QUOTATION = /(?<!\w)["'“`]([^"'”`\n]{5,200})["'”`](?!\w)/g;
 const PHRASE = /[a-z]{1,20}(?: [a-z]{1,20}){1,4}/i;
 /** What code calls the quantity or the case that a question asks about. */
 const MEASURES: readonly (readonly [RegExp, string, ...string[]])[] = [
-  [/\bhow (?:many|much|big|large|deep)|\bat most\b/i, 'max', 'maximum', 'limit'],
+  [
+    /\bhow (?:many(?! (?:milli)?seconds| ms| minutes)|much|big|large|deep)|\bat most\b/i,
+    'max',
+    'maximum',
+    'limit',
+  ],
   [/\bhow long\b/i, 'timeout', 'delay', 'duration', 'ttl', 'length'],
   [/\bhow (?:big|large)\b/i, 'size', 'length', 'byte'],
   [/\bhow often\b/i, 'interval', 'frequency'],
   [/^what\b.*\b(?:called|named)\b(?! (?:with|twice|on))/i, 'name'],
   [/\btoo (?:many|much|big|large|long|deep)\b/i, 'max', 'maximum', 'exceed', 'limit'],
   [/(?:n't|not) (?:exist|be found)\b/i, 'found', 'missing', 'unknown', 'enoent'],
-  [/\b(?:second time|more than once)\b/i, 'already', 'twice', 'duplicate'],
+  [
+    /\b(?:second time|more than once|two \w+ (?:with|have|share) the same)\b/i,
+    'already',
+    'twice',
+    'duplicate',
+  ],
   [/\bif\b.*\b(?:has no|forgets?|omits?|leaves? out|without)\b/i, 'missing', 'required'],
 ];
 /** That a check fails says nothing of where. */
@@ -181,7 +191,9 @@ function termsOf(text: string, role: Role): Term[] {
     const whole: Term = { text, key, words, synonyms: synonymsOf(key), role, inherited: false };
     return [
       whole,
-      ...parts.flatMap((part) => termsOf(part, role === 'name' ? 'part' : role === 'path' ? role : 'word')),
+      ...parts.flatMap((part) =>
+        termsOf(part, role === 'name' || /\d/.test(text) ? 'part' : role === 'path' ? role : 'word'),
+      ),
     ];
   }
   if (role !== 'name' && isFiller(word)) return [];

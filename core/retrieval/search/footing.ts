@@ -30,6 +30,6 @@ export function hasFooting(
     if (!(hits.loose & telling)) return isSeveral(hits.loose) && share >= NEEDED.onlyVague;
     if (isGeneral) return isSeveral(words) && share >= NEEDED.general;
     if (pointed) return share >= NEEDED.pointed;
-    return words !== 0 && share >= (isSeveral(words) ? NEEDED.severalWords : NEEDED.oneWord);
+    return words !== 0 && share >= (isSeveral(hits.loose & telling) ? NEEDED.severalWords : NEEDED.oneWord);
   });
 }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { COMMENT } from '../outlines/blocks';
 import { isFiller, wordsOf } from '../prompt/english';
 import { DEFAULT_LINE, type Shape } from '../prompt/shapes';
@@ -13,21 +14,23 @@ import type { Weights } from './weights';
 const WORTH = {
   onLine: 0.5,
   sideBySide: 0.2,
-  givenValue: 1.8,
+  givenValue: 2,
   nearby: 0.4,
   nearbyOrInHeading: 0.4,
   inUnit: 0.2,
   inPath: 0.15,
-  inName: 0.15,
+  inName: 0.25,
   asWholeName: 0.55,
   definedAsNamed: 1,
 };
 /** What a line's score is multiplied by. */
 const FACTOR = {
-  shaped: 1.7,
+  shaped: 2,
   shapedBelow: 1.4,
   comment: 0.85,
   secondPlace: 0.85,
+  namesake: 2,
+  type: 0.8,
   repeated: 0.93,
   symbol: 2.2,
 };
@@ -86,6 +89,10 @@ export async function findsIn(
   defined: readonly number[] = [],
 ): Promise<Find[]> {
   const inPath = quest.matcher.hitsIn(source.path);
+  const stemOfPath = posix.basename(source.path).replace(/\..*/, '');
+  const isNamesake =
+    isNamed(stemOfPath, quest.matcher) &&
+    !source.units.some(({ defines }) => isNamed(defines?.name ?? '', quest.matcher));
   const finds: Find[] = [];
   let nextPause = 0;
   for (const unit of source.units) {
@@ -97,7 +104,15 @@ export async function findsIn(
       .map((find) => (!find.named && defined.includes(find.focus) ? asDefinition(find) : find))
       .sort((a, b) => b.score - a.score);
     if (!best) continue;
-    finds.push({ ...best, score: best.score * standing });
+    const kind = unit.within.at(-1)?.kind;
+    // In `uniqueItems.ts`, the functions are `uniqueItems` although none has that name.
+    const ofKind =
+      kind === 'function' && isNamesake
+        ? FACTOR.namesake
+        : kind === 'type' && !best.named && !source.path.endsWith('.d.ts')
+          ? FACTOR.type
+          : 1;
+    finds.push({ ...best, score: best.score * standing * ofKind });
     const second = others.find(({ focus }) => Math.abs(focus - best.focus) > APART_LINES);
     if (second) finds.push({ ...second, score: second.score * standing * FACTOR.secondPlace });
   }

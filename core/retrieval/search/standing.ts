@@ -54,7 +54,7 @@ const ROLES: readonly Role[] = [
     wanted:
       /\b(?:dependenc\w+|scripts?|entry point|bump|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* versions?|versions? of)\b/i,
   },
-  { path: /^(?:src|lib)\/.*\.json$/, standing: 0.7 },
+  { path: /^(?:src|lib)\/(?!.*(?:rc\.|config|default|setting)).*\.json$/, standing: 0.7 },
   {
     path: /(?:^|\/)(?:vendor|third[_-]party)\/|readme[._-][a-z]{2}(?:[_-]\w\w)?\.md$|\.(?:html|css|\d)$/i,
     standing: 0.6,

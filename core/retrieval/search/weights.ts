@@ -11,11 +11,13 @@ const BY_ROLE = {
   measure: 1,
   part: 0.4,
   path: 0.25,
-  vague: 0.25,
+  vague: 0.35,
 } as const;
 /** Vague words are not counted, but taken to be in this share of all places. */
 const VAGUE_SHARE = 0.15;
 const GUESSES: readonly Role[] = ['guess', 'measure'];
+/** A plain word is often rare only because code has another for it. */
+const MOST_FOR_WORD = 3;
 const OWN_NAME = 0.2;
 const INHERITED = 0.8;
 const LOOSE = 0.7;
@@ -40,7 +42,8 @@ export class Weights {
     const weigh = (counts: readonly number[]): number[] =>
       terms.map((term, index) => {
         const count = term.role === 'vague' ? frequencies.places * VAGUE_SHARE : (counts[index] ?? 0);
-        const rarity = Math.log(1 + (frequencies.places + MIN_PLACES) / (2 + count));
+        const measured = Math.log(1 + (frequencies.places + MIN_PLACES) / (2 + count));
+        const rarity = term.role === 'word' ? Math.min(measured, MOST_FOR_WORD) : measured;
         // "How does Express route?" is not about the places that say Express.
         if (term.role !== 'name' && term.words.every((word) => projectWords.includes(word)))
           return rarity * OWN_NAME;
