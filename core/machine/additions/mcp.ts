@@ -58,12 +58,13 @@ function toolWishes(state: State, tools: readonly Tool[]): Wish[] {
   const { settings } = state;
   const known = additionsOf(state);
   const labelOf = namer(state, known);
-  const wishes = new Map(tools.map((tool) => [tool, wishOf(state, tool, labelOf(tool))]));
+  const named = tools.map((tool) => ({ ...tool, wish: wishOf(state, tool, labelOf(tool)) }));
+  const wishes = new Map(named.map((tool) => [tool, tool.wish]));
   const budget = budgetFor('mcpTools', settings);
   let left = budget;
 
-  for (const tool of byClaim(state, tools, known)) {
-    const wish = wishes.get(tool) ?? wishOf(state, tool, labelOf(tool));
+  for (const tool of byClaim(state, named, known)) {
+    const { wish } = tool;
     const item = known.get(wish.key);
     const isAllowed = modeAllows(settings.mode, mcpEffect(tool));
     const cost = estimateTokens(wish.content);
@@ -88,7 +89,11 @@ function toolWishes(state: State, tools: readonly Tool[]): Wish[] {
 }
 
 /** Those that the prompt names; those already offered, for the cache's sake; those that bear on it; then each server in turn. */
-function byClaim(state: State, tools: readonly Tool[], known: ReadonlyMap<string, Item>): Tool[] {
+function byClaim<Each extends Tool>(
+  state: State,
+  tools: readonly Each[],
+  known: ReadonlyMap<string, Item>,
+): Each[] {
   const prompt = promptOf(state);
   const bearings = bearingsOn(
     prompt,

@@ -4,7 +4,7 @@ import type { Memory } from '../../retrieval/memory/files';
 import { type MemoryQuery, selectMemory } from '../../retrieval/memory/select';
 import { lastTask, type State } from '../state';
 import { budgetFor } from './budgets';
-import { additionsOf, isDecided, problemWish, promptOf, type Wish } from './reconcile';
+import { additionsOf, isWithheld, problemWish, promptOf, type Wish } from './reconcile';
 
 const PATH_IN_PROMPT = /[\p{L}\w@.-]{1,100}(?:[\\/][\p{L}\w@.-]{0,100}){1,20}/gu;
 
@@ -65,7 +65,7 @@ function queryOf(state: State): MemoryQuery {
     standing(key) {
       const item = known.get(keyOf(key));
       if (!item) return undefined;
-      if (item.state !== 'active' && isDecided(item)) return 'withheld by the user';
+      if (isWithheld(item)) return 'withheld by the user';
       const isThisTasks = item.task === tasks.length;
       if (item.state !== 'active' && !(wasRelieved(item) && isThisTasks)) return undefined;
       return isThisTasks ? 'from this task' : 'from before';

@@ -54,6 +54,10 @@ export function isDecided({ decidedBy, pinned, metadata }: Item): boolean {
   return (pinned && !metadata.addition?.gone) || decidedBy === 'user' || decidedBy === 'model';
 }
 
+export function isWithheld(item: Item | undefined): boolean {
+  return item !== undefined && item.state !== 'active' && isDecided(item);
+}
+
 /** The items to put, each in place of the one with its id. An addition that is not wished for is gone. */
 export function reconcile(state: State, wishes: readonly Wish[], known = additionsOf(state)): Item[] {
   const unwished = new Map(known);

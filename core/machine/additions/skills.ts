@@ -6,7 +6,7 @@ import { LOAD_SKILL } from '../../tools/definitions';
 import { defersTools, toolDraft } from '../prefix';
 import { type State } from '../state';
 import { budgetFor } from './budgets';
-import { additionsOf, isDecided, problemWish, promptOf, type Wish } from './reconcile';
+import { additionsOf, isDecided, isWithheld, problemWish, promptOf, type Wish } from './reconcile';
 
 export function entryKey(name: string): string {
   return `skill ${name}`;
@@ -54,39 +54,39 @@ export function loaderWish({ settings }: State, withheld: string | undefined): W
 /** The list is filled in order, the same for every task. Beyond it, a task adds those that bear on it. */
 function entriesOf(state: State, skills: readonly Skill[], known: ReadonlyMap<string, Item>): Wish[] {
   const budget = budgetFor('skillList', state.settings);
+  const itemOf = ({ name }: Skill): Item | undefined => known.get(entryKey(name));
+  const cost = (skill: Skill): number => estimateTokens(entryOf(skill).content);
+  const open = skills.filter((skill) => !skill.isManual && !isWithheld(itemOf(skill)));
   // A line is of no use to a model that has no tool to load it with.
   const isDeferred = defersTools(state.settings);
-  const left = { listed: isDeferred ? 0 : budget, added: budget };
-  const fitting = new Set(skillsFor(state, skills));
-  const entries = new Map(skills.map((skill) => [skill, entryOf(skill)]));
+  const listed = new Set<Skill>();
 
-  const waiting = [...entries].filter(([skill, { key, content }]) => {
-    const item = known.get(key);
-    const cost = estimateTokens(content);
-    if (skill.isManual || (item && item.state !== 'active' && isDecided(item))) return true;
-    if (cost <= left.listed) left.listed -= cost;
-    else if (item?.state !== 'active') return true;
-    else if (item.task === state.tasks.length) left.added -= cost;
-    return false;
-  });
-  const unlisted = new Map(waiting);
-  for (const skill of fitting) {
-    const cost = estimateTokens(unlisted.get(skill)?.content ?? '');
+  let left = isDeferred ? 0 : budget;
+  let added = 0;
+  for (const skill of open) {
+    const item = itemOf(skill);
+    if (cost(skill) <= left) left -= cost(skill);
+    else if (item?.state !== 'active') continue;
+    else if (item.task === state.tasks.length) added += cost(skill);
+    listed.add(skill);
+  }
+  const fitting = skillsFor(state, open);
+  for (const skill of fitting.filter((each) => !listed.has(each))) {
     // The best one goes in whatever its length.
-    if (cost > left.added && left.added < budget) continue;
-    left.added -= cost;
-    unlisted.delete(skill);
+    if (added > 0 && added + cost(skill) > budget) continue;
+    added += cost(skill);
+    listed.add(skill);
   }
 
   const reasonFor = (skill: Skill): string => {
     if (skill.isManual) return `only /${skill.name} loads it`;
-    return isDeferred && !fitting.has(skill)
-      ? 'does not bear on the task'
-      : `missed the budget of ${budget} tokens for skills`;
+    if (isDeferred && !fitting.includes(skill)) return 'does not bear on the task';
+    return `missed the budget of ${budget} tokens for skills`;
   };
-  return [...entries].map(([skill, wish]) =>
-    unlisted.has(skill) ? { ...wish, withheld: reasonFor(skill) } : wish,
-  );
+  return skills.map((skill) => ({
+    ...entryOf(skill),
+    withheld: listed.has(skill) ? undefined : reasonFor(skill),
+  }));
 }
 
 function entryOf({ name, description, origin }: Skill): Wish {
@@ -110,7 +110,7 @@ function skillsFor(state: State, skills: readonly Skill[]): Skill[] {
   );
   return skills
     .map((skill, index) => ({ skill, score: 0, isClear: false, ...bearings[index] }))
-    .filter(({ skill, isClear }) => !skill.isManual && (isClear || mentions(prompt, skill.name)))
+    .filter(({ skill, isClear }) => isClear || mentions(prompt, skill.name))
     .sort((a, b) => b.score - a.score)
     .map(({ skill }) => skill);
 }

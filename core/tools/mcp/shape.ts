@@ -31,7 +31,13 @@ function typeOf(shape: Shape): z.ZodType {
       return z.array(shape.items ? typeOf(shape.items) : z.unknown());
     case 'integer':
       return z.int();
-    default:
-      return z[shape.type]();
+    case 'number':
+      return z.number();
+    case 'string':
+      return z.string();
+    case 'boolean':
+      return z.boolean();
+    case 'null':
+      return z.null();
   }
 }

@@ -3,14 +3,29 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import fc from 'fast-check';
 import { project } from '../../../core/context/projection';
-import { type Command, type LoggedEvent, type Mode, ReinsError } from '../../../core/internal';
+import { type Command, type LoggedEvent, McpServers, type Mode, ReinsError } from '../../../core/internal';
 import { findTool } from '../../../core/tools/registry';
+import { awkward } from '../../support/mcp';
 import type { Reply } from '../../support/mock-server';
 import { call, calling, create, open, patch, read, type Scripted } from '../../support/scripted';
 
 const body = (word: string, lines: number) =>
   Array.from({ length: lines }, (_, index) => `${word} ${index} says this\n`).join('');
 const files = { 'a.txt': body('alpha', 3), 'b.txt': body('bravo', 120), 'c.txt': body('charlie', 60) };
+
+const skill = (version: number) =>
+  `---\ndescription: Says alpha, version ${version}.\n---\nSay it ${version} times.`;
+const plan = (version: number) =>
+  ['Alpha', 'Bravo', 'Charlie']
+    .map((word, index) => `# ${word}\n\n${body(word, 40 + (version % (index + 2)))}`)
+    .join('\n');
+/** Files of project memory and skills, each in any number of versions. */
+const ADDED: Record<string, (version: number) => string> = {
+  'AGENTS.md': (version) => `Rule ${version}.\n`,
+  'PLAN.md': plan,
+  'sub/AGENTS.md': (version) => `Nested rule ${version}.\n`,
+  '.agents/skills/say/SKILL.md': (version) => (version % 4 === 3 ? 'broken' : skill(version)),
+};
 
 const anyCall = fc.oneof(
   {
@@ -30,6 +45,16 @@ const anyCall = fc.oneof(
       patch('a.txt', 'alpha 1', 'BAD'),
       create('d.txt', 'delta\n'),
       call('run_verification', { check: 'test' }),
+    ),
+  },
+  {
+    weight: 2,
+    arbitrary: fc.constantFrom(
+      read('sub/e.txt'),
+      call('load_skill', { name: 'say' }),
+      call('odd_count', { to: 400 }),
+      call('odd_say', { words: 'echo' }),
+      call('odd_swap', {}),
     ),
   },
   {
@@ -102,6 +127,15 @@ const ACTIONS: Record<string, [weight: number, Action]> = {
   mode: [1, send((_, n) => ({ type: 'configure', settings: { mode: pick(MODES, n) } }))],
   attach: [1, send(() => ({ type: 'attach', attachment: { kind: 'file', path: 'a.txt' } }))],
   touch: [1, async (t) => fs.appendFileSync(t.path('c.txt'), 'more\n')],
+  added: [
+    2,
+    async (t, n) => {
+      const [path, version] = pick(Object.entries(ADDED), n);
+      if ((n >> 2) % 3 === 0) fs.rmSync(t.path(path), { force: true });
+      else t.write(path, version(n >> 4));
+    },
+  ],
+  skill: [1, send(() => ({ type: 'skill.load', name: 'say' }))],
   reopen: [1, (t) => t.reopen()],
 };
 const anyAction = fc.tuple(
@@ -143,7 +177,9 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
   },
 
   '2. an item that is not sent whole has a reason and an actor': async ({ t }) => {
+    const { seq } = t.session.state;
     const withheld = (await t.session.context()).items.filter(({ state }) => state !== 'active');
+    assert.equal(t.session.state.seq, seq, 'A second look at the context changed it.');
     for (const { reason, decidedBy } of withheld) assert.ok(reason && decidedBy);
     const { items } = t.session.state;
     const sent = JSON.stringify(project(items, { deferTools: false, awaitsReply: false }), (key, value) =>
@@ -202,7 +238,9 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
     const results = events.flatMap((event) => (event.type === 'call.finished' ? event.items : []));
     const beyondReading = results.filter(
       ({ kind, source }) =>
-        kind === 'tool_result' && !['read', 'context'].includes(findTool(source)?.effect ?? ''),
+        kind === 'tool_result' &&
+        source !== 'odd_count' &&
+        !['read', 'context'].includes(findTool(source)?.effect ?? ''),
     );
     if (modes.includes('build')) return false;
     for (const { source, metadata } of beyondReading)
@@ -237,8 +275,16 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
   },
 };
 
+async function addTo(t: Scripted) {
+  for (const [path, version] of Object.entries(ADDED)) t.write(path, version(0));
+  const { host, stateDir } = t.environment;
+  const mcp = new McpServers({ root: host.root, stateDir, settings: () => ({ user: { odd: awkward() } }) });
+  Object.assign(t.environment, { mcp });
+  await mcp.setReadOnly('odd', 'count', true);
+}
+
 describe('the promises', function () {
-  this.timeout(180_000);
+  this.timeout(Number(process.env.RUNS ?? 40) * 12_000);
   const tested = new Map<string, number>();
 
   // One random walk serves all of them; a failure names the promise and the shrunken walk.
@@ -253,9 +299,10 @@ describe('the promises', function () {
         fc.constantFrom(...MODES),
         fc.array(anyReply, { minLength: 4, maxLength: 12 }),
         fc.array(anyAction, { minLength: 20, maxLength: 50, size: 'max' }),
-        async (model, mode, replies, actions) => {
+        fc.constantFrom(true, false, false),
+        async (model, mode, replies, actions, hasAdditions) => {
           const t = await open({
-            files,
+            files: { ...files, 'sub/e.txt': 'echo\n' },
             model,
             mode,
             replies,
@@ -265,9 +312,11 @@ describe('the promises', function () {
             },
           });
           try {
+            if (hasAdditions) await addTo(t);
             for (const [name, n] of [['prompt', 1] as const, ...actions]) await act(t, name, n);
           } finally {
             await t.close();
+            await t.environment.mcp?.dispose();
           }
         },
       ),
