@@ -1,34 +1,26 @@
-import type { Evidence } from '../context/item';
 import type { Workspace } from '../host/ports';
 import { lookAtFailure } from './failure';
 import type { LookQuery, Passage } from './passage';
 import { absences } from './passages/absence';
+import { findsWorthSending, namedFirst, topicOf, unseen } from './passages/candidates';
 import { costOf, Layout } from './passages/excerpt';
 import { listingOf } from './passages/folder';
-import { findAt, gistOf, selectionOf } from './passages/named-file';
+import { gistOf, selectionOf } from './passages/named-file';
 import { overview, wantsOverview } from './passages/overview';
-import { isHeld, MANNERS, select } from './passages/selection';
+import { MANNERS, select } from './passages/selection';
 import { mentionsOf, usedName, usesOf } from './passages/uses';
 import { hasTrace } from './prompt/frames';
 import { wantsUses } from './prompt/shapes';
-import { maskOf, subjectOf, withNames, type Subject } from './prompt/subject';
+import { subjectOf, withNames, type Subject } from './prompt/subject';
 import { pointedAt } from './search/editor';
-import { hasFooting } from './search/footing';
 import { Library } from './search/library';
 import { placesIn } from './search/places';
-import type { Find } from './search/ranking';
 import { search, type Findings } from './search/search';
 import { unitAt } from './search/source';
-import { isProductCode } from './search/standing';
 
 const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
 /** Shares of the budget. */
 const SHARE = { listings: 0.4, mentions: 0.35, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
-/** A line that the prompt points at outranks whatever its words match, by this factor. */
-const POINTED_AT = 1.5;
-const NAMED_AHEAD = 1.1;
-/** What a find keeps of its score in a second look, when its best line has been shown. */
-const SEEN_IN_PART = 0.65;
 
 /** The first look: the passages most likely to hold what a prompt is about, or none. */
 export async function look(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
@@ -104,22 +96,19 @@ async function lookFor(
     budget: remainder(budget, given) * (mode === 'plan' ? 1 - SHARE.mentions : 1),
   });
   const all = withinBudget([...given, ...found], budget);
-  if (mode !== 'plan' || finds.length === 0) return all;
-  const sent = all.filter(({ fits }) => fits);
-  const mentions = mentionsOf(
-    findings,
-    new Set([...sent.flatMap(({ evidence = [] }) => evidence), ...held].map(({ path }) => path)),
-    layout,
-  );
-  return [
-    ...withinBudget([...sent, ...mentions], budget).filter(({ fits }) => fits),
-    ...all.slice(sent.length),
-  ];
+  return mode === 'plan' && finds.length > 0 ? withMentions(all, findings, layout, query) : all;
 }
 
-/** The terms that say more than which file is meant. */
-function topicOf({ terms }: Subject): number {
-  return maskOf(terms, 'name', 'phrase', 'proper', 'word', 'cognate');
+function withMentions(
+  all: readonly Passage[],
+  findings: Findings,
+  layout: Layout,
+  { budget, held = [] }: LookQuery,
+): Passage[] {
+  const sent = all.filter(({ fits }) => fits);
+  const shown = [...sent.flatMap(({ evidence = [] }) => evidence), ...held].map(({ path }) => path);
+  const joined = withinBudget([...sent, ...mentionsOf(findings, new Set(shown), layout)], budget);
+  return [...joined.filter(({ fits }) => fits), ...all.slice(sent.length)];
 }
 
 /** A passage for each file that the prompt names with no hint of where in it to look. */
@@ -137,51 +126,6 @@ function gistsOf(
     .map((source) => gistOf(source, layout, allowance))
     .filter(({ lines }) => lines.length > 0)
     .map((gist) => layout.passageOf(gist));
-}
-
-function findsWorthSending(
-  subject: Subject,
-  { places, sources, finds, quest }: Findings,
-  isAboutWorkspace: boolean,
-): Find[] {
-  const top = finds.reduce((most, { score }) => Math.max(most, score), 1);
-  const lines = places.files.flatMap(({ path, line }) => {
-    const source = sources.find((loaded) => loaded.path === path);
-    return source && line !== undefined
-      ? findAt(source, line, top * POINTED_AT, 'the line named in the prompt')
-      : [];
-  });
-  const grounded =
-    places.files.length > 0
-      ? topicOf(subject) !== 0
-      : hasFooting(subject, finds, quest.weights, isAboutWorkspace);
-  return grounded ? [...lines, ...finds] : lines;
-}
-
-/** The function that a prompt names is the one to change or blame, whatever else has more of its words. */
-function namedFirst(finds: readonly Find[]): Find[] {
-  const ranked = finds.toSorted((a, b) => b.score - a.score);
-  const named = ranked.find(
-    (find) => find.named && find.unit.defines?.kind === 'function' && isProductCode(find.source.path),
-  );
-  const [best] = ranked;
-  if (!best || !named || best.named || best.reason) return ranked;
-  return ranked.map((find) => (find === named ? { ...find, score: best.score * NAMED_AHEAD } : find));
-}
-
-/** A find, moved to the best of its lines that the model has not seen. */
-function unseen(find: Find, held: readonly Evidence[]): Find[] {
-  const { source, unit, focus, score } = find;
-  if (!isHeld(held, source, focus)) return [find];
-  const cues = find.cues.map((cue, offset) =>
-    isHeld(held, source, unit.first + offset) || !/\w/.test(source.lines[unit.first + offset] ?? '')
-      ? 0
-      : cue + 1 / (1 + Math.abs(unit.first + offset - focus)),
-  );
-  const best = Math.max(...cues);
-  return best > 0
-    ? [{ ...find, cues, focus: unit.first + cues.indexOf(best), score: score * SEEN_IN_PART }]
-    : [];
 }
 
 function remainder(budget: number, passages: readonly Passage[]): number {

@@ -55,6 +55,7 @@ export async function select(choice: Choice): Promise<Passage[]> {
   const [best] = ranked;
   const bar = best?.named && !quest.wantsUses ? manner.barBesideDefinition : manner.bar;
   const strong = ranked.filter(({ score }) => score >= (best?.score ?? 0) * bar).length;
+  const shareOfBest = strong > 2 && !manner.wholeWithin ? SHARE.best : SHARE.unrivalled;
   const sent: Excerpt[] = [];
   const missed: Passage[] = [];
   let left = budget;
@@ -77,12 +78,7 @@ export async function select(choice: Choice): Promise<Passage[]> {
     const { source, unit, focus } = find;
     if (isSent(source.path, focus) || (manner.wholeWithin && isSent(source.path, extentOf(unit).first)))
       continue;
-    const share =
-      rank > 0 || manner.onlyUnseen
-        ? SHARE.other
-        : strong > 2 && !manner.wholeWithin
-          ? SHARE.best
-          : SHARE.unrivalled;
+    const share = rank > 0 || manner.onlyUnseen ? SHARE.other : shareOfBest;
     const isRival = find.score >= (best?.score ?? 0) * RIVAL;
     const room = !isRival ? left - budget * (1 - (manner.wholeWithin ?? 1)) : left;
     const intact = manner.wholeWithin ? wholeDefinition(find, layout, room, quest.addsMember) : undefined;
@@ -90,7 +86,8 @@ export async function select(choice: Choice): Promise<Passage[]> {
       intact ?? bestLines(find, rank, Math.max(MIN_ALLOWANCE, Math.min(room, budget * share)), choice);
     const excerpt = { source, lines, reason: reasonFor(find, quest) };
     // Part of a function invites a rewrite that loses the rest.
-    const isWanted = rank < strong && (!manner.wholeWithin || intact !== undefined || (isRival && rank < 2));
+    const isWhole = intact?.every((line) => !isSent(source.path, line)) ?? false;
+    const isWanted = rank < strong && (!manner.wholeWithin || isWhole || (isRival && rank < 2));
     if (!add(excerpt, isWanted ? room : 0) || rank >= manner.followed) continue;
     for (const reference of await referencesOf(excerpt, find.focus, quest.matcher, library))
       add(reference, (budget * SHARE.reference) / (rank + 1));

@@ -1,4 +1,5 @@
 import type { Passage } from '../passage';
+import { isFiller } from '../prompt/english';
 import { maskOf, type Subject } from '../prompt/subject';
 import { definitionsIn, type Library } from '../search/library';
 import type { Findings } from '../search/search';
@@ -14,12 +15,12 @@ const MAX_MENTION_LENGTH = 200;
 /** As a share of the best score. */
 const WORTH_MENTIONING = 0.3;
 const RENAMED =
-  /\brenam\w+ (?:(?:the|our|private|internal|helper|function|method|class|variable|constant|option|field|property|type) )*[`'"]?(?:[\w$]+\.)*([\w$]+)/i;
+  /\brenam\w+ (?:(?:the|our|private|internal|helper|function|method|class|variable|constant|option|field|property|type) )*[`'"]?(?:[\w$]+\.)*([\w$]+)\b.{0,80}\b(?:to|into|as)\b/i;
 
 /** The name that a prompt wants to rename, or to see the uses of. */
 export function usedName({ prompt, terms }: Subject, atCursor: string | undefined): string | undefined {
   const renamed = RENAMED.exec(prompt)?.[1];
-  const isPronoun = renamed === undefined || /^(?:it|this|that)$/.test(renamed);
+  const isPronoun = renamed === undefined || isFiller(renamed);
   // In `cache.get` the member is meant, and after "rename it to" stands the new name.
   const isBeside = (text: string): boolean =>
     new RegExp(String.raw`\b${text}\.\w|\bto \W?${text}\b`).test(prompt);
@@ -75,7 +76,7 @@ export async function usesOf(
 /** One line from each further file that a plan may have to touch, the likeliest first. */
 export function mentionsOf(
   { sources, finds, quest }: Findings,
-  shown: ReadonlySet<string | undefined>,
+  shown: ReadonlySet<string>,
   layout: Layout,
 ): Passage[] {
   const names = maskOf(quest.matcher.terms, 'name');

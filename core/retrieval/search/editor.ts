@@ -9,7 +9,7 @@ const MAX_PLACES_PER_NAME = 3;
 const THIS_FILE = /\b(?:this|the (?:current|open|active)) (?:file|module|document|script|page)\b/i;
 const ON_SCREEN = /\bon (?:my |the )?screen\b|\b(?:I am|I'm) looking at\b/i;
 const THIS_CODE =
-  /\b(?:this|these|the current) (?:function|method|class|code(?! ?base)|lines?|block|loop|test|snippet|part|bit|variable|regex|expression|type|component|call|condition)\b|\bthe (?:selection|selected|highlighted)\b|\b(?:at|under) (?:the|my) cursor\b/i;
+  /\b(?:this|these|the current) (?:function|method|class|code(?! ?base)|lines?|block|loop|test|snippet|part|bit|variable|regex|expression|type|component|call|condition)\b(?! of)|\bthe (?:selection|selected|highlighted)\b|\b(?:at|under) (?:the|my) cursor\b/i;
 const THIS = /\b(?:this|here)\b(?! (?:project|repo|repository|code ?base|package|library|app|workspace))/i;
 /** With more words than this, a prompt has a subject of its own. */
 const FEW_WORDS = 2;
@@ -19,14 +19,15 @@ export function pointedAt(
   { prompt, terms, paths }: Subject,
   open: OpenFile | undefined,
 ): { path: string; range?: LineRange } | undefined {
-  if (!open) return undefined;
+  // Beside a path or pasted code, "this" means that.
+  if (!open || paths.length > 0 || prompt.includes('```')) return undefined;
   const { path, selection, visible } = open;
   if (THIS_CODE.test(prompt)) return { path, range: selection };
   if (ON_SCREEN.test(prompt)) return { path, range: visible };
   if (THIS_FILE.test(prompt)) return { path };
   const telling = terms.filter(({ role, inherited }) => role !== 'vague' && !inherited);
   const isSelected = selection.endLine > selection.startLine;
-  const hasOther = paths.length > 0 || terms.some(({ role, inherited }) => role === 'name' || inherited);
+  const hasOther = terms.some(({ role, inherited }) => role === 'name' || inherited);
   const means = THIS.test(prompt) && (isSelected || (telling.length <= FEW_WORDS && !hasOther));
   return means ? { path, range: selection } : undefined;
 }

@@ -90,6 +90,7 @@ export async function findsIn(
 ): Promise<Find[]> {
   const inPath = quest.matcher.hitsIn(source.path);
   const stemOfPath = posix.basename(source.path).replace(/\..*/, '');
+  // In `uniqueItems.ts`, the functions are `uniqueItems` although none has that name.
   const isNamesake =
     isNamed(stemOfPath, quest.matcher) &&
     !source.units.some(({ defines }) => isNamed(defines?.name ?? '', quest.matcher));
@@ -104,15 +105,7 @@ export async function findsIn(
       .map((find) => (!find.named && defined.includes(find.focus) ? asDefinition(find) : find))
       .sort((a, b) => b.score - a.score);
     if (!best) continue;
-    const kind = unit.within.at(-1)?.kind;
-    // In `uniqueItems.ts`, the functions are `uniqueItems` although none has that name.
-    const ofKind =
-      kind === 'function' && isNamesake
-        ? FACTOR.namesake
-        : kind === 'type' && !best.named && !source.path.endsWith('.d.ts')
-          ? FACTOR.type
-          : 1;
-    finds.push({ ...best, score: best.score * standing * ofKind });
+    finds.push({ ...best, score: best.score * standing * factorOfKind(best, isNamesake) });
     const second = others.find(({ focus }) => Math.abs(focus - best.focus) > APART_LINES);
     if (second) finds.push({ ...second, score: second.score * standing * FACTOR.secondPlace });
   }
@@ -126,6 +119,12 @@ export async function findsIn(
       repeats.set(find.hits.loose, before + 1);
       return { ...find, score: find.score * FACTOR.repeated ** before };
     });
+}
+
+function factorOfKind({ source, unit, named }: Find, isNamesake: boolean): number {
+  const kind = unit.within.at(-1)?.kind;
+  if (kind === 'function' && isNamesake) return FACTOR.namesake;
+  return kind === 'type' && !named && !source.path.endsWith('.d.ts') ? FACTOR.type : 1;
 }
 
 function asDefinition(find: Find): Find {

@@ -52,18 +52,13 @@ export async function search(
   const { frequencies } = surveyed;
   const projectName = /"name":\s*"([^"]{1,100})"/.exec(manifest?.text ?? '')?.[1] ?? '';
   const weights = new Weights(subject.terms, frequencies, wordsOf(projectName));
-  const owners = addsMember(prompt)
-    ? []
-    : (prompt.match(/\b\w{1,80}(?=\.[a-z_]\w)/g) ?? []).filter(
-        (name) => !places.files.some(({ path }) => path.includes(`${name}.`)),
-      );
   const quest = {
     matcher,
     weights,
     shape,
     wantsUses: wantsUses(prompt),
     addsMember: addsMember(prompt),
-    owners,
+    owners: ownersIn(prompt, places),
   };
   const widespread = quest.wantsUses ? [] : widespreadNames(surveyed, subject.terms);
   const definers = await filesDefining(workspace, widespread, signal);
@@ -84,4 +79,10 @@ export async function search(
     finds.push(await findsIn(source, standing, quest, defined));
   }
   return { quest, places, frequencies, sources, finds: finds.flat() };
+}
+
+/** The names before a dot, unless they begin a file's name or are to get a new member. */
+function ownersIn(prompt: string, { files }: Places): string[] {
+  const names = addsMember(prompt) ? [] : (prompt.match(/\b\w{1,80}(?=\.[a-z_]\w)/g) ?? []);
+  return names.filter((name) => !files.some(({ path }) => path.includes(`${name}.`)));
 }

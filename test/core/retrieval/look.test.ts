@@ -95,6 +95,10 @@ describe('the first look', function () {
     for (const line of [/function slugify/, /import \{ slugify/, /=> slugify\(/]) assert.match(text, line);
   });
 
+  it('does not take a question about renaming for a rename', async () => {
+    assert.doesNotMatch(await sent('Why does rename return nothing?'), /return text/);
+  });
+
   it('prefers tests when they are asked for', async () => {
     assert.match(await sent('Which test covers slugify?'), /^test\/slug\.test\.js/);
   });
@@ -362,6 +366,7 @@ describe('the first look', function () {
       assert.match(await sent('Who calls this function?', { editor }), /=> slugify\(/);
       assert.match(await sent('What does this project do?', { editor }), /A static blog/);
       assert.equal(await sent('Hello', { editor }), '');
+      assert.match(await sent('Explain this function in wrap.js', { editor }), /^src\/text\/wrap\.js/);
     });
 
     it('does not send an open file that is secret', async () => {
