@@ -27,6 +27,9 @@ const LOOK_FURTHER = 'look further';
 /** How often a remedy is tried in one task, where that is more than once. */
 const TRIES: Record<string, number> = { [UNGROUNDED]: 2, [REDRAW]: 5 };
 
+/** A long function is drawn fewer times: on a laptop, this many tokens take a minute or two. */
+const MOST_TOKENS_DRAWN = 800;
+
 function firstOf(rules: readonly Rule[], state: State, task: Task): Remedy | undefined {
   for (const rule of rules) {
     const remedy = rule(state, task);
@@ -93,7 +96,8 @@ export function preparationFor(state: State, task: Task): Remedy | undefined {
 
 /** For code that changes nothing, has no place or does not parse. */
 export function redrawFor(state: State, task: Task): Remedy | undefined {
-  const rule: Rule = () => ({ purpose: REDRAW, discard: triesOf(state, task) });
+  const rule: Rule = () =>
+    task.usage.completionTokens < MOST_TOKENS_DRAWN && { purpose: REDRAW, discard: triesOf(state, task) };
   return uses(state.settings, 'redraw') && drewBlank(state, task) ? firstOf([rule], state, task) : undefined;
 }
 
