@@ -38,7 +38,7 @@ function Listing({ rows }: Required<Pick<Notice, 'rows'>>): JSX.Element {
     <ul class="listing" tabIndex={0} aria-label="Listed">
       {rows.map(([first = '', ...rest], index) => (
         <li key={index}>
-          {rest.length === 0 ? legible(first) : <code>{legible(first.trim())}</code>}{' '}
+          {rest.length === 0 ? legible(first) : <strong>{legible(first.trim())}</strong>}{' '}
           <span class="muted">{legible(rest.join(' · '))}</span>
         </li>
       ))}

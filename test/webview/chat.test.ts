@@ -47,6 +47,19 @@ describe('the chat', () => {
     ]);
   });
 
+  it('sends a command that is whole, though more may follow it', async () => {
+    await view.show({});
+    await field().fill('/to');
+    await view.push({
+      type: 'commands',
+      words: [{ word: '/tools', detail: '', next: [{ word: 'drop', detail: '' }] }],
+    });
+    await field().press('Enter');
+    await view.page.getByRole('option', { name: 'drop', selected: false }).waitFor();
+    await field().press('Enter');
+    assert.deepEqual(await view.posted('submit'), [{ type: 'submit', text: '/tools', interrupt: false }]);
+  });
+
   it('attaches the file picked for a mention, and ignores the answer to an older query', async () => {
     await view.show({});
     await field().fill('read @ma');

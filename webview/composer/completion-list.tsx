@@ -5,7 +5,7 @@ import type { Completion } from './completions';
 
 interface ListProps {
   readonly completions: readonly Completion[];
-  readonly active: number;
+  readonly active: number | undefined;
   readonly onPick: (completion: Completion) => void;
 }
 

@@ -16,15 +16,17 @@ interface FieldProps {
 export function MessageField({ field, text, placeholder, onChange, onSubmit }: FieldProps): JSX.Element {
   // Known only while typing: moving away, or Escape, closes the suggestions.
   const [caret, setCaret] = useState<number>();
-  const [moves, setMoves] = useState(0);
+  const [moves, setMoves] = useState<number>();
   const trigger = caret === undefined ? undefined : triggerAt(text, caret);
   const completions = useCompletions(trigger);
-  const active = completions.at(moves % completions.length);
+  // `/tools ` is a whole command: what may follow it is offered, but Enter still sends it.
+  const position = moves ?? (trigger?.kind === 'command' && trigger.word === '' ? undefined : 0);
+  const active = position === undefined ? undefined : completions.at(position % completions.length);
 
   const read = (element: HTMLTextAreaElement): void => {
     onChange(element.value);
     setCaret(element.selectionStart);
-    setMoves(0);
+    setMoves(undefined);
   };
   const pick = ({ insert, mention }: Completion): void => {
     if (!field.current || !trigger || caret === undefined) return;
@@ -36,10 +38,12 @@ export function MessageField({ field, text, placeholder, onChange, onSubmit }: F
 
   const actionFor = ({ key, shiftKey, ctrlKey, metaKey }: KeyboardEvent): (() => void) | undefined => {
     if (shiftKey) return undefined;
-    if (!active) return key === 'Enter' ? () => onSubmit(ctrlKey || metaKey) : undefined;
-    if (key === 'Enter' || key === 'Tab') return () => pick(active);
-    if (key === 'ArrowDown' || key === 'ArrowUp')
-      return () => setMoves(moves + (key === 'ArrowDown' ? 1 : -1));
+    if (key === 'Enter') return () => (active ? pick(active) : onSubmit(ctrlKey || metaKey));
+    const [first] = completions;
+    if (!first) return undefined;
+    if (key === 'Tab') return () => pick(active ?? first);
+    if (key === 'ArrowDown') return () => setMoves((position ?? -1) + 1);
+    if (key === 'ArrowUp') return () => setMoves((position ?? 0) - 1);
     return key === 'Escape' ? close : undefined;
   };
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -52,13 +56,13 @@ export function MessageField({ field, text, placeholder, onChange, onSubmit }: F
   const index = active ? completions.indexOf(active) : undefined;
   return (
     <>
-      {index !== undefined && <CompletionList completions={completions} active={index} onPick={pick} />}
+      {completions.length > 0 && <CompletionList completions={completions} active={index} onPick={pick} />}
       <textarea
         ref={field}
         rows={2}
         aria-label="Message"
         aria-autocomplete="list"
-        aria-controls={active && 'completions'}
+        aria-controls={completions.length > 0 ? 'completions' : undefined}
         aria-activedescendant={active && `completion-${index}`}
         placeholder={placeholder}
         value={text}

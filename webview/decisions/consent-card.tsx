@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { McpServerView } from '../../core/internal';
-import { revealed } from '../format';
+import { plural, revealed } from '../format';
 import { post } from '../host';
 import { Card } from '../ui/card';
 import { Button } from '../ui/toolkit';
@@ -15,12 +15,7 @@ export function Consents({ servers }: { servers: readonly McpServerView[] }): JS
   if (!server) return null;
   const { name, origin, fingerprint } = server;
   return (
-    <Card
-      key={name + fingerprint}
-      icon="plug"
-      title={`Allow the MCP server “${revealed(name)}”?`}
-      aside={others.length > 0 && <span class="caption">{others.length} more</span>}
-    >
+    <Card key={name + fingerprint} icon="plug" title={`Allow the MCP server “${revealed(name)}”?`}>
       <p>This workspace asks for it, in {revealed(origin)}:</p>
       <Launch server={server} />
       <p class="caption">
@@ -34,6 +29,7 @@ export function Consents({ servers }: { servers: readonly McpServerView[] }): JS
         <Button onClick={() => post({ type: 'mcp.deny', server: name })}>Don’t allow</Button>
         <Button onClick={() => setPutOff([...putOff, name])}>Not now</Button>
       </div>
+      {others.length > 0 && <p class="caption">{plural(others.length, 'more server')} to decide on.</p>}
     </Card>
   );
 }

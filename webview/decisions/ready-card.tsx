@@ -47,7 +47,7 @@ function DecidedCall({ call: { id, name, actor, arguments: values } }: { call: C
     <li>
       <div class="line">
         <Icon name={toolIcon(name)} />
-        <span class="clip">
+        <span>
           <strong>{name}</strong>
           {actor !== 'model' && <span class="muted"> by {ACTORS[actor]}</span>}
         </span>

@@ -7,8 +7,7 @@ import { Callout } from '../ui/callout';
 import { IconButton } from '../ui/icon';
 import { TextForm } from '../ui/text-form';
 import { amend } from './amend';
-import { reasonOf, standingOf } from './item-row';
-import { KINDS } from './kinds';
+import { originOf, reasonOf, standingOf } from './item-row';
 
 const PREVIEW_LENGTH = 6000;
 
@@ -80,7 +79,7 @@ function useContent(item: ItemView): string | undefined {
 function Facts({ item }: { item: ItemView }): JSX.Element {
   const whole = item.state === 'active' ? '' : `; ${count(item.fullTokens)} tokens if restored`;
   const facts = {
-    Item: `${item.id} · ${KINDS[item.kind].name} from ${item.source}`,
+    Item: `${item.id} · ${originOf(item)}`,
     State: `${standingOf(item)}${item.pinned ? ', pinned' : ''}${whole}`,
     Why: reasonOf(item),
     Note: item.note,

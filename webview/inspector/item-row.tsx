@@ -49,9 +49,7 @@ export function ItemRow({ item, index, largest, selection }: RowProps): JSX.Elem
       </span>
       <span class="item-about caption" role="gridcell">
         <span class="item-id">{id}</span>
-        <span class="item-origin clip">
-          {KINDS[kind].name} · {item.source}
-        </span>
+        <span class="item-origin clip">{originOf(item)}</span>
         {state !== 'active' && <span class="badge">{standingOf(item)}</span>}
         <span class="clip" title={reasonOf(item)}>
           {reasonOf(item)}
@@ -61,6 +59,11 @@ export function ItemRow({ item, index, largest, selection }: RowProps): JSX.Elem
       <QuickActions item={item} />
     </div>
   );
+}
+
+/** The source is left out where it only repeats the kind. */
+export function originOf({ kind, source }: ItemView): string {
+  return source.startsWith(kind) ? KINDS[kind].name : `${KINDS[kind].name} · ${source}`;
 }
 
 export function standingOf({ state, decidedBy }: ItemView): string {
