@@ -88,7 +88,7 @@ function toolWishes(state: State, tools: readonly Tool[]): Wish[] {
   return [...wishes.values()];
 }
 
-/** Those that the prompt names; those already offered, for the cache's sake; those that bear on it; then each server in turn. */
+/** What the prompt names; what is offered already, for the cache's sake; what bears on it; then each server in turn. */
 function byClaim<Each extends Tool>(
   state: State,
   tools: readonly Each[],
@@ -99,30 +99,22 @@ function byClaim<Each extends Tool>(
     prompt,
     tools.map(({ server, name, description }) => ({ title: `${server} ${name}`, text: description })),
   );
+  // A weak model has room for so few that they had better be the right ones.
+  const isGuided = state.settings.model.help === 'guided';
   const places = new Map<string, number>();
   const claims = tools.map((tool, index) => {
     const place = places.get(tool.server) ?? 0;
     places.set(tool.server, place + 1);
+    const score = bearings[index]?.score ?? 0;
     const isOffered = known.get(keyOf(tool))?.state === 'active';
+    const urgency = isGuided || mentions(prompt, tool.server) ? score : 0;
     return {
       tool,
-      place,
-      named: Number(mentions(prompt, tool.name)),
-      offered: Number(isOffered),
-      score: bearings[index]?.score ?? 0,
+      ranks: [mentions(prompt, tool.name), urgency, isOffered, score, tool.readOnly, -place].map(Number),
     };
   });
-  // A weak model has room for so few that they had better be the right ones.
-  const isGuided = state.settings.model.help === 'guided';
   return claims
-    .sort(
-      (a, b) =>
-        b.named - a.named ||
-        (isGuided && b.score - a.score) ||
-        b.offered - a.offered ||
-        b.score - a.score ||
-        a.place - b.place,
-    )
+    .sort((a, b) => b.ranks.map((rank, index) => rank - (a.ranks[index] ?? 0)).find(Boolean) ?? 0)
     .map(({ tool }) => tool);
 }
 

@@ -24,7 +24,7 @@ export function problemWish(source: string, text: string): Wish {
     key: `${PROBLEM} ${text}`,
     kind: 'note',
     source,
-    label: text,
+    label: `${source} problem`,
     content: text,
     withheld: text,
     metadata,
@@ -32,8 +32,8 @@ export function problemWish(source: string, text: string): Wish {
 }
 
 export function problemsOf({ items }: State): string[] {
-  return items.flatMap(({ label, metadata }) =>
-    metadata.purpose === PROBLEM && !metadata.addition?.gone ? [label] : [],
+  return items.flatMap(({ content, metadata }) =>
+    metadata.purpose === PROBLEM && !metadata.addition?.gone ? [content] : [],
   );
 }
 

@@ -1,14 +1,16 @@
 /** Commands that change what the model is sent. */
-import type { AmendOp } from '../../context/amend';
-import { type Draft, type Excerpt, itemIndex } from '../../context/item';
+import { type AmendOp, findItem } from '../../context/amend';
+import { type Draft, type Excerpt, type Item, itemIndex } from '../../context/item';
 import { ReinsError } from '../../errors';
 import { missingFile } from '../../host/nearest';
+import { modeAllows } from '../../policy/modes';
 import { numberLines } from '../../retrieval/listing';
+import { mcpEffect } from '../../tools/registry';
 import { amendEvent } from '../amendments';
 import type { Attachment } from '../commands';
 import { assertTrusted, secretsOf, wholeWorkspace } from '../environment';
 import { nextRequest } from '../next-request';
-import { lastTask, newItems } from '../state';
+import { lastTask, newItems, type State } from '../state';
 import { type Controls, type Handlers, notNow } from './handler';
 
 const LONGEST_ATTACHMENT = 4_000_000;
@@ -48,6 +50,8 @@ export const CONTEXT_HANDLERS: Handlers<
       const next = nextRequest(recorder.state);
       if (ids.every((id) => itemIndex(id) < next.state.items.length)) recorder.record(...next.events);
     }
+    if (op === 'restore')
+      for (const id of ids) checkRestore(recorder.state, findItem(recorder.state.items, id));
     recorder.record(amendEvent(recorder.state, { actor: 'user', op, ids, text }));
   },
 
@@ -75,9 +79,20 @@ function amendTool(name: string, op: AmendOp, { recorder }: Controls): void {
     const names = tools.filter(({ metadata }) => !metadata.unavailable).map(({ label }) => label);
     throw new ReinsError('unknown_tool', `There is no tool "${name}".`, `The tools are ${names.join(', ')}.`);
   }
+  if (op === 'restore') checkRestore(recorder.state, tool);
   recorder.record(
     amendEvent(recorder.state, { actor: 'user', op, ids: [tool.id], text: 'dropped by the user' }),
   );
+}
+
+/** An added tool is not offered where every call to it would be refused. */
+function checkRestore(
+  { settings }: State,
+  { kind, label, decidedBy, metadata: { mcp, addition } }: Item,
+): void {
+  if (kind === 'tool' && addition?.gone) throw notNow(`The tool ${label} is no longer available.`);
+  if (mcp && decidedBy === 'runtime' && !modeAllows(settings.mode, mcpEffect(mcp)))
+    throw notNow(`${label} counts as mutating.`, 'Switch to BUILD, or mark it read-only with /mcp.');
 }
 
 async function excerptOf(attachment: Attachment, controls: Controls): Promise<Excerpt> {

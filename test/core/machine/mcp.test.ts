@@ -65,6 +65,8 @@ describe('MCP tools in a session', () => {
       /BUILD only/,
     );
 
+    await assert.rejects(t.session.send({ type: 'tool.restore', name: 'odd_say' }), /mark it read-only/);
+
     await t.mcp().setReadOnly('odd', 'say', true);
     assert.equal((await t.ask()).status, 'done');
     assert.equal(t.item('tool_result', -1).content, 'hello');

@@ -23,6 +23,20 @@ describe('skills', () => {
     assert.match(t.sent(1), /Steps of release\./);
   });
 
+  it('joins a session that was logged before there were skills', async () => {
+    const t = await start({
+      files: { ...RELEASE, 'AGENTS.md': 'Use tabs.' },
+      replies: [calling(load('release'))],
+    });
+    const log = join(t.environment.stateDir, 'sessions/fixture/log.jsonl');
+    fs.cpSync(join(__dirname, '../../fixtures/session-v1.jsonl'), log);
+    const session = await t.store.open('fixture');
+    await session.run();
+    await session.close();
+    assert.equal(session.outcome().status, 'done');
+    assert.match(t.sent(), /Make sum add[^]*Use tabs[^]*Steps of release/);
+  });
+
   it('loads one on command, once, and follows its file', async () => {
     const t = await start({ files: RELEASE });
     for (let times = 0; times < 2; times++) await t.session.send({ type: 'skill.load', name: 'Release' });
