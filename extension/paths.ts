@@ -2,11 +2,13 @@ import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import type * as vscode from 'vscode';
 
+/** A file that is not there, such as a deleted one in Source Control, is placed by its folder. */
 function canonical(file: string): string {
   try {
     return realpathSync.native(file);
   } catch {
-    return file;
+    const folder = path.dirname(file);
+    return folder === file ? file : path.join(canonical(folder), path.basename(file));
   }
 }
 

@@ -1,5 +1,6 @@
 /** Explain, fix and review for the git diff: from the palette, or for what was clicked in the Source Control view. */
-import * as vscode from 'vscode';
+import path from 'node:path';
+import type * as vscode from 'vscode';
 import * as z from 'zod';
 import { type DiffScope, diffScopeSchema, ReinsError } from '../../core/internal';
 import { pickOne } from '../commands/pickers';
@@ -33,7 +34,7 @@ function resourcesIn(args: readonly unknown[]): vscode.Uri[] {
 /** A repository may lie inside a folder, or hold several. */
 async function folderFor(uris: readonly vscode.Uri[]): Promise<vscode.WorkspaceFolder> {
   const inside = (uri: vscode.Uri): vscode.WorkspaceFolder[] =>
-    openFolders().filter((folder) => folder.uri.path.startsWith(`${uri.path}/`));
+    openFolders().filter((folder) => folder.uri.fsPath.startsWith(uri.fsPath + path.sep));
   const folders = [...new Set(uris.flatMap((uri) => folderOf(uri) ?? inside(uri)))];
   const [only, ...others] = folders;
   if (!only)
