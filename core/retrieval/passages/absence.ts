@@ -14,12 +14,13 @@ const NOWHERE = 'occurs nowhere';
  * workspace does not have. A model would invent them.
  */
 export async function absences(
-  { workspace, signal }: Library,
+  { workspace, signal, timedOut }: Library,
   { prompt, terms }: Subject,
   { frequencies, places: { missing } }: Findings,
   mode: Mode,
   cited: readonly string[],
 ): Promise<Passage[]> {
+  if (timedOut) return [];
   const unseen = terms
     .filter(({ inherited }, index) => !inherited && frequencies.loose[index] === 0)
     .filter(

@@ -1,13 +1,9 @@
-import type { Workspace } from '../../host/ports';
+import type { Library } from './library';
 
 const KEYWORDS = 'function|def|class|fn|func|interface|type|struct|enum|trait|const|let|var';
 
 /** The files in which a line looks like the definition of one of `names`, which are plain identifiers. */
-export async function filesDefining(
-  workspace: Workspace,
-  names: readonly string[],
-  signal: AbortSignal,
-): Promise<Set<string>> {
+export async function filesDefining(library: Library, names: readonly string[]): Promise<Set<string>> {
   const paths = new Set<string>();
   if (names.length === 0) return paths;
   const name = `(?:${names.join('|')})`;
@@ -17,6 +13,6 @@ export async function filesDefining(
     String.raw`^[\w\t <>*&:]*\b${name} ?\([^;]*\{\s*$`,
     String.raw`^\s*${name}(?:: .+)? = `,
   ];
-  await workspace.scan(forms.join('|'), (path) => paths.add(path), signal);
+  await library.scan(forms.join('|'), (path) => paths.add(path));
   return paths;
 }

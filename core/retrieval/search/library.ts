@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import type { Workspace } from '../../host/ports';
+import { failureOf } from '../../errors';
+import type { ScanListener, Workspace } from '../../host/ports';
 import { filesDefining } from './definitions';
 import { readSource, readText, type Source, type Unit } from './source';
 import { isBuilt, isProductCode } from './standing';
@@ -24,12 +25,23 @@ interface Lookup {
 
 /** The files of one look, each read once, and the way from a name to its definition. */
 export class Library {
+  /** A pass ran out of time, so what it did not see may yet be there. */
+  timedOut = false;
   private readonly sources = new Map<string, Source | undefined>();
 
   constructor(
     readonly workspace: Workspace,
     readonly signal: AbortSignal,
   ) {}
+
+  /** In a tree too large for one pass, what was seen in time is better than a failed task. */
+  async scan(pattern: string, onFile: ScanListener): Promise<void> {
+    if (this.timedOut) return;
+    await this.workspace.scan(pattern, onFile, this.signal).catch((error: unknown) => {
+      if (failureOf(error).code !== 'search_timed_out') throw error;
+      this.timedOut = true;
+    });
+  }
 
   async read(path: string): Promise<Source | undefined> {
     this.signal.throwIfAborted();
@@ -52,7 +64,7 @@ export class Library {
     const known = [...this.sources.values()].flatMap((source) =>
       source && elsewhere.some((name) => definitionsIn(source, name).length > 0) ? [source.path] : [],
     );
-    const scanned = await filesDefining(this.workspace, elsewhere.filter(isWorthPass), this.signal);
+    const scanned = await filesDefining(this, elsewhere.filter(isWorthPass));
     const paths = [...new Set([...known, ...scanned])].filter(
       (path) => path !== from.path && isProductCode(path) && languageOf(path) === languageOf(from.path),
     );

@@ -45,7 +45,7 @@ export async function search(
   const matcher = new Matcher(subject.terms);
   const shape = answerShape(isForeign(prompt) ? glossed(prompt).join(' ') : prompt);
   const [surveyed, manifest, symbols] = await Promise.all([
-    survey(workspace, matcher, shape, standingOf, signal),
+    survey(library, matcher, shape, standingOf),
     readText(workspace, 'package.json'),
     symbolsFor(subject, editor, signal),
   ]);
@@ -61,7 +61,7 @@ export async function search(
     owners: ownersIn(prompt, places),
   };
   const widespread = quest.wantsUses ? [] : widespreadNames(surveyed, subject.terms);
-  const definers = await filesDefining(workspace, widespread, signal);
+  const definers = await filesDefining(library, widespread);
   for (const { path } of symbols) definers.add(path);
   const count = FILES_READ * (isWide ? 2 : 1) + Math.floor(budget / TOKENS_PER_FURTHER_FILE);
   const candidates = places.onlyListed

@@ -1,5 +1,6 @@
-import type { Occurrence, Workspace } from '../../host/ports';
+import type { Occurrence } from '../../host/ports';
 import type { Shape } from '../prompt/shapes';
+import type { Library } from './library';
 import { NO_HITS, union, type Hits, type Matcher, patternFor } from './matcher';
 import { COPY_STANDING, isBuilt } from './standing';
 import type { Frequencies } from './weights';
@@ -39,11 +40,10 @@ export interface Survey {
 
 /** One pass over the workspace: where the terms are, and how common each is. */
 export async function survey(
-  workspace: Workspace,
+  library: Library,
   matcher: Matcher,
   shape: Shape | undefined,
   standingOf: (path: string) => number,
-  signal: AbortSignal,
 ): Promise<Survey> {
   const sightings: Sighting[] = [];
   const frequencies = { exact: matcher.terms.map(() => 0), loose: matcher.terms.map(() => 0), places: 0 };
@@ -77,7 +77,7 @@ export async function survey(
   const telling = matcher.terms.filter(({ role }) => role !== 'vague');
   const terms = patternFor(telling.length > 0 ? telling : matcher.terms);
   const pattern = shape?.value ? `(?:${terms})(?:${shape.value.suffix})?` : terms;
-  if (terms !== '') await workspace.scan(pattern, onFile, signal);
+  if (terms !== '') await library.scan(pattern, onFile);
   return { sightings, frequencies };
 }
 

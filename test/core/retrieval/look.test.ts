@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { estimateTokens } from '../../../core/context/size';
+import { ReinsError } from '../../../core/errors';
 import { hashOf } from '../../../core/host/text';
 import { look, lookAgain } from '../../../core/retrieval/look';
 import type { LookQuery, Passage } from '../../../core/retrieval/passage';
@@ -430,6 +431,19 @@ describe('the first look', function () {
       const temp = await tempWorkspace({ '-my é.js': content });
       assert.equal(textOf(await lookIn(temp, 'Where is slugify?')), `-my é.js:1-4\n${SLUGIFY.trim()}`);
     }
+  });
+
+  it('makes do with what a pass saw before its time ran out, and then denies nothing', async () => {
+    const workspace = project.open();
+    const scan = workspace.scan.bind(workspace);
+    workspace.scan = async (...args) => {
+      await scan(...args);
+      throw new ReinsError('search_timed_out', 'Too slow.', '');
+    };
+    const query = { prompt: 'Does slugify() call renderFeed?', earlier: [], budget: 700 };
+    const text = textOf(await look(workspace, { ...query, signal: new AbortController().signal }));
+    assert.match(text, /function slugify/);
+    assert.doesNotMatch(text, /found no/);
   });
 
   it('stops when it is cancelled', async () => {
