@@ -8,6 +8,8 @@ import type { RawPart, RawReply, Speed, Usage } from './wire';
 const MIN_TIMED_MS = 50;
 /** A shorter prefill is mostly overhead, and would make reading look several times slower than it is. */
 const MIN_TIMED_TOKENS = 16;
+/** Ollama ends a stream, with no finish reason, once a token has come this often in a row. */
+const REPEATS_THAT_END_A_STREAM = 30;
 const MAX_CHARACTERS = 1_000_000;
 const MAX_PARTS = 1000;
 
@@ -36,6 +38,7 @@ export class ReplyAssembler {
   private progress: Chunk['prompt_progress'];
   private outputs = 0;
   private characters = 0;
+  private repeated = { token: '', times: 0 };
 
   /** Returns whether the parts have changed. */
   add(chunk: Chunk): boolean {
@@ -78,6 +81,11 @@ export class ReplyAssembler {
     return { parts: this.parts(), finishReason: this.finishReason, ...(usage && { usage, speed }) };
   }
 
+  /** Call it when the stream has ended in good order. */
+  end(): void {
+    if (this.repeated.times >= REPEATS_THAT_END_A_STREAM) this.finishReason ??= 'loop';
+  }
+
   private addDelta(delta: Delta): boolean {
     // vLLM may send the same reasoning in both fields.
     const reasoning = [delta.reasoning_content, delta.reasoning].find(Boolean);
@@ -87,6 +95,9 @@ export class ReplyAssembler {
     if (reasoning) this.addProse('reasoning', reasoning);
     if (delta.content) this.addProse('text', delta.content);
     for (const fragment of fragments) this.addFragment(fragment);
+    const token = (delta.content || reasoning || '').trim();
+    const isRepeat = fragments.length === 0 && token === this.repeated.token;
+    this.repeated = { token, times: isRepeat ? this.repeated.times + 1 : 1 };
     this.outputs++;
     this.lastOutputAt = performance.now();
     this.firstOutputAt ??= this.lastOutputAt;

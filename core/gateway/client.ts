@@ -47,6 +47,7 @@ export async function streamReply(
       }
     }
     signal.throwIfAborted();
+    assembler.end();
   } catch (error) {
     throw signal.aborted ? cancelled() : error;
   }

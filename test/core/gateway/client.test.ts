@@ -207,6 +207,14 @@ describe('the streaming client', () => {
     }
   });
 
+  it('takes a stream that Ollama ended on a repeating token for a loop, not a crash', async () => {
+    const server = await start();
+    const repeating = (times) => ({ chunks: Array(times).fill(delta({ content: '=' })) });
+    server.reply(repeating(31), repeating(5));
+    assert.equal((await ask(server.endpoint)).finishReason, 'loop');
+    assert.equal((await failureOf(ask(server.endpoint))).code, 'stream_broken');
+  });
+
   describe('limits', () => {
     const fragment = (index, args) =>
       delta({ tool_calls: [{ index, function: { name: 'a', arguments: args } }] });
