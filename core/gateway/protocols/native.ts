@@ -39,7 +39,10 @@ function append(messages: Rendered[], turn: Turn): void {
     messages.push(plain('user', turn.parts));
   } else {
     // The runtime's notes ride on the result. The user's words must not pass for a tool's, so they get a turn.
-    const firstOwn = turn.parts.findIndex(({ item }) => item?.source === 'user' || item?.kind === 'passage');
+    const own = turn.parts.findIndex(({ item }) => item?.source === 'user' || item?.kind === 'passage');
+    // Project memory and skills go with the words that they were brought in for.
+    const firstOwn =
+      own < 0 ? own : turn.parts.slice(0, own).findLastIndex(({ item }) => !item?.metadata.addition) + 1;
     const riders = firstOwn < 0 ? turn.parts : turn.parts.slice(0, firstOwn);
     messages.splice(-1, 1, toolMessage(last.message.tool_call_id, [...last.parts, ...riders]));
     if (firstOwn >= 0) messages.push(plain('assistant', [BRIDGE]), plain('user', turn.parts.slice(firstOwn)));
