@@ -1,20 +1,10 @@
+import { harmless } from '../core/internal';
 import { clipped, oneLine, widthOf } from './width';
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 export type Colour = keyof typeof COLOURS;
 
-/** Control characters, and those that reorder text. */
-const STEERING = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 const NARROWEST_COLUMN = 12;
-
-function spelledOut(text: string): string {
-  return text.replace(STEERING, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
-
-/** Shows what would steer a terminal in place of obeying it. Each character is judged alone, so a cut changes nothing. */
-export function harmless(text: string): string {
-  return spelledOut(text.replaceAll('\r\n', '\n'));
-}
 
 /** Both streams write to one screen. `line` is the text before the cursor; `erase` removes the status after it. */
 const screen = { line: '', status: '', erase: '' };
@@ -110,5 +100,5 @@ export function showStatus(text: string): void {
 
 /** JSON leaves some characters bare that a terminal obeys. Spelled out, they mean the same to a parser. */
 export function printJson(value: unknown): void {
-  process.stdout.write(`${spelledOut(JSON.stringify(value))}\n`);
+  process.stdout.write(`${harmless(JSON.stringify(value))}\n`);
 }

@@ -24,6 +24,7 @@ export {
   type Server,
 } from './gateway/setup';
 export { setupWarnings } from './gateway/warnings';
+export { harmless } from './harmless';
 export {
   approveIfRoutine,
   chooseModel,

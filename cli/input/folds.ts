@@ -1,4 +1,4 @@
-import { harmless } from '../terminal';
+import { harmless } from '../../core/internal';
 import { clipped } from '../width';
 
 export const LINE_BREAK = '↵';

@@ -1,7 +1,8 @@
 /** Reading a line from the person at the terminal. */
 import { clearScreenDown, createInterface, cursorTo, type Interface, moveCursor } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { err, harmless, showStatus } from '../terminal';
+import { harmless } from '../../core/internal';
+import { err, showStatus } from '../terminal';
 import { Folds, LINE_BREAK } from './folds';
 import { type Input, interrupt, isControl, isEnter, keyboard } from './keyboard';
 

@@ -1,6 +1,6 @@
 /** The conversation as lines: the same rows that the sidebar draws. */
-import { resultLines, type TaskResult, type TranscriptRow } from '../../core/internal';
-import { type Colour, err, harmless } from '../terminal';
+import { harmless, resultLines, type TaskResult, type TranscriptRow } from '../../core/internal';
+import { type Colour, err } from '../terminal';
 import { clipped, oneLine } from '../width';
 
 const FAILURE_LINES = 8;
