@@ -53,7 +53,7 @@ export function Servers({
 }
 
 function Server({ server, items }: { server: McpServerView; items: readonly ItemView[] }): JSX.Element {
-  const { name, origin, state, reason, tools } = server;
+  const { name, origin, state, tools } = server;
   const { text, icon, tone } = STATES[state];
   const summary = (
     <>
