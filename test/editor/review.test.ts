@@ -77,6 +77,7 @@ describe('a change in the editor', function () {
         'package.json': JSON.stringify({ type: 'module', scripts: { test: 'node test.js' } }),
         'src/slug.js': SLUG,
         'test.js': TEST,
+        'src/limit.ts': 'export function limit(words: string[]): number {\n  return 60;\n}\n',
       },
       viewport: { width: 1300, height: 760 },
       settings: {
@@ -106,6 +107,21 @@ describe('a change in the editor', function () {
   after(async () => {
     await editor?.stop();
     await server?.close();
+  });
+
+  it('shows a type error that the model did not repair, in the card and the diff, and not in Problems', async () => {
+    server.reply(calling(patch('src/limit.ts', '60', 'words.lenght * 8')), 'Done.', 'It looks right to me.');
+    await sidebar.frame.getByLabel('Mode', { exact: true }).selectOption('build');
+    await sidebar.send('Make the limit depend on the number of words');
+    await sidebar
+      .region('Review')
+      .getByText(/^src\/limit\.ts:2: Property 'lenght' does not exist/)
+      .waitFor();
+    await diff().locator('.codelens-decoration', { hasText: "Property 'lenght' does not exist" }).waitFor();
+    await editor.page.locator('[id="status.problems"] [aria-label^="No Problems"]').waitFor();
+    await picture('errors');
+    await sidebar.button('Reject all').click();
+    await diff().waitFor({ state: 'detached' });
   });
 
   it('is proposed, has one hunk rejected and the rest accepted, goes green, and is undone', async () => {

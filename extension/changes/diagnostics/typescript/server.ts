@@ -36,7 +36,7 @@ function serve(ts: typeof TypeScript): void {
     new lsp.StreamMessageReader(process.stdin),
     new lsp.StreamMessageWriter(process.stdout),
   );
-  connection.onRequest(lsp.InitializeRequest.type, () => ({
+  connection.onRequest(lsp.InitializeRequest.type, (): lsp.InitializeResult => ({
     capabilities: {
       textDocumentSync: lsp.TextDocumentSyncKind.Full,
       diagnosticProvider: { interFileDependencies: true, workspaceDiagnostics: false },
