@@ -14,10 +14,13 @@ const isInstalled = ([folder, locked]) =>
 if (!Object.entries(read('package-lock.json').packages).every(isInstalled)) {
   // Every native part comes prebuilt in a package, so no install script needs to run.
   // Under `npm install --global` or `npm pack --dry-run`, npm hands those flags down.
-  const { status } = spawnSync('npm ci --include=dev --ignore-scripts --no-global --no-dry-run', {
-    cwd: root,
-    stdio: 'inherit',
-    shell: true,
-  });
+  const { status } = spawnSync(
+    'npm ci --include=dev --include=optional --ignore-scripts --no-global --no-dry-run',
+    {
+      cwd: root,
+      stdio: 'inherit',
+      shell: true,
+    },
+  );
   process.exitCode = status ?? 1;
 }
