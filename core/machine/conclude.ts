@@ -54,7 +54,7 @@ function beforeRequest(state: State, task: Task): SessionEvent[] | undefined {
 
 function eventsOf(state: State, { purpose, call, drafts = [], discard = [] }: Remedy): SessionEvent[] {
   const changes = discard.map((item) =>
-    changeOf(item, { state: 'excluded', reason: `set aside for a ${purpose}`, decidedBy: 'runtime' }),
+    changeOf(item, { state: 'excluded', reason: `set aside: ${purpose}`, decidedBy: 'runtime' }),
   );
   return [
     ...(changes.length > 0 ? [{ type: 'reply.discarded', actor: 'runtime', changes } as const] : []),

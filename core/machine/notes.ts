@@ -72,8 +72,9 @@ function lastWords(state: State, task: Task, offersTools: boolean): string | und
     .filter(({ metadata }) => !metadata.addition)
     .slice(-2);
   if (last?.kind === 'passage') return prompt;
-  const onlyDenied = last === latest && before?.state === 'active' && isDenial(before.metadata.found);
-  return onlyDenied && settings.mode === 'ask' ? NOTES.falsePremise : undefined;
+  const onlyDenied = before?.state === 'active' && isDenial(before.metadata.found);
+  if (settings.mode !== 'ask' || last !== latest) return undefined;
+  return onlyDenied ? NOTES.falsePremise : NOTES.answer;
 }
 
 function isOrder({ kind, source, metadata }: Item): boolean {

@@ -51,7 +51,9 @@ export const NOTES = {
       `First say in one sentence what must change in this code. Then write ${code} in a code block.`,
     ];
   },
-  diagnose: 'Which function is at fault, and what is wrong in it?',
+  diagnose: 'Which function is at fault, and what is wrong in it? Answer in two sentences, without code.',
+  /** Without it, a weak model may go on with the excerpts instead of answering. */
+  answer: 'Answer briefly.',
   cutOff: 'You were cut off. Continue from there.',
   empty: 'Your reply was empty. Call a tool, or answer.',
   noEdit: 'No file was changed. Make the change with apply_patch or create_file.',

@@ -110,6 +110,12 @@ function flawToMend(state: State, task: Task): Flaw | undefined {
   return hasEdited(task) || task.cutOff || task.looped ? undefined : flawIn(state, task);
 }
 
+/** A weak model copies its last answer, whatever it is told of it. */
+function copied({ items, seen, settings }: State): Item[] {
+  const reply = items.slice(seen).filter(({ kind, state }) => kind === 'assistant' && state === 'active');
+  return settings.model.help === 'guided' ? reply : [];
+}
+
 const REMEDIES: readonly Rule[] = [
   (_state, { looped }) => looped && note('loop', NOTES.loop),
   ({ settings }, { attempt }) =>
@@ -140,7 +146,8 @@ const REMEDIES: readonly Rule[] = [
     const flaw = flawToMend(state, task);
     if (!flaw || task.sentBack.includes(NO_EDIT)) return undefined;
     const question = headline(task.prompt, 300);
-    if (flaw.kind === 'missing') return note(UNGROUNDED, NOTES.missing(flaw.names, question));
+    if (flaw.kind === 'missing')
+      return { ...note(UNGROUNDED, NOTES.missing(flaw.names, question)), discard: copied(state) };
     if (foundMore(state)) return note(UNGROUNDED, NOTES.foundMore(question));
     const step = flaw.kind === 'unread' ? NOTES.unread(flaw.names, question) : NOTES.lookFurther(question);
     return note(UNGROUNDED, step, offerFor(state, task));

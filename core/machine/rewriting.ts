@@ -13,7 +13,7 @@ import { heldTools } from './tool-offer';
 
 export const REDRAW = 'redraw';
 export const REPAIR = 'repair';
-const DIAGNOSTICS = 'diagnostics';
+export const DIAGNOSTICS = 'diagnostics';
 
 /** Greedy decoding gives one answer to each way of asking. Later draws are sampled. */
 const SAMPLED_TEMPERATURE = 0.7;

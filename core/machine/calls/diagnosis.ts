@@ -4,11 +4,11 @@ import type { Problem } from '../../policy/approvals';
 import { sendBack } from '../conclude';
 import { fold } from '../fold';
 import { isDropped } from '../gate';
+import { DIAGNOSTICS } from '../rewriting';
 import { lastTask } from '../state';
 import { abandonCalls } from './finish';
 import type { CallScope, Outcome } from './plan';
 
-const PURPOSE = 'diagnostics';
 const MOST_TOLD = 5;
 /** One to edit, one to answer. With fewer left, the task would end before anybody saw the change. */
 const TURNS_A_REPAIR = 2;
@@ -20,7 +20,7 @@ export function repairFirst(
 ): Outcome | undefined {
   const isUsers = task.direct || call.question !== undefined;
   const hasRound =
-    task.sentBack.filter((purpose) => purpose === PURPOSE).length < state.settings.repairRounds;
+    task.sentBack.filter((purpose) => purpose === DIAGNOSTICS).length < state.settings.repairRounds;
   const canEdit = task.turns + TURNS_A_REPAIR <= task.turnLimit && !isDropped(state, 'apply_patch');
   if (problems.length === 0 || isUsers || !hasRound || !canEdit) return undefined;
 
@@ -33,7 +33,7 @@ export function repairFirst(
     after(now) {
       // A check that waits behind this call would only send the change here again.
       const dropped = abandonCalls(now, lastTask(now)?.calls ?? [], 'Not run: the change has errors.');
-      return [...dropped, sendBack(fold(now, dropped), PURPOSE, [])];
+      return [...dropped, sendBack(fold(now, dropped), DIAGNOSTICS, [])];
     },
   };
 }

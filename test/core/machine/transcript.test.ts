@@ -54,7 +54,7 @@ describe('the answers of a transcript', () => {
     const replies = [code('title.toLowerCase()'), code('title.trim().toLowerCase()')];
     const t = await open({ files, mode: 'build', model: { help: 'guided', protocol: 'text' }, replies });
     await t.ask('Change slugify to trim the title.');
-    assert.deepEqual(standings(t), ['set aside for a redraw', 'stands']);
+    assert.deepEqual(standings(t), ['set aside: redraw', 'stands']);
   });
 
   it('are superseded when the user asks again at Ready', async () => {
