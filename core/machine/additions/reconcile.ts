@@ -15,7 +15,7 @@ export interface Wish extends Pick<Draft, 'kind' | 'source' | 'label' | 'content
   readonly withheld?: string;
 }
 
-export const PROBLEM = 'problem';
+const PROBLEM = 'problem';
 
 /** Something that a person should put right. It is listed, and costs nothing. */
 export function problemWish(source: string, text: string): Wish {
