@@ -67,7 +67,8 @@ async function lookFor(
   if (written.terms.length === 0 && written.paths.length === 0) return [];
   const { budget, held = [], mode = 'ask' } = query;
   const needsWhole = mode === 'build' || mode === 'debug';
-  const [first, second] = needsWhole ? [MANNERS.change, MANNERS.suspects] : [MANNERS.answer, MANNERS.wider];
+  const change = query.broad ? MANNERS.suspects : MANNERS.change;
+  const [first, second] = needsWhole ? [change, MANNERS.suspects] : [MANNERS.answer, MANNERS.wider];
   const places = await placesIn(library.workspace, written);
   const subject = withNames(written, places.missing);
   const findings = await search(library, subject, places, query, cited !== undefined || mode === 'plan');

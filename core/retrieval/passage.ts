@@ -22,6 +22,8 @@ export interface LookQuery {
   readonly mode?: Mode;
   /** The lines that the model can still see. They are not sent again while their file is unchanged. */
   readonly held?: readonly Evidence[];
+  /** The model can weigh several candidates, and a change may touch them all. */
+  readonly broad?: boolean;
   readonly editor?: EditorPort | undefined;
   readonly signal: AbortSignal;
 }

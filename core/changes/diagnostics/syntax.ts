@@ -1,6 +1,6 @@
 import { grammarOf, readSyntax } from '../../host/syntax-tree';
 import type { Problem } from '../../policy/approvals';
-import { toLf } from '../lines';
+import { type Difference, differences, toLf } from '../lines';
 import { isJson, jsonFaults } from './json';
 import { type Fault, problemAt, SYNTAX } from './problem';
 import { treeFaults } from './tree';
@@ -16,11 +16,20 @@ export async function newSyntaxErrors(path: string, before: string, after: strin
   const [old, text] = [plain(before), plain(after)];
   const faults = isJson(path) ? jsonFaults(path, old, text) : await sourceFaults(path, old, text);
   const lines = text.split('\n');
+  const edits = faults.length > 0 ? differences(old.split('\n'), lines) : [];
   return faults
     .sort((one, other) => one.line - other.line)
     .filter(({ line }, index, sorted) => line !== sorted[index - 1]?.line)
     .slice(0, MOST_A_FILE)
-    .map((fault) => problemAt(path, lines, fault, SYNTAX));
+    .map((fault) => problemAt(path, lines, withEdit(fault, edits), SYNTAX));
+}
+
+/** A missing bracket shows where the outermost one opens, which may be far from the edit that lost it. */
+function withEdit(fault: Fault, edits: readonly Difference[]): Fault {
+  const isNear = edits.some(({ newStart, newEnd }) => newStart <= fault.line && fault.line <= newEnd + 1);
+  if (isNear || edits.length === 0) return fault;
+  const lines = edits.slice(0, MOST_A_FILE).map(({ newStart }) => newStart + 1);
+  return { ...fault, message: `${fault.message} Look at the edit at line ${lines.join(', ')}.` };
 }
 
 async function sourceFaults(path: string, before: string, after: string): Promise<Fault[]> {

@@ -53,6 +53,7 @@ async function passagesFor(
     answer: state.tasks.at(-2)?.answer,
     budget: budgetOf(state),
     mode: settings.mode,
+    broad: settings.model.help === 'standard',
     held: items.flatMap((item) => (item.state === 'active' ? (item.metadata.evidence ?? []) : [])),
     editor: environment.host.editor,
     signal,

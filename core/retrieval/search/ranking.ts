@@ -131,6 +131,12 @@ function asDefinition(find: Find): Find {
   return { ...find, named: true, score: find.score * FACTOR.symbol, reason: 'defined here, says the editor' };
 }
 
+/** An owner is meant only where it is to get a new member, and then not its namesake in another case. */
+function isMeant(name: string, { owners, addsMember, matcher }: Quest): boolean {
+  const isOwner = owners.some((owner) => owner.toLowerCase() === name.toLowerCase());
+  return isOwner ? addsMember && owners.includes(name) : isNamed(name, matcher);
+}
+
 /** One find for each line of the unit that matches. */
 function linesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[] {
   const { matcher, weights } = quest;
@@ -147,7 +153,7 @@ function linesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[]
   const name = unit.within.at(-1)?.name ?? '';
   const enclosing = matcher.hitsIn(unit.within.map((entry) => entry.name).join(' '));
   const heading = { name, inName: matcher.hitsIn(name), all: union(inPath, enclosing) };
-  const named = unit.defines !== undefined && !quest.owners.includes(name) && isNamed(name, matcher);
+  const named = unit.defines !== undefined && isMeant(name, quest);
   const ofName = (unit.defines ? 1 : 0.5) * (WORTH.inName + WORTH.asWholeName * shareMatched(name, matcher));
   const ofUnit =
     WORTH.inUnit * weights.of(union(anywhere, heading.all)) +

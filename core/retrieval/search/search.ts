@@ -81,8 +81,8 @@ export async function search(
   return { quest, places, frequencies, sources, finds: finds.flat() };
 }
 
-/** The names before a dot, unless they begin a file's name or are to get a new member. */
+/** The names before a dot, unless they begin a file's name. */
 function ownersIn(prompt: string, { files }: Places): string[] {
-  const names = addsMember(prompt) ? [] : (prompt.match(/\b\w{1,80}(?=\.[a-z_]\w)/g) ?? []);
+  const names = prompt.match(/\b\w{1,80}(?=\.[a-z_]\w)/g) ?? [];
   return names.filter((name) => !files.some(({ path }) => path.includes(`${name}.`)));
 }

@@ -56,6 +56,16 @@ describe('new syntax errors', () => {
       assert.equal(await first(path, text), undefined));
   }
 
+  it('points from a bracket that is never closed to the edit that lost it', async () => {
+    const before = 'class A {\n  a() {\n  }\n  b() {\n  }\n  c() {\n  }\n}\n';
+    const after = before.replace('  c() {', '  d() {\n    return 1;\n  c() {');
+    const problems = await newSyntaxErrors('a.js', before, after);
+    assert.ok(problems.length > 0);
+    assert.ok(
+      problems.every(({ line, message }) => (line >= 5 && line <= 8) || /edit at line 6/.test(message)),
+    );
+  });
+
   it('says nothing of a file that did not parse before', async () => {
     assert.equal(await first('a.ts', '\n\nlet = = 1;\n}', 'let = = 1;\n'), undefined);
     assert.equal(await first('a.json', '{{ b }}', '{{ a }}'), undefined);
