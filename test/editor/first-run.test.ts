@@ -29,6 +29,12 @@ async function startHub() {
   return { url, requests, close: () => server.close().closeAllConnections() };
 }
 
+/** A server with a small window, and a model whose template has no tools. */
+const CRAMPED = {
+  status: 200,
+  body: { default_generation_settings: { n_ctx: 4096 }, chat_template_caps: { supports_tools: false } },
+};
+
 const send = (editor: Editor, text: string) => new SidebarPage(editor.sidebar).send(text);
 
 describe('the first run, with a server on the machine', function () {
@@ -37,27 +43,45 @@ describe('the first run, with a server on the machine', function () {
   let editor: Editor;
 
   before(async () => {
-    server = await startMockServer({ kind: 'llama.cpp', model: 'heron-7b' });
+    server = await startMockServer({
+      kind: 'llama.cpp',
+      model: 'heron-7b',
+      routes: { 'GET /props': CRAMPED },
+    });
     editor = await startEditor({
       files: { 'src/net/port.js': '// The port.\nexport const port = 4100;\n' },
       settings: { 'reins.server.discover': [server.baseUrl] },
+      closed: true,
     });
   });
   after(() => Promise.all([editor?.stop(), server?.close()]));
 
-  it('keeps a prompt that is typed before a model is picked', async () => {
-    await editor.sidebar.getByText('Pick a model').waitFor();
-    await send(editor, 'Which port?');
-    await editor.sidebar.getByText('No model is chosen yet').first().waitFor();
-    assert.equal(await new SidebarPage(editor.sidebar).message.inputValue(), 'Which port?');
-    assert.equal(server.requests.length, 0);
+  it('answers after two clicks, and keeps a prompt that is typed between them', async () => {
+    const { page, sidebar } = editor;
+    const typing = sidebar.locator('textarea:focus');
+    server.reply('It is 4100, see port.js:2 and not ../state/port.js:1.');
+    // All else is done with the keyboard, wherever the focus happens to be.
+    await page.locator('.activitybar a[aria-label^="Reins"]').click();
+    await sidebar.getByText('Pick a model').waitFor();
+    await typing.waitFor();
+    await page.keyboard.type('Which port?\n');
+    await sidebar.getByText('No model is chosen yet').first().waitFor();
+    assert.equal(server.requests.length + server.warmUps.length, 0);
+    await sidebar.getByRole('button', { name: /heron-7b/ }).click();
+    await sidebar.getByText('Pick a model').waitFor({ state: 'hidden' });
+    await typing.waitFor();
+    await page.keyboard.press('Enter');
+    await sidebar.getByText('It is 4100').first().waitFor();
   });
 
-  it('answers after one click, and opens a reference inside the workspace only', async () => {
-    server.reply('It is 4100, see port.js:2 and not ../state/port.js:1.');
-    await editor.sidebar.getByRole('button', { name: /heron-7b/ }).click();
-    await editor.sidebar.getByText('Pick a model').waitFor({ state: 'hidden' });
-    await send(editor, 'Which port?');
+  it('explains a small window and a model without tool calls, each with its cure', async () => {
+    const card = new SidebarPage(editor.sidebar).region('About this model');
+    assert.match(await card.innerText(), /4096 tokens[^]*--ctx-size[^]*tool[^]*--jinja/);
+    await card.getByRole('button', { name: 'Dismiss' }).click();
+    await card.waitFor({ state: 'hidden' });
+  });
+
+  it('opens a reference inside the workspace only', async () => {
     await editor.sidebar.getByText('port.js:2', { exact: true }).first().click();
     await editor.page.locator('.statusbar', { hasText: 'Ln 2, Col 1' }).waitFor();
     assert.match(await editor.activeTab.innerText(), /port\.js/);
@@ -105,26 +129,34 @@ describe('the first run, with a server on the machine', function () {
     const sources = sidebar.getByText(/^\d+ sources?$/);
     const earlier = await sources.count();
     await page.locator('.editor-instance .view-line').first().click({ button: 'right' });
-    await page.getByRole('menuitem', { name: 'Reins' }).hover();
-    await page.getByRole('menuitem', { name: 'Add File to Context' }).hover();
-    await page.keyboard.press('Enter');
+    await editor.menu('Reins', 'Add File to Context');
     await sources.nth(earlier).waitFor();
   });
 
   it('hands the session to a newer window of the folder', async () => {
     const newer = new Workbench(await editor.page.context().newPage());
     await newer.page.goto(editor.page.url());
+    await newer.command('Reins: Open Chat');
     await newer.sidebar.getByText('One folder, net.').first().waitFor({ timeout: EDITOR_TIMEOUT });
     await editor.notification('has moved to a newer window').waitFor();
     await newer.page.close();
   });
 
-  it('explains itself when no folder is open', async () => {
+  it('answers a general question with no folder open, and explains the rest', async () => {
     await editor.page.goto(new URL('/?ew=true', editor.page.url()).href);
     await editor.page.locator('.activitybar a[aria-label^="Reins"]').click();
-    await editor.page.getByText('Reins works on the files of a folder').waitFor();
-    await editor.command('Reins: New Session');
-    await editor.notification('none is open').waitFor();
+    await editor.sidebar.getByText('No folder is open').waitFor();
+    server.reply('A closure is a function with the variables that it captured.');
+    await new SidebarPage(editor.sidebar).ask('What is a closure?');
+    await editor.sidebar.getByText('the variables that it captured').first().waitFor();
+    await send(editor, '/mode build');
+    await send(editor, 'Write one');
+    await editor.sidebar.getByText('BUILD needs the files of a folder').waitFor();
+  });
+
+  it('has a walkthrough', async () => {
+    await editor.command('Reins: Open Walkthrough');
+    await editor.page.getByText('Reins finds a model server').waitFor();
   });
 });
 
