@@ -32,7 +32,7 @@ export function completeCommand(lead: string, typed: string, commands: readonly 
   let words = commands;
   for (const before of lead.match(/\S+/g) ?? [])
     words = words.find(({ word }) => word === before)?.next ?? [];
-  if (words.some(({ word }) => word === typed)) return [];
+  if (words.some(({ word }) => word.toLowerCase() === typed.toLowerCase())) return [];
   return words
     .filter(({ word }) => word.toLowerCase().startsWith(typed.toLowerCase()))
     .map(({ word, detail }) => ({ label: word, detail, insert: `${word} ` }));
