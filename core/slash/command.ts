@@ -5,10 +5,10 @@ import type { Mode } from '../policy/modes';
 
 /** How a command speaks to a person. */
 export interface Voice {
-  say(text: string): void;
-  list(rows: readonly (readonly string[])[]): void;
+  readonly say: (text: string) => void;
+  readonly list: (rows: readonly (readonly string[])[]) => void;
   /** `details` are shown whole and as they are. */
-  confirm(question: string, details: readonly string[]): Promise<boolean>;
+  readonly confirm: (question: string, details: readonly string[]) => Promise<boolean>;
 }
 
 /** What the sidebar and the terminal each do in their own way. */

@@ -16,7 +16,8 @@ const INSTALL_TIMEOUT_MS = 20 * 60_000;
 const GIT_URL = `git+${pathToFileURL(ROOT)}`;
 const PROJECT = {
   'port.js': 'export function port() {\n  return 8080;\n}\n',
-  'package.json': '{"type":"module","scripts":{"test":"node port.js"}}',
+  'package.json': '{"type":"module","scripts":{"test":"node check.js"}}',
+  'check.js': "import { port } from './port.js';\nif (!(port() > 0)) process.exit(1);\n",
 };
 const TYPED_USE = `
 import { ReinsError, runTask, type TaskOptions, type TaskResult } from 'reins';
