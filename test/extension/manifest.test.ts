@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { DEFAULT_CHECK_TIMEOUT_MS } from '../../core/machine/environment';
@@ -8,7 +8,9 @@ import { USUAL_ADDRESSES } from '../../core/gateway/discovery';
 import { modelPreferencesSchema } from '../../core/gateway/setup';
 
 const extension = vscode.extensions.getExtension('reins.reins')!;
-const { contributes } = JSON.parse(readFileSync(path.join(extension.extensionPath, 'package.json'), 'utf8'));
+const { capabilities, contributes } = JSON.parse(
+  readFileSync(path.join(extension.extensionPath, 'package.json'), 'utf8'),
+);
 const commands: string[] = contributes.commands.map((entry) => entry.command);
 const settings = Object.assign({}, ...contributes.configuration.map((group) => group.properties));
 
@@ -16,7 +18,7 @@ describe('the manifest', () => {
   it('declares exactly the commands that are registered', async () => {
     // Any command replaces the stand-ins, which are made from the manifest, with the real ones.
     await vscode.commands.executeCommand('reins.status');
-    const ofViews = /^reins\.(sidebar|noFolder)\./;
+    const ofViews = /^reins\.sidebar\./;
     const registered = (await vscode.commands.getCommands()).filter(
       (id) => id.startsWith('reins.') && !ofViews.test(id),
     );
@@ -43,13 +45,35 @@ describe('the manifest', () => {
     );
   });
 
-  it('lets no workspace pick the server or grant a power', () => {
-    const open = Object.keys(settings).filter((name) => settings[name].scope !== 'machine');
+  it('describes every setting, and names no command or file that is not there', () => {
+    assert.deepEqual(
+      Object.keys(settings).filter((name) => !settings[name].markdownDescription),
+      [],
+    );
+    const text = JSON.stringify([contributes.menus, contributes.keybindings, contributes.walkthroughs]);
+    const named = [...text.matchAll(/command(?:":"|:)(reins\.[\w.]+)/gi)].map(([, id]) => id);
+    assert.deepEqual(
+      named.filter((id) => !commands.includes(id)),
+      [],
+    );
+    const files = JSON.stringify(contributes).match(/media\/[\w./]+/g)!;
+    assert.deepEqual(
+      files.filter((file) => !existsSync(path.join(extension.extensionPath, file))),
+      [],
+    );
+  });
+
+  it('lets no workspace pick the server or grant a power, and an untrusted one set nothing', () => {
+    const open = Object.keys(settings).filter(
+      (name) => !['machine', 'application'].includes(settings[name].scope),
+    );
+    assert.deepEqual(capabilities.untrustedWorkspaces.restrictedConfigurations, open);
     assert.deepEqual(open, [
       'reins.turnBudget',
       'reins.checks',
       'reins.checkTimeoutSeconds',
       'reins.repairRounds',
+      'reins.mcp.servers',
     ]);
   });
 });

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
+import * as vscode from 'vscode';
+import { startProxy } from '../support/mock-network';
 import { startMockServer } from '../support/mock-server';
 import { attempt, configure, reins, root, until, useModel, writeFiles } from './support';
 
@@ -35,6 +37,24 @@ describe('a change of settings', () => {
     assert.doesNotMatch(model.server.requests[2].raw, /9000/);
   });
 
+  it("follows the editor's proxy to a team's server, and never to a local one", async () => {
+    const proxy = await startProxy(model.server.baseUrl);
+    const http = vscode.workspace.getConfiguration('http');
+    const chats = () => proxy.seen.filter(({ target }) => target.endsWith('/chat/completions'));
+    try {
+      await http.update('proxy', proxy.url, vscode.ConfigurationTarget.Global);
+      await reins('prompt', 'Hello');
+      assert.deepEqual(chats(), []);
+      await reins('server.connect', 'http://team.invalid/v1', 'mock');
+      assert.equal((await reins('prompt', 'Again')).phase, 'done');
+      assert.equal(chats()[0].target, 'http://team.invalid/v1/chat/completions');
+    } finally {
+      await reins('server.connect', model.server.baseUrl, 'mock');
+      await http.update('proxy', undefined, vscode.ConfigurationTarget.Global);
+      proxy.close();
+    }
+  });
+
   it('names a setting whose value is wrong', async () => {
     await configure({ modelPreferences: { mock: { windw: 4096 } } });
     const { failure } = await attempt('prompt', 'Hello');
@@ -46,7 +66,8 @@ describe('a change of settings', () => {
     const next = await startMockServer();
     await next.close();
     await reins('server.connect', next.baseUrl, 'other');
-    assert.ok((await attempt('prompt', 'Private')).failure);
+    const { failure } = await attempt('prompt', 'Private');
+    assert.equal(/remote window/.test(failure.cure), vscode.env.remoteName !== undefined);
     assert.equal(model.server.requests.length, 1);
   });
 });
