@@ -136,7 +136,13 @@ async function newContent(root: string, path: string): Promise<string> {
 
 /** Exit status 1 is git's plain "no", and gives an empty answer. */
 function git(root: string, args: readonly string[]): Promise<string> {
-  const env = { ...process.env, LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' };
+  const env = {
+    ...process.env,
+    LC_ALL: 'C',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_NO_LAZY_FETCH: '1',
+    REINS_API_KEY: undefined,
+  };
   const options = { env, maxBuffer: MAX_DIFF_BYTES, timeout: TIME_LIMIT_MS, windowsHide: true };
   const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
   return new Promise((resolve, reject) => {
