@@ -6,12 +6,15 @@ import { median, milliseconds } from './statistics';
 
 const RUNS = 5;
 const EVENTS = 10_000;
+/** A model that reads one file over and over is stopped as stuck. */
+const FILES = ['a.js', 'b.js', 'c.js', 'd.js'];
 const SOURCE = Array.from({ length: 20 }, (_, line) => `export const value${line} = ${line};\n`).join('');
 
 async function grow(t: Scripted, enough: () => boolean): Promise<void> {
   while (!enough()) {
-    t.server.reply(...Array.from({ length: 4 }, () => calling(read('a.js'))));
-    await t.ask('Read it again.');
+    t.server.reply(...FILES.map((file) => calling(read(file))));
+    const { status } = await t.ask('Read them again.');
+    if (status !== 'done') throw new Error(`A task ended as ${status}.`);
     t.server.requests.length = t.server.traffic.length = 0;
   }
 }
@@ -71,7 +74,8 @@ function repeatLog(file: string, ownItems: number, allItems: number, tasks: numb
 
 async function measure(): Promise<void> {
   // The window is wide so that the user's own messages, which are never elided, fit to the end.
-  const t = await open({ files: { 'a.js': SOURCE }, model: { window: 131_072 } });
+  const files = Object.fromEntries(FILES.map((file) => [file, SOURCE]));
+  const t = await open({ files, model: { window: 131_072 } });
   await grow(t, () => t.session.state.items.length >= 2000);
   console.log(
     `${t.session.state.items.length} items: amend and new context view in ${await timeAmending(t)}`,

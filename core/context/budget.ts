@@ -3,6 +3,7 @@ import type { Calibration } from './calibration';
 import { type Bill, costAs } from './cost';
 import { type Item, itemIndex } from './item';
 import { textOf } from './projection';
+import { includedItems } from './sieve';
 
 export interface Pressure {
   readonly items: readonly Item[];
@@ -46,7 +47,7 @@ export function relieve({ items, bill, calibration, room, seen }: Pressure): Ite
     changes.set(item.id, changeOf(item, { state, reason, decidedBy: 'runtime' }));
   }
 
-  const candidates = items.filter((item) => costs.has(item.id) && !isUntouchable(item, seen));
+  const candidates = includedItems(items).filter((item) => costs.has(item.id) && !isUntouchable(item, seen));
   // These go last, and only if the request would not fit with them.
   const isDear = (item: Item): boolean =>
     isWhole(item) &&

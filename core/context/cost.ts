@@ -1,7 +1,7 @@
 import { add, type Calibration, EMPTY_TALLY, price, type Tally } from './calibration';
 import type { Item } from './item';
 import { type Conversation, type Part, partsOfTurn } from './projection';
-import { roughSize } from './size';
+import { roughSize, type Size } from './size';
 
 /** What a template wraps around a part. */
 export type Wrapping = Pick<Tally, 'messages' | 'calls' | 'preambles'>;
@@ -50,11 +50,21 @@ export function costAs(item: Item, text: string, calibration: Calibration): numb
   return price(calibration, add(known, unsettled ?? {}));
 }
 
+/** A long session's window is mostly markers, and every bill asks for them again. */
+const standIns = new WeakMap<Item, { text: string; size: Size }>();
+
+function sizeOfStandIn(item: Item, text: string): Size {
+  let standIn = standIns.get(item);
+  if (standIn?.text !== text) standIns.set(item, (standIn = { text, size: roughSize(text) }));
+  return standIn.size;
+}
+
 /** A part's measures, with those of an item that was never reported on kept apart. */
 function tallyOf({ item, text }: Part, wrapping: Wrapping): { known: Tally; unsettled?: Tally } {
   const wrapped = add(EMPTY_TALLY, wrapping);
-  if (!item || (text !== item.content && !text.startsWith(item.content)))
-    return { known: add(wrapped, roughSize(text)) };
+  if (!item) return { known: add(wrapped, roughSize(text)) };
+  if (text !== item.content && !text.startsWith(item.content))
+    return { known: add(wrapped, sizeOfStandIn(item, text)) };
   const note =
     text === item.content ? EMPTY_TALLY : add(EMPTY_TALLY, roughSize(text.slice(item.content.length)));
   const { settled } = item.size;

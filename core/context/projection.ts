@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type Arguments, argumentsSchema, type Item } from './item';
+import { includedItems, sieve } from './sieve';
 
 /** What one item puts into a request. Filler that keeps a request well formed has no item. */
 export interface Part {
@@ -48,11 +49,12 @@ export const TOOL_OFFER = 'tool offer';
 
 /** The content of a `tool_call` item, as JSON. */
 export const callContentSchema = z.object({ name: z.string(), arguments: argumentsSchema });
+type CallContent = Readonly<z.infer<typeof callContentSchema>>;
 
 const LONG_ARGUMENT = 120;
 
 export function project(items: readonly Item[], options: ProjectionOptions): Conversation {
-  const sent = inOrderSaid(items).filter((item) => item.state !== 'excluded' && !item.metadata.unavailable);
+  const sent = inOrderSaid(items).filter(({ metadata }) => !metadata.unavailable);
   const tools = sent.filter((item) => item.kind === 'tool').map(partOf);
   const turns = turnsOf(sent, options.deferTools ? tools : []);
 
@@ -69,14 +71,18 @@ export function project(items: readonly Item[], options: ProjectionOptions): Con
   };
 }
 
+const overtakers = sieve(({ metadata }) => Boolean(metadata.ahead));
+
+/** Those that are not excluded. */
 function inOrderSaid(items: readonly Item[]): Item[] {
+  if (overtakers(items).length === 0) return includedItems(items);
   const ordered: Item[] = [];
   for (const item of items) {
     const { ahead } = item.metadata;
     if (ahead) ordered.splice(-ahead, 0, item);
     else ordered.push(item);
   }
-  return ordered;
+  return ordered.filter(({ state }) => state !== 'excluded');
 }
 
 function turnsOf(sent: readonly Item[], deferredTools: readonly Part[]): Turn[] {
@@ -133,7 +139,16 @@ function exchangeOf(item: Item, result: Item | undefined): Exchange {
   };
 }
 
-export function callOf(item: Item): z.infer<typeof callContentSchema> {
+/** Every bill and every request asks for each call again. */
+const calls = new WeakMap<Item, CallContent>();
+
+export function callOf(item: Item): CallContent {
+  const call = calls.get(item) ?? parseCall(item);
+  calls.set(item, call);
+  return call;
+}
+
+function parseCall(item: Item): CallContent {
   const call = callContentSchema.parse(JSON.parse(item.content));
   if (item.state !== 'elided') return call;
   const shortened = Object.entries(call.arguments).map(([key, value]): [string, unknown] => [

@@ -44,11 +44,13 @@ export function fold(state: State, events: Iterable<SessionEvent>): State {
     items: [...state.items],
     amendments: [...state.amendments],
     undone: [...state.undone],
-    hashes: { ...state.hashes },
     tasks: [...state.tasks],
   };
   for (const event of events) {
     draft.seq += 1;
+    // This copy is the dear one, and most events have no need of it.
+    if (draft.hashes === state.hashes && ('items' in event || 'hashes' in event))
+      draft.hashes = { ...state.hashes };
     foldTasks(draft.tasks, event, draft);
     if ('items' in event) for (const item of event.items) put(draft, item);
     foldSession(draft, event);

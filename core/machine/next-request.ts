@@ -4,6 +4,7 @@ import { isUntouchable, relieve, runSummary } from '../context/budget';
 import { type Bill, billOf } from '../context/cost';
 import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project } from '../context/projection';
+import { includedItems } from '../context/sieve';
 import { ReinsError } from '../errors';
 import { answerRoom, type RenderedRequest, renderRequest } from '../gateway/protocols';
 import type { EventOf, SessionEvent } from './events';
@@ -64,14 +65,18 @@ export function roomOf({ settings }: State): number {
   return settings.model.window - answerRoom(settings.model);
 }
 
+const bills = new WeakMap<State, Bill>();
+
 export function currentBill(state: State): Bill {
-  return billOf(conversationOf(state), state.calibration);
+  const bill = bills.get(state) ?? billOf(conversationOf(state), state.calibration);
+  bills.set(state, bill);
+  return bill;
 }
 
 /** The room that would be left if the runtime elided all that it may. */
 export function freeRoom(state: State): number {
   const { costs } = currentBill(state);
-  const fixed = state.items.filter((item) => isUntouchable(item, state.seen));
+  const fixed = includedItems(state.items).filter((item) => isUntouchable(item, state.seen));
   return roomOf(state) - fixed.reduce((sum, { id }) => sum + (costs.get(id) ?? 0), 0);
 }
 
@@ -105,8 +110,8 @@ function prepared(items: Item[], changes: EventOf<'context.prepared'>['changes']
 
 function summaryEvent(state: State): SessionEvent | undefined {
   const summary = runSummary(state.items);
-  const earlier = state.items.filter(
-    ({ metadata, state: sent, pinned }) => metadata.purpose === SUMMARY && sent !== 'excluded' && !pinned,
+  const earlier = includedItems(state.items).filter(
+    ({ metadata, pinned }) => metadata.purpose === SUMMARY && !pinned,
   );
   if (summary === '' || earlier.some(({ content }) => content === summary)) return undefined;
   return prepared(

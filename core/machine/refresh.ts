@@ -2,7 +2,9 @@
 import { findItem } from '../context/amend';
 import { add, EMPTY_TALLY, learn } from '../context/calibration';
 import type { Item } from '../context/item';
+import { includedItems, sieve } from '../context/sieve';
 import { loadTokenizer } from '../context/tokenizer';
+import { savedHash } from '../host/hashes';
 import { syncAdditions } from './additions/sync';
 import { type Environment, wholeWorkspace } from './environment';
 import { currentBill, roomOf } from './next-request';
@@ -28,7 +30,7 @@ export async function refresh(
 /** Counts what was only guessed, and learns from the server's last report. */
 export async function recount(recorder: Recorder, environment: Environment): Promise<void> {
   await measure(recorder);
-  await calibrate(recorder, environment);
+  calibrate(recorder, environment);
 }
 
 /** Project memory never goes stale: it is replaced. */
@@ -43,11 +45,9 @@ function isFresh({ kind, state, metadata }: Item): boolean {
 
 async function markStale(recorder: Recorder, environment: Environment): Promise<void> {
   const before = recorder.state;
-  const workspace = wholeWorkspace(environment, lastTask(before)?.attempt.staged);
-  const watched = before.items.filter(isFresh);
+  const watched = includedItems(before.items).filter(isFresh);
   const paths = new Set(watched.flatMap(({ metadata }) => metadata.evidence ?? []).map(({ path }) => path));
-  const hashes = new Map<string, string>();
-  for (const path of paths) hashes.set(path, (await workspace.read(path).catch(() => undefined))?.hash ?? '');
+  const hashes = await hashesOf(paths, environment, before);
   // An edit in between moved the files on purpose; the next refresh will look again.
   if (lastTask(recorder.state)?.attempt !== lastTask(before)?.attempt) return;
 
@@ -55,8 +55,9 @@ async function markStale(recorder: Recorder, environment: Environment): Promise<
     (item.metadata.evidence ?? []).flatMap(({ path, hash }) =>
       hash && hash !== hashes.get(path) ? [path] : [],
     );
-  const stillFresh = new Set(recorder.state.items.filter(isFresh).map(({ id }) => id));
-  const stale = watched.filter((item) => stillFresh.has(item.id) && outdated(item).length > 0);
+  const stale = watched.filter(
+    (item) => outdated(item).length > 0 && isFresh(findItem(recorder.state.items, item.id)),
+  );
   if (stale.length === 0) return;
   const tell = new Set(
     stale.flatMap(outdated).filter((path) => recorder.state.hashes[path] !== hashes.get(path)),
@@ -69,19 +70,35 @@ async function markStale(recorder: Recorder, environment: Environment): Promise<
   });
 }
 
-function unmeasured({ items }: State): Item[] {
-  return items.filter(({ size }) => size.rough);
+/** Of the files as the model would read them now; empty for one that it could not. */
+async function hashesOf(
+  paths: Iterable<string>,
+  environment: Environment,
+  state: State,
+): Promise<Map<string, string>> {
+  const staged = lastTask(state)?.attempt.staged ?? [];
+  const workspace = wholeWorkspace(environment, staged);
+  const hashes = new Map<string, string>();
+  for (const path of paths) {
+    const hash = staged.some((change) => change.path === path)
+      ? workspace.read(path).then((file) => file?.hash)
+      : savedHash(environment.host, workspace, path);
+    hashes.set(path, (await hash.catch(() => undefined)) ?? '');
+  }
+  return hashes;
 }
 
+const unmeasured = sieve(({ size }) => size.rough === true);
+
 async function measure(recorder: Recorder): Promise<void> {
-  if (unmeasured(recorder.state).length === 0) return;
+  if (unmeasured(recorder.state.items).length === 0) return;
   const sizeOf = await loadTokenizer();
-  const sizes = unmeasured(recorder.state).map(({ id, content }) => [id, sizeOf(content)] as const);
+  const sizes = unmeasured(recorder.state.items).map(({ id, content }) => [id, sizeOf(content)] as const);
   if (sizes.length > 0)
     recorder.record({ type: 'items.measured', actor: 'runtime', sizes: Object.fromEntries(sizes) });
 }
 
-async function calibrate(recorder: Recorder, { stateDir }: Environment): Promise<void> {
+function calibrate(recorder: Recorder, { stateDir }: Environment): void {
   const { lastRequest: last, items, settings } = recorder.state;
   if (last?.reported === undefined || last.learned) return;
   if (last.reported === last.before?.reported && last.fresh.length > 0) {
@@ -99,5 +116,5 @@ async function calibrate(recorder: Recorder, { stateDir }: Environment): Promise
   const { calibration, costs } = lesson;
   const settled = Object.fromEntries(last.fresh.map(({ id }, index) => [id, costs[index] ?? 0]));
   recorder.record({ type: 'counter.calibrated', actor: 'runtime', calibration, settled });
-  await saveCalibration(stateDir, settings.model, calibration);
+  saveCalibration(stateDir, settings.model, calibration);
 }

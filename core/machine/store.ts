@@ -19,6 +19,8 @@ import type { SessionSummary } from './views';
 
 /** Below this many new events, folding them is as quick as reading a snapshot. */
 const SNAPSHOT_INTERVAL = 200;
+/** A snapshot costs as much as the session is long, so an open one takes them ever more seldom. */
+const SNAPSHOT_GROWTH = 0.25;
 
 /** The workspace that a session was started in. */
 export function workspaceOfSession(stateDir: string, id: string): string {
@@ -138,8 +140,8 @@ export class SessionStore {
     let { snapshotSeq } = loaded;
     let { title } = loaded.state;
 
-    const snapshot = async (state: State): Promise<void> => {
-      if (state.seq - snapshotSeq < SNAPSHOT_INTERVAL) return;
+    const snapshot = async (state: State, growth = 0): Promise<void> => {
+      if (state.seq - snapshotSeq < Math.max(SNAPSHOT_INTERVAL, growth * snapshotSeq)) return;
       snapshotSeq = state.seq;
       // Without it the session only opens more slowly.
       await folder.saveSnapshot(state, log.position(state.seq)).catch(() => undefined);
@@ -148,7 +150,8 @@ export class SessionStore {
       if (update.kind !== 'events') return;
       if (recorder.state.title !== title) folder.saveAbout(recorder.state);
       ({ title } = recorder.state);
-      if (update.events.some(({ type }) => type === 'task.ended')) void snapshot(recorder.state);
+      if (update.events.some(({ type }) => type === 'task.ended'))
+        void snapshot(recorder.state, SNAPSHOT_GROWTH);
     });
     await closeInterrupted(recorder, this.environment);
     return new Session(recorder, this.environment, folder, async () => {

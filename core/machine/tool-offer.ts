@@ -1,6 +1,7 @@
 /** A weak model answers from the passages first. It is offered tools later, and only those that its task needs. */
 import { type Draft, type Item, runtimeNote } from '../context/item';
 import { TOOL_OFFER } from '../context/projection';
+import { includedItems, toolItems } from '../context/sieve';
 import { PROTOCOLS } from '../gateway/protocols';
 import { findTool } from '../tools/registry';
 import { taskProfile } from './evidence';
@@ -10,14 +11,10 @@ import type { State, Task } from './state';
 /** The tools of the mode that the model has not been offered yet. */
 export function heldTools({ settings, items }: State): Item[] {
   if (!defersTools(settings)) return [];
-  const offers = items.filter(
-    ({ metadata, state }) => metadata.purpose === TOOL_OFFER && state !== 'excluded',
-  );
-  return items.filter(
-    ({ kind, label, metadata }) =>
-      kind === 'tool' &&
-      !metadata.unavailable &&
-      !offers.some((offer) => offer.metadata.tools?.includes(label) ?? true),
+  const offers = includedItems(items).filter(({ metadata }) => metadata.purpose === TOOL_OFFER);
+  return toolItems(items).filter(
+    ({ label, metadata }) =>
+      !metadata.unavailable && !offers.some((offer) => offer.metadata.tools?.includes(label) ?? true),
   );
 }
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Item } from '../context/item';
+import { addedItems } from '../context/sieve';
 import type { CallShape } from '../gateway/blocks';
 import type { ToolSpec } from '../gateway/protocols/protocol';
 import { type Mode, modeAllows, type ToolEffect } from '../policy/modes';
@@ -54,9 +55,7 @@ export function isAvailable(tool: ToolDefinition, switches: ToolSwitches): boole
 
 /** A call is read as one whatever the mode, so that the gate can say why it is refused. */
 export function callShapes(switches: ToolSwitches, items: readonly Item[]): CallShape[] {
-  const added = items.filter(
-    ({ kind, metadata }) => kind === 'tool' && metadata.addition && !metadata.addition.gone,
-  );
+  const added = addedItems(items).filter(({ kind, metadata }) => kind === 'tool' && !metadata.addition?.gone);
   const offered = added.filter(({ state }) => state === 'active');
   const withheld = added.filter(({ state }) => state !== 'active').slice(0, MOST_WITHHELD_SHAPES);
   const tools = [

@@ -1,4 +1,5 @@
 import type { Item } from '../../context/item';
+import { addedItems, memoryItems } from '../../context/sieve';
 import { bearingsOn, mentions } from '../../retrieval/relevance';
 import type { State } from '../state';
 import { promptOf } from './reconcile';
@@ -6,7 +7,7 @@ import { promptOf } from './reconcile';
 /** Whether the memory that is sent speaks of the task. A short file is in every request, so being there proves nothing. */
 export function memoryAnswers(state: State): boolean {
   const prompt = promptOf(state);
-  const sent = state.items.filter(({ kind, state: standing }) => kind === 'memory' && standing === 'active');
+  const sent = memoryItems(state.items).filter(({ state: standing }) => standing === 'active');
   if (sent.length === 0) return false;
   return bearingsOn(
     prompt,
@@ -17,8 +18,8 @@ export function memoryAnswers(state: State): boolean {
 /** The added tools that the task asks for, which even a weak model is offered at once. */
 export function calledFor(state: State): Item[] {
   const prompt = promptOf(state);
-  const added = state.items.filter(
-    ({ state: sent, metadata }) => metadata.addition && sent === 'active' && !metadata.unavailable,
+  const added = addedItems(state.items).filter(
+    ({ state: sent, metadata }) => sent === 'active' && !metadata.unavailable,
   );
   const hasSkill = added.some(({ source, task }) => source === 'skills' && task === state.tasks.length);
   return added.filter(({ kind, metadata: { mcp } }) => {

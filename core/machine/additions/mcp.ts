@@ -1,5 +1,6 @@
 /** Which MCP tools are offered, under what names. */
 import type { Item } from '../../context/item';
+import { addedItems, toolItems } from '../../context/sieve';
 import { estimateTokens } from '../../context/size';
 import { fold as folded } from '../../gateway/normalize/arguments';
 import { PROTOCOLS } from '../../gateway/protocols';
@@ -44,7 +45,7 @@ function faultOf(server: McpServerView): string[] {
 }
 
 function loggedTools({ items }: State): Tool[] {
-  return items.flatMap(({ metadata: { mcp, parameters = {}, addition } }) =>
+  return addedItems(items).flatMap(({ metadata: { mcp, parameters = {}, addition } }) =>
     mcp && !addition?.gone ? [{ ...mcp, inputSchema: parameters }] : [],
   );
 }
@@ -132,7 +133,7 @@ function wishOf({ settings }: State, tool: Tool, label: string): Wish {
 
 /** `server_tool`, unlike any other name even to the normalizer. A tool keeps its name for the whole session. */
 function namer({ items }: State, known: ReadonlyMap<string, Item>): (tool: Tool) => string {
-  const labels = items.flatMap(({ kind, label }) => (kind === 'tool' ? [label] : []));
+  const labels = toolItems(items).map(({ label }) => label);
   const taken = new Set(
     [...labels, ...BUILT_IN.map(({ name }) => name), ...Object.keys(RUNTIME_EFFECTS)].map(folded),
   );

@@ -1,5 +1,6 @@
 import { wasRelieved } from '../../context/budget';
-import type { Evidence, Item } from '../../context/item';
+import { type Evidence, type Item, itemIndex } from '../../context/item';
+import { includedItems, memoryItems } from '../../context/sieve';
 import type { Memory } from '../../retrieval/memory/files';
 import { type MemoryQuery, selectMemory } from '../../retrieval/memory/select';
 import { lastTask, type State } from '../state';
@@ -14,14 +15,14 @@ export function touchedPaths(state: State): string[] {
   const first = Math.min(task?.firstItem ?? 0, state.seen);
   const pathsOf = (items: readonly Item[]): string[] =>
     items.flatMap(({ metadata }) => metadata.evidence ?? []).map(({ path }) => path);
-  const shown = state.items.filter(
-    (item, index) =>
+  const shown = includedItems(state.items).filter(
+    (item) =>
       item.state === 'active' &&
-      (index >= first || (item.kind === 'attachment' && item.task >= state.tasks.length - 1)),
+      (itemIndex(item.id) >= first || (item.kind === 'attachment' && item.task >= state.tasks.length - 1)),
   );
   const named = promptOf(state).slice(0, 4000).match(PATH_IN_PROMPT) ?? [];
   return [
-    ...pathsOf(state.items.filter(({ kind }) => kind === 'memory')),
+    ...pathsOf(memoryItems(state.items)),
     ...(task?.attempt.staged.map(({ path }) => path) ?? []),
     // It may be a folder.
     ...named.map((path) => `${path.replaceAll('\\', '/').replace(/^\.\/|[./]+$/g, '')}/`),
@@ -52,7 +53,7 @@ function keyOf(part: string): string {
 function queryOf(state: State): MemoryQuery {
   const { settings, items, tasks } = state;
   const known = additionsOf(state);
-  const shown = evidenceIn(items.filter(({ kind }) => kind !== 'memory'));
+  const shown = evidenceIn(includedItems(items).filter(({ kind }) => kind !== 'memory'));
   return {
     prompt: promptOf(state),
     mode: settings.mode,
@@ -76,7 +77,7 @@ function queryOf(state: State): MemoryQuery {
 
 /** Whether the memory that is sent has all the lines of a passage. */
 export function isRemembered({ items }: State, { metadata: { evidence = [] } }: Item): boolean {
-  const remembered = evidenceIn(items.filter(({ kind }) => kind === 'memory'));
+  const remembered = evidenceIn(memoryItems(items));
   return evidence.length > 0 && evidence.every((lines) => isCovered(lines, remembered));
 }
 

@@ -4,6 +4,7 @@
  */
 import { wasRelieved } from '../../context/budget';
 import { type Draft, type Item, itemIndex, place } from '../../context/item';
+import { addedItems } from '../../context/sieve';
 import { roughSize } from '../../context/size';
 import { hashOf } from '../../host/text';
 import { lastTask, openTask, type State } from '../state';
@@ -32,14 +33,15 @@ export function problemWish(source: string, text: string): Wish {
 }
 
 export function problemsOf({ items }: State): string[] {
-  return items.flatMap(({ content, metadata }) =>
+  return addedItems(items).flatMap(({ content, metadata }) =>
     metadata.purpose === PROBLEM && !metadata.addition?.gone ? [content] : [],
   );
 }
 
 export function additionsOf({ items }: State): Map<string, Item> {
   const additions = new Map<string, Item>();
-  for (const item of items) if (item.metadata.addition) additions.set(item.metadata.addition.key, item);
+  for (const item of addedItems(items))
+    if (item.metadata.addition) additions.set(item.metadata.addition.key, item);
   return additions;
 }
 

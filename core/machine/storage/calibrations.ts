@@ -2,8 +2,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { type Calibration, calibrationSchema, carriedOver, uncalibrated } from '../../context/calibration';
-import { writeDurably } from '../../durability/durable-file';
-import { readCache } from '../../durability/cache-file';
+import { readCache, writeCache } from '../../durability/cache-file';
 import type { ModelSetup } from '../../gateway/setup';
 
 const fileSchema = z.object({ version: z.literal(1), models: z.record(z.string(), calibrationSchema) });
@@ -25,13 +24,8 @@ export function loadCalibration(stateDir: string, setup: ModelSetup): Calibratio
   return readCache(fileIn(stateDir), fileSchema)?.models[calibrationKey(setup)] ?? firstCalibration(setup);
 }
 
-export async function saveCalibration(
-  stateDir: string,
-  setup: ModelSetup,
-  calibration: Calibration,
-): Promise<void> {
+export function saveCalibration(stateDir: string, setup: ModelSetup, calibration: Calibration): void {
   const known = readCache(fileIn(stateDir), fileSchema)?.models;
   const models = { ...known, [calibrationKey(setup)]: carriedOver(calibration) };
-  // The session's log has it too, so failing to keep it here costs only some learning.
-  await writeDurably(fileIn(stateDir), JSON.stringify({ version: 1, models })).catch(() => undefined);
+  writeCache(fileIn(stateDir), { version: 1, models });
 }
