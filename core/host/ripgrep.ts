@@ -60,7 +60,12 @@ export async function runRipgrep(host: Pick<Host, 'root' | 'ripgrep'>, run: Ripg
   child.stdin.on('error', () => undefined).end(run.input);
   child.stderr.on('data', (chunk) => (complaint = `${complaint}${chunk}`.slice(-MAX_COMPLAINT_LENGTH)));
   const records = splitRecords(run, stop);
-  child.stdout.on('data', records);
+  child.stdout.on('data', (chunk: Buffer) => {
+    records(chunk);
+    // Left to itself, Node reads up to 2 MB from a full pipe before anything else gets a turn.
+    child.stdout.pause();
+    setImmediate(() => child.stdout.resume());
+  });
   const status = await ended.finally(() => {
     deadline.removeEventListener('abort', stop);
     run.signal?.removeEventListener('abort', stop);

@@ -2,7 +2,7 @@ import type { Host, Occurrence, ScanListener } from './ports';
 import { runRipgrep } from './ripgrep';
 
 /** Larger files are data or bundles, and would cost more than all the source together. */
-const MAX_SCANNED_BYTES = 1024 * 1024;
+export const MAX_SCANNED_BYTES = 1024 * 1024;
 const BLANK_LINE = '\n\n';
 const ZERO = '0'.charCodeAt(0);
 

@@ -52,12 +52,20 @@ async function isPartOfRepository(root: string): Promise<boolean> {
   });
 }
 
-export async function listDisk(host: Host, walk: readonly string[]): Promise<string[]> {
+export async function listDisk(
+  host: Host,
+  walk: readonly string[],
+  wanted: PathTest = () => true,
+): Promise<string[]> {
   const paths: string[] = [];
   await runRipgrep(host, {
     args: [...walk, '--files', '--null', './'],
     separator: '\0',
-    onRecord: (record) => paths.push(record.toString('utf8', './'.length)) > 0,
+    onRecord(record) {
+      const path = record.toString('utf8', './'.length);
+      if (wanted(path)) paths.push(path);
+      return true;
+    },
   });
   return paths;
 }

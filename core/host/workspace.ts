@@ -72,12 +72,10 @@ class LayeredWorkspace implements Workspace {
 
   async files(glob?: string): Promise<string[]> {
     const wanted = this.filter(glob);
-    const paths = new Set(await listDisk(this.host, await this.walkArguments()));
-    for (const [path, bytes] of this.staged) {
-      if (bytes === null) paths.delete(path);
-      else paths.add(path);
-    }
-    return [...paths].filter(wanted).sort();
+    const onDisk = (path: string): boolean => !this.staged.has(path) && wanted(path);
+    const paths = await listDisk(this.host, await this.walkArguments(), onDisk);
+    for (const [path, bytes] of this.staged) if (bytes !== null && wanted(path)) paths.push(path);
+    return paths.sort();
   }
 
   async search(query: SearchQuery): Promise<SearchResult> {

@@ -8,7 +8,7 @@ import type { Sighting, Survey } from './survey';
 
 const FEW_FILES = 4;
 /** Files scored before other work gets a turn. */
-const BATCH = 2000;
+const BATCH = 500;
 /** Standings, against 1 for a source file. */
 const IN_NAMED_FOLDER = 1.5;
 const NAMED_FILE = 2;
@@ -41,7 +41,7 @@ export async function shortlist(
   const isCopy = copyTest(sightings.map(({ path }) => path));
   let scored: (Candidate & { score: number })[] = [];
   for (let start = 0; start < sightings.length; start += BATCH) {
-    if (start > 0) await new Promise(setImmediate);
+    await new Promise(setImmediate);
     for (const sighting of sightings.slice(start, start + BATCH)) {
       const { path, standing: own } = sighting;
       const inNamedFolder = places.folders.some((folder) => path.startsWith(`${folder}/`));
