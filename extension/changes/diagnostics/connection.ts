@@ -16,6 +16,8 @@ const SILENCE_MS = 4000;
 const POLL_MS = 50;
 
 const ENVIRONMENT = {
+  // A server may be the workspace's own code.
+  REINS_API_KEY: undefined,
   ELECTRON_RUN_AS_NODE: '1',
   PYTHONDONTWRITEBYTECODE: '1',
   // Else the wrapper that pip installs asks the network for a newer version.
