@@ -7,8 +7,10 @@ export function toLf(text: string): string {
 
 /** Without their ends. The last line end begins no further line. */
 export function linesOf(text: string): string[] {
-  const lines = text.split(LINE_END);
-  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+  // There may be millions, so the list is made once: splitting at a pattern grows it by copying.
+  const lines = text.split(text.includes('\r') ? LINE_END : '\n');
+  if (lines.at(-1) === '') lines.pop();
+  return lines;
 }
 
 export function hasLoneCr(text: string): boolean {

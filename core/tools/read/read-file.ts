@@ -22,6 +22,8 @@ interface TextFile extends WorkspaceFile {
 /** Past this a line is data, which should not crowd out the lines around it. */
 const LONG_LINE = 2000;
 const LONG_LINE_PREVIEW = 200;
+/** A longer file is data, and outlining it would take seconds. */
+const LONGEST_OUTLINED = 2 * 1024 * 1024;
 const OUTLINE_SHARE = 0.6;
 /** Room for the heading of an outline, a first line and the notice. */
 const OUTLINE_RESERVE = 80;
@@ -101,7 +103,7 @@ function partOf(file: TextFile, { start, end }: Range, heading: string, budget: 
 /** The outer levels of the outline, as deep as its share of the budget allows. */
 async function outlineWithin(file: TextFile, budget: number): Promise<string> {
   const room = Math.min(budget * OUTLINE_SHARE, budget - OUTLINE_RESERVE);
-  if (room <= 0) return '';
+  if (room <= 0 || file.bytes.length > LONGEST_OUTLINED) return '';
   const entries = await outline(file.path, file.text ?? '');
   const rowsTo = (deepest: number): string[] =>
     entries
