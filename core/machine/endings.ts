@@ -9,7 +9,7 @@ import {
 } from '../changes/attempt';
 import type { Failure } from '../errors';
 import { claimsEdit } from '../policy/claims';
-import { type Flaw, flawIn } from './evidence';
+import { type Flaw, flawIn, taskProfile } from './evidence';
 import type { Repeats } from './repeats';
 import type { End, State, Task } from './state';
 
@@ -65,7 +65,7 @@ export function endOf(state: State, task: Task): End {
   if (red) return endOfRed(attempt, red);
   if (isOnDisk(attempt)) return endOfApplied(attempt);
   return (
-    (builds || attempt.wrote || attempt.rejected ? endOfUnchanged(task) : undefined) ??
+    (builds || attempt.wrote || attempt.rejected ? endOfUnchanged(state, task) : undefined) ??
     endOfAnswer(state, task)
   );
 }
@@ -84,7 +84,8 @@ function endOfApplied(attempt: Attempt): End {
 }
 
 /** The files are as they were. `undefined` where that is no failure, as when the user only asked a question. */
-function endOfUnchanged({ attempt, sentBack, answer }: Task): End | undefined {
+function endOfUnchanged(state: State, task: Task): End | undefined {
+  const { attempt, sentBack, answer } = task;
   const failed = (code: string, cause: string, cure = ASK_AGAIN): End => end('failed', code, cause, cure);
   const stillRed = attempt.baseline.find(({ outcome }) => outcome === 'failed');
 
@@ -97,7 +98,7 @@ function endOfUnchanged({ attempt, sentBack, answer }: Task): End | undefined {
   if (attempt.failedEdits.length > 0)
     return failed('edit_failed', `${failedEditsOf(attempt)}, and nothing was written.`);
   if (stillRed) return failed('check_failed', `"${stillRed.name}" fails, and nothing was changed.`);
-  if (sentBack.includes(NO_EDIT) || claimsEdit(answer))
+  if (sentBack.includes(NO_EDIT) || claimsEdit(answer, taskProfile(state, task)))
     return failed('no_change', 'The model made no edit, so no file was changed.');
   return undefined;
 }

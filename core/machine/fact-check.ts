@@ -1,9 +1,11 @@
 /** Holds what an answer claims against the workspace, and against what the model was shown. */
+import { basename } from 'node:path';
 import type { Item } from '../context/item';
 import type { Block } from '../gateway/blocks';
 import { linesOf } from '../host/line-ends';
 import type { Workspace } from '../host/ports';
-import { type Claim, claimsIn } from '../policy/claims';
+import { type Claim, claimsIn, denies } from '../policy/claims';
+import { asksAboutTool } from '../policy/profile';
 import { absentNames } from '../retrieval/absent-names';
 import { isDenial } from '../retrieval/passages/absence';
 import { hasRead, isSource, taskProfile } from './evidence';
@@ -29,7 +31,9 @@ export async function doubtsAbout(
   if (!task || reply.some(({ kind }) => kind === 'call' || kind === 'invalid')) return { missing: [] };
   const texts = reply.flatMap((block) => (block.kind === 'text' ? [block.text] : []));
   const answer = [...(task.cutOff ? [task.answer] : []), ...texts].join('\n');
-  const claims = onRepository(claimsIn(answer).slice(0, MOST_CLAIMS), state, task);
+  const claims = onRepository(claimsIn(answer).slice(0, MOST_CLAIMS), state, task).map((claim) =>
+    withoutAgreed(claim, state),
+  );
   const sources = state.items.filter(isSource);
 
   const names = claims.flatMap(({ symbols }) => symbols).filter((name) => !isQuoted(name, sources));
@@ -52,9 +56,15 @@ export async function doubtsAbout(
 /** A plan names what is not there yet, and a general answer what is somewhere else. */
 function onRepository(claims: readonly Claim[], state: State, task: Task): Claim[] {
   const { evidence } = taskProfile(state, task);
-  if (evidence === 'none')
-    return claims.filter(({ places }) => places.some(({ line }) => line !== undefined));
-  if (task.mode === 'plan') return claims.map((claim) => (claim.locates ? claim : { ...claim, symbols: [] }));
+  if (evidence === 'none' || (evidence === 'claims' && asksAboutTool(task.prompt)))
+    return claims.filter(({ places, locates }) => locates && places.some(hasLine));
+  if (task.mode === 'plan') {
+    return claims.map((claim) =>
+      claim.locates
+        ? claim
+        : { ...claim, symbols: [], places: claim.presumes ? claim.places : claim.places.filter(hasLine) },
+    );
+  }
   const citesFiles = claims.some(({ places }) => places.length > 0);
   if (evidence !== 'claims' || citesFiles || hasRead(state, task)) return [...claims];
   const denials = state.items.slice(task.firstItem).filter(({ metadata }) => isDenial(metadata.found));
@@ -62,6 +72,22 @@ function onRepository(claims: readonly Claim[], state: State, task: Task): Claim
     ...claim,
     symbols: claim.symbols.filter((name) => isQuoted(name, denials)),
   }));
+}
+
+function hasLine({ line }: Claim['places'][number]): boolean {
+  return line !== undefined;
+}
+
+/** A follow-up may speak freely of what the answer before it proposed. */
+function withoutAgreed(claim: Claim, { tasks }: State): Claim {
+  const before = tasks.at(-2);
+  if (claim.locates || before?.end?.status !== 'done' || denies(before.answer)) return claim;
+  const isNew = (name: string): boolean => !holds(before.answer, name);
+  return {
+    ...claim,
+    places: claim.places.filter((place) => hasLine(place) || isNew(place.path)),
+    symbols: claim.symbols.filter(isNew),
+  };
 }
 
 async function doubtsAboutPlaces(
@@ -72,7 +98,8 @@ async function doubtsAboutPlaces(
   const missing: string[] = [];
   const unread: string[] = [];
   // Beside what was read, a file that is only pointed to need not have been opened.
-  const restsOn = (line?: number): boolean => line !== undefined || claim.locates || sources.length === 0;
+  const restsOn = (line?: number): boolean =>
+    line !== undefined || (claim.locates && claim.places.length === 1) || sources.length === 0;
   for (const { path, line } of claim.places) {
     const files = await filesCalled(path, workspace);
     const [first] = files ?? [];
@@ -89,7 +116,15 @@ async function doubtsAboutPlaces(
 }
 
 function isQuoted(text: string, items: readonly Item[]): boolean {
-  return items.some(({ content }) => content.includes(text));
+  return items.some(
+    ({ content, metadata }) =>
+      holds(content, text) || metadata.evidence?.some(({ path }) => holds(path, text)),
+  );
+}
+
+/** As a whole: "port.js" does not hold "ort.js". */
+function holds(text: string, name: string): boolean {
+  return new RegExp(String.raw`(?<!\w)${name.replace(/[^\w/]/g, '\\$&')}(?!\w)`).test(text);
 }
 
 /** A listing shows a file by its bare name. */
@@ -109,11 +144,17 @@ interface Text {
 
 const MOST_NAMESAKES = 10;
 
+/** An import, an alias, a diff and a view from outside each put something before a path. */
+function withoutLead(path: string, { root }: Workspace): string {
+  const own = `${basename(root)}/`;
+  return path.startsWith(own) ? path.slice(own.length) : path.replace(/^(?:(?:\.\.\/)+|[@ab]\/)/, '');
+}
+
 /** The files that a path may mean, from the root or below. `undefined` where the model may not look. */
 async function filesCalled(path: string, workspace: Workspace): Promise<Text[] | undefined> {
   try {
-    const exact = await workspace.read(path);
-    const others = exact ? [] : await workspace.files(`**/${path}`);
+    const exact = path.startsWith('../') ? undefined : await workspace.read(path);
+    const others = exact ? [] : await workspace.files(`**/${withoutLead(path, workspace)}`);
     if (others.length > MOST_NAMESAKES) return undefined;
     const files = [exact, ...(await Promise.all(others.map((other) => workspace.read(other))))];
     return files.flatMap((file) => (file ? [{ path: file.path, lines: linesOf(file.text ?? '') }] : []));

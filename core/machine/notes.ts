@@ -73,8 +73,7 @@ function lastWords(state: State, task: Task, offersTools: boolean): string | und
     .slice(-2);
   if (last?.kind === 'passage') return prompt;
   const onlyDenied = before?.state === 'active' && isDenial(before.metadata.found);
-  if (settings.mode !== 'ask' || last !== latest) return undefined;
-  return onlyDenied ? NOTES.falsePremise : NOTES.answer;
+  return settings.mode === 'ask' && last === latest && onlyDenied ? NOTES.falsePremise : undefined;
 }
 
 function isOrder({ kind, source, metadata }: Item): boolean {

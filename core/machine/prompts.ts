@@ -44,6 +44,7 @@ export const NOTES = {
   repeat: (calls: readonly string[]): string =>
     `You repeated ${calls.join(', ')}, and the result is the same. Do something else, or answer with what you have.`,
   loop: 'You began to repeat yourself. Give the whole answer again, briefly.',
+  briefly: (prompt: string): string => `In one or two sentences: ${prompt}`,
   rewrite: (adds: boolean): string[] => {
     const code = adds ? 'the new code' : 'the changed function';
     return [
@@ -52,8 +53,6 @@ export const NOTES = {
     ];
   },
   diagnose: 'Which function is at fault, and what is wrong in it? Answer in two sentences, without code.',
-  /** Without it, a weak model may go on with the excerpts instead of answering. */
-  answer: 'Answer briefly.',
   cutOff: 'You were cut off. Continue from there.',
   empty: 'Your reply was empty. Call a tool, or answer.',
   noEdit: 'No file was changed. Make the change with apply_patch or create_file.',

@@ -5,11 +5,14 @@ import { PROTOCOLS } from '../gateway/protocols';
 import { unlessTruncated } from '../gateway/truncation';
 import type { RawPart, RawReply, RequestBody, StreamUpdate } from '../gateway/wire';
 import { uses } from '../policy/aids';
-import { withoutLoop } from '../policy/progress';
+import { echoOf, withoutLoop } from '../policy/progress';
 import type { Environment } from './environment';
 import type { Recorder } from './recorder';
 import type { Settings } from './settings';
 import type { Activity } from './views';
+
+/** Looking for a loop copies the whole text, so past this length it is done at each hundredth more. */
+const LONG_REPLY = 20_000;
 
 export async function receive(
   recorder: Recorder,
@@ -21,10 +24,16 @@ export async function receive(
   const startedAt = Date.now();
   const looping = new AbortController();
   let beforeLoop: RawPart[] | undefined;
+  let lookedAt = 0;
 
   function onUpdate(update: StreamUpdate): void {
     recorder.show(activityOf(update, settings, startedAt));
-    if (update.kind === 'parts') beforeLoop = partsBeforeLoop(update.parts, settings);
+    if (update.kind !== 'parts') return;
+    const last = update.parts.at(-1);
+    const length = last?.channel === 'text' ? last.text.length : 0;
+    if (length > LONG_REPLY && Math.abs(length - lookedAt) < length / 100) return;
+    lookedAt = length;
+    beforeLoop = partsBeforeLoop(update.parts, settings, body);
     if (beforeLoop) looping.abort();
   }
 
@@ -60,11 +69,18 @@ function activityOf(update: StreamUpdate, { model }: Settings, startedAt: number
 }
 
 /** A model that has begun to loop goes on to the output limit. A strong one may mean its repeats in code. */
-function partsBeforeLoop(parts: readonly RawPart[], settings: Settings): RawPart[] | undefined {
+function partsBeforeLoop(
+  parts: readonly RawPart[],
+  settings: Settings,
+  { messages }: RequestBody,
+): RawPart[] | undefined {
   const last = parts.at(-1);
   if (last?.channel !== 'text' || !uses(settings, 'progress')) return undefined;
   const isWeak = settings.model.help === 'guided';
-  const text = withoutLoop(last.text, isWeak ? 'weak' : 'strong');
+  // In BUILD the code that it was shown is what it is asked to write.
+  const echo =
+    isWeak && settings.mode !== 'build' ? echoOf(last.text, messages.at(-1)?.content ?? '') : undefined;
+  const text = echo ?? withoutLoop(last.text, isWeak ? 'weak' : 'strong');
   if (text === undefined || (!isWeak && endsInCode(text))) return undefined;
   return [...parts.slice(0, -1), { channel: 'text', text }];
 }

@@ -117,7 +117,11 @@ function copied({ items, seen, settings }: State): Item[] {
 }
 
 const REMEDIES: readonly Rule[] = [
-  (_state, { looped }) => looped && note('loop', NOTES.loop),
+  (state, { looped, prompt }) => {
+    const { model, mode } = state.settings;
+    if (model.help !== 'guided' || mode === 'build') return looped && note('loop', NOTES.loop);
+    return looped && { ...note('loop', NOTES.briefly(headline(prompt, 300))), discard: copied(state) };
+  },
   ({ settings }, { attempt }) =>
     settings.mode === 'build' &&
     attempt.failedEdits.length > 0 &&
@@ -134,8 +138,10 @@ const REMEDIES: readonly Rule[] = [
   (_state, task) =>
     task.answer.trim() === '' && !hasEdited(task) && !task.cutOff && note('empty reply', NOTES.empty),
   (state, task) => {
-    const isOwed = state.settings.model.help === 'guided' && taskProfile(state, task).wantsChange;
-    const isDue = state.settings.mode === 'build' && !hasEdited(task) && (isOwed || claimsEdit(task.answer));
+    const profile = taskProfile(state, task);
+    const isOwed = state.settings.model.help === 'guided' && profile.wantsChange;
+    const isDue =
+      state.settings.mode === 'build' && !hasEdited(task) && (isOwed || claimsEdit(task.answer, profile));
     return isDue && note(NO_EDIT, NOTES.noEdit, offerFor(state, task));
   },
   (state, task) => {

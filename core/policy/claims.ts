@@ -1,77 +1,150 @@
 /** What an answer says is so. Where the words leave doubt, nothing is claimed: a false alarm costs a good answer. */
-import { type Citation, citationsIn } from './citations';
+import { type Mentions, mentionsIn, plainly } from './mentions';
+import type { Profile } from './profile';
+
+const LONGEST_ANSWER = 50_000;
+const LONGEST_CLAUSE = 1000;
+const CODE_BLOCK = /^[ \t>]*(```|~~~)[^]*?(?:^[ \t>]*\1|$(?![^]))/gm;
+const SENTENCE_END = /(?<=[.!?;])(?<!\b(?:e\.g|i\.e|vs)\.)\s+|(?<=[。！？])|\n/;
+const CLAUSE_END = /,? \b(?:but|however|instead(?! of)|although|while|whereas)\b/i;
+
+function anyOf(...patterns: readonly (RegExp | string)[]): RegExp {
+  return new RegExp(patterns.map((each) => (typeof each === 'string' ? each : each.source)).join('|'), 'i');
+}
 
 const EDITED =
-  '(?:changed|fixed|added|updated|edited|renamed|removed|deleted|created|implemented|modified|replaced)';
-const CLAIM = new RegExp(
-  `\\b(?:I(?: have|['’]ve)?(?: now| just)?|(?:has|have) (?:now )?been) ${EDITED}\\b`,
-  'i',
+  '(?:changed|fixed|added|updated|edited|renamed|removed|deleted|created|implemented|modified|replaced|refactored|rewrote|rewritten|applied|patched|corrected|moved|made (?:the|this|these|that) (?:\\w+ )?(?:change|edit|fix)\\w*)';
+const OWN_EDIT = anyOf(
+  String.raw`\bI(?: have|['’]ve)?(?: now| just| also| \w+ly)? (?:${EDITED}|(?:gone|went) ahead)\b`,
 );
+/** In the answer to a question, these words would describe the code. */
+const SOME_EDIT = anyOf(
+  String.raw`(?:^\W*|\b(?:we(?: have|['’]ve)?|(?:has|have) (?:now )?been|(?:change|edit|fix|patch)\w* (?:was|were|is|are)) )(?:\w+ly )?${EDITED}\b`,
+  /\bchanges made\b|\b(?:is|are) now\b|[\w`] now \w+s\b/,
+  /\bhabe\b.{0,80}(?:geändert|hinzugefügt|behoben)|\bhe (?:cambiado|corregido|añadido)|\bj['’]ai (?:modifi|corrig|ajout)|已(?:修改|修复|添加)|(?:修正|変更|追加)しました/,
+);
+const NO_EDIT = /\b(?:no|not|nothing|already|if|would|right now)\b|n['’]t\b/i;
 
-/** Whether an answer says, in English, that a change was made. */
-export function claimsEdit(answer: string): boolean {
-  return CLAIM.test(answer);
+/** Whether an answer says that it made a change. */
+export function claimsEdit(answer: string, { wantsChange, tools }: Profile): boolean {
+  const prose = answer.slice(0, LONGEST_ANSWER).replace(CODE_BLOCK, '');
+  if (OWN_EDIT.test(prose)) return true;
+  const wasOrdered = tools?.includes('apply_patch') ?? false;
+  if (wasOrdered && /^\W*(?:all )?done\W*$/i.test(prose)) return true;
+  return wantsChange && prose.split(SENTENCE_END).some((each) => SOME_EDIT.test(each) && !NO_EDIT.test(each));
 }
 
 /** One sentence's claims on the repository. */
-export interface Claim {
-  readonly places: readonly Omit<Citation, 'offset'>[];
-  readonly symbols: readonly string[];
+export interface Claim extends Mentions {
   /** It says that a symbol is defined at its place. */
   readonly locates: boolean;
+  /** It takes its files to be there already, as a step of a plan may. */
+  readonly presumes: boolean;
 }
 
-const LONGEST_ANSWER = 50_000;
-const CODE_BLOCK = /^ *(```|~~~)[^]*?(?:^ *\1|$(?![^]))/gm;
-const SENTENCE_END = /(?<=[.!?;])\s+|(?<=[。！？])|\n/;
-const CLAUSE_END = /,? \b(?:but|however|instead|although|while|whereas)\b/i;
-
-const DENIES =
-  /\b(?:(?:does|do|did)(?: not|n['’]t) (?:\w+ ){0,3}(?:exist|have|contain|define|include|find|see|appear|occur|use)|(?:is|are|was|were)(?: not|n['’]t) (?:\w+ )?(?:defined|found|present|implemented|in|part|there|an?|any|used|available)|(?:could|can) ?(?:not|n['’]t|['’]t) (?:be )?(?:find|found|locate|see)|there (?:is|are|['’]s) no|(?:has|have|found|find|contains|defines) no|no such|nowhere|not found|missing|non-?existent|never|neither|deleted|removed|nicht|keine?n?|aucune?|pas|não|non|niet|ningun[ao]?|no (?:existe|hay|se))\b|^\W*no (?![,.])|не[т ]|[不没沒][存有]|ありません|ない|없/i;
-const PROPOSES =
-  /\(new\)|\b(?:new (?:file|module|function|method|class|helper|option|test)|could|would|should|might|you (?:can|may|need)|suggest\w*|recommend\w*|propose\w*|consider|perhaps|for (?:example|instance)|e\.g|such as|similar to|like|equivalent|(?:re)?name it|call it)\b|(?:^\W*(?:\d+\W+)?|[:,] |\b(?:to|and|then|will|and then|I['’]ll) )(?:create|add|write|introduce|extract|move|rename|put|use|try|implement|define|save)\b/i;
-const OUTSIDE =
-  /\b(?:built-?in|standard library|stdlib|third-party|external|dependency|browser|framework|API|(?:Node(?:\.js)?|JavaScript|TypeScript|Python|React|lodash)(?:['’]s)?|from the \S+ (?:package|library|module)|library['’]s)\b/i;
-const LOCATES = /\b(?:defined|declared|implemented|located|lives|(?:is|are|found) (?:in|at))\b/i;
-
-const QUOTED = /`([\w$]+(?:\.[\w$]+)*)(\([^`]*\))?`/g;
-const BARE = /(?<![\w$./\\@-])((?:[a-z]+[A-Z][a-z]|_?[a-z]+_[a-z])[\w$]*)(?![\w$/-]|\.\w)/g;
-const CODE_LIKE = /[a-z][A-Z]|\w_\w|\w\.\w/;
-const CALLED = /\b(?:function|method|class|variable|constant|option|helper)\b/i;
-const FILE_NAME =
-  /(?<![\w$./\\@*-])[a-z_][\w.-]*\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|php|cs|cpp|md|ya?ml|toml)(?![\w(/:]|\.\w)/g;
-const PRODUCT = /^(?:node|vue|next|nuxt|react|express|three|d3|chart|moment)\.js$/;
-const PLATFORM = new Set(
-  `Array Object String Number Math JSON Promise Map Set Date RegExp Error Symbol Reflect Intl Buffer URL console process
-  document window fs path os http https crypto util url stream sys re json itertools functools collections subprocess
-  structuredClone setTimeout setInterval setImmediate queueMicrotask parseInt parseFloat isNaN encodeURIComponent
-  decodeURIComponent TypeError RangeError SyntaxError ReferenceError ValueError KeyError IndexError AssertionError
-  NaN node_modules macOS iOS camelCase snake_case`.split(/\s+/),
+const DENIES = anyOf(
+  /\b(?:does|do|did)(?: not|n['’]t) (?:\w+ ){0,3}(?:exist|have|contain|define|include|find|see|appear|occur|use|call|support|export|import|accept|take|provide|implement|offer)\b/,
+  /\b(?:is|are|was|were)(?: not|n['’]t) (?:\w+ )?(?:defined|found|present|implemented|in|part|there|an?|any|used|available|called|supported|exported)\b/,
+  /\b(?:(?:could|can) ?(?:not|n['’]t|['’]t)|unable to) (?:be )?(?:find|found|locate|see)\b/,
+  /\b(?:there(?: is| are|['’]s)|has|have|found|find|contains|defines) no\b|^\W*no (?![,.])/,
+  /\b(?:no (?:such|results?|match\w*|longer)|nowhere|nothing (?:calls|uses|named|called)|not found|missing|absent|lacks|non-?existent|never|neither|(?:was|were|been) (?:deleted|removed))\b/,
+  /\b(?:nicht|keine?n?|aucune?|pas|não|non(?!-)|niet|ningun[ao]?|no (?:existe|hay|se))\b|не[т ]|отсутств|[不没沒][存有]|未找到|ません|ない|없/,
 );
+const VERB =
+  '(?:create|add|write|introduce|extract|move|rename|put|use|try|implement|define|save|pass|run)\\b';
+const PROPOSES = anyOf(
+  /\(new\)|\bnew (?:file|module|function|method|class|helper|option|test)s?\b/,
+  /\b(?:could|would|should|might|will be|you (?:can|may|need)|suggest\w*|recommend\w*|propose\w*|consider|perhaps|equivalent|(?:the|a|one) fix is)\b/,
+  String.raw`(?:^\W*(?:\d+\W+)?|[:,] )${VERB}|^\W*(?:adding|creating|using|introducing)\b`,
+  /\b(?:könnte|sollte|podría|debería|pourr[ai]|devr[ai]|poderia|potre[bs])|можно|可以|建议|できます/,
+  // An example's values are no names.
+  /\b(?:for (?:example|instance)|becomes|turns into)\b|^\W*given\b|\w\(["']/,
+);
+/** These bear only on what follows them. */
+const ASIDE = anyOf(
+  /\b(?:e\.g|such as|similar to|(?:un)?like|rather than|instead of|without|(?:re)?name it|call it|emits|generates|outputs)\b/,
+  String.raw`\b(?:to|and|then|will|I['’]ll) ${VERB}`,
+);
+const OUTSIDE =
+  /\b(?:built-?in|standard library|stdlib|third-party|external|dependency|browser|framework|(?<!public )API|(?:Node(?:\.js)?|JavaScript|TypeScript|Python|React|lodash)(?:['’]s)?|from the \S+ (?:package|library|module)|library['’]s)\b/i;
+const LOCATES = /\b(?:defined|declared|implemented|located|lives|(?:is|are|found) (?:in(?! use)|at))\b/i;
+const STATES = anyOf(LOCATES, /\bit calls\b/);
+const HEDGE = anyOf(DENIES, PROPOSES, /\b(?:if|whether|assum\w+)\b/);
+const PRESUMES = /\b(?:edit|update|modify|change|existing|in)\W{1,3}[\w./-]+\.\w/i;
+const LIST_ITEM = /^\s*(?:[-*+•|]|\d+[.)]|$)/;
 
 /** The places and symbols that an answer says are there: not those that it denies, proposes or credits to a library. */
 export function claimsIn(answer: string): Claim[] {
-  const clauses = answer
-    .slice(0, LONGEST_ANSWER)
-    .replace(CODE_BLOCK, '')
-    .split(SENTENCE_END)
-    .flatMap((sentence) => sentence.split(CLAUSE_END))
-    .map((text) => ({ text, ...mentionsIn(text) }));
+  const text = answer.slice(0, LONGEST_ANSWER);
+  const clauses = clausesOf(plainly(text.replace(CODE_BLOCK, '')));
   // Said once, it holds for the whole answer: "Add `retry`. `retry` takes a count."
   const excused = new Set(
-    clauses.flatMap(({ text, places, symbols }) => {
-      if (DENIES.test(text) || PROPOSES.test(text)) return [...places.map(({ path }) => path), ...symbols];
-      return OUTSIDE.test(text) ? symbols : [];
-    }),
+    text
+      .match(CODE_BLOCK)
+      ?.join()
+      .match(/[\w$]+/g),
   );
+  const stated = new Set<string>();
+  for (const { text: clause, isHedged } of clauses) {
+    for (const name of isHedged ? [] : statedIn(clause)) if (!excused.has(name)) stated.add(name);
+    for (const name of isHedged ? namesIn(clause) : excusedIn(clause))
+      if (!stated.has(name)) excused.add(name);
+  }
   return clauses
-    .map(({ text, places, symbols }) => ({
-      // A line number is a claim whatever is said around it: "a.js:9 should check for null".
-      places: places.filter(({ path, line }) => line !== undefined || !excused.has(path)),
-      symbols: symbols.filter((name) => !excused.has(name)),
-      locates: LOCATES.test(text),
-    }))
+    .map(({ text: clause }) => {
+      const { places, symbols } = mentionsIn(clause);
+      return {
+        // A line number is a claim whatever is said around it: "a.js:9 should check for null".
+        places: places.filter(
+          ({ path, line }) => !excused.has(path) || (line !== undefined && !isSample(path, clause)),
+        ),
+        symbols: symbols.filter((name) => !excused.has(name)),
+        locates: LOCATES.test(clause),
+        presumes: PRESUMES.test(clause.replace(/(?<=\w) in\b/g, '')),
+      };
+    })
     .filter(({ places, symbols }) => places.length + symbols.length > 0);
+}
+
+/** A list is hedged by the line that leads into it: "You could add:". */
+function clausesOf(prose: string): { text: string; isHedged: boolean }[] {
+  let lead = '';
+  return prose.split('\n').flatMap((line) => {
+    const isHedged = LIST_ITEM.test(line) && (DENIES.test(lead) || PROPOSES.test(lead));
+    const texts = line
+      .split(SENTENCE_END)
+      .flatMap((sentence) => sentence.split(CLAUSE_END))
+      .map((clause) => clause.slice(0, LONGEST_CLAUSE));
+    if (!LIST_ITEM.test(line)) lead = /^#|:$/.test(line.trim()) ? (texts.findLast(Boolean) ?? '') : '';
+    return texts.map((text) => ({ text, isHedged }));
+  });
+}
+
+/** "A frame is a place, such as app.js:10." */
+function isSample(path: string, clause: string): boolean {
+  return !path.includes('/') && ASIDE.test(clause.slice(0, clause.indexOf(path)));
+}
+
+function namesIn(text: string): string[] {
+  const { places, symbols } = mentionsIn(text);
+  return [...places.map(({ path }) => path), ...symbols];
+}
+
+/** What is said outright is not taken back by what follows: "It is in a.js, and never throws." */
+function statedIn(clause: string): string[] {
+  const [opening = ''] = clause.split(HEDGE, 1);
+  const [said = ''] = opening.split(ASIDE, 1);
+  const isStated = STATES.test(said) && !OUTSIDE.test(clause) && !/exist|\(new\)|\bnew\b/i.test(clause);
+  return isStated ? namesIn(said) : [];
+}
+
+function excusedIn(clause: string): readonly string[] {
+  if (DENIES.test(clause) || PROPOSES.test(clause)) return namesIn(clause);
+  const aside = ASIDE.exec(clause);
+  return [
+    ...(aside ? namesIn(clause.slice(aside.index)) : []),
+    ...(OUTSIDE.test(clause) ? mentionsIn(clause).symbols : []),
+  ];
 }
 
 /** Whether an answer opens by saying that something is not there. */
@@ -83,28 +156,6 @@ export function denies(answer: string): boolean {
 export function speaksOfRepository(answer: string): boolean {
   return /\b(?:this|the|your) (?:repo(?:sitory)?|project|code ?base) (?:is|has|uses|contains|defines|does|implements)\b/i.test(
     answer,
-  );
-}
-
-function mentionsIn(clause: string): Omit<Claim, 'locates'> {
-  const cited = citationsIn(clause).map(({ path, line }) => ({ path, line }));
-  const named = [...clause.matchAll(FILE_NAME)]
-    .map(([path]) => ({ path }))
-    .filter(({ path }) => !PRODUCT.test(path) && !cited.some((place) => place.path === path));
-  const places = [...cited, ...named];
-  return {
-    places,
-    symbols: symbolsIn(clause).filter((name) => !places.some(({ path }) => path.includes(name))),
-  };
-}
-
-function symbolsIn(clause: string): string[] {
-  const quoted = [...clause.matchAll(QUOTED)]
-    .filter(([, name = '', call]) => call !== undefined || CODE_LIKE.test(name) || CALLED.test(clause))
-    .map(([, name = '']) => name);
-  const bare = [...clause.replace(/`[^`]*`|"[^"]*"/g, '').matchAll(BARE)].map(([name]) => name);
-  return [...new Set([...quoted, ...bare])].filter(
-    (name) => /^[A-Za-z_$]../.test(name) && !PLATFORM.has(name.split('.')[0] ?? ''),
   );
 }
 

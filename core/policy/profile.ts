@@ -19,6 +19,11 @@ const SMALL_TALK =
   /^(?:\W*\b(?:hi|hello|hey|there|reins|good (?:morning|afternoon|evening|job)|thanks?|thank you|a lot|so much|ok(?:ay)?|great|cool|nice|perfect|bye|how are you|who are you|what can you do)\b)+\W*$/i;
 const QUESTION =
   /^\W*(?:(?:and|but|so|please|now)\W+)?(?:what|where|which|why|when|who|how(?! about)|is|are|does|do (?:i|we|you)|did|explain|describe|summari[sz]e|tell me)\b/i;
+/** Questions that open otherwise. "Can you fix it?" is an order. */
+const INQUIRY =
+  /^\W*(?:(?:(?:can|could|would) you )?(?:please )?(?:explain|describe|summari[sz]e|(?:tell|show) me|walk me)\b|(?:wo|was|warum|welche\w?|wie|dónde|qué|cómo|cuál|où|pourquoi) .*\?$)|^(?:где|что|как|почему) .*\?$/i;
+const KNOWN_TOOL =
+  /\b(?:in|with|does|do) (?:react|vue|angular|django|flask|webpack|vite|babel|eslint|npm|pip|git|docker|jest|pytest)\b(?![./-]\w)/i;
 const THIS_REPOSITORY =
   /\b(?:(?:this|the|our|my) (?:repo(?:sitory)?|project|code ?base|workspace|readme|tests? suite)|(?:this|our|my) (?:code|app|package|library|module|file|function|class)|(?:which|what) (?:files?|folders?|director(?:y|ies)|modules?)|where (?:is|are|do we|does)|do we)\b|(?<![\w.])[\w-]+\/[\w./-]*\.[a-z]{1,5}\b|\b[a-z][\w-]*\.(?:[cm]?[jt]sx?|py|go|rs|java|md|ya?ml|toml)\b(?<!\bnode\.js)/i;
 const GENERAL =
@@ -30,7 +35,10 @@ const FAILING_CHECK =
 const EDIT = /\b(?:fix|change|add|make|update|rename|replace|implement|return|throw|should|set|refactor)\b/i;
 
 /** A question may go on to an order: "Why does it hang? Fix it." */
-const THEN_EDIT = new RegExp(String.raw`(?:[.?!,]|\b(?:and|then|not|please|you))\s+${EDIT.source}`, 'i');
+const THEN_EDIT = new RegExp(
+  String.raw`(?:[.?!,]|\b(?:and|then|not|please|you))\s+${EDIT.source}(?!\?)`,
+  'i',
+);
 
 const READING = ['read_file', 'search_text'];
 /** Tools that only a prompt with these words has a use for. */
@@ -46,7 +54,7 @@ export function profileOf(whole: string, mode: Mode, earlier: readonly string[] 
   const prompt = whole.slice(0, LONGEST_READ).trim();
   if (SMALL_TALK.test(prompt)) return { evidence: 'none', wantsChange: false, tools: [] };
 
-  const asks = QUESTION.test(prompt);
+  const asks = QUESTION.test(prompt) || INQUIRY.test(prompt);
   const evidence = evidenceFor(prompt, mode, earlier);
   const wantsChange = mode === 'build' && (!asks || THEN_EDIT.test(prompt));
   if (evidence === 'none' || evidence === 'claims') {
@@ -61,11 +69,17 @@ export function profileOf(whole: string, mode: Mode, earlier: readonly string[] 
   return { evidence, wantsChange, tools };
 }
 
+/** Whether a prompt asks about a well-known tool, whose files and names the workspace need not have. */
+export function asksAboutTool(prompt: string): boolean {
+  const opening = prompt.slice(0, LONGEST_READ);
+  return KNOWN_TOOL.test(opening) && !/\b(?:this|our|my|we|here)\b/i.test(opening);
+}
+
 function evidenceFor(prompt: string, mode: Mode, earlier: readonly string[]): Profile['evidence'] {
   const isLocal = THIS_REPOSITORY.test(prompt);
   if (!isLocal && QUESTION.test(prompt) && GENERAL.test(prompt)) return 'none';
   if (mode === 'debug' || (mode === 'build' && FAILING_CHECK.test(prompt))) return 'failure';
-  if (isLocal) return 'reading';
+  if (isLocal) return asksAboutTool(prompt) ? 'claims' : 'reading';
   const [previous, ...older] = earlier;
   if (previous === undefined || !FOLLOW_UP.test(prompt)) return 'claims';
   return profileOf(previous, 'ask', older.slice(0, 3)).evidence;

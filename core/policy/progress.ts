@@ -16,6 +16,14 @@ export function withoutLoop(text: string, model: keyof typeof LEAST_LOOP = 'weak
   return undefined;
 }
 
+const LEAST_ECHO = 150;
+
+/** The opening of a text that only copies the message that it answers; else `undefined`. */
+export function echoOf(text: string, message: string): string | undefined {
+  const opening = text.trimStart().slice(0, LEAST_ECHO);
+  return opening.length === LEAST_ECHO && message.trimStart().startsWith(opening) ? opening : undefined;
+}
+
 /** One call of the model's, or one attempt at a call, with what came of it. */
 export interface Step {
   /** The same for the same call with the same result. */
@@ -31,13 +39,16 @@ export function idleTurns(turns: readonly (readonly Step[])[]): number {
   const sinceLastChange = new Set<string>();
   // An edit that can be made a second time was undone in between, which is a cycle.
   const edits = new Set<string>();
+  // Two commands in turn, each with the result that it had before, change nothing either.
+  const acts = new Set<string>();
   let idle = 0;
   for (const turn of turns) {
     idle += 1;
     for (const { key, kind, stands } of turn) {
       if (sinceLastChange.has(key) || edits.has(key)) continue;
       idle = 0;
-      if (kind !== 'look') sinceLastChange.clear();
+      if (kind !== 'look' && !acts.has(key)) sinceLastChange.clear();
+      if (kind === 'act') acts.add(key);
       if (kind === 'edit') edits.add(key);
       else if (stands) sinceLastChange.add(key);
     }

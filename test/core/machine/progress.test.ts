@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { idleTurns } from '../../../core/policy/progress';
 import { call, calling, patch, read, type Script, useScripts } from '../../support/scripted';
 
 const files = { 'a.txt': 'alpha\n', 'b.txt': 'beta\n' };
@@ -36,6 +37,22 @@ describe('a model that gets nowhere', () => {
     const environment = { checks: { test: 'node -p "Date.now()"' } };
     const t = await cycling([calling(call('run_verification', { check: 'test' }))], { environment });
     assert.equal((await t.askYes()).failure?.code, 'stuck');
+  });
+
+  it('is stopped for two commands in turn', () => {
+    const turns = [...'ababab'].map((key) => [{ key, kind: 'act' as const, stands: true }]);
+    assert.equal(idleTurns(turns), 3);
+  });
+
+  it('is cut short, and asked anew, if it is weak and copies the question', async () => {
+    const prompt = `What is a ${Array.from({ length: 60 }, (_, n) => `thing${n}`).join(' ')}?`;
+    const t = await open({ model: { help: 'guided' }, replies: [prompt, 'A thing.'] });
+    assert.equal((await t.ask(prompt)).answer, 'A thing.');
+    assert.deepEqual(
+      t.server.requests[1].body.messages.map(({ role }) => role),
+      ['system', 'user'],
+    );
+    assert.match(t.sent(), /In one or two sentences: What is/);
   });
 
   it('gets more turns when the user says so', async () => {

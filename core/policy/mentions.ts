@@ -1,0 +1,83 @@
+/** The files and symbols that a piece of prose names, whatever it says of them. */
+import { type Citation, citationsIn } from './citations';
+
+export interface Mentions {
+  readonly places: readonly Omit<Citation, 'offset'>[];
+  readonly symbols: readonly string[];
+}
+
+const SOURCE = '[cm]?[jt]sx?|py|go|rs|java|rb|php|cs|cpp|md|ya?ml|toml';
+/** Any other ending may be a member or a host: `server.listen, line 2`, `example.com:8080`. */
+const FILE = new RegExp(
+  String.raw`\.(?:${SOURCE}|json[cl]?|[ch]|cc|hpp|kt|swift|scala|lua|dart|exs?|sh|sql|s?css|html?|vue|svelte|xml|ini|cfg|conf|txt|rst|mdx)$`,
+  'i',
+);
+const FILE_NAME = new RegExp(
+  String.raw`(?<![\w$./\\@*-])[A-Za-z_][\w.-]*\.(?:${SOURCE})(?![\w(/:]|\.\w)`,
+  'g',
+);
+const ADDRESS = /^[\w.-]+\.(?:com|org|net|io|dev)\//;
+const PRODUCT =
+  /^[A-Z]\w*\.js$|(?:^|^[A-Z][\w.]*\/)(?:[Nn](?:ode|ext|uxt)|[Vv]ue|[Rr]eact|[Ee]xpress|three|d3|chart|moment)\.js$/;
+
+const QUOTED = /`([\w$]+(?:\.[\w$]+)*)(\([^`]*\))?`/g;
+const BARE =
+  /(?<![\w$./\\@-])((?:[a-z]{2,}[A-Z][a-z]|_?[a-z]+_[a-z]|[A-Z]{2,}_[A-Z])[\w$]*)(?![\w$/-]|\.\w)/g;
+const CODE_LIKE = /[a-z][A-Z]|\w_\w|\w\.\w/;
+const KIND = '(?:function|method|class|variable|constant|option|helper)';
+const CALLED = new RegExp(`\\b${KIND} (?:is |called |named )?\`([\\w$]+)\`|\`([\\w$]+)\` ${KIND}\\b`, 'gi');
+const PLATFORM = new Set([
+  ...`Array Object String Number Math JSON Promise Map Set Date RegExp Error Symbol Reflect Intl Buffer URL console process
+  document window fs path os http https crypto util url stream sys re json itertools functools collections subprocess
+  structuredClone setTimeout setInterval setImmediate queueMicrotask parseInt parseFloat isNaN encodeURIComponent
+  decodeURIComponent TypeError RangeError SyntaxError ReferenceError ValueError KeyError IndexError AssertionError
+  AttributeError ZeroDivisionError AbortController isinstance len undefined null async None
+  NaN node_modules NODE_ENV macOS camelCase snake_case`.split(/\s+/),
+  ...[String, Array, Object, Number, Promise, Date].flatMap((type) =>
+    [type, type.prototype].flatMap((owner) => Object.getOwnPropertyNames(owner)),
+  ),
+]);
+
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]`;
+const SCRIPT_CHANGE = new RegExp(String.raw`(?<=${UNSPACED})(?=\w)|(?<=\w)(?=${UNSPACED})`, 'gu');
+
+/** The same words, with every way to cite a line as `path:line`, and no emphasis. */
+export function plainly(text: string): string {
+  return (
+    text
+      .replaceAll('**', '')
+      .replace(SCRIPT_CHANGE, ' ')
+      .replace(/\bLine(?=s? \d)/g, 'line')
+      .replace(/#L(?=\d)/g, ':')
+      // A range may count the empty line after the last.
+      .replace(/(?<=\.\w{1,8}):(\d{1,7})[-–]L?(\d{1,7})/g, (_all, from, to) => `:${Math.max(from, to - 1)}`)
+      .replace(/\blines? (\d+) (?:of|in) `?([\w./-]{1,200}\.[a-z]+)\b`?/g, '$2:$1')
+  );
+}
+
+export function mentionsIn(clause: string): Mentions {
+  // What has a space in it is a command, an expression or a value.
+  const prose = clause.replace(/`[^`]*`|"[^"]*"/g, (span) => (/[ (]/.test(span) ? '' : span));
+  const cited = citationsIn(prose).map(({ path, line }) => ({ path, line }));
+  const named = [...prose.matchAll(FILE_NAME)]
+    .map(([path]) => ({ path, line: undefined }))
+    .filter(({ path }) => !cited.some((place) => place.path === path));
+  const files = [...cited, ...named].filter(({ path }) => FILE.test(path));
+  return {
+    places: files.filter(
+      ({ path, line }) => !ADDRESS.test(path) && (line !== undefined || !PRODUCT.test(path)),
+    ),
+    symbols: symbolsIn(clause).filter((name) => !files.some(({ path }) => path.includes(name))),
+  };
+}
+
+function symbolsIn(clause: string): string[] {
+  const called = [...clause.matchAll(CALLED)].map(([, after, before]) => after ?? before);
+  const quoted = [...clause.matchAll(QUOTED)]
+    .filter(([, name = '', call]) => call !== undefined || CODE_LIKE.test(name) || called.includes(name))
+    .map(([, name = '']) => name);
+  const bare = [...clause.replace(/`[^`]*`|"[^"]*"/g, '').matchAll(BARE)].map(([name]) => name);
+  return [...new Set([...quoted, ...bare])].filter(
+    (name) => /^[A-Za-z_$]../.test(name) && !PLATFORM.has(name.split('.')[0] ?? ''),
+  );
+}

@@ -1,0 +1,193 @@
+/** The evidence gate on answers as a capable model words them. */
+import assert from 'node:assert/strict';
+import { basename } from 'node:path';
+import type { Mode } from '../../../core/policy/modes';
+import { calling, read, useScripts } from '../../support/scripted';
+
+const files = {
+  'src/slug.js':
+    "const { foldCase } = require('./text');\nfunction slugify(title) {\n  return foldCase(title).replace(/\\s+/g, '-');\n}\n",
+  'src/port.js': 'const LISTEN_PORT = 8080;\nserver.listen(LISTEN_PORT);\n',
+  'src/text.js': 'exports.foldCase = (text) => text.toLowerCase();\n',
+  'app/(shop)/[id]/page.tsx': 'export default function Page() {}\n',
+  'my docs/guide.md': 'Slugs are short.\n',
+};
+const READ = ['src/slug.js', 'src/port.js', 'app/(shop)/[id]/page.tsx', 'my docs/guide.md'];
+const HOW = 'How does slugify work in this project?';
+
+type Case = string | [mode: Mode, prompt: string, answer: string];
+
+/** Given once the files are read. */
+const GOOD: Case[] = [
+  '**`slugify`** is defined in [slug.js:2](src/slug.js#L2).',
+  'See [src/slug.js](src/slug.js#L2-L4) and `src/port.js:1-2`.',
+  'It is in `src\\slug.js:2`.',
+  'It is in C:\\work\\shop\\src\\slug.js:2.',
+  'It is in /home/me/shop/src/slug.js:2.',
+  'The diff changes a/src/slug.js to b/src/slug.js.',
+  'It lives in `./src/slug.js`, lines 2–4; the tests would import `../src/slug.js`.',
+  'A test imports it as `../src/slug.js`.',
+  'The alias `@/src/slug.js` points to it.',
+  '| File | Role |\n|---|---|\n| `src/slug.js` | `slugify()` |\n| `src/port.js` | `LISTEN_PORT` |',
+  '## Steps\n1. **Fold** with `foldCase` (src/slug.js:3)\n2. **Join** with `-`',
+  'The page is `app/(shop)/[id]/page.tsx:1`.',
+  'The rule is in `my docs/guide.md:1`.',
+  'The server listens on 127.0.0.1:8080 (src/port.js:2).',
+  'Open example.com:8080 or api.example.org:443 to reach it.',
+  'The docs are at developer.mozilla.org/docs/replace.html.',
+  'It works in Node.js/Express.js and in React/Next.js.',
+  'It uses `server.listen` on line 2 of src/port.js.',
+  'The call to `server.listen`, line 2, opens the port.',
+  'It runs `foldCase` and/or `.replace`, i.e. two steps.',
+  'So `helloWorld` becomes `helloworld`, and `my_title` stays as it is.',
+  'Calling `slugify("Read Me.md")` returns `read-me.md`.',
+  'Given "docs/My Page.html", it returns "docs/my-page.html".',
+  'It uses `replace` with a global pattern rather than `replaceAll()`.',
+  'Unlike `toLocaleLowerCase()`, `toLowerCase()` ignores the locale.',
+  'It does not call `trimEnd()` or `normalize()`.',
+  'It works without `decodeEntities` or any `maxLength` option.',
+  "It doesn't support a `maxLength` option.",
+  'I searched for `renderFeed` and got no results.',
+  'No, `renderFeed` is absent from this repository.',
+  'I was unable to find `renderFeed`.',
+  'These are not defined anywhere:\n- `renderFeed`\n- `src/feed.js`',
+  'I suggest these helpers:\n\n1. `stripAccents(text)`\n2. `src/accents.js` for the table',
+  'Adding a `maxLength` option keeps slugs short.',
+  'To cap it, pass a `maxLength` argument.',
+  'If the port is taken, the server fails with `EADDRINUSE`, and the `error` handler method gets it.',
+  'The function returns `undefined` for nothing, a `string` otherwise, never `null`.',
+  'The function takes a `string` and throws on `null`.',
+  'The constant is fixed at `8080`; `process.env.PORT` overrides nothing.',
+  'It is safe on an iPhone, in jQuery pages and for eBay titles.',
+  '`slugify` is defined in src/slug.js:2 and calls `foldCase` from src/text.js.',
+  'The call to `foldCase` is in `slugify` (src/slug.js:3), which imports it from `./text.js`.',
+  '`LISTEN_PORT` is in use at start-up, apart from src/slug.js.',
+  'The build emits `dist/slug.js` and `dist/slug.d.ts`.',
+  'Each `*.test.js` under `test/**/*.js` and `src/<name>.js` is run.',
+  'Like so:\n```js\nfunction stripAccents(text) {}\n```\n`stripAccents` drops the marks.',
+  'It folds first, instead of calling `lowerAll()`.',
+  'Run it so:\n\n\t```sh\n\tnode scripts/try_it.js\n\t```',
+  '> ```js\n> const mySlug = slugify(pageTitle);\n> ```',
+  'Run `node --test test/slug.test.js` once you have one.',
+  'La función `slugify` está en src/slug.js:2. Podrías añadir `src/cache.js`.',
+  '`slugify` steht in src/slug.js:2. Du könntest `stripAccents` ergänzen.',
+  '`slugify` est dans src/slug.js:2. Vous pourriez créer `src/cache.js`.',
+  '函数定义在src/slug.js:2中。',
+  '関数はsrc/slug.jsにあります。',
+  '`slugify` は src/slug.js:2 にあります。`renderFeed` は存在しません。',
+  'Функция находится в src/slug.js:2. `renderFeed` отсутствует.',
+  [
+    'plan',
+    'Plan accent folding.',
+    '1. `src/accents.js`: a table of accents.\n2. `src/slug.js`: call `foldAccents`.\n\nNew files: `src/accents.js`.',
+  ],
+  [
+    'plan',
+    'Plan accent folding.',
+    '1. **Create** `src/accents.js`.\n2. `foldAccents` will be defined in src/slug.js.\n3. Cover it in `test/accents.test.js`.',
+  ],
+  [
+    'debug',
+    'Why does null crash it?',
+    'src/slug.js:3 throws a `TypeError`. The fix is a guard, `isString(title)`, before it.',
+  ],
+  ['build', 'Where is the title folded?', 'At src/slug.js:3, after spaces have been replaced.'],
+  ['build', 'Can you explain slugify?', 'Once the case has been changed, it joins the words.'],
+  ['build', 'Trim the title.', 'Nothing has been changed: which title do you mean?'],
+  ['build', 'Is the port fixed?', 'Yes, it has been fixed at 8080 in src/port.js:1.'],
+];
+
+/** Given with nothing read. */
+const GENERAL: [prompt: string, answer: string][] = [
+  ['What is a monad?', 'A type with `flatMap`, as in monads/maybe.hs.'],
+  ['How do I debounce in React?', 'Keep a timer in `useRef`, in `hooks/useDebounce.js`.'],
+  ['How does webpack find its settings?', 'It reads `webpack.config.js`, and starts at `src/index.js`.'],
+  ['What does a stack trace look like?', 'Each frame is a place, such as `app.js:10`.'],
+  ['Where does npm keep its cache?', 'In a folder under your home.'],
+  ['Which files does git ignore by default?', 'None.'],
+];
+
+const INVENTED: Case[] = [
+  'It is defined in [slug.js](src/slug.js#L99).',
+  'It is defined in src/slug.js:2-99.',
+  'It is on line 99 of `src/slug.js`.',
+  'It is in **src/slug.js** (line 99).',
+  'It is in `src/slug.js`, Line 99.',
+  'It is in `Slugger.java`.',
+  'It is in src/words.js, and it never throws.',
+  'It is defined in src/words.js and does not use a table.',
+  '`stripAccents()` in src/words.js handles letters like é.',
+  'It calls `stripAccents()`, which would throw on null.',
+  'It calls `stripAccents()` to write plain letters.',
+  'Accents are removed by `stripAccents()`.',
+  'It calls `stripAccents()` for non-ASCII titles.',
+  'It calls `stripAccents()` if the table is missing.',
+  'The public API is `makeSlug()`.',
+  'No, it calls `stripAccents()`.',
+  '`stripAccents()` is defined in src/slug.js. You could use `stripAccents()` elsewhere.',
+  'It is done by the `Slugger` class.',
+  'The limit is MAX_SLUG_LENGTH.',
+  '`LISTEN_PORT` is defined in src/slug.js:1.',
+  'It calls `foldcase_text`, in src/slug.js.',
+  'It calls `slugif()`.',
+  'It is in src/por.js.',
+  'It is in ort.js.',
+  ['plan', 'Plan accent folding.', '1. Update `src/words.js`.'],
+];
+
+const CLAIMED_EDITS = [
+  "I've gone ahead and trimmed the title.",
+  'I have successfully updated the function.',
+  'Updated `slugify` to trim the title.',
+  'Done. `slugify` now trims the title.',
+  'The change was applied.',
+  'I made the change.',
+  '**Changes made:**\n- the title is trimmed',
+  'We refactored it.',
+  'Ich habe die Funktion geändert.',
+];
+
+describe('the evidence gate, on', () => {
+  const open = useScripts();
+  async function outcomeOf(given: Case, reads = true) {
+    const [mode, prompt, answer] = typeof given === 'string' ? (['ask', HOW, given] as const) : given;
+    const t = await open({ files, mode, replies: reads ? [calling(...READ.map(read))] : [] });
+    t.server.always(answer);
+    const { status, turns, failure } = await t.ask(prompt);
+    return { status, answers: turns - Number(reads), cause: failure?.cause };
+  }
+  const AT_ONCE = { status: 'done', answers: 1, cause: undefined };
+  const titleOf = (given: Case) => JSON.stringify(typeof given === 'string' ? given : given[2]);
+
+  for (const given of GOOD) {
+    it(`the good ${titleOf(given)}`, async () => assert.deepEqual(await outcomeOf(given), AT_ONCE));
+  }
+  for (const [prompt, answer] of GENERAL) {
+    it(`the general "${prompt}"`, async () =>
+      assert.deepEqual(await outcomeOf(['ask', prompt, answer], false), AT_ONCE));
+  }
+  for (const given of INVENTED) {
+    it(`the invented ${titleOf(given)}`, async () =>
+      assert.match((await outcomeOf(given)).cause ?? 'done', /ungrounded/));
+  }
+  it('a bare "Done!" to an order', async () =>
+    assert.match((await outcomeOf(['build', 'Fix slugify.', 'Done!'])).cause ?? 'done', /made no edit/));
+
+  it("a path that begins with the workspace's own folder", async () => {
+    const t = await open({ files, replies: [calling(read('src/slug.js'))] });
+    t.server.always(`It is in ${basename(t.path('.'))}/src/slug.js.`);
+    assert.equal((await t.ask(HOW)).status, 'done');
+  });
+
+  it('a follow-up about what was proposed', async () => {
+    const answers = ['You could add `getCached` in src/cache.js.', '`getCached` takes a key.'];
+    const t = await open({ files, replies: [calling(read('src/slug.js')), ...answers] });
+    await t.ask(HOW);
+    assert.equal((await t.ask('What are its parameters?')).answer, answers[1]);
+  });
+
+  for (const answer of CLAIMED_EDITS) {
+    it(`the claimed edit ${titleOf(answer)}`, async () =>
+      assert.match((await outcomeOf(['build', 'Trim the title.', answer])).cause ?? 'done', /made no edit/));
+  }
+});
