@@ -37,7 +37,7 @@ export function isRewriting(state: State, task: Task): boolean {
 export function hasCodeToPlace(state: State, task: Task): boolean {
   const { answered, placed, cutOff, attempt } = task;
   const isOwed = attempt.staged.length === 0 && (!isOnDisk(attempt) || attempt.repairAsked);
-  const isWanted = taskProfile(state, task).wantsChange && (isOwed || isMending(state, task));
+  const isWanted = taskProfile(state, task).wantsChange && (isOwed || isRewriting(state, task));
   return answered && !cutOff && !placed && isWanted && mayPlace(state, task);
 }
 

@@ -1,6 +1,6 @@
 /** Turns the code in a weak model's answer into ordinary edits of the runtime's, which go through the gate. */
-import { combine } from '../../changes/change-set';
-import { bytesOf } from '../../changes/content';
+import { type ChangeSet, combine } from '../../changes/change-set';
+import { bytesOf, decodeContent } from '../../changes/content';
 import { newSyntaxErrors } from '../../changes/diagnostics/syntax';
 import { differences, toLf } from '../../changes/lines';
 import type { Arguments, Evidence } from '../../context/item';
@@ -19,7 +19,8 @@ type Edit = readonly [tool: string, args: Arguments];
 export async function placeCode(scope: CallScope): Promise<Outcome> {
   const { state, task, workspace, environment } = scope;
   // A new try takes the place of the one that failed, so that what passes in the end is no larger than it must be.
-  const failed = triesAfresh(state, task) ? combine(task.attempt.applied, task.attempt.staged) : [];
+  const made = combine(task.attempt.applied, task.attempt.staged);
+  const failed = triesAfresh(state, task) && !hasUserSteered(scope) ? made : [];
   const base =
     failed.length === 0
       ? workspace
@@ -27,7 +28,8 @@ export async function placeCode(scope: CallScope): Promise<Outcome> {
           secrets: secretsOf(environment, state),
           staged: new Map(failed.map(({ path, before }) => [path, bytesOf(before)])),
         });
-  const texts = await textsAfter({ prompt: task.prompt, answer: task.answer, shown: shownOf(scope) }, base);
+  const shown = await movedBy(failed.length === 0 ? made : [], shownOf(scope));
+  const texts = await textsAfter({ prompt: task.prompt, answer: task.answer, shown }, base);
   if (texts.size === 0 || (uses(state.settings, 'redraw') && !(await allParse(texts, base)))) return {};
 
   const edits: Edit[] = [];
@@ -37,12 +39,50 @@ export async function placeCode(scope: CallScope): Promise<Outcome> {
     );
   }
   return {
-    hashes: hashesOf(failed, 'after'),
+    hashes: hashesOf(made, 'after'),
     after: (now) =>
       edits.map(([tool, args], index) =>
         runtimeCall({ ...now, callCount: now.callCount + index }, tool, args, true),
       ),
   };
+}
+
+/** Once the user has edited, picked from or added to a change, it is theirs too, and a new try builds on it. */
+function hasUserSteered({ state, task }: CallScope): boolean {
+  const own = state.items.slice(task.firstItem);
+  const since = own.slice(
+    own.findIndex(({ source }) => source === 'apply_patch' || source === 'create_file'),
+  );
+  return since.some(
+    ({ source, metadata: { purpose } }) =>
+      source === 'user' || purpose === 'edited proposal' || purpose === 'rejected hunks',
+  );
+}
+
+/** Where the lines that were shown before these changes are now. */
+async function movedBy(changes: ChangeSet, shown: readonly Evidence[]): Promise<Evidence[]> {
+  const [hashBefore, hashAfter] = [hashesOf(changes, 'before'), hashesOf(changes, 'after')];
+  const moved: Evidence[] = [];
+  for (const { path, before, after } of changes) {
+    const [old = [], fresh = []] = await Promise.all(
+      [before, after].map(async (content) => (await decodeContent(content))?.text.split('\n')),
+    );
+    const found = differences(old, fresh);
+    const shift = (line: number): number => {
+      const above = found.findLast(({ oldStart }) => oldStart < line);
+      return above ? Math.max(above.newStart, line + above.newEnd - above.oldEnd) : line;
+    };
+    for (const { startLine, endLine } of shown.filter(
+      (lines) => lines.path === path && lines.hash === hashBefore[path],
+    ))
+      moved.push({
+        path,
+        hash: hashAfter[path],
+        startLine: shift(startLine - 1) + 1,
+        endLine: shift(endLine),
+      });
+  }
+  return [...shown, ...moved];
 }
 
 /** This task's passages first, in the order of their likelihood. */

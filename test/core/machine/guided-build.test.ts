@@ -96,9 +96,7 @@ describe('a weak model in BUILD', () => {
   it('is offered the tools when its code has no one place, and fails honestly', async () => {
     const source =
       'class A {\n  run() {\n    return 1;\n  }\n}\nclass B {\n  run() {\n    return 2;\n  }\n}\n';
-    const { t, status, text } = await build('a.js', source, [
-      fenced('class A {\n  run() {\n    return 3;\n  }\n}'),
-    ]);
+    const { t, status, text } = await build('a.js', source, [fenced('run() {\n  return 3;\n}')]);
     assert.deepEqual([status, text], ['failed', source]);
     assert.deepEqual([t.sent(0).includes('apply_patch'), t.sent().includes('apply_patch(')], [false, true]);
   });

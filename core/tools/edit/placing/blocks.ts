@@ -4,7 +4,8 @@ import { patchText } from '../../../changes/patch';
 import type { Patch } from '../../../changes/patch/replacement';
 import type { Page, Splice } from './page';
 
-const SEARCH_AND_REPLACE = /^<{5,9} ?SEARCH *\n([^]*?)^={5,9} *\n([^]*?)^>{5,9} ?REPLACE/gm;
+const SEARCH_AND_REPLACE =
+  /^<{5,9} ?SEARCH *\n((?:(?![<=]{5}).*\n)*)={5,9} *\n((?:(?![<>]{5}).*\n)*)>{5,9} ?REPLACE/gm;
 const DIFF = /^```diff *\n([^]*?)^```/gm;
 
 /** `undefined` if the answer has no such edit. Nothing, if any of them has no one place: half is worse than none. */
@@ -41,10 +42,13 @@ function splicesOf(page: Page, patch: Patch): Splice[] {
   const result = patch.oldText.trim() === '' ? undefined : patchText(page.lines.join('\n'), patch);
   if (result?.kind !== 'patched') return [];
   const lines = result.text.split('\n');
-  return differences(page.lines, lines).map(({ oldStart, oldEnd, newStart, newEnd }) => ({
+  const splices = differences(page.lines, lines).map(({ oldStart, oldEnd, newStart, newEnd }) => ({
     page,
     start: oldStart,
     end: oldEnd,
     lines: lines.slice(newStart, newEnd),
   }));
+  const isShown = ({ start, end }: Splice): boolean =>
+    page.lines.slice(start, end).every((line, offset) => line.trim() === '' || page.isShown(start + offset));
+  return splices.every(isShown) ? splices : [];
 }

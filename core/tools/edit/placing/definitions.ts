@@ -4,6 +4,8 @@ import { indented, indentOf, type Page, type Splice } from './page';
 
 interface Definition extends OutlineEntry {
   readonly lines: readonly string[];
+  /** The class that it is a member of. */
+  readonly owner?: string;
 }
 
 const EXPORTED = /^([ \t]*)((?:export )?(?:default )?)/;
@@ -27,16 +29,46 @@ export async function byName(
     const asked = unknown.filter(({ name, kind }) => kind === 'function' && wordsOf(prompt).has(name));
     const helpers = unknown.filter((each) => !asked.includes(each) && !source.includes(each.name));
 
-    for (const fresh of latest) {
-      const olds = existing.filter((old) => isSame(old, fresh) && isWhollyShown(page, old));
+    // A weak model may wrap a method in a class of its own naming, which says nothing.
+    const classes = new Set([...wordsOf(prompt), ...existing.map(({ name }) => name)]);
+
+    for (const fresh of latest.filter((each) => !isExample(each, latest, prompt))) {
+      const olds = existing
+        .filter((old) => isSame(old, fresh) && isWhollyShown(page, old))
+        .filter(({ owner }) => owner === fresh.owner || !classes.has(fresh.owner ?? ''));
+      if (olds.some((old) => sharesLine(old, existing) && !isCopy(old.lines, fresh.lines))) return [];
       const splices = olds.map((old) => replacement(page, old, fresh, helpers));
       if (splices.length > 0) places.set(fresh.name, [...(places.get(fresh.name) ?? []), ...splices]);
     }
     if (page === pages[0]) additions.push(...asked.flatMap((fresh) => addition(page, existing, fresh)));
   }
   if (places.size + additions.length === 0) return undefined;
-  // A name that stands in two places does not say which one is meant.
-  return [...[...places.values()].flatMap((splices) => (splices.length === 1 ? splices : [])), ...additions];
+  // A name that stands in two places does not say which one is meant, and half a change is worse than none.
+  const changed = [...places.values()].filter(
+    (splices) => !splices.some(({ page, start, end, lines }) => isCopy(page.lines.slice(start, end), lines)),
+  );
+  return changed.every(({ length }) => length === 1) ? [...changed.flat(), ...additions] : [];
+}
+
+function isCopy(old: readonly string[], fresh: readonly string[]): boolean {
+  return old.join('\n') === fresh.join('\n');
+}
+
+/** A variable beside functions, of which neither they nor the prompt speak, is there to show their use. */
+function isExample({ kind, name }: Definition, all: readonly Definition[], prompt: string): boolean {
+  const functions = all.filter((each) => each.kind === 'function').flatMap(({ lines }) => lines);
+  return kind === 'variable' && functions.length > 0 && !wordsOf([prompt, ...functions].join()).has(name);
+}
+
+/** As in `const min = 1, max = 2`. */
+function sharesLine(entry: Definition, all: readonly Definition[]): boolean {
+  return (
+    entry.kind === 'variable' &&
+    all.some(
+      (other) =>
+        other.name !== entry.name && other.kind === 'variable' && other.startLine === entry.startLine,
+    )
+  );
 }
 
 async function definitionsOf(path: string, source: string): Promise<Definition[]> {
@@ -44,9 +76,21 @@ async function definitionsOf(path: string, source: string): Promise<Definition[]
   const parsed = await outline(path, source);
   // A method without its class does not parse.
   const entries = parsed.length > 0 ? parsed : quickOutline(path, lines);
+  const ownerOf = ({ depth, startLine }: OutlineEntry): string | undefined =>
+    entries.findLast(
+      (outer) =>
+        outer.kind === 'class' &&
+        outer.depth === depth - 1 &&
+        outer.startLine <= startLine &&
+        startLine <= outer.endLine,
+    )?.name;
   return entries
     .filter(({ kind }) => kind !== 'key' && kind !== 'section')
-    .map((entry) => ({ ...entry, lines: lines.slice(entry.startLine - 1, entry.endLine) }));
+    .map((entry) => ({
+      ...entry,
+      owner: ownerOf(entry),
+      lines: lines.slice(entry.startLine - 1, entry.endLine),
+    }));
 }
 
 /** Of a class only the members count, since a model leaves out those that it did not change. */
@@ -82,16 +126,10 @@ function replacement(page: Page, old: Definition, fresh: Definition, helpers: re
 function addition(page: Page, existing: readonly Definition[], fresh: Definition): Splice[] {
   const [head = ''] = fresh.lines;
   const isMethod = /\(self\b/.test(head) || !/\b(?:function|def|func|fn|const)\b|=>/.test(head);
-  const isMember = (entry: Definition): boolean =>
-    existing.some(
-      ({ kind, depth, startLine, endLine }) =>
-        kind === 'class' &&
-        depth === entry.depth - 1 &&
-        startLine <= entry.startLine &&
-        entry.endLine <= endLine,
-    );
   const neighbour = existing
-    .filter((entry) => (isMethod ? entry.kind === 'function' && isMember(entry) : entry.depth === 0))
+    .filter((entry) =>
+      isMethod ? entry.kind === 'function' && entry.owner !== undefined : entry.depth === 0,
+    )
     .findLast(({ startLine }) => page.isShown(startLine - 1));
   if (!neighbour) return [];
   const { endLine } = neighbour;

@@ -12,7 +12,10 @@ interface Fit extends Splice {
 
 /** Nothing, unless one place is more like the code than every other. */
 export function byLikeness(code: string, pages: readonly Page[]): Splice[] {
-  const lines = code.replace(/^\s*\n|\s+$/g, '').split('\n');
+  const lines = code
+    .trimEnd()
+    .replace(/^\s*\n/, '')
+    .split('\n');
   if (lines.length > MOST_LINES) return [];
   const [best, next] = pages.flatMap((page) => fitsOn(page, lines)).sort((a, b) => b.score - a.score);
   return best && best.score >= LEAST_LIKENESS && best.score > (next?.score ?? 0) ? [best] : [];

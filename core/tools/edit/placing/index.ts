@@ -18,7 +18,10 @@ export interface Reply {
 }
 
 const ABOUT_FORM = /\b(?:comments?|doc\w*|jsdoc|(?:re)?format\w*|indent\w*|quotes?|semicolons?|typos?)\b/i;
-const NEW_FILE = /\b(?:create|add|new|write)\b.*?((?:[\w-]+\/)*[\w.-]+\.[a-z]{1,5})\b/is;
+const PROSE = /\.(?:mdx?|rst|txt)$/i;
+const NEW_FILE = /\b(?:create|add|new|write)\b.{0,200}?(?<![\w.-])((?:[\w-]+\/)*[\w.-]+\.[a-z]{1,5})\b/is;
+const COMMANDS = /^ *```(?:sh|bash|shell|console)\n[^`]*```/gm;
+const LONGEST_ORDER = 2000;
 const MOST_PAGES = 12;
 
 /** The new text, with LF line ends, of each file that the answer changes or creates. */
@@ -36,8 +39,12 @@ export async function textsAfter(reply: Reply, workspace: Workspace): Promise<Ma
     (await byName(blocks, pages, prompt)) ??
     byLikeness(blocks.at(-1) ?? '', pages);
   if (splices.some(leavesCodeOut)) return new Map();
-  const keepsForm = !ABOUT_FORM.test(prompt);
-  const texts = pages.map((page): [Page, string] => [page, spliced(page, splices, keepsForm).join('\n')]);
+  // In prose, what looks like a comment is a heading or a list.
+  const keepsForm = ({ path }: Page): boolean => !ABOUT_FORM.test(prompt) && !PROSE.test(path);
+  const texts = pages.map((page): [Page, string] => [
+    page,
+    spliced(page, splices, keepsForm(page)).join('\n'),
+  ]);
   return new Map(
     texts.flatMap(([{ path, lines }, text]) => (text === lines.join('\n') ? [] : [[path, text]])),
   );
@@ -53,15 +60,18 @@ function fencedIn(answer: string): string[] {
 /** The fenced blocks or, with none, the whole answer; without the headings and numbers of our own listings. */
 function codeIn(answer: string): string[] {
   const fenced = fencedIn(answer);
-  const HEADING_OR_NUMBER = /^(?:(?:\/\/|#) ?)?[\w./-]+\.\w+(?::\d+-\d+)?\n|^\d+\| ?/gm;
+  const HEADING_OR_NUMBER =
+    /^(?:(?:(?:\/\/|#) ?|(?<![^]))[\w./-]+\.\w+|(?:(?:\/\/|#) ?)?[\w./-]+:\d+-\d+)\n|^\d+\| ?/gm;
   return (fenced.length > 0 ? fenced : [answer]).map((code) => code.replace(HEADING_OR_NUMBER, ''));
 }
 
 async function created(prompt: string, answer: string, workspace: Workspace): Promise<Map<string, string>> {
-  const path = NEW_FILE.exec(prompt)?.[1];
-  const [code] = fencedIn(answer);
+  const path = NEW_FILE.exec(prompt.slice(0, LONGEST_ORDER))?.[1];
+  const [code] = fencedIn(path?.endsWith('.sh') ? answer : answer.replace(COMMANDS, ''));
   if (path === undefined || code === undefined || !(path.includes('/') || /\bfile\b/i.test(prompt)))
     return new Map();
+  // Code that names the path writes to it, or reads it.
+  if (code.includes(`'${path}'`) || code.includes(`"${path}"`)) return new Map();
   const namesakes = await workspace.files(`**/${path}`);
   return new Map(namesakes.length > 0 || (await workspace.read(path)) ? [] : [[path, code]]);
 }
