@@ -3,6 +3,7 @@ import { conclude, runtimeCall } from './conclude';
 import type { SessionEvent } from './events';
 import { refusalOf } from './gate';
 import { admission } from './next-request';
+import { hasCodeToPlace } from './rewriting';
 import { type Call, openTask, type State } from './state';
 
 export type Move =
@@ -20,7 +21,9 @@ export function nextMove(state: State): Move | undefined {
   const record = (...events: SessionEvent[]): Move => ({ kind: 'record', events });
 
   const [call] = task.calls;
-  if (state.queue.length > 0 && task.looked) return record(admission(state));
+  const hasMessages = state.queue.length > 0;
+  // The code of an answer is placed first, or the next question would make it be forgotten.
+  if (hasMessages && task.looked && !hasCodeToPlace(state, task)) return record(admission(state));
   if (call?.status === 'decided') return { kind: 'release', calls: task.calls };
   if (call?.status === 'released') {
     // A check is of the files on disk, so what is staged goes through review first.
@@ -29,7 +32,7 @@ export function nextMove(state: State): Move | undefined {
     return mayApply ? record(runtimeCall(state, 'apply_changes')) : { kind: 'call', call };
   }
   if (call) return undefined;
-  if (state.queue.length > 0) return record(runtimeCall(state, 'look'));
+  if (hasMessages && !hasCodeToPlace(state, task)) return record(runtimeCall(state, 'look'));
 
   const events = conclude(state, task);
   return events ? record(...events) : { kind: 'request' };

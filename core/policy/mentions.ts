@@ -50,7 +50,10 @@ export function plainly(text: string): string {
       .replace(/\bLine(?=s? \d)/g, 'line')
       .replace(/#L(?=\d)/g, ':')
       // A range may count the empty line after the last.
-      .replace(/(?<=\.\w{1,8}):(\d{1,7})[-–]L?(\d{1,7})/g, (_all, from, to) => `:${Math.max(from, to - 1)}`)
+      .replace(
+        /(?<=\.\w{1,8}):(\d{1,7})[-–]L?(\d{1,7})/g,
+        (_all, from: string, to: string) => `:${Math.max(Number(from), Number(to) - 1)}`,
+      )
       .replace(/\blines? (\d+) (?:of|in) `?([\w./-]{1,200}\.[a-z]+)\b`?/g, '$2:$1')
   );
 }

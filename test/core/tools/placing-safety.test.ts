@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { reviewOf } from '../../../core/changes/review';
 import { textsAfter } from '../../../core/tools/edit/placing';
-import { useScripts } from '../../support/scripted';
+import { type Scripted, useScripts } from '../../support/scripted';
 import { tempWorkspace } from '../../support/temp-workspace';
 
 const fenced = (code: string, language = 'js') => `\`\`\`${language}\n${code}\n\`\`\``;
@@ -150,7 +150,7 @@ describe('a rename', () => {
   }
 });
 
-describe('a repair by a weak model', () => {
+describe('a further try by a weak model', () => {
   const open = useScripts();
   const source = (n: number, note = 'one') => `function f() {\n  return ${n};\n}\n\n\n\n\n\n\n\n// ${note}\n`;
   const code = (n: number) => fenced(`function f() {\n  return ${n};\n}`);
@@ -188,6 +188,22 @@ describe('a repair by a weak model', () => {
     await t.go({ type: 'review.judge', hunks: [hunks[0].id], verdict: 'accepted' });
     await t.go({ type: 'review.judge', hunks: [hunks[1].id], verdict: 'rejected', reason: 'Make it 3.' });
     assert.deepEqual([(await t.yes()).status, t.read('a.js')], ['done', both(2, 3)]);
+  });
+
+  it('adds to the code that was written while a message waited', async () => {
+    const g = (n: number) => `function g() {\n  return ${n};\n}\n`;
+    const interrupted = async () => {
+      await t.session.send({ type: 'prompt', text: 'Also change g.' });
+      return code(2);
+    };
+    const t: Scripted = await open({
+      mode: 'build',
+      files: { 'a.js': source(1) + g(1) },
+      model: { help: 'guided', protocol: 'text' },
+      replies: [interrupted, fenced(g(5))],
+    });
+    await t.session.send({ type: 'attach', attachment: { kind: 'file', path: 'a.js' } });
+    assert.deepEqual([(await t.askYes('Change f.')).status, t.read('a.js')], ['done', source(2) + g(5)]);
   });
 
   it('keeps what the user wrote meanwhile', async () => {
