@@ -44,7 +44,7 @@ export interface Claim extends Mentions {
 
 const DENIES = anyOf(
   /\b(?:does|do|did)(?: not|n['’]t) (?:\w+ ){0,3}(?:exist|have|contain|define|include|find|see|appear|occur|use|call|support|export|import|accept|take|provide|implement|offer)\b/,
-  /\b(?:is|are|was|were)(?: not|n['’]t) (?:\w+ )?(?:defined|found|present|implemented|in|part|there|an?|any|used|available|called|supported|exported)\b/,
+  /\b(?:is|are|was|were)(?: not|n['’]t) (?:\w+ )?(?:defined|found|present|implemented|in|part|there|an?|any|used|available|called|supported|exported|mentioned|referenced|declared|anywhere)\b/,
   /\b(?:(?:could|can) ?(?:not|n['’]t|['’]t)|unable to) (?:be )?(?:find|found|locate|see)\b/,
   /\b(?:there(?: is| are|['’]s)|has|have|found|find|contains|defines) no\b|^\W*no (?![,.])/,
   /\b(?:no (?:such|results?|match\w*|longer)|nowhere|nothing (?:calls|uses|named|called)|not found|missing|absent|lacks|non-?existent|never|neither|(?:was|were|been) (?:deleted|removed))\b/,
@@ -54,7 +54,7 @@ const VERB =
   '(?:create|add|write|introduce|extract|move|rename|put|use|try|implement|define|save|pass|run)\\b';
 const PROPOSES = anyOf(
   /\(new\)|\bnew (?:file|module|function|method|class|helper|option|test)s?\b/,
-  /\b(?:could|would|should|might|will be|you (?:can|may|need)|suggest\w*|recommend\w*|propose\w*|consider|perhaps|equivalent|(?:the|a|one) fix is)\b/,
+  /\b(?:could|would|should|might|will be|(?:you|we|I) (?:can|may|need)|suggest\w*|recommend\w*|propose\w*|consider|perhaps|equivalent|(?:the|a|one) fix is)\b/,
   String.raw`(?:^\W*(?:\d+\W+)?|[:,] )${VERB}|^\W*(?:adding|creating|using|introducing)\b`,
   /\b(?:könnte|sollte|podría|debería|pourr[ai]|devr[ai]|poderia|potre[bs])|можно|可以|建议|できます/,
   // An example's values are no names.
@@ -63,6 +63,9 @@ const PROPOSES = anyOf(
 /** These bear only on what follows them. */
 const ASIDE = anyOf(
   /\b(?:e\.g|such as|similar to|(?:un)?like|rather than|instead of|without|(?:re)?name it|call it|emits|generates|outputs)\b/,
+  /\b(?:not|nor|no|what \w+ calls|known as) `/,
+  // "A `limit` option helps" speaks of none that is there.
+  /(?<!\b(?:has|have|uses|calls|defines|exports|takes|accepts|there is|in|by|with) )\ban? `/,
   String.raw`\b(?:to|and|then|will|I['’]ll) ${VERB}`,
 );
 const OUTSIDE =

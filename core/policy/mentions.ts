@@ -24,11 +24,12 @@ const QUOTED = /`([\w$]+(?:\.[\w$]+)*)(\([^`]*\))?`/g;
 const BARE =
   /(?<![\w$./\\@-])((?:[a-z]{2,}[A-Z][a-z]|_?[a-z]+_[a-z]|[A-Z]{2,}_[A-Z])[\w$]*)(?![\w$/-]|\.\w)/g;
 const CODE_LIKE = /[a-z][A-Z]|\w_\w|\w\.\w/;
+const PLACEHOLDER = /^(?:foo|my|your|hello)[A-Z_]/;
 const KIND = '(?:function|method|class|variable|constant|option|helper)';
 const CALLED = new RegExp(`\\b${KIND} (?:is |called |named )?\`([\\w$]+)\`|\`([\\w$]+)\` ${KIND}\\b`, 'gi');
 const PLATFORM = new Set([
   ...`Array Object String Number Math JSON Promise Map Set Date RegExp Error Symbol Reflect Intl Buffer URL console process
-  document window fs path os http https crypto util url stream sys re json itertools functools collections subprocess
+  module require document window fs path os http https crypto util url stream sys re json itertools functools collections subprocess
   structuredClone setTimeout setInterval setImmediate queueMicrotask parseInt parseFloat isNaN encodeURIComponent
   decodeURIComponent TypeError RangeError SyntaxError ReferenceError ValueError KeyError IndexError AssertionError
   AttributeError ZeroDivisionError AbortController isinstance len undefined null async None
@@ -81,6 +82,7 @@ function symbolsIn(clause: string): string[] {
     .map(([, name = '']) => name);
   const bare = [...clause.replace(/`[^`]*`|"[^"]*"/g, '').matchAll(BARE)].map(([name]) => name);
   return [...new Set([...quoted, ...bare])].filter(
-    (name) => /^[A-Za-z_$]../.test(name) && !PLATFORM.has(name.split('.')[0] ?? ''),
+    (name) =>
+      /^[A-Za-z_$]../.test(name) && !PLACEHOLDER.test(name) && !PLATFORM.has(name.split('.')[0] ?? ''),
   );
 }

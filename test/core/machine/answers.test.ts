@@ -66,6 +66,14 @@ const GOOD: Case[] = [
   'Each `*.test.js` under `test/**/*.js` and `src/<name>.js` is run.',
   'Like so:\n```js\nfunction stripAccents(text) {}\n```\n`stripAccents` drops the marks.',
   'It folds first, instead of calling `lowerAll()`.',
+  'It has no tests; a `slug.test.js` file is worth having.',
+  'One option is a `maxLength` parameter that truncates the result.',
+  'This is what Rails calls `to_param`.',
+  "`renderFeed` isn't mentioned anywhere in the code I read.",
+  'You probably mean `slugify`, not `makeSlug`.',
+  'Only whitespace is replaced, so `foo_bar` is unchanged.',
+  'It relies on CommonJS (`require`, `module.exports`).',
+  'I can write `isValidSlug` if you want.',
   'Run it so:\n\n\t```sh\n\tnode scripts/try_it.js\n\t```',
   '> ```js\n> const mySlug = slugify(pageTitle);\n> ```',
   'Run `node --test test/slug.test.js` once you have one.',
@@ -132,6 +140,7 @@ const INVENTED: Case[] = [
   'It calls `slugif()`.',
   'It is in src/por.js.',
   'It is in ort.js.',
+  'It has a `maxLength` option.',
   ['plan', 'Plan accent folding.', '1. Update `src/words.js`.'],
 ];
 
