@@ -7,13 +7,18 @@ import { shorten } from '../../host/fit';
 const LONGEST_DESCRIPTION = 1024;
 const LONGEST_FRONT_MATTER = 20_000;
 const FRONT_MATTER = /^\s*---[ \t]*\n([^]*?)^---[ \t]*$/m;
+/** A field of free text, with the indented lines that continue it. */
+const TEXT_FIELD = /^(?!name:|disable-model-invocation:)([\w-]+: +)(\S.*(?:\n[ \t]+\S.*)*)/gm;
+/** Begins as a sentence does, or goes on after its closing quote or bracket. */
+const PROSE = /^(?:[\p{L}\p{N}`*@<(/]|(?:"[^"\\]*"|\[[^[\]]*\]) +[^\s#])/u;
+const TITLE = /^[\p{L}\p{N}-]+(?: [\p{L}\p{N}-]+)+$/u;
 
 const frontMatterSchema = z.object({
   name: z
     .string('its name is not text')
     .regex(/^[\p{L}\p{N}][\p{L}\p{N}._-]{0,63}$/u, 'its name must be 1 to 64 letters, digits and hyphens'),
   description: z.string('it has no description').trim().min(1, 'it has no description'),
-  'disable-model-invocation': z.boolean().catch(false),
+  'disable-model-invocation': z.stringbool().catch(false),
 });
 
 export interface SkillText {
@@ -24,7 +29,7 @@ export interface SkillText {
   readonly body: string;
 }
 
-/** A skill that gives no name has its folder's. */
+/** A skill that gives no name, or a title such as "PDF Processing", has its folder's. */
 export function parseSkill(written: string, folderName: string): SkillText {
   const text = written.replace(/\r\n?/g, '\n');
   const match = FRONT_MATTER.exec(text.slice(0, LONGEST_FRONT_MATTER));
@@ -33,7 +38,9 @@ export function parseSkill(written: string, folderName: string): SkillText {
     .looseObject({})
     .catch({})
     .parse(yamlOf(match[1] ?? ''));
-  const { data, error } = frontMatterSchema.safeParse({ name: folderName, ...fields });
+  const { name = '' } = fields;
+  const isUnnamed = name === '' || (typeof name === 'string' && TITLE.test(name));
+  const { data, error } = frontMatterSchema.safeParse({ ...fields, name: isUnnamed ? folderName : name });
   if (error) throw broken(error.issues.map(({ message }) => message).join(', and '));
   return {
     name: data.name,
@@ -44,13 +51,12 @@ export function parseSkill(written: string, folderName: string): SkillText {
 }
 
 function yamlOf(source: string): unknown {
-  // "description: Use when: …" is not YAML, but other agents take it, so it is common.
-  const mended = source.replace(
-    /^(description: +)(\p{L}.*: .*)$(?!\n[ \t]+\S)/mu,
-    (_line, key: string, value: string) => key + JSON.stringify(value),
+  // YAML refuses "Use when: …" and "[issue] [priority]", and cuts at " #". Other agents take them, so they are common.
+  const mended = source.replace(TEXT_FIELD, (field, key: string, value: string) =>
+    PROSE.test(value) ? key + JSON.stringify(value) : field,
   );
   try {
-    return parse(mended, { logLevel: 'error' });
+    return parse(mended, { logLevel: 'error', schema: 'failsafe' });
   } catch (error) {
     throw broken(`its front matter is not valid YAML (${messageOf(error).replace(/ at line [^]*/, '')})`);
   }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { parseSkill } from '../../../core/retrieval/skills/parse';
 import { call, calling, useScripts } from '../../support/scripted';
 import { tempWorkspace } from '../../support/temp-workspace';
 
@@ -48,6 +49,40 @@ describe('skills', () => {
       t.session.send({ type: 'skill.load', name: 'nope' }),
       /no skill "nope". The skills are release/,
     );
+  });
+
+  it('reads the front matter that other agents take, and no more', () => {
+    const read = (fields: string) => {
+      const { name, description, isManual } = parseSkill(`---\n${fields}\n---\nBody`, 'folder');
+      return [name, description, isManual];
+    };
+    for (const text of [
+      'Posts to #releases',
+      '`git` helper',
+      '"Deploy" it, when: asked',
+      '[Beta] Ships',
+      '3D: prints',
+    ])
+      assert.deepEqual(read(`description: ${text}`), ['folder', text, false]);
+    const cases = {
+      'name: 2024\ndescription: "Quoted: \\"x\\" y" # why': ['2024', 'Quoted: "x" y', false],
+      'name: PDF Processing\ndescription: Reads.\n  Use when: asked': [
+        'folder',
+        'Reads. Use when: asked',
+        false,
+      ],
+      'name:\ndescription: A\ndisable-model-invocation: "true"': ['folder', 'A', true],
+      'description: A\ndisable-model-invocation: True # mine': ['folder', 'A', true],
+      'description: A\nargument-hint: [issue] [priority]\nmetadata:\n  by: me': ['folder', 'A', false],
+    };
+    for (const [fields, expected] of Object.entries(cases)) assert.deepEqual(read(fields), expected);
+    for (const fields of [
+      'description: "open',
+      'description:',
+      'name: ../up\ndescription: A',
+      'description: A\ntags: [a',
+    ])
+      assert.throws(() => read(fields), /YAML|no description|its name/);
   });
 
   it('finds them in the usual folders as people write them, and names each broken one', async () => {
