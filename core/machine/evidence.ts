@@ -1,5 +1,6 @@
 /** What a task must rest on, and what it does rest on. */
 import type { Evidence, Item } from '../context/item';
+import { memoryItems } from '../context/sieve';
 import { uses } from '../policy/aids';
 import { denies, speaksOfRepository } from '../policy/claims';
 import { type Profile, profileOf } from '../policy/profile';
@@ -21,9 +22,8 @@ export function evidenceOf(items: readonly Item[], task: Task): Evidence[] {
     .filter((item) => !item.metadata.stale);
   return [
     ...items.slice(first).flatMap(shown),
-    ...items
-      .slice(0, first)
-      .filter(({ kind, state }) => kind === 'memory' && state === 'active')
+    ...memoryItems(items.slice(0, first))
+      .filter(({ state }) => state === 'active')
       .flatMap(shown),
     ...earlier.flatMap(shown).filter(({ path }) => task.answer.includes(path)),
   ];
