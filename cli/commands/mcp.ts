@@ -12,7 +12,9 @@ export function mcp(flags: Flags, ...args: string[]): Promise<ExitCode> {
     await manageMcp(servers, args, voice);
     if (flags.json) printJson(await servers.list());
     else await describeMcp(servers, voice);
-    return EXIT.done;
+    const [verb, ...name] = args;
+    const isStart = verb === 'allow' || verb === 'restart';
+    return isStart && (await servers.find(name.join(' '))).state === 'failed' ? EXIT.failed : EXIT.done;
   });
 }
 

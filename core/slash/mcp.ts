@@ -32,8 +32,11 @@ export async function manageMcp(mcp: McpServers, args: readonly string[], voice:
 export async function describeMcp(mcp: McpServers, voice: Voice): Promise<void> {
   const { servers, problems } = await mcp.list();
   if (servers.length === 0) voice.say('There is no MCP server. Name one in .mcp.json or .vscode/mcp.json.');
-  for (const { name, origin, state, reason, tools } of servers) {
-    voice.say(`${name} (${origin}): ${state.replace('_', ' ')}. ${reason ?? ''}`.trim());
+  for (const { name, origin, state, reason, launch, tools } of servers) {
+    const isAsking = state === 'needs_consent';
+    const standing = isAsking ? 'needs consent' : [state, reason].filter(Boolean).join(': ');
+    voice.say(`${name} (${origin}): ${standing}`);
+    if (isAsking) for (const line of launch) voice.say(`  ${line}`);
     voice.list(
       tools.map((tool) => [`  ${tool.name}`, tool.readOnly ? 'read-only' : 'mutating', tool.description]),
     );

@@ -80,6 +80,16 @@ describe('memory, skills, MCP and diagnostics in the terminal', function () {
     assert.equal((await t.reins('mcp', 'allow', 'nobody')).code, 2);
   });
 
+  it('lists what a waiting server would run, and fails when an allowed one does not start', async () => {
+    const t = await start({
+      '.mcp.json': JSON.stringify({ mcpServers: { one: { command: 'no-such -y' } } }),
+    });
+    assert.match((await t.reins('mcp')).stdout, /needs consent\n +Command: "no-such -y"/);
+    const { code, stdout } = await t.reins('mcp', 'allow', 'one');
+    assert.equal(code, 1);
+    assert.match(stdout, /failed: .*not found; its arguments belong in "args"/);
+  });
+
   it('shows the errors that remain in a change, and does not apply it for --yes', async () => {
     const t = await start({ 'a.js': 'const a = [1];\n' });
     t.server.reply(calling(patch('a.js', '[1]', '[1')));

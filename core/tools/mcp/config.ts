@@ -34,12 +34,16 @@ const inputSchema = z.object({
 export type Input = z.infer<typeof inputSchema>;
 
 const serversSchema = z.record(z.string(), z.unknown());
-const fileSchema = z.object({
+const fileSchema = z.looseObject({
   servers: serversSchema.optional(),
   mcpServers: serversSchema.optional(),
   inputs: z.array(inputSchema).default([]),
 });
-const traitsSchema = z.looseObject({ type: z.string().optional(), disabled: z.boolean().optional() });
+const traitsSchema = z.looseObject({
+  type: z.string().optional(),
+  disabled: z.boolean().optional(),
+  enabled: z.boolean().optional(),
+});
 
 export interface ConfigPlaces {
   readonly root: string;
@@ -99,8 +103,9 @@ function sourcesOf(places: ConfigPlaces): Source[] {
 async function declarationsIn(source: Source, problems: string[]): Promise<Declaration[]> {
   const { origin, needsConsent } = source;
   try {
-    const { servers, mcpServers, inputs } = checked(fileSchema, (await source.read()) ?? {});
-    return Object.entries({ ...mcpServers, ...servers }).flatMap(([name, written]) => {
+    const { servers, mcpServers, inputs, ...rest } = checked(fileSchema, (await source.read()) ?? {});
+    const named = servers || mcpServers ? { ...mcpServers, ...servers } : unwrapped(rest);
+    return Object.entries(named).flatMap(([name, written]) => {
       try {
         const entry = entryOf(name, written);
         return entry ? [{ name, origin, needsConsent, entry, inputs }] : [];
@@ -117,13 +122,23 @@ async function declarationsIn(source: Source, problems: string[]): Promise<Decla
   }
 }
 
+/** Plugins of other agents put the entries at the top. Anything else there is a slip, not an empty list. */
+function unwrapped({ $schema: _address, ...top }: Record<string, unknown>): Record<string, unknown> {
+  const entry = z.union([stdioSchema, httpSchema]);
+  const stray = Object.keys(top).find((key) => !entry.safeParse(top[key]).success);
+  if (stray === undefined) return top;
+  throw malformed(`it has ${JSON.stringify(stray)} where "servers" or "mcpServers" should be.`);
+}
+
 function entryOf(name: string, written: unknown): Entry | undefined {
-  const traits = checked(traitsSchema, written);
-  if (traits.disabled) return undefined;
+  const given = Object.entries(checked(serversSchema, written)).filter(([, value]) => value !== null);
+  const fields = checked(traitsSchema, Object.fromEntries(given));
+  if (fields.disabled || fields.enabled === false) return undefined;
   if (!/^\P{C}{1,100}$/u.test(name)) throw malformed('a name has 1 to 100 printable characters.');
-  const { type = 'url' in traits && !('command' in traits) ? 'http' : 'stdio' } = traits;
-  if (type === 'stdio') return checked(stdioSchema, written);
-  if (/^(?:streamable[-_]?)?http$/i.test(type)) return checked(httpSchema, written);
+  const url = fields.url ?? fields.serverUrl ?? fields.httpUrl;
+  const { type = url !== undefined && !('command' in fields) ? 'http' : 'stdio' } = fields;
+  if (type === 'stdio') return checked(stdioSchema, fields);
+  if (/^(?:streamable[-_]?)?http$/i.test(type)) return checked(httpSchema, { ...fields, url });
   throw malformed(`its type is ${JSON.stringify(type)}, and Reins speaks "stdio" and "http".`);
 }
 

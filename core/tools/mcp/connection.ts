@@ -176,8 +176,10 @@ export class Connection {
 
   private causeOf(error: unknown, waitedMs: number): string {
     const { launch } = this.options;
-    if (systemCode(error) === 'ENOENT' && 'command' in launch)
-      return `the command ${launch.command} was not found`;
+    if (systemCode(error) === 'ENOENT' && 'command' in launch) {
+      const isWholeLine = launch.args.length === 0 && launch.command.includes(' ');
+      return `the command ${launch.command} was not found${isWholeLine ? '; its arguments belong in "args"' : ''}`;
+    }
     if (this.breakdown !== undefined) return this.breakdown;
     if (error instanceof ReinsError) return error.failure.cause;
     if (error instanceof McpError && error.code === Number(ErrorCode.RequestTimeout))

@@ -69,6 +69,28 @@ describe('MCP servers', () => {
     expected.forEach((pattern, index) => assert.match(problems[index], pattern));
   });
 
+  it('reads the spellings of other agents, and names a misspelt list', async () => {
+    const entries = {
+      nulls: { command: 'a', args: null, env: null, cwd: null },
+      off: { command: 'a', enabled: false },
+      one: { serverUrl: 'http://127.0.0.1/one' },
+      two: { httpUrl: 'http://127.0.0.1/two' },
+    };
+    const bare = JSON.stringify({ $schema: 'x', bare: { command: 'b' } });
+    const t = await start({ files: { ...declaring(entries), '.vscode/mcp.json': bare } });
+    assert.deepEqual(
+      (await t.servers()).map(({ name, launch }) => `${name} ${launch[0]}`),
+      [
+        'bare Command: b',
+        'nulls Command: a',
+        'one URL: http://127.0.0.1/one',
+        'two URL: http://127.0.0.1/two',
+      ],
+    );
+    t.write('.vscode/mcp.json', JSON.stringify({ mcp_servers: entries }));
+    assert.match((await t.mcp().list()).problems.join(), /has "mcp_servers" where "servers" or "mcpServers"/);
+  });
+
   it('remembers consent outside the workspace, and asks again after any change', async () => {
     const entry = {
       command: 'no-such-program',
