@@ -9,6 +9,7 @@ const FOLDER_BY_WORD =
 const ASKS_FOR_LISTING =
   /\b(?:what(?:'s| is| are)? (?:in|inside|under)|(?:which|what|many) (?:\w+ )?(?:files|modules)|list)\b/i;
 const AFTER_PREPOSITION = /\b(?:in|inside|under) (?:the )?[`'"]?([\w.@-]{1,60})(?![\w.@/-])/gi;
+const QUOTED_WITH_SPACE = /(?<=`)[^`\s]{1,100}(?: [^`\s]{1,100}){1,8}\.[a-z]{1,8}(?::\d+)?(?=`)/g;
 const WELL_KNOWN_FILE = /\b(?:readme|makefile|dockerfile|changelog|tsconfig)\b/gi;
 
 /** The files and folders that a prompt names. */
@@ -25,7 +26,10 @@ export interface Places {
 
 export async function placesIn(workspace: Workspace, { prompt, paths, terms }: Subject): Promise<Places> {
   const words = folderWords(prompt);
-  const written = [...paths, ...(prompt.match(WELL_KNOWN_FILE) ?? [])].slice(0, MAX_PLACES);
+  const written = [
+    ...paths,
+    ...[QUOTED_WITH_SPACE, WELL_KNOWN_FILE].flatMap((kind) => prompt.match(kind) ?? []),
+  ].slice(0, MAX_PLACES);
   // Most prompts name no place, and are spared a listing of the workspace.
   const all = words.length + written.length > 0 ? await workspace.files() : [];
   const files = new Map<string, number | undefined>();
@@ -34,7 +38,7 @@ export async function placesIn(workspace: Workspace, { prompt, paths, terms }: S
   for (const text of written) {
     const [, whole = '', line] = /^(.*?)(?::(\d+))?$/.exec(text) ?? [];
     const path = whole.replace(`${workspace.root.replaceAll('\\', '/')}/`, '').replace(/^@|^\.?\/|\/$/g, '');
-    const asFiles = filesCalled(path, all);
+    const asFiles = filesCalled(withItsSpaces(path, prompt, all), all);
     const asFolders = asFiles.length > 0 ? [] : foldersCalled(path, all);
     for (const file of asFiles) files.set(file, files.get(file) ?? (line ? Number(line) : undefined));
     for (const folder of asFolders) folders.add(folder);
@@ -57,6 +61,15 @@ export async function placesIn(workspace: Workspace, { prompt, paths, terms }: S
     all,
     missing,
   };
+}
+
+/** A prompt is read word by word, so only the last word of `my app/main.js` is taken for a path. */
+function withItsSpaces(lastWord: string, prompt: string, all: readonly string[]): string {
+  const ending = ` ${lastWord}`;
+  const spellings = all
+    .filter((path) => path.endsWith(ending))
+    .flatMap((path) => [path, path.slice(path.lastIndexOf('/', path.length - ending.length) + 1)]);
+  return spellings.filter((path) => prompt.includes(path)).sort((a, b) => b.length - a.length)[0] ?? lastWord;
 }
 
 function folderWords(prompt: string): string[] {

@@ -176,6 +176,14 @@ describe('the first look', function () {
     assert.match(await sent(`Explain ${project.path('src/upload.js')}:44:7`), /step40 = /);
   });
 
+  it('shows a named file whose path has spaces, and does not deny it', async () => {
+    const temp = await tempWorkspace({ 'pkg/my app/x.js': 'spaced();\n', 'app/x.js': 'plain();\n' });
+    const about = async (path: string) => textOf(await lookIn(temp, `How is billing rounded in ${path}?`));
+    for (const path of ['pkg/my app/x.js', '"my app/x.js"', '`pkg/my app/x.js`', 'pkg/my app/x.js:1'])
+      assert.match(await about(path), /^pkg\/my app\/x\.js:1.*\nspaced/, path);
+    assert.match(await about('app/x.js'), /^app\/x\.js:1.*\nplain/);
+  });
+
   it('describes the project by its manifest, README and layout', async () => {
     const text = await sent('What does this project do?');
     for (const part of [/A static blog/, /Builds pages from notes/, /top folder holds: .*src\//])
