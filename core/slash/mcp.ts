@@ -38,10 +38,18 @@ export async function describeMcp(mcp: McpServers, voice: Voice): Promise<void> 
     voice.say(`${name} (${origin}): ${standing}`);
     if (isAsking) for (const line of launch) voice.say(`  ${line}`);
     voice.list(
-      tools.map((tool) => [`  ${tool.name}`, tool.readOnly ? 'read-only' : 'mutating', tool.description]),
+      tools.map((tool) => [
+        `  ${tool.name}`,
+        tool.readOnly ? 'read-only' : 'mutating',
+        firstSentence(tool.description),
+      ]),
     );
   }
   for (const problem of problems) voice.say(problem);
+}
+
+function firstSentence(text: string): string {
+  return text.replace(/(?<=\.) [A-Z].*/, '');
 }
 
 export const MCP_COMMAND: SlashCommand = {
