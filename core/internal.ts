@@ -34,7 +34,7 @@ export {
 } from './headless';
 export { userHome } from './host/home';
 export { createNodeHost } from './host/node-host';
-export type { EditorPort, Host, LineRange, OpenFile, SymbolPlace, Workspace } from './host/ports';
+export type { Host, Workspace } from './host/ports';
 export { openWorkspace } from './host/workspace';
 export { listSkills } from './machine/additions/sync';
 export { type Attachment, type Command, type DiffScope, diffScopeSchema } from './machine/commands';
@@ -46,7 +46,7 @@ export { pruneSessions } from './machine/storage/retention';
 export { SessionStore, workspaceOfSession } from './machine/store';
 export { exportHtml, exportMarkdown, resultLines } from './machine/view/export';
 export type * from './machine/views';
-export type { Grant, Problem, Question } from './policy/approvals';
+export type { Problem, Question } from './policy/approvals';
 export { type Mode, modeSchema } from './policy/modes';
 export type { McpInput } from './tools/mcp/server';
 export { type McpOptions, McpServers, type McpServerView } from './tools/mcp/servers';
