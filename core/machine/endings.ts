@@ -11,6 +11,7 @@ import type { Failure } from '../errors';
 import { claimsEdit } from '../policy/claims';
 import { type Flaw, flawIn, taskProfile } from './evidence';
 import type { Repeats } from './repeats';
+import { REDRAW } from './rewriting';
 import type { End, State, Task } from './state';
 
 function end(status: End['status'], code: string, cause: string, cure: string, resume?: End['resume']): End {
@@ -98,7 +99,7 @@ function endOfUnchanged(state: State, task: Task): End | undefined {
   if (attempt.failedEdits.length > 0)
     return failed('edit_failed', `${failedEditsOf(attempt)}, and nothing was written.`);
   if (stillRed) return failed('check_failed', `"${stillRed.name}" fails, and nothing was changed.`);
-  if (sentBack.includes(NO_EDIT) || claimsEdit(answer, taskProfile(state, task)))
+  if (sentBack.includes(NO_EDIT) || sentBack.includes(REDRAW) || claimsEdit(answer, taskProfile(state, task)))
     return failed('no_change', 'The model made no edit, so no file was changed.');
   return undefined;
 }

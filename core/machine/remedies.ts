@@ -98,7 +98,8 @@ export function preparationFor(state: State, task: Task): Remedy | undefined {
 export function redrawFor(state: State, task: Task): Remedy | undefined {
   const rule: Rule = () =>
     task.usage.completionTokens < MOST_TOKENS_DRAWN && { purpose: REDRAW, discard: triesOf(state, task) };
-  return uses(state.settings, 'redraw') && drewBlank(state, task) ? firstOf([rule], state, task) : undefined;
+  const isDue = uses(state.settings, 'redraw') && drewBlank(state, task) && !admitsIgnorance(task.answer);
+  return isDue ? firstOf([rule], state, task) : undefined;
 }
 
 function lacksPassages(state: State, task: Task): boolean {
@@ -139,6 +140,8 @@ const REMEDIES: readonly Rule[] = [
     task.answer.trim() === '' && !hasEdited(task) && !task.cutOff && note('empty reply', NOTES.empty),
   (state, task) => {
     const profile = taskProfile(state, task);
+    // A model that could not write the change does harm with tools.
+    if (task.sentBack.includes(REDRAW)) return undefined;
     const isOwed = state.settings.model.help === 'guided' && profile.wantsChange;
     const isDue =
       state.settings.mode === 'build' && !hasEdited(task) && (isOwed || claimsEdit(task.answer, profile));

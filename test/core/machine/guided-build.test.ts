@@ -93,12 +93,17 @@ describe('a weak model in BUILD', () => {
     assert.equal(text, 'const LIMIT = 5;\n');
   });
 
-  it('is offered the tools when its code has no one place, and fails honestly', async () => {
+  it('fails honestly, and is given no tools, when its code has no one place', async () => {
     const source =
       'class A {\n  run() {\n    return 1;\n  }\n}\nclass B {\n  run() {\n    return 2;\n  }\n}\n';
     const { t, status, text } = await build('a.js', source, [fenced('run() {\n  return 3;\n}')]);
     assert.deepEqual([status, text], ['failed', source]);
-    assert.deepEqual([t.sent(0).includes('apply_patch'), t.sent().includes('apply_patch(')], [false, true]);
+    assert.doesNotMatch(t.sent(), /apply_patch/);
+  });
+
+  it('is offered the tools when it says that it was shown the wrong code', async () => {
+    const { t } = await build('a.js', 'let a;\n', ['That is not in the excerpts provided.']);
+    assert.match(t.sent(1), /apply_patch\(/);
   });
 
   it('has a method that the prompt asks for added to the class', async () => {
