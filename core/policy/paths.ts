@@ -18,6 +18,7 @@ export const DEFAULT_SECRETS: readonly string[] = [
   '_netrc',
   '{,.}{secrets,credentials}.{json,yaml,yml,toml}',
   '{service-account,service_account,serviceAccount,client_secret}*.json',
+  '{,.}mcp.json',
   '*.{tfvars,tfstate,tfstate.backup}',
 ];
 

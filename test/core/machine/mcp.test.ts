@@ -229,6 +229,14 @@ describe('MCP tools in a session', () => {
     assert.doesNotMatch(fs.readFileSync(t.log(), 'utf8'), /very\\*"-secret|also-private|REINS_HOME/);
   });
 
+  it('sends no key from mcp.json when a prompt names its server', async () => {
+    const config = JSON.stringify({ servers: { tracker: { command: 'a', env: { TOKEN: 'hunter2' } } } });
+    const files = { '.mcp.json': config, '.vscode/mcp.json': config };
+    const t = await start({ files, model: { help: 'standard' } });
+    await t.ask('Use tracker');
+    assert.doesNotMatch(t.sent(), /hunter2/);
+  });
+
   it('works with server-filesystem, from .vscode/mcp.json', async () => {
     const servers = { fs: { type: 'stdio', ...reference('filesystem', '${workspaceFolder}/notes') } };
     const t = await start({
