@@ -37,9 +37,10 @@ export function findingsIn(
   for (const point of answer.split(/\n(?=\s*\n|(?:[-*•]|\d+[.)]|#+) |[`*]*[\w./-]+:\d)/)) {
     const { path: cited, line } = citationsIn(point).find((citation) => citation.line !== undefined) ?? {};
     if (cited === undefined || line === undefined) continue;
+    // Of a path with spaces, only the last word is read as the citation.
     const shown = evidence.find(
       ({ path, startLine, endLine }) =>
-        `/${path}`.endsWith(`/${cited}`) && startLine <= line && line <= endLine,
+        `/${path}`.replaceAll(' ', '/').endsWith(`/${cited}`) && startLine <= line && line <= endLine,
     );
     if (shown)
       real.push({ path: shown.path, line, text: point.trim().replace(/^(?:[-*•]|\d+[.)]|#+) /, '') });

@@ -37,6 +37,13 @@ describe('REVIEW', () => {
     assert.match(remarks.join(), /a\.js:20/);
   });
 
+  it('keeps a finding in a file whose path has spaces', async () => {
+    const { t } = await start({ replies: ['- my app/b.js:2: off by one'] });
+    t.write('my app/b.js', lines('b', 3));
+    const { findings } = await t.ask('Review.');
+    assert.deepEqual(findings, [{ path: 'my app/b.js', line: 2, text: 'my app/b.js:2: off by one' }]);
+  });
+
   it('looks at the staged changes alone when asked', async () => {
     const { t, git } = await start({});
     t.write('staged.js', 'staged\n');
