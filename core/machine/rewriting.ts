@@ -18,8 +18,8 @@ export const DIAGNOSTICS = 'diagnostics';
 /** Greedy decoding gives one answer to each way of asking. Later draws are sampled. */
 const SAMPLED_TEMPERATURE = 0.7;
 
-/** Left to go on, the model explains its code for as long as it took to write it. */
-const END_OF_CODE = '\n```\n\n';
+/** Left to go on, the model explains its code for as long as it took to write it. Another block may follow. */
+const EXPLANATIONS = ['Th', 'In ', 'I ', 'Explanation'].map((opening) => `\n\`\`\`\n\n${opening}`);
 
 function mayPlace(state: State, task: Task): boolean {
   const { settings } = state;
@@ -94,5 +94,5 @@ export function drawFor(
   if (!isRewriting(state, task)) return undefined;
   const seed = drawsOf(task);
   const temperature = Math.max(state.settings.model.temperature, SAMPLED_TEMPERATURE);
-  return { stop: [END_OF_CODE], ...(seed >= 2 && { temperature, seed }) };
+  return { stop: EXPLANATIONS, ...(seed >= 2 && { temperature, seed }) };
 }

@@ -46,6 +46,13 @@ describe('a weak model in BUILD', () => {
       'class A:\n    def one(self):\n        return 1\n\n    def two(self):\n        return 2\n',
     ],
     [
+      'a method that it wrote as a function',
+      'a.js',
+      'class A {\n  static async width() {\n    return 80;\n  }\n}\n',
+      'async function width() {\n  return 100;\n}',
+      'class A {\n  static async width() {\n    return 100;\n  }\n}\n',
+    ],
+    [
       'takes off copied line numbers',
       'a.js',
       'const LIMIT = 1;\n',

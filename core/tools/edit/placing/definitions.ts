@@ -118,7 +118,7 @@ function replacement(page: Page, old: Definition, fresh: Definition, helpers: re
     page,
     start: old.startLine - 1,
     end: old.endLine,
-    lines: [...above, ...moved(fresh, old, exportOf(old))],
+    lines: [...above, ...moved(inFormOf(old, fresh), old, exportOf(old))],
   };
 }
 
@@ -141,6 +141,16 @@ function addition(page: Page, existing: readonly Definition[], fresh: Definition
       lines: ['', ...moved(fresh, neighbour, exportOf(neighbour) && 'export ')],
     },
   ];
+}
+
+/** Shown a method without its class, a model writes it as a function. */
+function inFormOf({ name, lines: [oldHead = ''] }: Definition, fresh: Definition): Definition {
+  const [head = '', ...rest] = fresh.lines;
+  const [, modifiers, signature] =
+    /^\s*((?:(?:static|async|public|private|protected) )*)(.*)/.exec(oldHead) ?? [];
+  const isMethod = signature?.startsWith(name) && /^\s*[(<]/.test(signature.slice(name.length));
+  const keyword = /(?:async )?function (?=\w)/;
+  return isMethod ? { ...fresh, lines: [head.replace(keyword, modifiers ?? ''), ...rest] } : fresh;
 }
 
 function moved({ lines: [head = '', ...rest] }: Definition, beside: Definition, exported = ''): string[] {
