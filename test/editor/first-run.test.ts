@@ -49,7 +49,7 @@ describe('the first run, with a server on the machine', function () {
       routes: { 'GET /props': CRAMPED },
     });
     editor = await startEditor({
-      files: { 'src/net/port.js': '// The port.\nexport const port = 4100;\n' },
+      files: { 'src/net/port.js': '// The port, as in ../state/port.js.\nexport const port = 4100;\n' },
       settings: { 'reins.server.discover': [server.baseUrl] },
       closed: true,
     });
