@@ -54,8 +54,10 @@ const VERB =
   '(?:create|add|write|introduce|extract|move|rename|put|use|try|implement|define|save|pass|run)\\b';
 const PROPOSES = anyOf(
   /\(new\)|\bnew (?:file|module|function|method|class|helper|option|test)s?\b/,
-  /\b(?:could|would|should|might|will be|(?:you|we|I) (?:can|may|need)|suggest\w*|recommend\w*|propose\w*|consider|perhaps|equivalent|(?:the|a|one) fix is)\b/,
+  /\b(?:could|would|should|might|will be|suggest\w*|recommend\w*|propose\w*|consider|perhaps|equivalent|(?:the|a|one) fix is)\b/,
   String.raw`(?:^\W*(?:\d+\W+)?|[:,] )${VERB}|^\W*(?:adding|creating|using|introducing)\b`,
+  // "You can find it in a.js" proposes nothing.
+  String.raw`\b(?:you|we|I) (?:can|may|need to)(?: \w+)? ${VERB}`,
   /\b(?:könnte|sollte|podría|debería|pourr[ai]|devr[ai]|poderia|potre[bs])|можно|可以|建议|できます/,
   // An example's values are no names.
   /\b(?:for (?:example|instance)|becomes|turns into)\b|^\W*given\b|\w\(["']/,

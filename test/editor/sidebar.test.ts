@@ -9,7 +9,7 @@ describe('the sidebar', function () {
   withSidebar(PROJECT, (stage) => ({ editor, server, sidebar } = stage));
 
   it('streams a grounded answer whose reference opens the file at its line', async () => {
-    server.reply({ text: 'It replaces, in src/slugify.js:3 and not in src/invented.js:1.', hold: 'end' });
+    server.reply({ text: 'It replaces, in src/slugify.js:3. There is no src/invented.js.', hold: 'end' });
     await sidebar.send('What does slugify do?');
     assert.match((await server.received(1)).raw, /KEBAB/);
 

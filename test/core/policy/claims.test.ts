@@ -38,6 +38,8 @@ describe('the claims of an answer', () => {
     ['It calls `res.sendXml(body)`.', ['res.sendXml']],
     ['`a.b` does not exist, but `readAll` does that.', ['readAll']],
     ['If the list is not empty, `dropFirst()` runs.', ['dropFirst']],
+    ['You can find it in src/date.js.', ['src/date.js']],
+    ['You can hook into:\n- `preAction`', ['preAction']],
     ['- src/a.js:9 should check for null.', ['src/a.js:9']],
     ['Die Funktion `parseDate` steht in src/date.js.', ['src/date.js', 'parseDate']],
   ];
