@@ -3,6 +3,8 @@ import { Refusal } from './transport';
 
 const MAX_RETRIES = 5;
 const PATIENCE_MS = 120_000;
+/** For a 429 that names no wait. It is short, because a spent quota looks the same and will not pass. */
+const BACKOFF_MS = [1000, 2000, 4000];
 
 export interface Patience {
   readonly signal?: AbortSignal;
@@ -12,7 +14,7 @@ export interface Patience {
   readonly onBusy?: (until: number | undefined) => void;
 }
 
-/** The one case for a retry is a busy server that says when to come back; any other failure would repeat. */
+/** The one case for a retry is a busy server; any other failure would repeat. */
 export async function whenFree<Value>(
   attempt: () => Promise<Value>,
   { signal, patienceMs = PATIENCE_MS, onBusy }: Patience,
@@ -22,7 +24,7 @@ export async function whenFree<Value>(
     try {
       return await attempt();
     } catch (error) {
-      const wait = requestedWaitMs(error) ?? Infinity;
+      const wait = requestedWaitMs(error) ?? backoffMs(error, retries) ?? Infinity;
       waited += wait;
       if (waited >= patienceMs || retries === MAX_RETRIES) throw error;
       onBusy?.(Date.now() + wait);
@@ -30,6 +32,10 @@ export async function whenFree<Value>(
       onBusy?.(undefined);
     }
   }
+}
+
+function backoffMs(error: unknown, retries: number): number | undefined {
+  return error instanceof Refusal && error.status === 429 ? BACKOFF_MS[retries] : undefined;
 }
 
 /** From `Retry-After`, which is a number of seconds or a date. */

@@ -168,6 +168,14 @@ describe('the streaming client', () => {
       assert.equal((await ask(server.endpoint)).parts[0].text, 'at last');
     });
 
+    it('backs off three times where a 429 names no wait, or one that makes no sense', async () => {
+      const server = (await start()).reply(busy('soon')).always(busy());
+      const waits: number[] = [];
+      const onUpdate = ({ until }) => until && waits.push(Math.ceil((until - Date.now()) / 1000));
+      assert.match((await failureOf(ask(server.endpoint, { onUpdate }))).cure, /busy/);
+      assert.deepEqual([waits, server.requests.length], [[1, 2, 4], 4]);
+    });
+
     it('shows the wait, by the clock of the server, and can be stopped in it', async () => {
       const headers = {
         date: new Date(10_000).toUTCString(),
@@ -195,8 +203,6 @@ describe('the streaming client', () => {
     for (const [what, reply, requests] of [
       ['a server that stays busy', busy('0'), 6],
       ['a long wait', busy('3600'), 1],
-      ['a wait that is not named', busy(), 1],
-      ['a wait that makes no sense', busy('soon'), 1],
       ['any other error', { status: 500, body: 'boom', headers: { 'retry-after': '0' } }, 1],
     ]) {
       it(`gives up on ${what}`, async () => {
