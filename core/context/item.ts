@@ -58,6 +58,8 @@ const metadataSchema = z.object({
   addition: z.object({ key: z.string(), version: z.string(), gone: z.boolean().optional() }).optional(),
   /** It holds for every task, so it is the last to make way. */
   lasting: z.boolean().optional(),
+  /** On a skill that the user loaded: the words that stand for its `$ARGUMENTS`. */
+  words: z.string().optional(),
   /** An MCP tool, as its server knows it. */
   mcp: z
     .object({ server: z.string(), name: z.string(), description: z.string(), readOnly: z.boolean() })

@@ -92,7 +92,7 @@ export const commandSchema = z.discriminatedUnion('type', [
 
   /** Proposes the memory files that the project lacks, for review like any other change. */
   z.object({ type: z.literal('memory.draft') }),
-  /** Puts a skill's instructions into the context. */
-  z.object({ type: z.literal('skill.load'), name: z.string() }),
+  /** Puts a skill's instructions into the context, with `words` in place of `$ARGUMENTS`. */
+  z.object({ type: z.literal('skill.load'), name: z.string(), words: z.string().optional() }),
 ]);
 export type Command = z.infer<typeof commandSchema>;

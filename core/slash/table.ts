@@ -91,7 +91,7 @@ export function describeSkills({ skills: found, problems }: Skills, voice: Voice
 }
 
 export async function loadSkill(host: SlashHost, name: string, prompt: string): Promise<void> {
-  await host.send({ type: 'skill.load', name });
+  await host.send({ type: 'skill.load', name, words: prompt });
   if (prompt) await host.start({ type: 'prompt', text: prompt });
   else host.say(`The skill ${name} is loaded.`);
 }

@@ -1,12 +1,16 @@
-import type { Excerpt, Item } from '../../context/item';
+import type { Item } from '../../context/item';
 import { estimateTokens } from '../../context/size';
 import { bearingsOn, mentions } from '../../retrieval/relevance';
 import type { Skill, Skills } from '../../retrieval/skills/find';
 import { LOAD_SKILL } from '../../tools/definitions';
+import { type Environment, secretsOf } from '../environment';
 import { defersTools, toolDraft } from '../prefix';
-import { type State } from '../state';
+import type { State } from '../state';
 import { budgetFor } from './budgets';
 import { additionsOf, isDecided, isWithheld, problemWish, promptOf, type Wish } from './reconcile';
+
+/** Not `$ARGUMENTS[0]`, which other agents take for one of the words. */
+const PLACEHOLDER = /\$ARGUMENTS(?![\w[])/g;
 
 export function entryKey(name: string): string {
   return `skill ${name}`;
@@ -16,20 +20,33 @@ export function loadedKey(name: string): string {
   return `loaded skill ${name}`;
 }
 
-/** The instructions of a skill that the user asked for. */
-export function loadedWish({ label, content }: Excerpt): Wish {
+/** The instructions of a skill that the user asked for, with their `words` filled in. */
+export async function loadedWish(
+  state: State,
+  environment: Environment,
+  skill: Skill,
+  words: string | undefined,
+): Promise<Wish> {
+  const { loadSkill } = await import('../../tools/load-skill');
+  const body = words ? skill.body.replace(PLACEHOLDER, () => words) : skill.body;
+  const context = {
+    host: environment.host,
+    secrets: secretsOf(environment, state),
+    budget: budgetFor('loadedSkill', state.settings),
+  };
+  const { label, content } = await loadSkill({ ...skill, body }, {}, context);
   return {
     key: loadedKey(label),
     kind: 'skill',
     source: 'user',
     label: `${label} (loaded)`,
     content,
-    metadata: { lasting: true },
+    metadata: { lasting: true, ...(body !== skill.body && { words }) },
   };
 }
 
 /** A line for each skill, and the tool that loads one. */
-export function skillWishes(state: State, { skills, problems }: Skills, loaded: readonly Excerpt[]): Wish[] {
+export function skillWishes(state: State, { skills, problems }: Skills, loaded: readonly Wish[]): Wish[] {
   const faults = problems.map((problem) => problemWish('skills', problem));
   if (skills.length === 0) return faults;
   const known = additionsOf(state);
@@ -39,12 +56,7 @@ export function skillWishes(state: State, { skills, problems }: Skills, loaded: 
     return item && isDecided(item) ? item.state === 'active' : withheld === undefined;
   };
   const isOfUse = entries.some(isSent) || loaded.length > 0;
-  return [
-    loaderWish(state, isOfUse ? undefined : 'no skill is listed'),
-    ...entries,
-    ...loaded.map(loadedWish),
-    ...faults,
-  ];
+  return [loaderWish(state, isOfUse ? undefined : 'no skill is listed'), ...entries, ...loaded, ...faults];
 }
 
 export function loaderWish({ settings }: State, withheld: string | undefined): Wish {

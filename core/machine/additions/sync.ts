@@ -1,19 +1,18 @@
 /** Reads project memory, skills and MCP servers, and brings the context in line with them. */
 import { once } from 'node:events';
-import type { Excerpt, Item } from '../../context/item';
+import type { Item } from '../../context/item';
 import { openWorkspace } from '../../host/workspace';
 import { readMemory } from '../../retrieval/memory/files';
-import { findSkills, type Skill, type Skills } from '../../retrieval/skills/find';
+import { findSkills, type Skills } from '../../retrieval/skills/find';
 import { DEFAULT_SECRETS } from '../../policy/paths';
 import { type Environment, secretsOf } from '../environment';
 import { fold } from '../fold';
 import type { Recorder } from '../recorder';
 import type { State } from '../state';
-import { budgetFor } from './budgets';
 import { loggedToolWishes, mcpWishes } from './mcp';
 import { isRemembered, memoryWishes, touchedPaths } from './memory';
 import { additionsOf, isDecided, reconcile } from './reconcile';
-import { givesSkillAway, loadedKey, loaderWish, skillWishes } from './skills';
+import { givesSkillAway, loadedKey, loadedWish, loaderWish, skillWishes } from './skills';
 
 const NO_SERVERS = { servers: [], problems: [] };
 
@@ -29,7 +28,11 @@ export async function syncAdditions(recorder: Recorder, environment: Environment
   ]);
   const known = additionsOf(before);
   const asked = skills.skills.filter(({ name }) => known.has(loadedKey(name)));
-  const loaded = await Promise.all(asked.map((skill) => instructionsOf(skill, environment, before)));
+  const loaded = await Promise.all(
+    asked.map((skill) =>
+      loadedWish(before, environment, skill, known.get(loadedKey(skill.name))?.metadata.words),
+    ),
+  );
 
   const { state } = recorder;
   // Another reading came in between, and this one may be the older.
@@ -79,10 +82,4 @@ export function listSkills({
   secrets = DEFAULT_SECRETS,
 }: Pick<Environment, 'host' | 'home' | 'secrets'>): Promise<Skills> {
   return findSkills(openWorkspace(host, { secrets }), home);
-}
-
-export async function instructionsOf(skill: Skill, environment: Environment, state: State): Promise<Excerpt> {
-  const { loadSkill } = await import('../../tools/load-skill');
-  const budget = budgetFor('loadedSkill', state.settings);
-  return loadSkill(skill, {}, { host: environment.host, secrets: secretsOf(environment, state), budget });
 }

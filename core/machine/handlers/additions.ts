@@ -3,26 +3,24 @@ import { contentOf } from '../../changes/content';
 import { MEMORY_NAMES, memoryIn } from '../../retrieval/memory/files';
 import { findSkills, skillNamed } from '../../retrieval/skills/find';
 import { additionsOf, reconcile } from '../additions/reconcile';
-import { loadedKey, loadedWish } from '../additions/skills';
-import { instructionsOf, syncAdditions } from '../additions/sync';
+import { loadedWish } from '../additions/skills';
+import { syncAdditions } from '../additions/sync';
 import { amendEvent } from '../amendments';
 import { assertTrusted, modelsWorkspace } from '../environment';
 import { propose } from './changes';
 import { type Handlers, notNow } from './handler';
 
 export const ADDITION_HANDLERS: Handlers<'skill.load' | 'memory.draft'> = {
-  async 'skill.load'({ name }, { recorder, environment }) {
+  async 'skill.load'({ name, words }, { recorder, environment }) {
     await syncAdditions(recorder, environment);
     const skills = await findSkills(modelsWorkspace(environment, recorder.state), environment.home);
-    const instructions = await instructionsOf(skillNamed(skills, name), environment, recorder.state);
-    const { state } = recorder;
-    const before = additionsOf(state).get(loadedKey(instructions.label));
-    if (!before) {
-      const items = reconcile(state, [loadedWish(instructions)], new Map());
-      recorder.record({ type: 'additions.changed', actor: 'user', items });
-    } else if (before.state !== 'active') {
-      recorder.record(amendEvent(state, { actor: 'user', op: 'restore', ids: [before.id] }));
-    }
+    const wish = await loadedWish(recorder.state, environment, skillNamed(skills, name), words);
+    const before = additionsOf(recorder.state).get(wish.key);
+    if (before && before.state !== 'active')
+      recorder.record(amendEvent(recorder.state, { actor: 'user', op: 'restore', ids: [before.id] }));
+    const known = new Map([...additionsOf(recorder.state)].filter(([key]) => key === wish.key));
+    const items = reconcile(recorder.state, [wish], known);
+    if (items.length > 0) recorder.record({ type: 'additions.changed', actor: 'user', items });
   },
 
   async 'memory.draft'(_command, controls) {

@@ -51,6 +51,25 @@ describe('skills', () => {
     );
   });
 
+  it('fills in $ARGUMENTS with the latest words, also once the file has changed', async () => {
+    const path = '.agents/skills/fix/SKILL.md';
+    const t = await start({
+      files: { [path]: skill('fix', 'Fix it.', 'Fix $ARGUMENTS, not $ARGUMENTS[0].') },
+    });
+    const loadWith = async (words?: string) => {
+      await t.session.send({ type: 'skill.load', name: 'fix', words });
+      return (await t.session.nextRequest()).match(/instructions:\\n.*?\./g)?.map((text) => text.slice(15));
+    };
+    assert.deepEqual(await loadWith('$& in a'), ['Fix $& in a, not $ARGUMENTS[0].']);
+    await t.ask();
+    const { id } = t.session.state.items.find(({ label }) => label === 'fix (loaded)')!;
+    await t.session.send({ type: 'amend', op: 'exclude', items: [id] });
+    assert.deepEqual(await loadWith('b'), ['Fix b, not $ARGUMENTS[0].']);
+    t.write(path, skill('fix', 'Fix it.', 'Mend $ARGUMENTS and test $ARGUMENTS.'));
+    assert.match(await t.session.nextRequest(), /Mend b and test b\./);
+    assert.deepEqual(await loadWith(), ['Mend $ARGUMENTS and test $ARGUMENTS.']);
+  });
+
   it('reads the front matter that other agents take, and no more', () => {
     const read = (fields: string) => {
       const { name, description, isManual } = parseSkill(`---\n${fields}\n---\nBody`, 'folder');
