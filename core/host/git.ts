@@ -3,6 +3,7 @@ import { readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { failureOf, ReinsError, systemCode } from '../errors';
 import { DEFAULT_SECRETS, secretTest, type PathTest } from '../policy/paths';
+import { childEnvironment } from './child-environment';
 import { readDisk } from './disk';
 import { decodeText } from './text';
 import { systemProgram } from './windows';
@@ -136,13 +137,7 @@ async function newContent(root: string, path: string): Promise<string> {
 
 /** Exit status 1 is git's plain "no", and gives an empty answer. */
 function git(root: string, args: readonly string[]): Promise<string> {
-  const env = {
-    ...process.env,
-    LC_ALL: 'C',
-    GIT_OPTIONAL_LOCKS: '0',
-    GIT_NO_LAZY_FETCH: '1',
-    REINS_API_KEY: undefined,
-  };
+  const env = childEnvironment({ LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' });
   const options = { env, maxBuffer: MAX_DIFF_BYTES, timeout: TIME_LIMIT_MS, windowsHide: true };
   const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
   return new Promise((resolve, reject) => {

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { messageOf } from '../errors';
+import { childEnvironment } from './child-environment';
 import { BoundedOutput, plainTextStream } from './output';
 import type { CheckPort, CheckRun, RunOptions } from './ports';
 import { killGroup, killTree } from './process-tree';
@@ -20,17 +21,19 @@ const NOT_STARTED_CODES = [126, 127, 9009];
 const NOT_STARTED_OUTPUT =
   /^(?:\S+: No module named pytest|make: \*\*\* .{0,200} Error 127|operable program or batch file\.|error: no such command: .{0,200})$/m;
 
-/** The key, then what would colour the output or make a child take itself for part of this process. */
-const WITHHELD = /^(?:REINS_API_KEY|FORCE_COLOR|CLICOLOR_FORCE|ELECTRON_RUN_AS_NODE|NODE_TEST_CONTEXT)$/i;
-
 const UNATTENDED = {
   CI: 'true',
   NO_COLOR: '1',
+  FORCE_COLOR: undefined,
+  CLICOLOR_FORCE: undefined,
   TERM: 'dumb',
   PYTHONUNBUFFERED: '1',
   // Python trusts cached bytecode if the source has the same size and second, as a quick repair may.
   PYTHONDONTWRITEBYTECODE: '1',
   npm_config_update_notifier: 'false',
+  // With these a child would take itself for part of this process.
+  ELECTRON_RUN_AS_NODE: undefined,
+  NODE_TEST_CONTEXT: undefined,
 };
 
 export function nodeChecks(root: string): CheckPort {
@@ -62,10 +65,9 @@ export async function runCommand(command: string, cwd: string, options: RunOptio
 }
 
 function startShell(command: string, cwd: string): Shell {
-  const inherited = Object.entries(process.env).filter(([name]) => !WITHHELD.test(name));
   return spawn(command, {
     cwd,
-    env: { ...Object.fromEntries(inherited), ...UNATTENDED },
+    env: childEnvironment(UNATTENDED),
     shell: true,
     stdio: ['ignore', 'pipe', 'pipe'],
     // Its own process group, to be ended as one. On Windows this would open a console instead.

@@ -1,10 +1,9 @@
 import { spawnSync, type ChildProcess } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { childEnvironment } from './child-environment';
 import { systemProgram } from './windows';
 
 type Leader = Pick<ChildProcess, 'pid' | 'kill'>;
-
-const TOOL_OPTIONS = { encoding: 'utf8', timeout: 5000, windowsHide: true } as const;
 
 /**
  * Ends a running group leader and all that it started, in whatever group.
@@ -13,7 +12,7 @@ const TOOL_OPTIONS = { encoding: 'utf8', timeout: 5000, windowsHide: true } as c
 export function killTree(leader: Leader): void {
   if (leader.pid === undefined) return;
   if (process.platform === 'win32') {
-    spawnSync(systemProgram('taskkill'), ['/pid', String(leader.pid), '/t', '/f'], TOOL_OPTIONS);
+    runTool('taskkill', ['/pid', String(leader.pid), '/t', '/f']);
     leader.kill();
     return;
   }
@@ -54,7 +53,13 @@ function parentsFromProc(): Map<number, number> {
 }
 
 function parentsFromPs(): Map<number, number> {
-  const { stdout, error } = spawnSync('ps', ['-A', '-o', 'pid=', '-o', 'ppid='], TOOL_OPTIONS);
-  const rows = error ? [] : [...stdout.matchAll(/(\d+) +(\d+)/g)];
+  const rows = [...runTool('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']).matchAll(/(\d+) +(\d+)/g)];
   return new Map(rows.map(([, pid, parent]) => [Number(pid), Number(parent)]));
+}
+
+/** What one of the system's programs prints; nothing if it cannot run. */
+function runTool(name: string, args: readonly string[]): string {
+  const options = { env: childEnvironment(), encoding: 'utf8', timeout: 5000, windowsHide: true } as const;
+  const { stdout, error } = spawnSync(systemProgram(name), args, options);
+  return error ? '' : stdout;
 }
