@@ -4,10 +4,12 @@ import { exists, readDisk } from '../../host/disk';
 import type { Check, Host } from '../../host/ports';
 import { listDisk, walkArguments } from '../../host/search';
 import { decodeText } from '../../host/text';
+import { parseJson } from '../../json';
 
 /** Manifests in here describe sample or foreign code, not a part of the project. */
 const NOT_OURS = /(?:^|\/)(?:_*fixtures?_*|testdata|vendor|third[_-]party|site-packages)\//i;
 const MAX_FOLDERS = 500;
+const LONGEST_LENIENT_JSON = 1_000_000;
 
 /** A check before it has a unique name: `name` is what it would like to be called within its folder. */
 export interface Candidate extends Check {
@@ -48,17 +50,18 @@ export class Project {
   /** Allows comments and trailing commas. */
   async json<Shape>(folder: string, name: string, schema: z.ZodType<Shape>): Promise<Shape | undefined> {
     const text = await this.text(folder, name);
-    if (text === '') return undefined;
-    const value =
-      parsed(() => text) ?? (await import('jsonrepair').then((lib) => parsed(() => lib.jsonrepair(text))));
-    return schema.safeParse(value).data;
+    return schema.safeParse(parseJson(text) ?? (await parseLeniently(text))).data;
   }
 }
 
-function parsed(source: () => string): unknown {
+/** Reads past a slip, so that a manifest which a change broke still has checks to fail. */
+async function parseLeniently(text: string): Promise<unknown> {
+  if (text === '' || text.length > LONGEST_LENIENT_JSON) return undefined;
+  const { parse } = await import('jsonc-parser');
   try {
-    return JSON.parse(source());
+    return parse(text, [], { allowTrailingComma: true }) as unknown;
   } catch {
+    // Nested deeper than the parser's stack.
     return undefined;
   }
 }

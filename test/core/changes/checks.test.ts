@@ -46,6 +46,13 @@ describe('checks from package scripts', () => {
     assert.deepEqual(await commands(files), {});
   });
 
+  it('are found past a slip in the manifest, however long it is', async () => {
+    const start = '{ "scripts": { "test": "jest" } "files": [';
+    for (const rest of [']}', '"a" '.repeat(200_000)])
+      assert.deepEqual(await commands({ 'package.json': start + rest }), { test: 'npm test' });
+    assert.deepEqual(await commands({ 'package.json': '['.repeat(200_000) }), {});
+  });
+
   it('use the package manager of the repository', async () => {
     const api = { 'api/package.json': manifest({ test: 'jest' }) };
     assert.deepEqual(await commands({ ...api, 'pnpm-lock.yaml': '' }), { 'api:test': 'pnpm test' });
