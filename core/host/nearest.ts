@@ -10,6 +10,11 @@ export async function missingFile(workspace: Workspace, path: string): Promise<R
 }
 
 export function missingPath(path: string, existing: readonly string[]): ReinsError {
+  // Such a name is listed with U+FFFD for its stray bytes, and nothing on disk has that name.
+  if (path.includes('\ufffd') && existing.includes(path)) {
+    const cause = `${path} cannot be opened, because its name is not valid UTF-8.`;
+    return new ReinsError('bad_path', cause, 'Ask the user to rename it.');
+  }
   const nearest = nearestPaths(path, existing);
   const cure =
     nearest.length > 0 ? `Did you mean ${nearest.join(' or ')}?` : 'Use find_files to see what does.';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { estimateTokens } from '../../../core/context/size';
 import { hashOf } from '../../../core/host/text';
@@ -42,6 +42,17 @@ const times = <T>(count: number, make: (number: number) => T) =>
   Array.from({ length: count }, (_, index) => make(index + 1));
 
 describe('read_file', () => {
+  it('explains a listed name that is not valid UTF-8', async function () {
+    if (process.platform !== 'linux') return this.skip();
+    const t = await toolsOn({});
+    writeFileSync(Buffer.concat([Buffer.from(t.path('caf')), Buffer.of(0xe9)]), 'text');
+    const path = await t.text('find_files', { glob: 'caf*' });
+    await assert.rejects(
+      t.call('read_file', { path }),
+      /its name is not valid UTF-8\. Ask the user to rename/,
+    );
+  });
+
   it('numbers the lines and records what was shown', async () => {
     const t = await toolsOn({ 'src/a.ts': 'one\r\ntwo\r\nthree\r\n' });
     assert.deepEqual(await t.call('read_file', { path: './src/a.ts', start_line: 2 }), {
