@@ -4,7 +4,7 @@ import { waitForLock, type Lock } from '../durability/lock';
 import { ReinsError } from '../errors';
 import type { Host } from '../host/ports';
 import { hashOf } from '../host/text';
-import type { ChangeSet } from './change-set';
+import { type ChangeSet, pathsOf } from './change-set';
 import { Entries, prefixOf, revertedAmong, type Filed, type Owner } from './ledger/entry';
 import {
   anyOwnerRunning,
@@ -86,7 +86,7 @@ export class Ledger {
       await transact(this.books, { kind: 'revert', id: '', session, task, changes, reverts, vacates });
       // The revert is on record, so a set that stays behind here is recognised by recovery.
       await Promise.allSettled(sets.map((set) => entries.move(set, 'applied')));
-      return changes.map(({ path }) => path);
+      return pathsOf(changes);
     });
   }
 

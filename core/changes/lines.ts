@@ -32,6 +32,10 @@ export function isBlank(line: string): boolean {
   return line.trim() === '';
 }
 
+export function indentOf(line: string): string {
+  return /^[ \t]*/.exec(line)?.[0] ?? '';
+}
+
 /** Where two lists of lines differ. Past the bounds, all between the first and the last is one. */
 export function differences(before: readonly string[], after: readonly string[]): Difference[] {
   let [start, oldEnd, newEnd] = [0, before.length, after.length];

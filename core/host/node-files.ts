@@ -2,6 +2,7 @@ import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { ReinsError, systemCode } from '../errors';
+import { isAbsent } from './locate';
 import type { FilePort, FileWrite } from './ports';
 import { hashOf } from './text';
 import { onceReleased } from './windows';
@@ -27,7 +28,7 @@ export async function entryAt(path: string): Promise<Stats | undefined> {
   try {
     return await fs.lstat(path);
   } catch (error) {
-    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return undefined;
+    if (isAbsent(error)) return undefined;
     throw error;
   }
 }

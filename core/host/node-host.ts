@@ -6,8 +6,6 @@ import { nodeFiles } from './node-files';
 import type { Host } from './ports';
 import { findRipgrep } from './ripgrep';
 
-export { findRipgrep };
-
 /** The host of the terminal and the library: plain files, and checks as child processes. */
 export async function createNodeHost(folder: string): Promise<Host> {
   const root = await realpath(folder).catch((error: unknown) => {

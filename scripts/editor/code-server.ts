@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { killGroup } from '../../core/host/process-tree';
 import manifest from '../../package.json';
 import { ROOT } from '../build';
 import { codeServer } from './programs';
@@ -83,9 +84,7 @@ export async function startCodeServer(
     detached: true,
   });
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const kill = (): void => {
-    killGroup(child);
-  };
+  const kill = (): void => killGroup(child);
   process.once('exit', kill);
   const origin = await listeningAt(child);
   return {
@@ -97,14 +96,6 @@ export async function startCodeServer(
       await closed;
     },
   };
-}
-
-function killGroup({ pid }: ChildProcess): void {
-  try {
-    if (pid) process.kill(-pid, 'SIGKILL');
-  } catch {
-    // It has ended by itself.
-  }
 }
 
 function listeningAt(child: ChildProcess): Promise<string> {

@@ -48,10 +48,11 @@ const MOCHA_DEEPEST_TITLE = 10;
  * Empty if the format is unknown.
  */
 export function failuresIn(output: string): string[] {
-  return [...new Set(failureLines(linesOf(output)).values())];
+  return [...new Set(failureLines(plainLines(output)).values())];
 }
 
-export function linesOf(output: string): string[] {
+/** Without terminal escapes, and of bounded length. */
+export function plainLines(output: string): string[] {
   let plain = '';
   plainTextStream((text) => (plain += text))(output);
   return plain.split('\n').map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd());

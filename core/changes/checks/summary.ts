@@ -1,5 +1,5 @@
 import { fits, mostThatFit, shortenToFit } from '../../host/fit';
-import { failureLines, linesOf } from './failures';
+import { failureLines, plainLines } from './failures';
 
 /** Output up to this size is passed on as it is. */
 const SHORT_OUTPUT_TOKENS = 250;
@@ -34,7 +34,7 @@ type Sort = keyof typeof SHARES;
 
 /** The output of a check, cut down to what failed, why, where, and the totals. */
 export function summarizeOutput(output: string, budgetTokens: number): string {
-  const lines = linesOf(output);
+  const lines = plainLines(output);
   const whole = lines.join('\n').trim();
   if (fits(whole, Math.min(budgetTokens, SHORT_OUTPUT_TOKENS))) return whole;
   const ranked = byImportance(lines);

@@ -1,3 +1,5 @@
+import { countLineEnds } from '../lines';
+
 /** A range of a file's text. */
 export interface Span {
   readonly start: number;
@@ -28,8 +30,8 @@ export function findLoosely(text: string, wanted: string): Span[] {
 }
 
 function loosen(piece: string): string {
-  const breaks = piece.match(/\r\n|\r|\n/g);
-  return breaks ? '\n'.repeat(breaks.length) : piece.normalize('NFD');
+  const breaks = countLineEnds(piece);
+  return breaks > 0 ? '\n'.repeat(breaks) : piece.normalize('NFD');
 }
 
 function viewOf(original: string, pieces: RegExp, iron: (piece: string) => string): View {

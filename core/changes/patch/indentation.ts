@@ -1,4 +1,4 @@
-import { isBlank } from '../lines';
+import { indentOf, isBlank } from '../lines';
 
 const TAB_WIDTH = 4;
 
@@ -19,10 +19,6 @@ export function indentUnitOf(text: string): string {
   }
   const [unit = '    '] = [...votes].sort((a, b) => b[1] - a[1])[0] ?? [];
   return unit.includes('\t') ? '\t' : unit;
-}
-
-export function indentOf(line: string): string {
-  return /^[ \t]*/.exec(line)?.[0] ?? '';
 }
 
 export function widthOf(indent: string): number {

@@ -1,5 +1,4 @@
-import { isBlank, LINE_END } from '../lines';
-import { indentOf } from './indentation';
+import { indentOf, isBlank, LINE_END } from '../lines';
 
 const MAX_LENGTH = 200;
 const ELLIPSIS = /\.{3}|…/;

@@ -1,6 +1,6 @@
-import { counterparts, countLineEnds, isBlank, LINE_END } from '../lines';
+import { counterparts, countLineEnds, indentOf, isBlank, LINE_END } from '../lines';
 import type { Span } from './find';
-import { indentOf, Reindenter, widthOf, type IndentPair } from './indentation';
+import { Reindenter, widthOf, type IndentPair } from './indentation';
 import type { Source } from './source';
 
 /** Both texts have LF line ends. */

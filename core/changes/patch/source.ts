@@ -1,3 +1,4 @@
+import { LINE_END } from '../lines';
 import { indentUnitOf } from './indentation';
 
 /** A file's text, with the questions that placing an edit asks about it again and again. */
@@ -6,7 +7,7 @@ export class Source {
   private unit: string | undefined;
 
   constructor(readonly text: string) {
-    for (const { index, 0: end } of text.matchAll(/\r\n|\r|\n/g)) this.lineStarts.push(index + end.length);
+    for (const { index, 0: end } of text.matchAll(LINE_END)) this.lineStarts.push(index + end.length);
   }
 
   get indentUnit(): string {

@@ -1,18 +1,11 @@
 import { contentOf } from '../../changes/content';
-import {
-  countLineEnds,
-  differences,
-  isBlank,
-  splitLines,
-  toLf,
-  withLineEndsOf,
-  withoutEnd,
-} from '../../changes/lines';
+import { countLineEnds, differences, isBlank, toLf, withLineEndsOf } from '../../changes/lines';
 import { patchText, type Patched } from '../../changes/patch';
 import { closestLine } from '../../changes/patch/closest';
 import { withoutOwnNumbers } from '../../changes/patch/line-numbers';
 import type { Patch } from '../../changes/patch/replacement';
 import { ReinsError } from '../../errors';
+import { linesOf } from '../../host/line-ends';
 import { decodeText, encodeText, hashOf } from '../../host/text';
 import type { APPLY_PATCH } from '../definitions';
 import type { ToolContext, ToolHandler } from '../tool';
@@ -121,8 +114,4 @@ function severalMatches(
     `old_text is in ${path} ${matches.lines.length} times.`,
     `Add a neighbouring line to make it unique, or set replace to "every_match".\n${excerptOf(lines, ranges, budget).text}`,
   );
-}
-
-function linesOf(text: string): string[] {
-  return splitLines(text).map(withoutEnd);
 }

@@ -1,5 +1,6 @@
 import { estimateTokens } from '../../context/size';
 import { shorten } from '../../host/fit';
+import type { LineRange } from '../../host/ports';
 import { numberLines } from '../../retrieval/listing';
 
 const MAX_LINES = 24;
@@ -7,19 +8,14 @@ const MAX_LINE_LENGTH = 240;
 /** Left for the words around an excerpt. */
 const RESERVED_TOKENS = 80;
 
-export interface Range {
-  readonly startLine: number;
-  readonly endLine: number;
-}
-
 /** The ranges as numbered lines, as far as they fit. `shown` holds what did. */
 export function excerptOf(
   lines: readonly string[],
-  ranges: readonly Range[],
+  ranges: readonly LineRange[],
   budget: number,
-): { text: string; shown: Range[] } {
+): { text: string; shown: LineRange[] } {
   const rows: string[] = [];
-  const shown: Range[] = [];
+  const shown: LineRange[] = [];
   let room = budget - RESERVED_TOKENS;
   for (const range of ranges) {
     const startLine = Math.max(range.startLine, (shown.at(-1)?.endLine ?? 0) + 1);

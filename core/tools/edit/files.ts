@@ -2,16 +2,16 @@ import { contentOf, encodeContent } from '../../changes/content';
 import { splitLines } from '../../changes/lines';
 import { PLAIN_UTF8 } from '../../host/text';
 import type { CREATE_FILE, DELETE_FILE, MOVE_FILE } from '../definitions';
+import { counted } from '../read/page';
 import type { ToolHandler } from '../tool';
 import { openTarget, refuseLink, refusePlaceholder, vacantPath } from './guards';
 
 export const createFile: ToolHandler<typeof CREATE_FILE> = async ({ path: written, content }, context) => {
   const path = await vacantPath(written, context.workspace, 'Use apply_patch to change it.');
   refusePlaceholder(path, '', content);
-  const lines = splitLines(content).length;
   return {
     label: path,
-    content: `Created ${path} (${lines} ${lines === 1 ? 'line' : 'lines'}).`,
+    content: `Created ${path} (${counted(splitLines(content).length, 'line')}).`,
     staged: [{ path, before: null, after: await encodeContent(content, PLAIN_UTF8) }],
   };
 };

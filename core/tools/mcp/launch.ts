@@ -66,7 +66,7 @@ export async function recipeOf({ entry, inputs }: Declaration, places: ConfigPla
   );
   return {
     fingerprint: hashOf(Buffer.from(JSON.stringify([exact, asked]))),
-    lines: [...linesOf(shown), ...asked.flatMap(inputLine)],
+    lines: [...describe(shown), ...asked.flatMap(inputLine)],
     inputs: asked,
     complete(answers) {
       const launch = launchWith(
@@ -115,7 +115,7 @@ async function readEnvFile(path: string, { root }: ConfigPlaces): Promise<Table>
   return Object.fromEntries(Object.entries(parseEnv(text)).map(([name, value]) => [name, String(value)]));
 }
 
-function linesOf(launch: Launch): string[] {
+function describe(launch: Launch): string[] {
   const listed = (title: string, table: Table): string[] =>
     Object.entries(table).map(([name, value]) => {
       const isLiteralSecret = soundsSecret(name) && !value.includes('${');

@@ -36,6 +36,13 @@ export interface McpListing {
   readonly problems: readonly string[];
 }
 
+/** What keeps a server from running, in the words that the user is told. */
+const BARS = {
+  untrusted: 'the folder is not trusted',
+  denied: 'you declined it',
+  needs_consent: 'it waits for your consent',
+};
+
 /** The MCP servers of a workspace. Files and consent are read anew for every use, so a change counts at once. */
 export class McpServers {
   /** Only those that may run. */
@@ -53,6 +60,15 @@ export class McpServers {
     const listing = this.surveyed.then(() => this.survey());
     this.surveyed = listing.catch(() => undefined);
     return listing;
+  }
+
+  async find(name: string): Promise<McpServerView> {
+    const { servers, problems } = await this.list();
+    const server = servers.find((each) => each.name === name);
+    if (server) return server;
+    const names = servers.map((each) => each.name).join(', ');
+    const cure = [names ? `There are ${names}.` : 'Declare it in .mcp.json.', ...problems].join(' ');
+    throw new ReinsError('unknown_server', `There is no MCP server ${name}.`, cure);
   }
 
   /** Starts those that may run, or the one named. A failure shows in `list`. */
@@ -188,15 +204,6 @@ export class McpServers {
     return needsConsent ? 'needs_consent' : undefined;
   }
 
-  async find(name: string): Promise<McpServerView> {
-    const { servers, problems } = await this.list();
-    const server = servers.find((each) => each.name === name);
-    if (server) return server;
-    const names = servers.map((each) => each.name).join(', ');
-    const cure = [names ? `There are ${names}.` : 'Declare it in .mcp.json.', ...problems].join(' ');
-    throw new ReinsError('unknown_server', `There is no MCP server ${name}.`, cure);
-  }
-
   private async remember(
     { name, fingerprint }: McpServerView,
     change: Parameters<typeof changeConsent>[2],
@@ -219,12 +226,6 @@ export class McpServers {
     for (const listener of this.listeners) listener();
   }
 }
-
-const BARS = {
-  untrusted: 'the folder is not trusted',
-  denied: 'you declined it',
-  needs_consent: 'it waits for your consent',
-};
 
 /** Why a server's tools cannot be used, and the cure. */
 export function unavailable({ name, state, reason = 'it is not running' }: McpServerView): ReinsError {

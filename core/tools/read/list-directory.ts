@@ -1,6 +1,7 @@
 import type { Dirent } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
+import { foldersAbove } from '../../changes/change-set';
 import { ReinsError } from '../../errors';
 import { exists } from '../../host/disk';
 import { shortenToFit } from '../../host/fit';
@@ -32,7 +33,7 @@ async function entriesOf(workspace: Workspace, folder: string): Promise<string[]
   if (inside.length === 0 && stored === undefined) {
     const isFile = all.includes(folder) || (await exists(join(workspace.root, folder)));
     if (isFile) throw new ReinsError('not_a_folder', `${folder} is a file.`, 'Use read_file to see it.');
-    throw missingPath(folder, [...new Set(all.flatMap(foldersOf))]);
+    throw missingPath(folder, [...new Set(all.flatMap(foldersAbove))]);
   }
   // ripgrep shows nothing of an ignored folder that is asked for by name, and never a link or an empty folder.
   const wholeFolder = inside.length === 0 && folder !== '.';
@@ -59,11 +60,6 @@ function childrenOf(paths: readonly string[], prefix: string): string[] {
     else folders.set(folder, (folders.get(folder) ?? 0) + 1);
   }
   return [...[...folders].map(([folder, count]) => `${folder} (${counted(count, 'file')})`), ...files];
-}
-
-function foldersOf(path: string): string[] {
-  const parent = posix.dirname(path);
-  return parent === '.' ? [] : [...foldersOf(parent), parent];
 }
 
 async function storedEntries(root: string, folder: string): Promise<Dirent[] | undefined> {

@@ -1,6 +1,7 @@
 /** Code that is a whole function, method or constant goes where the one of its name is. */
+import { indentOf } from '../../../changes/lines';
 import { outline, type OutlineEntry, quickOutline } from '../../../retrieval/outline';
-import { indented, indentOf, type Page, type Splice } from './page';
+import { indented, type Page, type Splice } from './page';
 
 interface Definition extends OutlineEntry {
   readonly lines: readonly string[];

@@ -1,6 +1,7 @@
 /** Code that is only a part of something goes where the lines most like it are. */
+import { indentOf } from '../../../changes/lines';
 import { likenessOf } from '../../../changes/patch/closest';
-import { indented, indentOf, type Page, type Splice } from './page';
+import { indented, type Page, type Splice } from './page';
 
 /** Below this, a first or last line is not the old one rewritten. */
 const LEAST_LIKENESS = 0.6;

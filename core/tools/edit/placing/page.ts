@@ -1,3 +1,5 @@
+import { indentOf } from '../../../changes/lines';
+
 /** A file of which the model was shown a part. Lines have no ends. */
 export interface Page {
   readonly path: string;
@@ -12,10 +14,6 @@ export interface Splice {
   readonly start: number;
   readonly end: number;
   readonly lines: readonly string[];
-}
-
-export function indentOf(line: string): string {
-  return /^[ \t]*/.exec(line)?.[0] ?? '';
 }
 
 /** The lines moved as one, so that the first has this indentation. */

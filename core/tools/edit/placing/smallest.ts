@@ -1,5 +1,4 @@
-import { differences, isBlank } from '../../../changes/lines';
-import { indentOf } from './page';
+import { differences, indentOf, isBlank } from '../../../changes/lines';
 
 interface Line {
   readonly text: string;
