@@ -3,7 +3,7 @@ import type { LlamaGrammarEvaluationState, LlamaModel, SequenceEvaluateOptions, 
 import { messageOf } from '../errors';
 import { grammarFor } from './grammar';
 import type { LoadedModel } from './load';
-import { Refusal, type ChatRequest } from './request';
+import { RequestError, type ChatRequest } from './request';
 import { Stops } from './stops';
 import type { Prompt } from './template';
 
@@ -30,9 +30,9 @@ const MAX_HELD_TOKENS = 8;
 export async function prepareJob(loaded: LoadedModel, request: ChatRequest): Promise<Job> {
   const prompt = loaded.template.prompt(request);
   const { length } = prompt.tokens;
-  if (length === 0) throw new Refusal("The model's chat template made an empty prompt.");
+  if (length === 0) throw new RequestError("The model's chat template made an empty prompt.");
   if (length >= loaded.window) {
-    throw new Refusal(
+    throw new RequestError(
       `request (${length} tokens) exceeds the available context size (${loaded.window} tokens)`,
       {
         type: 'exceed_context_size_error',
@@ -53,7 +53,7 @@ async function compile(model: LlamaModel, source: string): Promise<LlamaGrammarE
       grammar: await model.llama.createGrammar({ grammar: source }),
     });
   } catch (error) {
-    throw new Refusal(`Failed to parse grammar: ${messageOf(error)}`);
+    throw new RequestError(`Failed to parse grammar: ${messageOf(error)}`);
   }
 }
 

@@ -36,7 +36,7 @@ export const chatRequestSchema = z.object({
 export type ChatRequest = z.infer<typeof chatRequestSchema>;
 
 /** A request that the engine refuses, in the shape of llama.cpp's `error` member. */
-export class Refusal extends Error {
+export class RequestError extends Error {
   constructor(
     message: string,
     readonly details: Readonly<Record<string, unknown>> = { type: 'invalid_request_error' },

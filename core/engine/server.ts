@@ -5,7 +5,7 @@ import { messageOf } from '../errors';
 import { complete } from './completion';
 import { prepareJob, type Job } from './generate';
 import type { LoadedModel } from './load';
-import { chatRequestSchema, Refusal, type ChatRequest } from './request';
+import { chatRequestSchema, RequestError, type ChatRequest } from './request';
 
 /** The part of llama.cpp's HTTP interface that Reins uses. Completions take turns, in order of arrival. */
 export function createEngineServer(loaded: LoadedModel): Server {
@@ -16,7 +16,7 @@ export function createEngineServer(loaded: LoadedModel): Server {
     if (route === 'GET /props') return sendJson(response, 200, properties(loaded));
     if (route === 'GET /v1/models') return sendJson(response, 200, models(loaded));
     if (route !== 'POST /v1/chat/completions')
-      throw new Refusal('File Not Found', { type: 'not_found_error' }, 404);
+      throw new RequestError('File Not Found', { type: 'not_found_error' }, 404);
 
     const hangUp = new AbortController();
     response.on('close', () => hangUp.abort());
@@ -47,10 +47,10 @@ function models({ name, model }: LoadedModel): object {
 
 async function readRequest(request: IncomingMessage): Promise<ChatRequest> {
   const body = await json(request).catch((error: unknown) => {
-    throw new Refusal(`The body is not JSON: ${messageOf(error)}`);
+    throw new RequestError(`The body is not JSON: ${messageOf(error)}`);
   });
   const parsed = chatRequestSchema.safeParse(body);
-  if (!parsed.success) throw new Refusal(z.prettifyError(parsed.error));
+  if (!parsed.success) throw new RequestError(z.prettifyError(parsed.error));
   return parsed.data;
 }
 
@@ -69,7 +69,7 @@ async function stream(
 
 function sendError(response: ServerResponse, error: unknown): void {
   const { status, details } =
-    error instanceof Refusal ? error : { status: 500, details: { type: 'server_error' } };
+    error instanceof RequestError ? error : { status: 500, details: { type: 'server_error' } };
   const body = { error: { code: status, message: messageOf(error), ...details } };
   if (response.headersSent) response.end(`data: ${JSON.stringify(body)}\n\n`);
   else sendJson(response, status, body);

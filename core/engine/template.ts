@@ -5,7 +5,7 @@ import type { CallSyntax } from '../gateway/constraints/call-grammar';
 import type { WireMessage } from '../gateway/wire';
 import { ControlTokens } from './control-tokens';
 import { syntaxOfCall } from './grammar';
-import { Refusal, type ChatRequest } from './request';
+import { RequestError, type ChatRequest } from './request';
 
 export type Conversation = Pick<ChatRequest, 'messages' | 'tools' | 'chat_template_kwargs'>;
 
@@ -104,7 +104,7 @@ export class ChatTemplate {
         eos_token: this.model.tokens.eosString ?? '',
       });
     } catch (error) {
-      throw new Refusal(`The model's chat template refused the request: ${messageOf(error)}`);
+      throw new RequestError(`The model's chat template refused the request: ${messageOf(error)}`);
     }
   }
 }

@@ -8,7 +8,7 @@ const asked = {
 };
 
 /** An error that a parser or a language server finds in a change. */
-export const problemSchema = z.object({
+const problemSchema = z.object({
   path: z.string(),
   line: z.number().int(),
   message: z.string(),

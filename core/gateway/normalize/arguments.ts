@@ -21,16 +21,16 @@ const ALIASES: Readonly<Record<string, string>> = {
 const ENVELOPES = new Set(['arguments', 'args', 'parameters', 'params', 'input', 'kwargs', 'properties']);
 
 /** A name without its case, its separators and the backslashes that Markdown puts before them. */
-export function fold(name: string): string {
+export function foldName(name: string): string {
   return name.toLowerCase().replace(/[\s\\_-]/g, '');
 }
 
 export function parameterFor(tool: CallShape, key: string): string | undefined {
   const parameters = Object.keys(tool.parameters.shape);
-  const folded = fold(key);
+  const folded = foldName(key);
   return (
     parameters.find((name) => name === key) ??
-    parameters.find((name) => fold(name) === folded) ??
+    parameters.find((name) => foldName(name) === folded) ??
     parameters.find((name) => Object.hasOwn(ALIASES, name) && ALIASES[name]?.split(' ').includes(folded))
   );
 }
@@ -60,7 +60,7 @@ export function conform(
   const candidates = given.map(([key, value]) => redirect(tool, named, key, value));
   const entries = Object.entries(shape).flatMap(([name, schema], index): [string, unknown][] => {
     const match =
-      candidates.find(([key]) => fold(key) === fold(name)) ??
+      candidates.find(([key]) => foldName(key) === foldName(name)) ??
       candidates.find(([key]) => parameterFor(tool, key) === name);
     const written = match ? match[1] : positional[index];
     // 1.10 would be written as "1.1", so a write gets no number for its text.
@@ -77,8 +77,9 @@ export function conform(
 function redirect(tool: CallShape, named: object, key: string, value: unknown): [string, unknown] {
   const { shape } = tool.parameters;
   if (!('replace' in shape && 'new_text' in shape)) return [key, value];
-  if (fold(key) === 'replaceall' && coerce(z.boolean(), value) === true) return ['replace', 'every_match'];
-  if (fold(key) !== 'replace') return [key, value];
+  if (foldName(key) === 'replaceall' && coerce(z.boolean(), value) === true)
+    return ['replace', 'every_match'];
+  if (foldName(key) !== 'replace') return [key, value];
   const hasNewText = Object.keys(named).some((other) => parameterFor(tool, other) === 'new_text');
   return [hasNewText ? key : 'new_text', value];
 }

@@ -1,5 +1,5 @@
 import type { CallShape } from '../blocks';
-import { fold, parameterFor } from './arguments';
+import { foldName, parameterFor } from './arguments';
 
 const MAX_NAME_LENGTH = 200;
 /** Of Llama's `name.call(...)`, or of Harmony's header once its tokens are stripped. */
@@ -17,7 +17,7 @@ export class Toolbox implements Vocabulary {
   private readonly byFoldedName: ReadonlyMap<string, CallShape>;
 
   constructor(readonly all: readonly CallShape[]) {
-    this.byFoldedName = new Map(all.map((tool) => [fold(tool.name), tool]));
+    this.byFoldedName = new Map(all.map((tool) => [foldName(tool.name), tool]));
   }
 
   /** Ignores case, separators, namespaces, repetition and leaked tokens. A different word is never the same tool. */
@@ -36,7 +36,7 @@ export class Toolbox implements Vocabulary {
       unqualified.replace(/^(?:tool|function)s?[_ -]|_?tool$/i, ''),
       unqualified.replace(/^(.+)\1$/, '$1'),
     ]) {
-      const found = this.byFoldedName.get(fold(spelling));
+      const found = this.byFoldedName.get(foldName(spelling));
       if (found) return found;
     }
     return undefined;
@@ -44,10 +44,13 @@ export class Toolbox implements Vocabulary {
 
   /** The tool whose name shares the most letter triples with this one, if any shares enough. */
   nearest(written: string): CallShape | undefined {
-    const name = fold(bareName(written));
+    const name = foldName(bareName(written));
     const triples = Array.from(name.slice(2), (_, index) => name.slice(index, index + 3));
     return this.all
-      .map((tool) => ({ tool, shared: triples.filter((triple) => fold(tool.name).includes(triple)).length }))
+      .map((tool) => ({
+        tool,
+        shared: triples.filter((triple) => foldName(tool.name).includes(triple)).length,
+      }))
       .filter(({ shared }) => shared >= 2)
       .sort((a, b) => b.shared - a.shared)[0]?.tool;
   }

@@ -2,14 +2,14 @@
 import type { Item } from '../../context/item';
 import { addedItems, toolItems } from '../../context/sieve';
 import { estimateTokens } from '../../context/size';
-import { fold as folded } from '../../gateway/normalize/arguments';
+import { foldName } from '../../gateway/normalize/arguments';
 import { PROTOCOLS } from '../../gateway/protocols';
 import { modeAllows } from '../../policy/modes';
 import { bearingsOn, mentions } from '../../retrieval/relevance';
 import { type McpListing, type McpServerView, type McpToolView, unavailable } from '../../tools/mcp/servers';
 import { BUILT_IN, mcpEffect } from '../../tools/registry';
 import { RUNTIME_EFFECTS } from '../gate';
-import { type State } from '../state';
+import type { State } from '../state';
 import { budgetFor } from './budgets';
 import { additionsOf, isDecided, problemWish, promptOf, type Wish } from './reconcile';
 
@@ -135,7 +135,7 @@ function wishOf({ settings }: State, tool: Tool, label: string): Wish {
 function namer({ items }: State, known: ReadonlyMap<string, Item>): (tool: Tool) => string {
   const labels = toolItems(items).map(({ label }) => label);
   const taken = new Set(
-    [...labels, ...BUILT_IN.map(({ name }) => name), ...Object.keys(RUNTIME_EFFECTS)].map(folded),
+    [...labels, ...BUILT_IN.map(({ name }) => name), ...Object.keys(RUNTIME_EFFECTS)].map(foldName),
   );
   return (tool) => {
     const given = known.get(keyOf(tool))?.label;
@@ -145,8 +145,8 @@ function namer({ items }: State, known: ReadonlyMap<string, Item>): (tool: Tool)
       .slice(-LONGEST_NAME)
       .replace(/^(?![a-z])_?/i, 'm_');
     let label = plain;
-    for (let nth = 2; taken.has(folded(label)); nth += 1) label = `${plain.slice(0, LONGEST_NAME)}_${nth}`;
-    taken.add(folded(label));
+    for (let nth = 2; taken.has(foldName(label)); nth += 1) label = `${plain.slice(0, LONGEST_NAME)}_${nth}`;
+    taken.add(foldName(label));
     return label;
   };
 }

@@ -9,6 +9,7 @@ import { settleChanges } from '../environment';
 import { admission } from '../next-request';
 import { rewrittenPrefix } from '../prefix';
 import { NOTES } from '../prompts';
+import { INVALID_CALL } from '../reply';
 import type { Settings } from '../settings';
 import { lastTask, openTask, phaseOf } from '../state';
 import { calibrationKey, loadCalibration } from '../storage/calibrations';
@@ -89,7 +90,7 @@ export const TASK_HANDLERS: Handlers<
 };
 
 function belongsToReply({ source, metadata }: Item): boolean {
-  return source === 'model' || metadata.callId !== undefined || metadata.purpose === 'invalid call';
+  return source === 'model' || metadata.callId !== undefined || metadata.purpose === INVALID_CALL;
 }
 
 export function configure(changes: Partial<Settings>, { recorder, environment }: Controls): void {

@@ -1,4 +1,4 @@
-import { fold } from '../arguments';
+import { foldName } from '../arguments';
 import { type Attempt, type Ending, isReadable, isRecord, type Site } from '../attempt';
 import type { Cursor } from '../cursor';
 import { type Literal, readLiteral, repairLiteral } from '../literal';
@@ -87,13 +87,13 @@ function callsIn(value: unknown, ending: Ending, site: Site): Attempt[] {
   if (!isRecord(value)) return [];
   const keys = Object.keys(value);
   const keyOf = (names: readonly string[], test: (member: unknown) => boolean): string | undefined =>
-    names.flatMap((name) => keys.filter((key) => fold(key) === name && test(value[key])))[0];
+    names.flatMap((name) => keys.filter((key) => foldName(key) === name && test(value[key])))[0];
 
   const nameKey = keyOf(NAME_KEYS, (member) => typeof member === 'string');
   if (nameKey !== undefined) {
     const argumentKey = keyOf(ARGUMENT_KEYS, () => true);
     const rest = keys.filter(
-      (key) => key !== nameKey && key !== argumentKey && !LABEL_KEYS.includes(fold(key)),
+      (key) => key !== nameKey && key !== argumentKey && !LABEL_KEYS.includes(foldName(key)),
     );
     const name = String(value[nameKey]);
     const named = argumentKey ? value[argumentKey] : Object.fromEntries(rest.map((key) => [key, value[key]]));
