@@ -25,8 +25,12 @@ export function sieve(test: (item: Item) => boolean): (items: readonly Item[]) =
 }
 
 function sift(items: readonly Item[], last: Sifting, test: (item: Item) => boolean): number[] {
-  const passed: number[] = [];
-  for (let index = 0, next = 0; index < items.length; index++) {
+  // Nearly all changes are near the end, and a bare comparison gets there many times faster.
+  const shared = Math.min(items.length, last.items.length);
+  let start = 0;
+  while (start < shared && items[start] === last.items[start]) start++;
+  const passed = last.passed.slice(0, last.passed.findLastIndex((index) => index < start) + 1);
+  for (let index = start, next = passed.length; index < items.length; index++) {
     const item = items[index];
     const passedBefore = last.passed[next] === index;
     if (passedBefore) next += 1;

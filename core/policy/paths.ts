@@ -41,7 +41,7 @@ export function isGitPath(path: string): boolean {
 
 /** A secret folder makes a secret of everything in it. */
 export function secretTest(patterns: readonly string[]): PathTest {
-  const rules = patterns.map(secretRule);
+  const rules = patterns.map(ruleFor);
   const clues = rules.flatMap((rule) => (rule.secret ? rule.clues : []));
   const suspect = new RegExp(clues.join('|').replaceAll('.', '\\.'), 'i');
   const isSecret = (path: string): boolean => {
@@ -58,6 +58,15 @@ interface SecretRule {
   /** A path can only match if it holds one of these. That clears most paths far faster than matching. */
   readonly clues: readonly string[];
   readonly matches: PathTest;
+}
+
+/** A workspace is opened several times a turn, each time with the same patterns. */
+const knownRules = new Map<string, SecretRule>();
+
+function ruleFor(pattern: string): SecretRule {
+  const rule = knownRules.get(pattern) ?? secretRule(pattern);
+  knownRules.set(pattern, rule);
+  return rule;
 }
 
 function secretRule(pattern: string): SecretRule {
