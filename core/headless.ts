@@ -44,12 +44,12 @@ export async function headlessEnvironment({
     ...places,
     host,
     mcp,
-    async endpointFor(server) {
+    async endpointFor(server, window) {
       if (server.kind !== 'embedded')
         return { baseUrl: server.baseUrl, apiKey: apiKey ?? process.env.REINS_API_KEY };
       const { Engines } = await import('./engine/engines');
       engines ??= new Engines({ script: join(__dirname, 'engine.js') });
-      return engines.endpoint(server.modelFile);
+      return engines.endpoint(server.modelFile, window);
     },
     async dispose() {
       await Promise.all([engines?.dispose(), mcp.dispose()]);
@@ -71,7 +71,7 @@ export async function chooseModel(
 ): Promise<ModelSetup> {
   const { baseUrl: _baseUrl, modelFile: _modelFile, ...choice } = request;
   const server = known ?? (await chooseServer(request));
-  return resolveModel(await environment.endpointFor(server), { ...choice, server });
+  return resolveModel(await environment.endpointFor(server, request.window), { ...choice, server });
 }
 
 /** The server that was asked for or, with none, the first one that answers on a usual local port. */

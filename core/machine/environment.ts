@@ -25,8 +25,8 @@ export interface Environment {
   readonly mcp?: McpServers;
   /** While false, the workspace is only read, and nothing of it is started. */
   isTrusted?(): boolean;
-  /** Adds the key, or starts the embedded engine. */
-  endpointFor(server: Server): Promise<Endpoint>;
+  /** Adds the key, or starts the embedded engine with room for `window` tokens. */
+  endpointFor(server: Server, window?: number): Promise<Endpoint>;
 }
 
 export const DEFAULT_CHECK_TIMEOUT_MS = 10 * 60_000;

@@ -38,7 +38,8 @@ export async function receive(
   }
 
   recorder.show({ startedAt, heardAt: startedAt, blocks: [] });
-  const endpoint = await unlessAborted(environment.endpointFor(settings.model.server), signal);
+  const { server, window } = settings.model;
+  const endpoint = await unlessAborted(environment.endpointFor(server, window), signal);
   const options = { signal: AbortSignal.any([signal, looping.signal]), onUpdate };
   const reply = await streamReply(endpoint, body, options).catch((error: unknown): RawReply => {
     if (!beforeLoop || signal.aborted) throw error;
@@ -98,6 +99,7 @@ function endsInCode(text: string): boolean {
 function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(new Error('Stopped.'));
+    if (signal.aborted) abort();
     signal.addEventListener('abort', abort, { once: true });
     void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
   });

@@ -63,7 +63,8 @@ export class Warmer {
 
     this.running?.abort();
     const { signal } = (this.running = new AbortController());
-    const endpoint = await this.environment.endpointFor(state.settings.model.server);
+    const { server, window } = state.settings.model;
+    const endpoint = await this.environment.endpointFor(server, window);
     await streamReply(endpoint, body, { signal, patienceMs: 0 });
   }
 }

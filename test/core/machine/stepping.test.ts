@@ -97,4 +97,16 @@ describe('stepping', () => {
     await t.ask();
     assert.deepEqual(t.server.requests.at(-1)!.body.tools, t.server.requests[0].body.tools);
   });
+
+  it('does not wait for a model to load when it was stopped as the request began', async () => {
+    const t = await start({ environment: { endpointFor: () => new Promise(() => undefined) } });
+    let stopping: Promise<void> | undefined;
+    t.session.subscribe(() => {
+      if (t.session.phase === 'requesting') stopping ??= t.session.send({ type: 'cancel' });
+    });
+    await t.session.send({ type: 'prompt', text: 'Go.' });
+    await t.session.run();
+    await stopping;
+    assert.equal(t.session.outcome().failure?.code, 'cancelled');
+  });
 });
