@@ -64,6 +64,13 @@ export interface Invocation {
   readonly flags: Flags;
 }
 
+/** Without the flags that were left out, so that they override nothing. */
+export function given<Values extends object>(values: Values): Partial<Values> {
+  return Object.fromEntries(
+    Object.entries(values).filter(([, value]) => value !== undefined),
+  ) as Partial<Values>;
+}
+
 export function usageError(cause: string): ReinsError {
   return new ReinsError('usage', cause, 'See "reins --help".');
 }

@@ -23,6 +23,7 @@ Every command
   --cwd DIR                         the workspace
   --state-dir DIR                   where sessions and the journal are kept
   --json                            machine-readable output
+  --help, --version
 
 The model
   --base-url URL, --model NAME      an OpenAI-compatible server
@@ -54,6 +55,7 @@ Recovery
 Environment
   REINS_API_KEY                     the server's key
   REINS_DISCOVER                    addresses to look for a server at, with commas between
+  REINS_STATE_DIR, REINS_MODELS_DIR where sessions and downloaded models are kept
   REINS_RETENTION_DAYS              delete sessions that are older
   NO_COLOR                          no colours
 

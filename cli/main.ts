@@ -1,4 +1,4 @@
-import { failureOf } from '../core/internal';
+import { describeFailure, failureOf } from '../core/internal';
 import { version } from '../package.json';
 import { EXIT, type ExitCode, type Flags, type Invocation, parseInvocation, usageError } from './arguments';
 import { recover, undo } from './commands/changes';
@@ -69,7 +69,7 @@ async function main(args: string[]): Promise<ExitCode> {
     return await dispatch(invocation);
   } catch (error) {
     const failure = failureOf(error);
-    const reason = `${failure.cause} ${failure.cure}`.trim();
+    const reason = describeFailure(failure);
     const misused = USAGE_CODES.has(failure.code);
     err.line(`reins: ${reason}`, 'red');
     if (invocation?.flags.json && !misused) printJson(failureLine(invocation, reason, failure));

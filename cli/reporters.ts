@@ -1,5 +1,6 @@
 /** Showing a task as it runs: as JSON lines for a script, or as text for a person. */
 import type { LoggedEvent, Session, TaskResult } from '../core/internal';
+import type { Flags } from './arguments';
 import { keyboard } from './input/keyboard';
 import { activityText, speedText } from './show/activity';
 import { LiveReply } from './show/live-reply';
@@ -14,7 +15,11 @@ export interface Reporter {
   readonly report: (result: TaskResult) => void;
 }
 
-export function jsonReporter(session: Session): Reporter {
+export function reporterFor(session: Session, { json }: Flags): Reporter {
+  return json ? jsonReporter(session) : textReporter(session);
+}
+
+function jsonReporter(session: Session): Reporter {
   printJson({ type: 'session', session: session.id });
   return {
     close: session.subscribe((update) => {
@@ -49,7 +54,7 @@ function jsonLinesOf(event: LoggedEvent): object[] {
     }));
 }
 
-export function textReporter(session: Session): Reporter {
+function textReporter(session: Session): Reporter {
   // A pipe gets the answer once it is final; only a terminal sees it grow.
   const live = out.isTerminal ? new LiveReply() : undefined;
   const progress = new Progress(session.transcript());

@@ -15,7 +15,7 @@ function eraseStatus(): void {
 }
 
 /** All text goes out through one of these, so nothing from a model, a file or a tool can steer the terminal. */
-export class Channel {
+class Channel {
   constructor(private readonly name: 'stdout' | 'stderr') {}
 
   get isTerminal(): boolean {

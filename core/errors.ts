@@ -4,12 +4,16 @@ import * as z from 'zod';
 export const failureSchema = z.object({ code: z.string(), cause: z.string(), cure: z.string() });
 export type Failure = z.infer<typeof failureSchema>;
 
+export function describeFailure({ cause, cure }: Pick<Failure, 'cause' | 'cure'>): string {
+  return `${cause} ${cure}`.trim();
+}
+
 /** An expected failure. Any other error that escapes the core is a bug. */
 export class ReinsError extends Error {
   readonly failure: Failure;
 
   constructor(code: string, cause: string, cure: string) {
-    super(`${cause} ${cure}`.trim());
+    super(describeFailure({ cause, cure }));
     this.name = 'ReinsError';
     this.failure = { code, cause, cure };
   }

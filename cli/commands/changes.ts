@@ -10,10 +10,10 @@ import {
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { drive } from '../drive';
+import { recoverFirst } from '../session-start';
 import { closing, forSession, withEnvironment } from '../setup';
 import { showDiff } from '../show/diff';
 import { out, printJson } from '../terminal';
-import { recoverFirst } from './task';
 
 export function undo(flags: Flags, id: string): Promise<ExitCode> {
   return withEnvironment(forSession(flags, id), async (environment) => {

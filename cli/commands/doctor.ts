@@ -1,5 +1,6 @@
 import {
   describeDestination,
+  describeFailure,
   destinationOf,
   discoverChecks,
   type Environment,
@@ -9,7 +10,8 @@ import {
   setupWarnings,
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
-import { modelFrom, modelRequestFrom, withEnvironment } from '../setup';
+import { modelFrom, modelRequestFrom } from '../model';
+import { withEnvironment } from '../setup';
 import { out, printJson } from '../terminal';
 
 export function doctor(flags: Flags): Promise<ExitCode> {
@@ -21,8 +23,7 @@ export function doctor(flags: Flags): Promise<ExitCode> {
       setup = await modelFrom(flags, environment);
       await knock(environment, setup);
     } catch (error) {
-      const { cause, cure } = failureOf(error);
-      problem = `${cause} ${cure}`;
+      problem = describeFailure(failureOf(error));
     }
     const report = {
       workspace: environment.host.root,

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { parseJson } from '../../core/internal';
 
 const MOST_ENTRIES = 500;
 const LONGEST_ENTRY = 20_000;
@@ -18,7 +19,7 @@ export class History {
     const name = createHash('sha256').update(workspace).digest('hex').slice(0, 16);
     this.file = join(stateDir, 'history', `${name}.jsonl`);
     const lines = quietly(() => fs.readFileSync(this.file, 'utf8').split('\n')) ?? [];
-    const entries = lines.map((line) => quietly((): unknown => JSON.parse(line)));
+    const entries = lines.map(parseJson);
     this.entries = [...new Set(entries.filter((entry) => typeof entry === 'string').reverse())];
     this.entries.splice(MOST_ENTRIES);
     if (lines.length > 2 * MOST_ENTRIES) this.save(this.entries.toReversed(), 'w');

@@ -12,7 +12,7 @@ import {
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { offerServers } from '../commands/mcp';
 import { drive, EXIT_BY_STATUS, unblock } from '../drive';
-import { jsonReporter, textReporter } from '../reporters';
+import { reporterFor } from '../reporters';
 import { showContext } from '../show/context-table';
 import { showNotices } from '../show/notices';
 import { err, printJson } from '../terminal';
@@ -126,7 +126,7 @@ export class Chat implements SlashHost {
   /** `then` follows each answer to a question. */
   private async move(first: () => Promise<void>, then = () => this.goOn()): Promise<void> {
     const { session, flags } = this;
-    const reporter = flags.json ? jsonReporter(session) : textReporter(session);
+    const reporter = reporterFor(session, flags);
     const moves = [first];
     await drive(session, flags, () => (moves.pop() ?? then)()).finally(reporter.close);
     await showNotices(session);

@@ -6,6 +6,7 @@ import {
   type CallView,
   listModels,
   misused,
+  parseJson,
   ReinsError,
   type Session,
   Slash,
@@ -13,7 +14,7 @@ import {
 } from '../../core/internal';
 import { undoChanges } from '../commands/changes';
 import { amendment } from '../commands/context';
-import { changedModel } from '../setup';
+import { changedModel } from '../model';
 import { showDiff } from '../show/diff';
 import type { Chat } from './chat';
 import { showOpening } from './opening';
@@ -63,14 +64,6 @@ async function callAt({ session }: Chat, number: string | undefined, usage: stri
   return call;
 }
 
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-}
-
 const TASK: ChatCommand[] = [
   { name: 'run', summary: 'Go on until a person is needed', run: (chat) => chat.run() },
   { name: 'stop', summary: 'End the task that is paused', run: (chat) => chat.stop() },
@@ -80,7 +73,7 @@ const TASK: ChatCommand[] = [
     summary: 'At Ready, give a call other arguments',
     async run(chat, [number = ''], text) {
       const { id } = await callAt(chat, number, '/edit N JSON');
-      const given = argumentsSchema.safeParse(parsed(text.slice(number.length))).data;
+      const given = argumentsSchema.safeParse(parseJson(text.slice(number.length))).data;
       if (!given) throw misused('the arguments as a JSON object: /edit 1 {"path": "a.js"}');
       await chat.send({ type: 'call.edit', call: id, arguments: given });
       await showStanding(chat.session);

@@ -1,13 +1,20 @@
 /** `reins` alone, and `reins open`. */
 import { createInterface, type Interface } from 'node:readline';
-import { type Environment, failureOf, ReinsError, type Session, SessionStore } from '../../core/internal';
+import {
+  describeFailure,
+  type Environment,
+  failureOf,
+  ReinsError,
+  type Session,
+  SessionStore,
+} from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { offerServers } from '../commands/mcp';
-import { newSession, prepare, promptOf, reconfigure, recoverFirst } from '../commands/task';
 import { HELP } from '../help';
 import { History } from '../input/history';
 import { keyboard } from '../input/keyboard';
 import { canAsk, readLine } from '../input/line-editor';
+import { newSession, prepare, promptOf, reconfigure, recoverFirst } from '../session-start';
 import { forSession, withEnvironment } from '../setup';
 import { showNotices } from '../show/notices';
 import { err, printJson, showStatus } from '../terminal';
@@ -131,7 +138,7 @@ async function explaining({ flags }: Chat, attempt: () => Promise<void>): Promis
     return true;
   } catch (error) {
     const failure = failureOf(error);
-    const reason = `${failure.cause} ${failure.cure}`.trim();
+    const reason = describeFailure(failure);
     err.line(reason, 'red');
     if (flags.json) printJson({ type: 'error', reason, failure });
     return false;

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { setupWarnings } from '../../core/internal';
-import { modelRequestFrom } from '../setup';
+import { modelRequestFrom } from '../model';
 import { writeMarkdown } from '../show/markdown';
 import { showNotices } from '../show/notices';
 import { err, out } from '../terminal';

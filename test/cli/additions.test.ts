@@ -77,6 +77,9 @@ describe('memory, skills, MCP and diagnostics in the terminal', function () {
       t.server.requests.map(({ raw }) => /Echoes back/.test(raw)),
       [false, true],
     );
+    assert.doesNotMatch((await t.reins('mcp', 'mutating', 'all', 'echo')).stdout, /echo +read-only/);
+    assert.match((await t.reins('mcp', 'restart', 'all')).stdout, /: running[^]*echo +mutating/);
+    assert.match((await t.reins('mcp', 'deny', 'all')).stdout, /: denied/);
     assert.equal((await t.reins('mcp', 'allow', 'nobody')).code, 2);
   });
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { BEFORE, halfApplied } from '../support/ledger';
 import { calling, patch } from '../support/scripted';
 import { useCli } from './support';
 
@@ -47,6 +48,21 @@ describe('changes in the terminal', () => {
     );
     assert.equal((await t.reins('recover')).stdout, 'Nothing to recover.\n');
   });
+
+  for (const [flag, text] of [
+    ['--keep', 'mine'],
+    ['--restore', BEFORE['a.txt']],
+  ]) {
+    it(`leaves newer work in a half-applied change to a person, who says ${flag}`, async () => {
+      const [{ launch }, t] = [await start(), await halfApplied()];
+      const recover = (...args: string[]) =>
+        launch('recover', '--json', '--cwd', t.root, '--state-dir', t.stateDir, ...args).ended;
+      t.write('a.txt', 'mine');
+      const { code, last } = await recover();
+      assert.deepEqual([code, t.read('a.txt')], [3, 'mine']);
+      assert.deepEqual([(await recover(flag, last.recovered[0].id)).code, t.read('a.txt')], [0, text]);
+    });
+  }
 
   it('reviews in colour at a real terminal, lends it to an editor, and asks about the check', async () => {
     const t = await start({

@@ -11,21 +11,10 @@ describe('reins in a pipe', () => {
   const launch = (t, ...args: string[]) =>
     spawn(process.execPath, [CLI, ...args, ...t.model, ...t.places], { env: t.env });
 
-  async function piped(t, input: string, ...args: string[]) {
-    const child = launch(t, ...args);
-    child.stdin.end(input);
-    const [[code], stdout, stderr] = await Promise.all([
-      once(child, 'exit'),
-      text(child.stdout),
-      text(child.stderr),
-    ]);
-    return { code, stdout, stderr };
-  }
-
   it('takes a prompt or a command from each line, and prints only the answers', async () => {
     const t = await start();
     t.server.reply('One.', 'Two.');
-    const { code, stdout, stderr } = await piped(t, '\ufeffFirst\r\n\r\n/budget 3\r\nSecond');
+    const { code, stdout, stderr } = await t.piped('\ufeffFirst\r\n\r\n/budget 3\r\nSecond');
     assert.equal(code, 0);
     assert.match(stdout, /^One\.\nThe next request .* of 3 turns are used\.\nTwo\.\n$/);
     assert.ok(!stderr.includes('\x1b'));
@@ -34,14 +23,14 @@ describe('reins in a pipe', () => {
   it('never takes a line for an approval', async () => {
     const t = await start();
     t.server.reply(calling(create('a.txt', 'a')));
-    const { code } = await piped(t, 'Make it\ny\nyes\n', '--mode', 'build');
+    const { code } = await t.piped('Make it\ny\nyes\n', '--mode', 'build');
     assert.deepEqual([code, t.exists('a.txt'), t.server.requests.length], [3, false, 2]);
   });
 
   it('fails if any line did, and prints help if there is none', async () => {
     const t = await start();
-    assert.equal((await piped(t, '/nope\nHi\n')).code, 1);
-    const { code, stderr } = await piped(t, '');
+    assert.equal((await t.piped('/nope\nHi\n')).code, 1);
+    const { code, stderr } = await t.piped('');
     assert.deepEqual([code, stderr.includes('Usage')], [2, true]);
   });
 
@@ -49,13 +38,13 @@ describe('reins in a pipe', () => {
     const t = await start();
     t.model[1] = 'http://team.invalid/v1';
     Object.assign(t.env, { http_proxy: new URL(t.server.baseUrl).origin, no_proxy: '', NO_PROXY: '' });
-    assert.match((await piped(t, '/exit\n')).stderr, /^Code leaves this machine for team\.invalid/);
+    assert.match((await t.piped('/exit\n')).stderr, /^Code leaves this machine for team\.invalid/);
     assert.deepEqual(t.server.traffic, []);
   });
 
   it('reads a whole prompt for "run -"', async () => {
     const t = await start();
-    await piped(t, 'One\nTwo', 'run', '-');
+    await t.piped('One\nTwo', 'run', '-');
     assert.equal(t.server.requests[0].body.messages.at(-1)!.content, 'One\nTwo');
   });
 

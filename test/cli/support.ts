@@ -55,6 +55,17 @@ export function useCli() {
     }
     const reins = (...args: string[]) => launch(...args, ...places).ended;
     const run = (...args: string[]) => reins('run', 'Do it.', '--json', ...model, ...args);
+    /** `reins` alone, reading `input` from a pipe. */
+    async function piped(input: string, ...args: string[]) {
+      const child = spawn(process.execPath, [CLI, ...args, ...model, ...places], { env });
+      child.stdin.end(input);
+      const [[code], stdout, stderr] = await Promise.all([
+        once(child, 'exit'),
+        text(child.stdout),
+        text(child.stderr),
+      ]);
+      return { code, stdout, stderr };
+    }
     function inTerminal(...args: string[]) {
       const terminal = new Pty([process.execPath, CLI, ...args, ...model, ...places], env);
       terminals.push(terminal);
@@ -66,6 +77,6 @@ export function useCli() {
       await terminal.sees(/Ctrl-D leaves\n\n\w+> /);
       return terminal;
     }
-    return { inTerminal, chat, ...workspace, server, env, model, places, launch, reins, run };
+    return { inTerminal, chat, ...workspace, server, env, model, places, launch, reins, run, piped };
   };
 }

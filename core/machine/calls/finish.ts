@@ -1,5 +1,5 @@
 import { type Draft, headline } from '../../context/item';
-import type { Failure } from '../../errors';
+import { describeFailure, type Failure } from '../../errors';
 import type { SessionEvent } from '../events';
 import { fold } from '../fold';
 import { type Call, newItems, type State } from '../state';
@@ -11,10 +11,10 @@ export function subjectOf(args: Call['arguments']): string {
   return typeof subject === 'string' ? headline(subject) : '';
 }
 
-export function failedOutcome(call: Call, { cause, cure }: Pick<Failure, 'cause' | 'cure'>): Outcome {
+export function failedOutcome(call: Call, failure: Pick<Failure, 'cause' | 'cure'>): Outcome {
   return {
     failed: true,
-    result: { label: subjectOf(call.arguments) || call.name, content: `${cause} ${cure}`.trim() },
+    result: { label: subjectOf(call.arguments) || call.name, content: describeFailure(failure) },
   };
 }
 
