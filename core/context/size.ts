@@ -38,8 +38,19 @@ export function sizeOf(text: string, tokens: number): Size {
   };
 }
 
+/** Few windows hold a longer text, and a guess need not read all of it. */
+const LONGEST_READ = 400_000;
+const [SAMPLES, SAMPLE_LENGTH] = [100, 500];
+
 export function roughSize(text: string): Size {
-  return { ...sizeOf(text, estimateTokens(text)), rough: true };
+  if (text.length <= LONGEST_READ) return { ...sizeOf(text, estimateTokens(text)), rough: true };
+  const step = text.length / SAMPLES;
+  const samples = Array.from({ length: SAMPLES }, (_, at) =>
+    text.slice(at * step, at * step + SAMPLE_LENGTH),
+  );
+  const { tokens, digits, lines, symbols } = roughSize(samples.join(''));
+  const all = (count: number): number => Math.ceil((count * step) / SAMPLE_LENGTH);
+  return { tokens: all(tokens), digits: all(digits), lines: all(lines), symbols: all(symbols), rough: true };
 }
 
 function countMatches(text: string, pattern: RegExp): number {

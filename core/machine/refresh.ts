@@ -3,7 +3,8 @@ import { findItem } from '../context/amend';
 import { add, EMPTY_TALLY, learn } from '../context/calibration';
 import type { Item } from '../context/item';
 import { includedItems, sieve } from '../context/sieve';
-import { loadTokenizer } from '../context/tokenizer';
+import type { Size } from '../context/size';
+import { exactSize } from '../context/tokenizer';
 import { savedHash } from '../host/hashes';
 import { syncAdditions } from './additions/sync';
 import { type Environment, wholeWorkspace } from './environment';
@@ -91,11 +92,16 @@ async function hashesOf(
 const unmeasured = sieve(({ size }) => size.rough === true);
 
 async function measure(recorder: Recorder): Promise<void> {
-  if (unmeasured(recorder.state.items).length === 0) return;
-  const sizeOf = await loadTokenizer();
-  const sizes = unmeasured(recorder.state.items).map(({ id, content }) => [id, sizeOf(content)] as const);
-  if (sizes.length > 0)
-    recorder.record({ type: 'items.measured', actor: 'runtime', sizes: Object.fromEntries(sizes) });
+  const sizes = new Map<Item, Size>();
+  const uncounted = (): Item[] => unmeasured(recorder.state.items).filter((item) => !sizes.has(item));
+  // Counting pauses, and items may be added, revised or counted by another caller meanwhile.
+  for (let items; (items = uncounted()).length > 0;) {
+    for (const item of items) sizes.set(item, await exactSize(item.content));
+  }
+  const current = [...sizes].filter(([item]) => findItem(recorder.state.items, item.id) === item);
+  if (current.length === 0) return;
+  const byId = Object.fromEntries(current.map(([{ id }, size]) => [id, size]));
+  recorder.record({ type: 'items.measured', actor: 'runtime', sizes: byId });
 }
 
 function calibrate(recorder: Recorder, { stateDir }: Environment): void {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
-import { loadTokenizer } from '../../../core/context/tokenizer';
+import { exactSize } from '../../../core/context/tokenizer';
 import type { Protocol } from '../../../core/gateway/setup';
 import { call, calling, read, useScripts } from '../../support/scripted';
 
@@ -59,7 +59,7 @@ describe('asking a question', () => {
         await Promise.all([a.ask('Hello'), b.ask('Hello')]);
         const { messages, tools } = a.server.requests[0].body;
         assert.equal(a.server.requests[0].raw, b.server.requests[0].raw);
-        assert.ok((await loadTokenizer())(JSON.stringify([messages, tools])).tokens <= most);
+        assert.ok((await exactSize(JSON.stringify([messages, tools]))).tokens <= most);
       });
     }
   }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { loadTokenizer } from '../../../core/context/tokenizer';
+import { exactSize } from '../../../core/context/tokenizer';
 import type { RequestBody } from '../../../core/gateway/wire';
 import type { AmendOp } from '../../../core/internal';
 import { call, calling, read, type Scripted, useScripts } from '../../support/scripted';
@@ -118,18 +118,17 @@ describe('the budget', () => {
 
   it("sizes results for a model whose tokens are half the counter's", async () => {
     const t = await start({ files: { 'long.txt': text('word', 2000) }, model: { window: 4096 } });
-    const count = await loadTokenizer();
-    const lengthOf = ({ messages, tools }: RequestBody) =>
-      2 * count(JSON.stringify(tools) + messages.map(({ content }) => content).join()).tokens;
+    const lengthOf = async ({ messages, tools }: RequestBody) =>
+      2 * (await exactSize(JSON.stringify(tools) + messages.map(({ content }) => content).join())).tokens;
     const range = (start_line: number) => calling(call('read_file', { path: 'long.txt', start_line }));
     t.server.reply(
-      ...[range(1), range(500), range(900), { text: 'Ok.' }].map((turn) => (body: RequestBody) => ({
+      ...[range(1), range(500), range(900), { text: 'Ok.' }].map((turn) => async (body: RequestBody) => ({
         ...turn,
-        usage: { promptTokens: lengthOf(body) },
+        usage: { promptTokens: await lengthOf(body) },
       })),
     );
     assert.equal((await t.ask()).status, 'done');
-    for (const { body } of t.server.requests) assert.ok(lengthOf(body) < 4096);
+    for (const { body } of t.server.requests) assert.ok((await lengthOf(body)) < 4096);
   });
 
   it('does not believe a server that reports one length for every request', async () => {
@@ -139,8 +138,19 @@ describe('the budget', () => {
       usage: { promptTokens: 1234 },
     }));
     await t.ask();
-    const count = await loadTokenizer();
-    for (const index of t.server.requests.keys()) assert.ok(count(t.sent(index)).tokens < 3072);
+    for (const index of t.server.requests.keys()) assert.ok((await exactSize(t.sent(index))).tokens < 3072);
+  });
+
+  it('counts an item by its new text if it is revised while it is being counted', async () => {
+    const t = await start();
+    const content = text('word', 20_000);
+    await t.session.send({ type: 'attach', attachment: { kind: 'text', label: 'long', content } });
+    const viewing = t.session.context();
+    // Counting it takes many more turns of the event loop than these.
+    for (let turn = 0; turn < 20; turn++) await new Promise(setImmediate);
+    await t.session.send({ type: 'amend', op: 'revise', items: [t.item('attachment').id], text: 'Short.' });
+    await viewing;
+    assert.deepEqual(t.item('attachment').size, await exactSize('Short.'));
   });
 
   it('bounds an error that repeats a long argument', async () => {
