@@ -25,7 +25,7 @@ import type { SessionFolder } from './storage/session-folder';
 import { contextView } from './view/context';
 import { resultOf } from './view/result';
 import { statusView } from './view/status';
-import { timelineEntry } from './view/timeline';
+import { Timeline } from './view/timeline';
 import { transcriptOf } from './view/transcript';
 import type {
   Activity,
@@ -58,7 +58,7 @@ function dispatch<Type extends Command['type']>(
 export class Session {
   private readonly runner: Runner;
   private readonly warmer: Warmer;
-  private entries: TimelineEntry[] | undefined;
+  private readonly history: Timeline;
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -69,9 +69,7 @@ export class Session {
   ) {
     this.runner = new Runner(recorder, environment);
     this.warmer = new Warmer(recorder, environment);
-    recorder.subscribe((update) => {
-      if (update.kind === 'events') this.entries?.push(...update.events.map(timelineEntry));
-    });
+    this.history = new Timeline(recorder, folder);
   }
 
   get state(): State {
@@ -178,20 +176,17 @@ export class Session {
   }
 
   /** The body of the last request sent at or before an event. */
-  requestAt(seq: number): Promise<string> {
+  async requestAt(seq: number): Promise<string> {
     let body: RequestBody | undefined;
-    for (const event of this.folder.events()) {
-      if (event.seq <= seq && event.type === 'request.sent') body = applyDelta(body, event.delta);
+    for await (const event of this.folder.replay(seq)) {
+      if (event.type === 'request.sent') body = applyDelta(body, event.delta);
     }
-    if (body) return Promise.resolve(JSON.stringify(body));
-    return Promise.reject(
-      new ReinsError('usage', `No request was sent by event ${seq}.`, 'Choose a later one.'),
-    );
+    if (body) return JSON.stringify(body);
+    throw new ReinsError('usage', `No request was sent by event ${seq}.`, 'Choose a later one.');
   }
 
   timeline(): Promise<TimelineEntry[]> {
-    this.entries ??= this.folder.events().map(timelineEntry);
-    return Promise.resolve([...this.entries]);
+    return this.history.entries();
   }
 
   /** What `changes.undo` would take back. */

@@ -6,6 +6,7 @@ import { writeDurably } from '../../durability/durable-file';
 import { damaged, type Position, positionSchema, readLog } from '../../durability/event-log';
 import { readCache } from '../../durability/cache-file';
 import { messageOf, ReinsError } from '../../errors';
+import { conforms, parseJson } from '../../json';
 import { eventSchema, type LoggedEvent } from '../events';
 import { fold, initialState } from '../fold';
 import { type State, stateSchema } from '../state';
@@ -46,6 +47,25 @@ export class SessionFolder {
 
   events(): LoggedEvent[] {
     return readLog(this.log, eventSchema).events;
+  }
+
+  /** The events up to `seq` of a log that has been loaded, read in pieces so that other work goes on. */
+  async *replay(seq: number): AsyncGenerator<LoggedEvent> {
+    let [line, rest] = [0, ''];
+    for await (const piece of fs.createReadStream(this.log, 'utf8') as AsyncIterable<string>) {
+      const [first = '', ...others] = piece.split('\n');
+      const lines = [rest + first, ...others];
+      rest = lines.pop() ?? '';
+      for (const text of lines) {
+        // The first is the header.
+        if (line++ === 0 || text.trim() === '') continue;
+        const event = parseJson(text);
+        if (!conforms(eventSchema, event)) throw damaged(this.log, `line ${line} is no event`);
+        const logged = event as LoggedEvent;
+        if (logged.seq > seq) return;
+        yield logged;
+      }
+    }
   }
 
   /** The state, from the snapshot and the events after it where the snapshot still matches the log. */

@@ -1,9 +1,43 @@
 import type { ChangeStep } from '../../changes/attempt';
 import { headline, type Item } from '../../context/item';
 import type { LoggedEvent } from '../events';
+import type { Recorder } from '../recorder';
+import type { SessionFolder } from '../storage/session-folder';
 import type { TimelineEntry } from '../views';
 
-export function timelineEntry(event: LoggedEvent): TimelineEntry {
+/** A line for each event. The log is read once, when they are first wanted. */
+export class Timeline {
+  private earlier: Promise<TimelineEntry[]> | undefined;
+  private later: TimelineEntry[] = [];
+
+  constructor(
+    private readonly recorder: Recorder,
+    private readonly folder: SessionFolder,
+  ) {
+    recorder.subscribe((update) => {
+      if (this.earlier && update.kind === 'events') this.later.push(...update.events.map(timelineEntry));
+    });
+  }
+
+  async entries(): Promise<TimelineEntry[]> {
+    return (await (this.earlier ??= this.read())).concat(this.later);
+  }
+
+  private async read(): Promise<TimelineEntry[]> {
+    const entries: TimelineEntry[] = [];
+    this.later = [];
+    try {
+      for await (const event of this.folder.replay(this.recorder.state.seq))
+        entries.push(timelineEntry(event));
+    } catch (error) {
+      this.earlier = undefined;
+      throw error;
+    }
+    return entries;
+  }
+}
+
+function timelineEntry(event: LoggedEvent): TimelineEntry {
   const { seq, at, actor, type } = event;
   return {
     seq,

@@ -11,30 +11,45 @@ const RESULT_PREVIEW = 2000;
 
 /** The conversation as a person reads it: each prompt, then what was found, thought, called and answered. */
 export function transcriptOf(state: State): TranscriptRow[] {
-  const pairs = partners(state.items);
-  const rows = rowsOf(state.items.slice(0, state.tasks[0]?.firstItem), pairs, []);
-  for (const task of state.tasks) {
-    const items = state.items.slice(task.firstItem, state.tasks[task.number]?.firstItem);
-    // What the user attached after the task had ended belongs below its result.
-    const end = task.end
-      ? items.findLastIndex(
-          (item) => item.kind === 'user' || (item.source !== 'user' && !item.metadata.addition),
-        ) + 1
-      : items.length;
-    const waiting = task === lastTask(state) && !task.looked ? state.queue : [];
-    const result = task.end && resultOf(state, task);
-    if (task.direct) rows.push({ id: `task${task.number}`, kind: 'user', text: task.prompt });
-    rows.push(...judged(rowsOf(items.slice(0, end), pairs, waiting), items, task), ...runtimeCallRows(task));
-    if (result) rows.push({ id: `result${task.number}`, kind: 'result', result });
-    rows.push(
-      ...rowsOf(
-        items.slice(end).filter(({ source }) => source === 'user'),
-        pairs,
-        [],
-      ),
-    );
-  }
+  const before = state.items.slice(0, state.tasks[0]?.firstItem);
+  return rowsOf(before, partners(before)).concat(...state.tasks.map((task) => keptRowsOf(state, task)));
+}
+
+/** A long session is drawn many times a second, and its ended tasks seldom change. */
+const kept = new WeakMap<Task, { items: readonly Item[]; rows: TranscriptRow[] }>();
+
+function keptRowsOf(state: State, task: Task): TranscriptRow[] {
+  const items = state.items.slice(task.firstItem, state.tasks[task.number]?.firstItem);
+  if (task === lastTask(state)) return taskRowsOf(state, task, items);
+  const last = kept.get(task);
+  if (last?.items.length === items.length && last.items.every((item, at) => item === items[at]))
+    return last.rows;
+  const rows = taskRowsOf(state, task, items);
+  kept.set(task, { items, rows });
   return rows;
+}
+
+function taskRowsOf(state: State, task: Task, items: readonly Item[]): TranscriptRow[] {
+  const pairs = partners(items);
+  // What the user attached after the task had ended belongs below its result.
+  const end = task.end
+    ? items.findLastIndex(
+        (item) => item.kind === 'user' || (item.source !== 'user' && !item.metadata.addition),
+      ) + 1
+    : items.length;
+  const waiting = task === lastTask(state) && !task.looked ? state.queue : [];
+  const result = task.end && resultOf(state, task);
+  const afterwards = items.slice(end).filter(({ source }) => source === 'user');
+  const rows: TranscriptRow[] = task.direct
+    ? [{ id: `task${task.number}`, kind: 'user', text: task.prompt }]
+    : [];
+  rows.push(
+    ...judged(rowsOf(items.slice(0, end), pairs), items, task),
+    ...waiting.map((text, index): TranscriptRow => ({ id: `queued${index}`, kind: 'user', text })),
+    ...runtimeCallRows(task),
+  );
+  if (result) rows.push({ id: `result${task.number}`, kind: 'result', result });
+  return rows.concat(rowsOf(afterwards, pairs));
 }
 
 /** Marks the rows that a reader should not take for the task's answer. */
@@ -48,11 +63,7 @@ function judged(rows: readonly TranscriptRow[], items: readonly Item[], task: Ta
   });
 }
 
-function rowsOf(
-  items: readonly Item[],
-  pairs: ReadonlyMap<string, Item>,
-  waiting: readonly string[],
-): TranscriptRow[] {
+function rowsOf(items: readonly Item[], pairs: ReadonlyMap<string, Item>): TranscriptRow[] {
   const rows: TranscriptRow[] = [];
   for (const item of items) {
     const last = rows.at(-1);
@@ -66,10 +77,7 @@ function rowsOf(
       rows.push(row);
     }
   }
-  return [
-    ...rows,
-    ...waiting.map((text, index): TranscriptRow => ({ id: `queued${index}`, kind: 'user', text })),
-  ];
+  return rows;
 }
 
 const UNSHOWN_NOTES = new Set(['reminder', 'tool offer', 'run summary', 'problem']);
@@ -91,7 +99,7 @@ function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined
     case 'skill':
       return wasBroughtIn(item) ? { id, kind: 'sources', sources: [sourceOf(item)] } : undefined;
     case 'tool_call': {
-      const call = callOf({ ...item, state: 'active' });
+      const call = callOf(item.state === 'elided' ? { ...item, state: 'active' } : item);
       return {
         id,
         kind: 'call',

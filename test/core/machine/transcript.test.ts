@@ -25,6 +25,16 @@ describe('the answers of a transcript', () => {
     assert.match(exportMarkdown(t.session), /^## Model, superseded \(sent back: ungrounded\)$/m);
   });
 
+  it('of an earlier task are kept, until one of its items changes', async () => {
+    const t = await open({ files, replies: [calling(read('src/slug.js')), RIGHT, RIGHT] });
+    await t.ask(WHERE);
+    await t.ask(WHERE);
+    const answer = () => t.session.transcript().find(({ kind }) => kind === 'answer')!;
+    assert.equal(answer(), answer());
+    await t.session.send({ type: 'amend', op: 'revise', items: [answer().id], text: 'Elsewhere.' });
+    assert.deepEqual(answer(), { id: answer().id, kind: 'answer', text: 'Elsewhere.' });
+  });
+
   it('end in one that is marked, if it stays ungrounded', async () => {
     const t = await open({ files, model: { help: 'standard' } });
     t.server.always(INVENTED);
