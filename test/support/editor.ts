@@ -1,5 +1,5 @@
 /** A real editor in a real browser, on a workspace, profile and state folder of its own. */
-import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { chromium as playwright, type FrameLocator, type Locator, type Page } from 'playwright-core';
@@ -25,6 +25,8 @@ export interface EditorOptions {
   env?: NodeJS.ProcessEnv;
   /** Installs this package, and not the checkout. */
   vsix?: string;
+  /** The folder of another extension to install. */
+  beside?: string;
   viewport?: { width: number; height: number };
   deviceScaleFactor?: number;
 }
@@ -179,6 +181,7 @@ export async function startEditor(options: EditorOptions = {}) {
   };
   try {
     await (options.vsix ? installVsix(profile, options.vsix) : linkCheckout(profile));
+    if (options.beside) await symlink(options.beside, path.join(profile, 'extensions', 'beside'), 'junction');
     const server = await startCodeServer(profile, {
       env: { REINS_SHOW_SIDEBAR: options.closed ? undefined : '1', ...env },
       asksForTrust: options.untrusted,
