@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import { systemCode } from '../errors';
+import { childEnvironment } from '../host/child-environment';
 import { systemProgram } from '../host/windows';
 
 /** `ps` rounds a start time to whole seconds. */
@@ -54,7 +55,7 @@ async function askSystem(pid: string): Promise<string> {
     process.platform === 'win32'
       ? [systemProgram('powershell'), ['-NoProfile', '-NonInteractive', '-Command', query]]
       : ['ps', ['-o', 'stat=', '-o', 'lstart=', '-p', pid]];
-  const options = { env: { ...process.env, LC_ALL: 'C' }, timeout: 5000, windowsHide: true };
+  const options = { env: childEnvironment({ LC_ALL: 'C' }), timeout: 5000, windowsHide: true };
   return new Promise((resolve) => {
     execFile(command, args, options, (error, output) => resolve(error ? '' : output.trim()));
   });

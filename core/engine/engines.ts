@@ -4,6 +4,7 @@ import type { Socket } from 'node:net';
 import path from 'node:path';
 import { messageOf, ReinsError, systemCode } from '../errors';
 import type { Endpoint } from '../gateway/setup';
+import { childEnvironment } from '../host/child-environment';
 import { reportSchema, type Launch } from './handshake';
 import { removeSocketPath } from './socket';
 
@@ -50,7 +51,7 @@ export class Engines {
       if (disposals !== this.disposals) throw stopped();
       const child = fork(this.script, [JSON.stringify(launch)], {
         // In VS Code, `process.execPath` is Electron.
-        env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+        env: childEnvironment({ ELECTRON_RUN_AS_NODE: '1' }),
         execArgv: [],
         stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
       });

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { messageOf, ReinsError } from '../errors';
+import { childEnvironment } from './child-environment';
 import type { Host } from './ports';
 
 const EXECUTABLE = process.platform === 'win32' ? 'rg.exe' : 'rg';
@@ -46,6 +47,7 @@ export async function runRipgrep(host: Pick<Host, 'root' | 'ripgrep'>, run: Ripg
   run.signal?.throwIfAborted();
   const child = spawn(host.ripgrep, ['--no-config', '--no-messages', '--no-ignore-messages', ...run.args], {
     cwd: host.root,
+    env: childEnvironment(),
     windowsHide: true,
   });
   const ended = new Promise<number | null>((resolve, reject) => {

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { ReinsError } from '../errors';
 import type { PathTest } from '../policy/paths';
+import { childEnvironment } from './child-environment';
 import { MAX_FILE_BYTES } from './disk';
 import type { Host, SearchQuery, SearchResult } from './ports';
 import { runRipgrep } from './ripgrep';
@@ -46,8 +47,11 @@ async function isPartOfRepository(root: string): Promise<boolean> {
     'any-name',
   ];
   return new Promise((resolve) => {
-    execFile(systemProgram('git'), args, { timeout: 2000, windowsHide: true }, (notIgnored) =>
-      resolve(notIgnored !== null),
+    execFile(
+      systemProgram('git'),
+      args,
+      { env: childEnvironment(), timeout: 2000, windowsHide: true },
+      (notIgnored) => resolve(notIgnored !== null),
     );
   });
 }

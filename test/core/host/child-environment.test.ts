@@ -2,12 +2,19 @@ import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { gitDiff } from '../../../core/host/git';
+import { runRipgrep } from '../../../core/host/ripgrep';
 import { McpServers } from '../../../core/internal';
 import { type TempWorkspace, tempWorkspace } from '../../support/temp-workspace';
 
 /** Each starts `program`, which finds a stand-in first on the PATH. */
 const STARTERS: { what: string; program: string; start(t: TempWorkspace): Promise<unknown> }[] = [
   { what: 'git, for a diff', program: 'git', start: (t) => gitDiff(t.root, { kind: 'staged' }) },
+  {
+    what: 'ripgrep',
+    program: 'rg',
+    start: (t) =>
+      runRipgrep({ root: t.root, ripgrep: 'rg' }, { args: [], separator: '\n', onRecord: () => true }),
+  },
   {
     what: 'an MCP server',
     program: 'server',
