@@ -6,7 +6,7 @@ import { costOf, Layout, range, type Excerpt } from './passages/excerpt';
 import { findAt } from './passages/named-file';
 import { MANNERS, select } from './passages/selection';
 import { framesIn, headlinesIn } from './prompt/frames';
-import { subjectOf, withNames } from './prompt/subject';
+import { subjectOf, withNames, type Subject } from './prompt/subject';
 import { calleesOf, followCalls, sharing, type Lead } from './search/calls';
 import { hasFooting } from './search/footing';
 import { Library } from './search/library';
@@ -26,7 +26,7 @@ const TEST_HEAD =
 /** How surely a function is at fault, by what points at it. */
 const SUSPICION = {
   frame: 1,
-  eachOuterFrame: 0.7,
+  eachOuterFrame: 0.8,
   failingLine: 0.8,
   sameTest: 0.55,
   named: 0.9,
@@ -55,7 +55,7 @@ export async function lookAtFailure(
   const frames = spots.filter(({ source }) => !isTest(source.path));
   const traced = spots.filter(({ source }) => isTest(source.path));
   const tests = (traced.length > 0 ? traced : await testsTitled(titles, library)).slice(0, MAX_TESTS);
-  const leads = await followCalls([...framed(frames), ...(await calledBy(tests, library))], library);
+  const pointedAt = [...framed(frames), ...(await calledBy(tests, library))];
 
   const asked = subjectOf(query.prompt, query.earlier, query.answer);
   const subject = withNames(asked, [], subjectOf([...titles, ...messages].join('\n'), []).terms);
@@ -63,7 +63,8 @@ export async function lookAtFailure(
     ...query,
     mode: 'debug',
   });
-  const byWords = hasFooting(subject, finds, quest.weights, leads.length === 0) ? finds : [];
+  const byWords = hasFooting(subject, finds, quest.weights, pointedAt.length === 0) ? finds : [];
+  const leads = await followCalls([...pointedAt, ...named(byWords, asked)], library);
   const shownTests = tests
     .slice(0, 1)
     .map((test) => layout.passageOf(briefly(test)))
@@ -84,12 +85,14 @@ async function spotsIn(output: string, library: Library): Promise<Spot[]> {
   const frames = new Map(framesIn(output).map((frame) => [`${frame.path}:${frame.line}`, frame]));
   const spots: Spot[] = [];
   let all: string[] | undefined;
-  for (const { path, line } of [...frames.values()].slice(0, MAX_FRAMES * 3)) {
+  for (const { path, line, column = 1 } of [...frames.values()].slice(0, MAX_FRAMES * 3)) {
     // A check of one package prints paths from that package's folder.
     const inPackage = async (): Promise<string> =>
       filesCalled(path.replace(/^\.\//, ''), (all ??= await library.workspace.files()))[0] ?? path;
     const source = (await library.read(path)) ?? (await library.read(await inPackage()));
-    if (source?.lines[line - 1] !== undefined) spots.push({ source, index: line - 1 });
+    // A column past the end of the line is a place in the compiled file, and says nothing of this one.
+    if (source && column <= (source.lines[line - 1]?.length ?? -1) + 1)
+      spots.push({ source, index: line - 1 });
   }
   // Beside the line that failed, a runner names where the test begins, or where it does once compiled.
   const inTests = spots.filter((spot) => (testHeadAbove(spot) ?? Infinity) < spot.index);
@@ -116,6 +119,22 @@ function framed(frames: readonly Spot[]): Lead[] {
     const weight = SUSPICION.frame * SUSPICION.eachOuterFrame ** depth;
     return unit ? [{ source, unit, weight, reason: `the failure points at line ${index + 1}` }] : [];
   });
+}
+
+/** A function that is named may only show the fault of one that it calls. */
+function named(finds: readonly Find[], { prompt }: Subject): Lead[] {
+  return finds
+    .filter(
+      (find) =>
+        find.named && prompt.includes(find.unit.defines?.name ?? '') && isProductCode(find.source.path),
+    )
+    .slice(0, 1)
+    .map(({ source, unit }) => ({
+      source,
+      unit,
+      weight: SUSPICION.failingLine,
+      reason: `defines ${unit.within.at(-1)?.name}`,
+    }));
 }
 
 async function calledBy(tests: readonly Spot[], library: Library): Promise<Lead[]> {

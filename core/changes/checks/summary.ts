@@ -6,6 +6,8 @@ const SHORT_OUTPUT_TOKENS = 250;
 /** How far below its heading a failure's report may reach. */
 const REPORT_LINES = 60;
 const NEARBY_LINES = 3;
+/** The most that one line takes of the room. A long message would push out the test's name and the trace. */
+const LINE_SHARE = 0.35;
 
 const PASS = /^\s*(?:ok \d|[✔✓√] |PASS\b|--- PASS|ok\s+\S+\s+[\d(])|\.\.\. ok$| PASSED\b/;
 const NOISE = anyOf(
@@ -38,7 +40,7 @@ export function summarizeOutput(output: string, budgetTokens: number): string {
   const whole = lines.join('\n').trim();
   if (fits(whole, Math.min(budgetTokens, SHORT_OUTPUT_TOKENS))) return whole;
   const ranked = byImportance(lines);
-  const render = (count: number): string => excerpt(lines, ranked.slice(0, count));
+  const render = (count: number): string => excerpt(lines, ranked.slice(0, count), budgetTokens * LINE_SHARE);
   const count = mostThatFit(ranked.length, budgetTokens, render);
   if (count > 0) return render(count);
   return shortenToFit(lines[ranked[0] ?? lines.findLastIndex(Boolean)] ?? '', budgetTokens);
@@ -86,10 +88,11 @@ function sortLines(lines: readonly string[]): Record<Sort, number[]> {
   return sorts;
 }
 
-function excerpt(lines: readonly string[], chosen: readonly number[]): string {
+function excerpt(lines: readonly string[], chosen: readonly number[], lineTokens: number): string {
   const shown = chosen
     .toSorted((a, b) => a - b)
-    .map((index) => (lines[index] ?? '').replace(/([=_⎯-])\1{3,}/g, '$1$1$1'));
+    .map((index) => (lines[index] ?? '').replace(/([=_⎯-])\1{3,}/g, '$1$1$1'))
+    .map((line) => shortenToFit(line, lineTokens));
   return [...shown, `[${shown.length} of ${lines.length} lines of output]`].join('\n');
 }
 

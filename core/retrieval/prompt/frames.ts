@@ -3,9 +3,9 @@ const MAX_LINE_LENGTH = 600;
 /** Python; a frame in brackets or after `at`, whose path may hold spaces; `tsc`; any other `path:line`. */
 const FORMS = [
   /File "([^"]+)", line (\d+)/,
-  /^\s*at (?:[^(]*\(|async )?([^()]+\.\w+):(\d+):\d+\)?(?: \{)?$/,
+  /^\s*at (?:[^(]*\(|async )?([^()]+\.\w+):(\d+):(\d+)\)?(?: \{)?$/,
   /^([^\s(]+\.\w+)\((\d+),\d+\)/,
-  /(?:^|[\s('"[])((?:\w+:)?[^\s()'":[]+\.[a-z]\w*):(\d+)/,
+  /(?:^|[\s('"[])((?:\w+:)?[^\s()'":[]+\.[a-z]\w*):(\d+)(?::(\d+))?/,
 ];
 const FOREIGN = /^node:|(?:^|\/)(?:node_modules|site-packages|lib\/python[\d.]+)\//;
 /** How runners head a failing test. */
@@ -17,6 +17,7 @@ export interface Frame {
   /** As the output has it, with forward slashes. */
   readonly path: string;
   readonly line: number;
+  readonly column?: number;
 }
 
 /** The places that a check's output points at, innermost first, less those in libraries. */
@@ -24,9 +25,10 @@ export function framesIn(output: string): Frame[] {
   const traces = output.slice(0, MAX_OUTPUT_LENGTH).split(/^(?=Traceback \(most recent call last\))/m);
   return traces.flatMap((trace) => {
     const frames = linesOf(trace).flatMap((text) => {
-      const [, written, line] = FORMS.map((form) => form.exec(text)).find(Boolean) ?? [];
+      const [, written, line, column] = FORMS.map((form) => form.exec(text)).find(Boolean) ?? [];
       const path = written && plainPath(written);
-      return path && !FOREIGN.test(path) ? [{ path, line: Number(line) }] : [];
+      if (!path || FOREIGN.test(path)) return [];
+      return [{ path, line: Number(line), ...(column && { column: Number(column) }) }];
     });
     return trace.startsWith('Traceback') ? frames.reverse() : frames;
   });

@@ -1,10 +1,12 @@
 import { COMMENT } from '../outlines/blocks';
 import type { Definition, Library } from './library';
-import { DELEGATING_LINES, extentOf, type Source, type Unit } from './source';
+import { CONSTRUCTOR, DELEGATING_LINES, extentOf, type Source, type Unit } from './source';
 
 const CALL = /(?<![\w$])(\.?)([A-Za-z_$#][\w$]{0,60})(?:\.(?:call|apply))? ?\(/g;
 const NOT_A_CALLEE =
-  /^(?:if|for|while|switch|catch|return|function|typeof|await|async|super|import|require|def|not|and|or|in|elif|print|log|debug|append|extend|format|items|len|str|int|isinstance|range|it|test|describe|expect|assert\w*|ok|throws|rejects|(?:not)?(?:deep)?(?:strict)?(?:deep)?equals?|to(?:Be|Equal|Have|Throw|Match)\w*)$/i;
+  /^(?:if|for|while|switch|catch|return|function|typeof|await|async|super|import|require|log|debug|it|test|describe|expect|assert\w*|ok|throws|rejects|(?:not)?(?:deep)?(?:strict)?(?:deep)?equals?|to(?:Be|Equal|Have|Throw|Match)\w*)$/i;
+const PYTHONS_OWN =
+  /^(?:def|not|and|or|in|elif|print|append|extend|format|items|len|str|int|isinstance|range)$/;
 const BUILT_IN = [Array, String, Object, Promise, RegExp, Math, Number].flatMap((kind) => [
   kind,
   ...('prototype' in kind ? [kind.prototype as object] : []),
@@ -38,18 +40,29 @@ export async function calleesOf(
     const isBuiltIn = dot
       ? BUILT_IN.some((owner) => name in owner)
       : /^[A-Z]/.test(name) && name in globalThis;
-    return isBuiltIn || NOT_A_CALLEE.test(name) ? [] : [name];
+    const isPythons = source.path.endsWith('.py') && PYTHONS_OWN.test(name);
+    return isBuiltIn || isPythons || NOT_A_CALLEE.test(name) ? [] : [name];
   });
   const found = await library.definitionsOf([...new Set(names)].slice(0, MAX_NAMES), source, {
     except: caller,
   });
-  return [...found.values()].flat().filter(isCallable);
+  return [...found.values()].flat().filter(isCallable).map(whatRuns);
 }
 
 function isCallable({ source, unit }: Definition): boolean {
+  if (unit.within.some(({ kind }) => kind === 'type')) return false;
   return (
     unit.defines?.kind !== 'variable' || source.lines[unit.defines.startLine - 1]?.includes('(') === true
   );
+}
+
+/** Calling a class runs its constructor. A short one is in the class's own unit. */
+function whatRuns(definition: Definition): Definition {
+  const { source, unit } = definition;
+  const constructor = source.units.find(
+    ({ defines, within }) => within.at(-2) === unit.defines && CONSTRUCTOR.test(defines?.name ?? ''),
+  );
+  return unit.defines?.kind === 'class' && constructor ? { source, unit: constructor } : definition;
 }
 
 export function sharing(weight: number, callees: readonly Definition[], reason: string): Lead[] {

@@ -13,7 +13,7 @@ export const MAX_LINE_LENGTH = 1200;
 const MAX_INLINE_LINES = 16;
 /** A function this short leaves its work to those that it calls. */
 export const DELEGATING_LINES = 5;
-const CONSTRUCTOR = /^(?:constructor|__init__|initialize)$/;
+export const CONSTRUCTOR = /^(?:constructor|__init__|initialize)$/;
 const DECORATOR = /^\s*(?:@[\w.]+|#\[|\[\w.*\]$)/;
 /** `a.get =` above `a.header = function`. */
 const ALIAS = /^[\w$.]+ =$/;

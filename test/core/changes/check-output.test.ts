@@ -43,6 +43,12 @@ describe('the summary of a check', () => {
     );
   });
 
+  it("keeps the test's name and the trace beside a message that would fill the room", () => {
+    const message = 'Actions must be plain objects, and this one was not. '.repeat(10);
+    const output = `${chatter(40)}not ok 1 - refuses null\n  error: "${message}"\n    dispatch (src/store.ts:273:13)\n# fail 1\n`;
+    assert.match(summarizeOutput(output, 120), /refuses null\n.*Actions must be.*…\n.*store\.ts:273/);
+  });
+
   it('is within any budget', () => {
     const line = fc.oneof(
       fc.constantFrom(...RUNNERS.flatMap((tool) => captured(tool).split('\n'))),

@@ -19,6 +19,19 @@ describe('the look at a failure', function () {
         'function round(n) {\n  return n.toFixed(1);\n}\n\nfunction idle() {\n  return 0;\n}\n',
       'test/price.test.js':
         "const cost = require('../my lib/price');\n\ntest('has cents', () => {\n  assert.equal(cost({ sum: 1 }), '1.00');\n});\n",
+      'till.js': [
+        'class Till {',
+        '  constructor(float) {',
+        ...Array.from({ length: 16 }, (_, drawer) => `    this.drawer${drawer} = float;`),
+        '  }',
+        '}',
+        'function range(count) {',
+        '  return [...Array(count).keys()];',
+        '}',
+        'function openShop(count) {',
+        '  return range(count).map(() => new Till(50));',
+        '}',
+      ].join('\n'),
       'api/tax.py': 'def rate(land):\n    return RATES[land]\n\n\ndef tax(land):\n    return rate(land)\n',
       'api/test_tax.py': 'def test_tax():\n    assert tax("fr") == 20\n',
     });
@@ -37,6 +50,19 @@ describe('the look at a failure', function () {
 
   it('finds the test by its title when there is no trace', async () => {
     assert.deepEqual(await labels('✖ has cents (1.2ms)\n'), [PRICE, ROUND, TEST]);
+  });
+
+  it('passes over a place in the compiled test, which lies beyond the end of its line', async () => {
+    const output = "not ok 1 - has cents\n  location: 'test/price.test.js:1:900'\n";
+    assert.deepEqual(await labels(output), [PRICE, ROUND, TEST]);
+  });
+
+  it('follows the calls of a function that the prompt names, and a class to its constructor', async () => {
+    const found = await lookAtFailure(project.open(), { ...query, prompt: 'openShop is wrong.' }, 'Failed.');
+    assert.deepEqual(
+      found.map(({ label }) => label),
+      ['till.js:24-26', 'till.js:21-23', 'till.js:2-19'],
+    );
   });
 
   it("puts the innermost frame first, and leaves out libraries' frames", async () => {
