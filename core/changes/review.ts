@@ -5,8 +5,6 @@ import { decodeContent, encodeContent, type Content } from './content';
 import { carryOut, clustersOf, draw, type Cluster } from './hunks';
 import { splitLines, toLf, withLineEndsOf } from './lines';
 
-export { rebase } from './rebase';
-
 /** What is reviewed as one file: a change, or both halves of a move. */
 interface Subject {
   readonly change: FileChange;

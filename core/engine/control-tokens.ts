@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { LlamaModel, Token } from 'node-llama-cpp';
+import { escapeRegExp } from '../regex';
 
 /**
  * Lets only the template write control tokens, so that a file which mentions `<|im_end|>` cannot end a turn.
@@ -18,8 +19,7 @@ export class ControlTokens {
       if (text) this.byText.set(text, token);
     }
     const longestFirst = [...this.byText.keys()].sort((a, b) => b.length - a.length);
-    const choice =
-      longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|') || '(?!)';
+    const choice = longestFirst.map(escapeRegExp).join('|') || '(?!)';
     this.whole = new RegExp(`(${choice})`, 'u');
     this.firstCharacter = new RegExp(`(?=${choice}).`, 'gsu');
   }

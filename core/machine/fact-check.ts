@@ -6,6 +6,7 @@ import { linesOf } from '../host/line-ends';
 import type { Workspace } from '../host/ports';
 import { type Claim, claimsIn, denies } from '../policy/claims';
 import { asksAboutTool } from '../policy/profile';
+import { escapeRegExp } from '../regex';
 import { absentNames } from '../retrieval/absent-names';
 import { isDenial } from '../retrieval/passages/absence';
 import { hasRead, isSource, taskProfile } from './evidence';
@@ -124,7 +125,7 @@ function isQuoted(text: string, items: readonly Item[]): boolean {
 
 /** As a whole: "port.js" does not hold "ort.js". */
 function holds(text: string, name: string): boolean {
-  return new RegExp(String.raw`(?<!\w)${name.replace(/[^\w/]/g, '\\$&')}(?!\w)`).test(text);
+  return new RegExp(String.raw`(?<!\w)${escapeRegExp(name)}(?!\w)`).test(text);
 }
 
 /** A listing shows a file by its bare name. */

@@ -1,4 +1,5 @@
 /** Waiting for a reply, and showing it as it grows. */
+import { unlessAborted } from '../abort';
 import { streamReply } from '../gateway/client';
 import { previewBlocks } from '../gateway/normalize';
 import { PROTOCOLS } from '../gateway/protocols';
@@ -93,14 +94,4 @@ function endsInCode(text: string): boolean {
     text.lastIndexOf('<tool_call>') > text.lastIndexOf('</tool_call>') ||
     /^\s*\{\s*"name"/.test(text)
   );
-}
-
-/** Loading a model can take minutes, and Stop must not wait for it. */
-function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new Error('Stopped.'));
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort, { once: true });
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Workspace } from '../../host/ports';
+import { escapeRegExp } from '../../regex';
 
 const MOST_MATCHES = 200;
 const SEARCH_MS = 1500;
@@ -18,7 +19,7 @@ export async function importersOf(
   signal: AbortSignal,
 ): Promise<string[]> {
   if (paths.length === 0) return [];
-  const names = paths.map((path) => moduleName(path).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const names = paths.map((path) => escapeRegExp(moduleName(path)));
   const found = await workspace
     .search({
       patterns: [

@@ -1,4 +1,5 @@
 /** The errors that a staged change would bring: by the parser in every host, and by its language servers. */
+import { unlessAborted } from '../../abort';
 import { messageOf } from '../../errors';
 import type { Workspace } from '../../host/ports';
 import type { Problem } from '../../policy/approvals';
@@ -154,13 +155,4 @@ async function dependents(
   return files.flatMap((file) =>
     file?.text === undefined ? [] : [{ path: file.path, before: file.text, after: file.text }],
   );
-}
-
-function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  const aborted = new Promise<never>((_resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    else signal.addEventListener('abort', abort, { once: true });
-  });
-  return Promise.race([work, aborted]);
 }

@@ -4,7 +4,8 @@ import { type ChangeSet, combine, type FileChange, type FileReview, pathsOf } fr
 import { checksFor, discoverChecks, isTestFile } from '../../changes/checks';
 import { bytesOf } from '../../changes/content';
 import { diagnose, type Diagnosis } from '../../changes/diagnostics';
-import { keepHunks, rebase, reviewOf } from '../../changes/review';
+import { rebase } from '../../changes/rebase';
+import { keepHunks, reviewOf } from '../../changes/review';
 import { runtimeNote } from '../../context/item';
 import type { Check } from '../../host/ports';
 import type { Question } from '../../policy/approvals';

@@ -72,7 +72,7 @@ function budgetOf(state: State): number {
 }
 
 function isListed({ items }: State, { content, fits }: Passage): boolean {
-  return items.some((item) => item.content === content && (item.state === 'active' || !fits));
+  return items.some((item) => (item.state === 'active' || !fits) && item.content === content);
 }
 
 function passageDraft({ label, content, evidence = [], reason, fits }: Passage): Draft {

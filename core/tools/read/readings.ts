@@ -1,4 +1,5 @@
 import type { SearchQuery } from '../../host/ports';
+import { escapeRegExp } from '../../regex';
 
 /** One way to take a query. */
 export interface Reading extends Pick<SearchQuery, 'patterns' | 'regex' | 'ignoreCase'> {
@@ -6,7 +7,6 @@ export interface Reading extends Pick<SearchQuery, 'patterns' | 'regex' | 'ignor
   readonly remark?: string;
 }
 
-const SPECIAL = /[\\^$.*+?()[\]{}|]/g;
 /** Rare in source code and common in patterns. */
 const SURELY_REGEX = /\\[bdsw.(]|\.[*+]|^\^|\w\|\w/;
 /** As a pattern, `a || b` would match every line. */
@@ -31,7 +31,7 @@ export function readingsOf(query: string): Reading[] {
 
 function exactReadings(text: string): Reading[] {
   const literal = { patterns: [text] };
-  const escaped = text.replace(SPECIAL, '\\$&');
+  const escaped = escapeRegExp(text);
   if (escaped === text || EMPTY_BRANCH.test(text)) return [literal];
   const regex = { patterns: [text, escaped], regex: true };
   const readings = SURELY_REGEX.test(text) ? [regex, literal] : [literal, regex];

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import type { FileChange } from '../../../core/changes/change-set';
-import { keepHunks, rebase, reviewOf, withText } from '../../../core/changes/review';
+import { rebase } from '../../../core/changes/rebase';
+import { keepHunks, reviewOf, withText } from '../../../core/changes/review';
 import { base64, change, failsWith, textOf } from '../../support/edits';
 
 const MIDDLE = '1\r\n2\n3\r\n4\n5\r\n6\n7\r\n8\n';
