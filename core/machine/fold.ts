@@ -195,7 +195,7 @@ function unlearn(draft: Draft, replaced: string): void {
 
 function redo(draft: Draft, amendment: Amendment): void {
   patch(draft, paired(draft.items, amendment.changes, 'after'), 'after');
-  draft.amendments.push(amendment);
+  draft.amendments.push({ ...amendment, position: draft.items.length });
 }
 
 function resize(draft: Draft, id: string, size: Size): void {

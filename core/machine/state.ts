@@ -111,6 +111,9 @@ const lastRequestSchema = z.object({
   learned: z.boolean(),
 });
 
+/** `position`: how many items there were when it was made. */
+const placedAmendmentSchema = amendmentSchema.extend({ position: z.number().int() });
+
 /** The fold of a session's log. */
 export const stateSchema = z.object({
   id: z.string(),
@@ -122,8 +125,8 @@ export const stateSchema = z.object({
   items: z.array(itemSchema),
   /** How many of the items the model has replied to. */
   seen: z.number().int(),
-  amendments: z.array(amendmentSchema),
-  undone: z.array(amendmentSchema),
+  amendments: z.array(placedAmendmentSchema),
+  undone: z.array(placedAmendmentSchema),
   /** Messages that wait for a place: behind the first look, or behind the reply under way. */
   queue: z.array(z.string()),
   /** For each file that the model was shown, its hash at the time. */

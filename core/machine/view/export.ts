@@ -1,26 +1,50 @@
 /** A session as a document. What a model, a file or a tool said is text in it, never markup. */
+import { type Amendment, findItem } from '../../context/amend';
+import { type Item, itemIndex } from '../../context/item';
 import { harmless } from '../../harmless';
 import type { Session } from '../session';
 import type { TaskResult, TranscriptRow } from '../views';
 
 interface Section {
-  readonly kind: TranscriptRow['kind'];
+  readonly kind: TranscriptRow['kind'] | 'amendment';
   readonly heading: string;
   readonly text: string;
   readonly folded: boolean;
 }
 
+/** The conversation, with each amendment of the user's where it was made. The model's own are among its calls. */
 function sectionsOf(session: Session): Section[] {
-  return session.transcript().map((row) => {
-    const { heading, text } = wordsOf(row, session);
-    const standing = row.ungrounded
-      ? ', ungrounded'
-      : row.superseded
-        ? `, superseded (${row.superseded})`
-        : '';
-    const folded = row.kind === 'call' || row.kind === 'reasoning' || row.superseded !== undefined;
-    return { kind: row.kind, heading: harmless(heading + standing), text: harmless(text), folded };
+  const { amendments, items } = session.state;
+  const waiting = amendments.filter(({ actor }) => actor === 'user');
+  const madeBefore = (index: number): Section[] =>
+    waiting
+      .splice(0, waiting.findLastIndex(({ position }) => position <= index) + 1)
+      .map((amendment) => amendmentSection(amendment, items));
+  const sections = session
+    .transcript()
+    .flatMap((row) => [...madeBefore(itemIndex(row.id)), rowSection(row, session)]);
+  return [...sections, ...madeBefore(Infinity)];
+}
+
+function amendmentSection({ op, changes }: Amendment, items: readonly Item[]): Section {
+  const lines = changes.map(({ id, after }) => {
+    const { kind, label } = findItem(items, id);
+    const words = after.note ?? after.reason;
+    return `${op} ${kind.replace('_', ' ')} ${label}${words === undefined ? '' : `: ${words}`}`;
   });
+  return {
+    kind: 'amendment',
+    heading: 'User amends the context',
+    text: harmless(lines.join('\n')),
+    folded: false,
+  };
+}
+
+function rowSection(row: TranscriptRow, session: Session): Section {
+  const { heading, text } = wordsOf(row, session);
+  const standing = row.ungrounded ? ', ungrounded' : row.superseded ? `, superseded (${row.superseded})` : '';
+  const folded = row.kind === 'call' || row.kind === 'reasoning' || row.superseded !== undefined;
+  return { kind: row.kind, heading: harmless(heading + standing), text: harmless(text), folded };
 }
 
 function wordsOf(row: TranscriptRow, session: Session): Pick<Section, 'heading' | 'text'> {
@@ -133,7 +157,7 @@ const STYLE = `
 body { font: 15px/1.55 system-ui, sans-serif; max-width: 50rem; margin: 2rem auto; padding: 0 1rem; }
 summary { cursor: pointer; font-size: 0.85rem; font-weight: 600; opacity: 0.7; }
 details { margin: 0.8rem 0; padding: 0.2rem 0.9rem; border-left: 3px solid var(--line); }
-details.user { border-color: #3b82f6; background: #3b82f614; }
+details.user, details.amendment { border-color: #3b82f6; background: #3b82f614; }
 details.answer { border-color: #22a06b; }
 pre, code { font: 13px/1.45 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }`;
 

@@ -130,6 +130,20 @@ describe('an exported transcript', () => {
     });
   });
 
+  it('shows where the user amended the context, unless that was undone', async () => {
+    const t = await open({ replies: ['Hello.', 'Bye.'] });
+    await t.ask('Hello');
+    const tool = t.session.state.items.find(({ label }) => label === 'search_text')!;
+    await t.session.send({ type: 'amend', op: 'exclude', items: [tool.id], text: 'too slow' });
+    await t.session.send({ type: 'amend', op: 'pin', items: [tool.id] });
+    await t.session.send({ type: 'amend.undo' });
+    await t.ask('Bye');
+    assert.match(
+      exportMarkdown(t.session),
+      /Result: done[^#]+## User amends the context\s+```text\nexclude tool search_text: too slow\n```\s+## User\n/,
+    );
+  });
+
   it('still says all that was said', async () => {
     const { markdown } = await exported('[y](command:z) ``` \x1b[2J');
     assert.ok(markdown.includes('\n````text\nSaid [y](command:z) ``` \\u001b[2J\n````\n'));
