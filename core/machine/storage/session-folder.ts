@@ -1,6 +1,7 @@
 /** One session on disk. The log is the truth; the other files can be rebuilt from it. */
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as pause } from 'node:timers/promises';
 import * as z from 'zod';
 import { writeDurably } from '../../durability/durable-file';
 import { damaged, type Position, positionSchema, readLog } from '../../durability/event-log';
@@ -10,6 +11,8 @@ import { conforms, parseJson } from '../../json';
 import { eventSchema, type LoggedEvent } from '../events';
 import { fold, initialState } from '../fold';
 import { type State, stateSchema } from '../state';
+
+const ITEMS_AT_ONCE = 100;
 
 const snapshotSchema = z.object({ version: z.literal(1), position: positionSchema, state: stateSchema });
 
@@ -86,8 +89,17 @@ export class SessionFolder {
     throw damaged(this.log, 'its first event is missing');
   }
 
-  async saveSnapshot(state: State, position: Position): Promise<void> {
-    await writeDurably(join(this.path, 'snapshot.json'), JSON.stringify({ version: 1, position, state }));
+  /** The items are nearly all of it, and are serialized a few at a time so that other work goes on. */
+  async saveSnapshot({ items, ...rest }: State, position: Position): Promise<void> {
+    const end = ']}}';
+    const frame = JSON.stringify({ version: 1, position, state: { ...rest, items: [] } });
+    const pieces = [Buffer.from(frame.slice(0, -end.length))];
+    for (let at = 0; at < items.length; at += ITEMS_AT_ONCE) {
+      await pause();
+      const some = JSON.stringify(items.slice(at, at + ITEMS_AT_ONCE)).slice(1, -1);
+      pieces.push(Buffer.from(at > 0 ? `,${some}` : some));
+    }
+    await writeDurably(join(this.path, 'snapshot.json'), Buffer.concat([...pieces, Buffer.from(end)]));
   }
 
   /** Enough for a list of sessions, without reading each log. */

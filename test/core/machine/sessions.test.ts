@@ -85,6 +85,15 @@ describe('sessions', () => {
     }
   });
 
+  it('write a snapshot of many items that holds them all', async () => {
+    const t = await start();
+    for (let n = 0; n < 250; n++)
+      await t.session.send({ type: 'attach', attachment: { kind: 'text', label: `é${n}`, content: '' } });
+    await t.session.close();
+    const { state } = JSON.parse(fs.readFileSync(join(dirname(t.log()), 'snapshot.json'), 'utf8'));
+    assert.deepEqual(state, JSON.parse(JSON.stringify(t.session.state)));
+  });
+
   it('have one writer, and can be looked at by others', async () => {
     const t = await start();
     await t.ask();
