@@ -102,6 +102,12 @@ async function doubtsAboutPlaces(
   const restsOn = (line?: number): boolean =>
     line !== undefined || (claim.locates && claim.places.length === 1) || sources.length === 0;
   for (const { path, line } of claim.places) {
+    if (path.endsWith('/')) {
+      const name = path.slice(0, -1);
+      if (claim.locates && !isQuoted(name, sources) && !(await hasFolder(name, workspace)))
+        missing.push(path);
+      continue;
+    }
     const files = await filesCalled(path, workspace);
     const [first] = files ?? [];
     // A path that the code itself names, such as a file that it writes, need not exist.
@@ -162,6 +168,12 @@ async function filesCalled(path: string, workspace: Workspace): Promise<Text[] |
   } catch {
     return undefined;
   }
+}
+
+async function hasFolder(path: string, workspace: Workspace): Promise<boolean> {
+  // Reading a folder is refused, even an ignored one, and reading nothing is not.
+  const isAtRoot = (await filesCalled(path, workspace))?.length !== 0;
+  return isAtRoot || (await workspace.files(`**/${withoutLead(path, workspace)}/**`)).length > 0;
 }
 
 function isMisplaced({ locates, places, symbols }: Claim, files: readonly Text[]): boolean {

@@ -1,7 +1,8 @@
-/** The files and symbols that a piece of prose names, whatever it says of them. */
+/** The files, folders and symbols that a piece of prose names, whatever it says of them. */
 import { type Citation, citationsIn } from './citations';
 
 export interface Mentions {
+  /** A folder's path ends in a slash. */
   readonly places: readonly Omit<Citation, 'offset'>[];
   readonly symbols: readonly string[];
 }
@@ -16,6 +17,7 @@ const FILE_NAME = new RegExp(
   String.raw`(?<![\w$./\\@*-])[A-Za-z_][\w.-]*\.(?:${SOURCE})(?![\w(/:]|\.\w)`,
   'g',
 );
+const FOLDER = /\bin (?:the )?`(?:\.\/)?(\w[\w-]*(?:\/[\w-]+)*)(?:\/`|` (?:folder|directory)\b)/g;
 const ADDRESS = /^[\w.-]+\.(?:com|org|net|io|dev)\//;
 const PRODUCT =
   /^[A-Z]\w*\.js$|(?:^|^[A-Z][\w.]*\/)(?:[Nn](?:ode|ext|uxt)|[Vv]ue|[Rr]eact|[Ee]xpress|three|d3|chart|moment)\.js$/;
@@ -68,11 +70,19 @@ export function mentionsIn(clause: string): Mentions {
     .filter(({ path }) => !cited.some((place) => place.path === path));
   const files = [...cited, ...named].filter(({ path }) => FILE.test(path));
   return {
-    places: files.filter(
-      ({ path, line }) => !ADDRESS.test(path) && (line !== undefined || !PRODUCT.test(path)),
-    ),
+    places: [
+      ...files.filter(({ path, line }) => !ADDRESS.test(path) && (line !== undefined || !PRODUCT.test(path))),
+      ...(files.length > 0 ? [] : foldersIn(prose)),
+    ],
     symbols: symbolsIn(clause).filter((name) => !files.some(({ path }) => path.includes(name))),
   };
+}
+
+/** Only where something is said to be in one, and no file says more exactly where. */
+function foldersIn(prose: string): Mentions['places'] {
+  return [...prose.matchAll(FOLDER)]
+    .filter(([, name = '']) => !PLATFORM.has(name))
+    .map(([, name]) => ({ path: `${name}/`, line: undefined }));
 }
 
 function symbolsIn(clause: string): string[] {

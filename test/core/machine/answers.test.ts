@@ -19,6 +19,9 @@ type Case = string | [mode: Mode, prompt: string, answer: string];
 
 /** Given once the files are read. */
 const GOOD: Case[] = [
+  'The sources are in the `src` folder, and the pages are in `app/`.',
+  'Its tests would live in `test/unit/`.',
+  'Dependencies are in `node_modules/`.',
   '**`slugify`** is defined in [slug.js:2](src/slug.js#L2).',
   'See [src/slug.js](src/slug.js#L2-L4) and `src/port.js:1-2`.',
   'It is in `src\\slug.js:2`.',
@@ -116,6 +119,8 @@ const GENERAL: [prompt: string, answer: string][] = [
 ];
 
 const INVENTED: Case[] = [
+  'The helpers are in `src/utils/`.',
+  'It is implemented in the `lib` directory.',
   'It is defined in [slug.js](src/slug.js#L99).',
   'It is defined in src/slug.js:2-99.',
   'It is on line 99 of `src/slug.js`.',
