@@ -199,6 +199,8 @@ export type ToWebview =
       readonly rows?: ListPatch<TranscriptRow>;
       /** Sent only while watched. */
       readonly timeline?: ListPatch<TimelineEntry>;
+      /** More of the lists follows at once, and the page draws only then. */
+      readonly partial?: boolean;
     } & Partial<ViewState>)
   | { readonly type: 'notice'; readonly notice: Notice }
   /** A `submit` was not taken: the page puts its text back, so that nothing typed is lost. */

@@ -1,5 +1,5 @@
-import { useLayoutEffect, useState } from 'preact/hooks';
-import type { TimelineEntry, TranscriptRow } from '../core/internal';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { StatusView, TimelineEntry, TranscriptRow } from '../core/internal';
 import { post, useMessage } from './host';
 import { patchList } from './list-patch';
 import type { ViewState } from './messages';
@@ -26,16 +26,24 @@ const EMPTY: View = {
   timeline: [],
 };
 
+/** A task is under way, paused or waiting for a person. */
+export function hasOpenTask(status: StatusView | null): boolean {
+  return status?.actions.includes('stop') ?? false;
+}
+
 /** The page's copy of the extension's state; `undefined` until the first of it arrives. */
 export function useView(): View | undefined {
   const [view, setView] = useState<View>();
-  useMessage('state', ({ type: _type, rows, timeline, ...parts }) => {
-    setView((last = EMPTY) => ({
+  const received = useRef(EMPTY);
+  useMessage('state', ({ type: _type, partial, rows, timeline, ...parts }) => {
+    const last = received.current;
+    received.current = {
       ...last,
       ...parts,
       rows: patchList(last.rows, rows),
       timeline: patchList(last.timeline, timeline),
-    }));
+    };
+    if (!partial) setView(received.current);
   });
   useLayoutEffect(() => post({ type: 'ready' }), []);
   return view;

@@ -1,7 +1,8 @@
+import { setImmediate as pause } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { TimelineEntry, TranscriptRow } from '../../core/internal';
-import { diffList } from '../../webview/list-patch';
+import { diffList, type ListPatch } from '../../webview/list-patch';
 import type { ToWebview, ViewState } from '../../webview/messages';
 import { explain } from '../log';
 import type { Models } from '../models/models';
@@ -12,6 +13,8 @@ import { AdditionsWatch } from './additions';
 
 /** About 30 pushes a second: smooth to read, and cheap however fast the model writes. */
 const PAUSE_MS = 30;
+/** A message is serialized in one go, so a long list is sent in several. */
+const ENTRIES_AT_ONCE = 500;
 
 interface Target {
   readonly visible: boolean;
@@ -30,6 +33,11 @@ const NOTHING: Snapshot = { state: {}, rows: [], timeline: [] };
 function withoutIt(error: unknown): undefined {
   explain(error);
   return undefined;
+}
+
+/** As much of `list` as a page has once it has taken `patch`. */
+function patchedPart<T>(list: readonly T[], patch: ListPatch<T> | undefined): readonly T[] {
+  return patch ? list.slice(0, patch.keep + patch.append.length) : list;
 }
 
 /** Keeps one page up to date, by sending it what differs from what it was sent before. */
@@ -94,22 +102,33 @@ export class Feed {
   }
 
   private async sendChanges(): Promise<void> {
+    // Whatever caused the change finishes first, so that the two do not add up to one long block.
+    await pause();
     if (!this.sent || !this.target.visible) return;
     const now = this.stale ? await this.snapshot() : this.withActivity(this.sent);
-    this.sendDifference(now);
+    while (this.sendDifference(now)) await pause();
   }
 
-  private sendDifference(now: Snapshot): void {
+  /** Returns whether any of it is left to send. */
+  private sendDifference(now: Snapshot): boolean {
     const before = this.sent;
-    if (!before) return;
+    if (!before) return false;
     const known: Record<string, unknown> = before.state;
     const parts = Object.entries(now.state).filter(([key, value]) => !isDeepStrictEqual(known[key], value));
-    const rows = diffList(before.rows, now.rows, isDeepStrictEqual);
-    const timeline = diffList(before.timeline, now.timeline, isDeepStrictEqual);
-    this.sent = now;
+    const rows = diffList(before.rows, now.rows, isDeepStrictEqual, ENTRIES_AT_ONCE);
+    const timeline = diffList(before.timeline, now.timeline, isDeepStrictEqual, ENTRIES_AT_ONCE);
+    // Of equal entries the newer are kept, which the next comparison knows by their identity.
+    const part = {
+      state: now.state,
+      rows: patchedPart(now.rows, rows),
+      timeline: patchedPart(now.timeline, timeline),
+    };
+    const partial = part.rows.length < now.rows.length || part.timeline.length < now.timeline.length;
+    this.sent = part;
     if (parts.length > 0 || rows || timeline) {
-      this.post({ type: 'state', ...Object.fromEntries(parts), rows, timeline });
+      this.post({ type: 'state', ...Object.fromEntries(parts), rows, timeline, partial });
     }
+    return partial;
   }
 
   private withActivity(snapshot: Snapshot): Snapshot {
@@ -124,6 +143,7 @@ export class Feed {
       await sessions.ensure().catch(explain);
     const session = sessions.current;
     const context = watched.context ? await session?.context().catch(withoutIt) : undefined;
+    if (context) await pause();
     const timeline = watched.timeline ? await session?.timeline().catch(withoutIt) : undefined;
     const status = await session?.status();
     return this.withActivity({

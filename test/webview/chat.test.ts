@@ -34,6 +34,15 @@ describe('the chat', () => {
     assert.equal((await view.posted('setup.download')).length, 1);
   });
 
+  it('draws a conversation that comes in parts once it is whole', async () => {
+    const part = (keep, text) => ({ keep, append: [{ id: text, kind: 'user' as const, text }] });
+    const said = view.page.getByRole('article', { name: 'You' });
+    await view.push({ type: 'state', rows: part(0, 'One'), partial: true });
+    assert.equal(await said.count(), 0);
+    await view.push({ type: 'state', rows: part(1, 'Two'), partial: false });
+    assert.deepEqual(await said.allInnerTexts(), ['One', 'Two']);
+  });
+
   it('completes a slash command and its argument, then sends it', async () => {
     await view.show({});
     await field().pressSequentially('/m');
