@@ -2,7 +2,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { explain, plain, report } from './log';
+import { plain } from './escape';
+import { explain, report } from './log';
 import type { Sessions } from './sessions/current';
 import { storageFile } from './storage';
 

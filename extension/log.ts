@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { type Failure, failureOf } from '../core/internal';
+import { plain } from './escape';
 
 let channel: vscode.LogOutputChannel | undefined;
 
@@ -26,14 +27,4 @@ export function report(error: unknown): Failure {
 export function warn(problem: string): void {
   log().warn(problem);
   void vscode.window.showWarningMessage(plain(problem));
-}
-
-/** Pickers and the status bar draw `$(name)` as an icon; a file's or a model's name must stay as it is. */
-export function withoutIcons(text: string): string {
-  return text.replaceAll('$(', '$\u200b(');
-}
-
-/** Notifications make `[text](command:…)` a link that runs the command; a server's words must stay words. */
-export function plain(text: string): string {
-  return text.replaceAll('](', ']\u200b(');
 }

@@ -1,7 +1,8 @@
 /** A folder's MCP servers, with the editor's settings, questions and log. */
 import * as vscode from 'vscode';
 import { type McpInput, type McpOptions, McpServers } from '../core/internal';
-import { log, plain } from './log';
+import { plain } from './escape';
+import { log } from './log';
 
 /** By level, because the user's own servers need no consent and a workspace's do. */
 function declaredIn(folder: vscode.WorkspaceFolder): { user?: unknown; workspace?: unknown } {

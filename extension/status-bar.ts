@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Phase, StatusView } from '../core/internal';
+import { withoutIcons } from './escape';
 import { openFolders } from './folders';
-import { withoutIcons } from './log';
 import { watchPlace } from './place';
 import type { Sessions } from './sessions/current';
 import { throttle } from './throttle';

@@ -3,6 +3,7 @@ import type { Phase, StatusView } from '../core/internal';
 import { plural } from './format';
 import { post } from './host';
 import { IconButton } from './ui/icon';
+import { hasOpenTask } from './view';
 
 const PHASES: Record<Phase, string> = {
   idle: 'Paused before a request',
@@ -19,7 +20,7 @@ const PHASES: Record<Phase, string> = {
 /** Where the machine is, with Step, Run and Stop. It shows under every tab. */
 export function RunBar({ status, stepping }: { status: StatusView | null; stepping: boolean }): JSX.Element {
   const canStep = status?.actions.includes('step') ?? false;
-  const open = status?.actions.includes('stop') ?? false;
+  const open = hasOpenTask(status);
   const phase = status && (open || status.phase !== 'idle') ? PHASES[status.phase] : 'Idle';
 
   return (

@@ -1,15 +1,11 @@
 /** Commands for a change that has been written. */
 import { ConflictError, ReinsError } from '../../core/internal';
 import type { CommandTable } from '../commands/register';
-import { outcome } from '../commands/task';
+import { followUp } from '../commands/task';
 import type { Sessions } from '../sessions/current';
 import type { Comparisons } from './comparisons';
 
 export function appliedCommands(sessions: Sessions, comparisons: Comparisons): CommandTable {
-  const send = async (type: 'changes.undo' | 'changes.reapply'): Promise<unknown> => {
-    await sessions.existing();
-    return outcome(sessions, sessions.send({ type }));
-  };
   return {
     'reins.changes.showAttempt': async () => {
       const files = await (await sessions.existing()).attempt();
@@ -24,12 +20,12 @@ export function appliedCommands(sessions: Sessions, comparisons: Comparisons): C
     },
     'reins.changes.undo': async () => {
       try {
-        return await send('changes.undo');
+        return await followUp(sessions, { type: 'changes.undo' });
       } catch (error) {
         if (error instanceof ConflictError) await comparisons.showConflicts(error.conflicts);
         throw error;
       }
     },
-    'reins.changes.reapply': () => send('changes.reapply'),
+    'reins.changes.reapply': () => followUp(sessions, { type: 'changes.reapply' }),
   };
 }

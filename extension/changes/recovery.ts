@@ -1,7 +1,8 @@
 /** Settles what a crash left unfinished, and tells the user. */
 import * as vscode from 'vscode';
 import { Ledger, pruneSessions, type Recovery } from '../../core/internal';
-import { log, plain, report } from '../log';
+import { plain } from '../escape';
+import { log, report } from '../log';
 import type { Sessions } from '../sessions/current';
 import { setting } from '../settings';
 import type { Comparisons } from './comparisons';

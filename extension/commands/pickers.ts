@@ -1,7 +1,7 @@
 /** Questions to the user. Each throws a `CancellationError` on Escape, which ends the command quietly. */
 import * as vscode from 'vscode';
 import { ReinsError } from '../../core/internal';
-import { plain, withoutIcons } from '../log';
+import { plain, withoutIcons } from '../escape';
 
 export type Choice<T> = vscode.QuickPickItem & { readonly value: T };
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { exportHtml, exportMarkdown, failureOf, ReinsError, type Session } from '../../core/internal';
-import { withoutIcons } from '../log';
+import { withoutIcons } from '../escape';
 import type { Sessions } from '../sessions/current';
 import type { Views } from '../views/views';
 import { answered, askText, confirm, pickOne } from './pickers';

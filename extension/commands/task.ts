@@ -35,6 +35,12 @@ export async function outcome(sessions: Sessions, begun: Promise<void>): Promise
   return standing(sessions);
 }
 
+/** For a command that makes no sense in a new session. */
+export async function followUp(sessions: Sessions, command: Command): Promise<Standing | undefined> {
+  await sessions.existing();
+  return outcome(sessions, sessions.send(command));
+}
+
 export async function pickScope(): Promise<DiffScope> {
   const kind = await pickOne<DiffScope['kind']>('Which changes?', [
     { label: 'Working tree', description: 'everything not committed', value: 'working' },
@@ -60,10 +66,6 @@ export async function setTurnBudget(sessions: Sessions, turns: unknown): Promise
 }
 
 export function taskCommands(sessions: Sessions, views: Views): CommandTable {
-  const goOn = async (command: Command): Promise<Standing | undefined> => {
-    await sessions.existing();
-    return outcome(sessions, sessions.send(command));
-  };
   return {
     'reins.open': () => views.show('chat'),
     'reins.status': () => standing(sessions),
@@ -77,10 +79,10 @@ export function taskCommands(sessions: Sessions, views: Views): CommandTable {
     'reins.step': () => outcome(sessions, sessions.step()),
     'reins.run': () => outcome(sessions, sessions.run()),
     'reins.stop': () => outcome(sessions, sessions.stop()),
-    'reins.retry': () => goOn({ type: 'retry' }),
-    'reins.continue': () => goOn({ type: 'continue' }),
-    'reins.handOver': () => goOn({ type: 'handover' }),
-    'reins.savePlan': () => goOn({ type: 'plan.save' }),
+    'reins.retry': () => followUp(sessions, { type: 'retry' }),
+    'reins.continue': () => followUp(sessions, { type: 'continue' }),
+    'reins.handOver': () => followUp(sessions, { type: 'handover' }),
+    'reins.savePlan': () => followUp(sessions, { type: 'plan.save' }),
     'reins.toggleStepping': async (on: unknown) => {
       await sessions.restored();
       await sessions.setStepping(given(z.boolean(), on) ?? !sessions.stepping);

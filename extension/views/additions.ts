@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { listSkills, type McpServers, ReinsError } from '../../core/internal';
+import { listSkills, type McpServers } from '../../core/internal';
 import type { Additions } from '../../webview/messages';
 import { explain } from '../log';
 import { watchPlace } from '../place';
@@ -7,12 +7,6 @@ import type { Sessions } from '../sessions/current';
 
 const NONE: Additions = { servers: [], skills: [], problems: { skills: [], servers: [] } };
 const SOURCES = '**/{mcp.json,.mcp.json,SKILL.md,skill.md}';
-
-export async function mcpOf(sessions: Sessions): Promise<McpServers> {
-  const { mcp } = await sessions.environment();
-  if (mcp) return mcp;
-  throw new ReinsError('no_folder', 'There are no MCP servers here.', 'Open a folder that names some.');
-}
 
 /** The skills and MCP servers of the working folder. They are read when they may have changed, not for each drawing. */
 export class AdditionsWatch {
@@ -54,14 +48,14 @@ export class AdditionsWatch {
     if (this.followed !== environment.mcp) {
       this.unsubscribe?.();
       this.followed = environment.mcp;
-      this.unsubscribe = environment.mcp?.subscribe(this.reread);
+      this.unsubscribe = environment.mcp.subscribe(this.reread);
     }
-    const [mcp, found] = await Promise.all([environment.mcp?.list(), listSkills(environment)]);
+    const [mcp, found] = await Promise.all([environment.mcp.list(), listSkills(environment)]);
     if (reading !== this.readings) return;
     this.current = {
-      servers: mcp?.servers ?? [],
+      servers: mcp.servers,
       skills: found.skills,
-      problems: { skills: found.problems, servers: mcp?.problems ?? [] },
+      problems: { skills: found.problems, servers: mcp.problems },
     };
     this.onChange();
   }

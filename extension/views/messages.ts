@@ -7,7 +7,6 @@ import type { WorkspaceFiles } from '../files';
 import { explain } from '../log';
 import type { Models } from '../models/models';
 import type { Sessions } from '../sessions/current';
-import { mcpOf } from './additions';
 import type { Feed } from './feed';
 import { runSlashCommand, slashWords } from './slash';
 
@@ -89,7 +88,7 @@ async function manage(
   message: Extract<FromWebview, { type: `mcp.${string}` }>,
   sessions: Sessions,
 ): Promise<void> {
-  const mcp = await mcpOf(sessions);
+  const { mcp } = await sessions.environment();
   switch (message.type) {
     case 'mcp.allow':
       return mcp.allow(message.server, message.fingerprint);

@@ -8,7 +8,7 @@ import { faultsOf, plural } from '../format';
 import { post } from '../host';
 import { Icon } from '../ui/icon';
 import { Button } from '../ui/toolkit';
-import type { View } from '../view';
+import { hasOpenTask, type View } from '../view';
 import { LiveReply } from './live-reply';
 import { NextActions } from './next-actions';
 import { Row } from './row';
@@ -55,7 +55,7 @@ export function Conversation({ view, onInspect }: { view: View; onInspect: () =>
 
 /** What holds the model or the workspace's additions back. None of it stops a task, so it keeps out of the way of one. */
 function Hindrances({ view, onInspect }: { view: View; onInspect: () => void }): JSX.Element | null {
-  if (view.status?.actions.includes('stop')) return null;
+  if (hasOpenTask(view.status)) return null;
   const { servers, problems } = view.additions;
   return (
     <>

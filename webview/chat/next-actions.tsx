@@ -3,6 +3,7 @@ import type { Action, Command, StatusView } from '../../core/internal';
 import { post } from '../host';
 import type { FromWebview } from '../messages';
 import { Button } from '../ui/toolkit';
+import { hasOpenTask } from '../view';
 
 function command(
   type: Extract<
@@ -28,9 +29,11 @@ const OFFERS: Record<
 };
 
 /** What can follow a task that has ended. */
-export function NextActions({ status: { actions } }: { status: StatusView }): JSX.Element | null {
-  const offers = actions.flatMap((action) => (action === 'step' || action === 'stop' ? [] : OFFERS[action]));
-  if (actions.includes('stop') || offers.length === 0) return null;
+export function NextActions({ status }: { status: StatusView }): JSX.Element | null {
+  const offers = status.actions.flatMap((action) =>
+    action === 'step' || action === 'stop' ? [] : OFFERS[action],
+  );
+  if (hasOpenTask(status) || offers.length === 0) return null;
   const first = offers.find((offer) => offer.primary);
   return (
     <div class="buttons" role="group" aria-label="Next">

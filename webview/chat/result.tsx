@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { TaskResult } from '../../core/internal';
 import { count, place, plural } from '../format';
 import { Callout } from '../ui/callout';
-import { FileLink } from '../ui/file-link';
+import { FileLink, targetOf } from '../ui/file-link';
 import { Fold } from '../ui/fold';
 import { Icon, type Tone } from '../ui/icon';
 
@@ -82,7 +82,7 @@ function Facts({ result: { findings, changed, checks, evidence } }: { result: Ta
       <FactList title="Evidence" open={evidence.length <= SHORT_LIST && changed.length === 0}>
         {evidence.map((at, index) => (
           <li key={index}>
-            <FileLink to={{ path: at.path, line: at.startLine, endLine: at.endLine }}>{place(at)}</FileLink>
+            <FileLink to={targetOf(at)}>{place(at)}</FileLink>
           </li>
         ))}
       </FactList>

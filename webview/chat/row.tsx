@@ -4,7 +4,7 @@ import { ACTORS, legible, plural } from '../format';
 import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { ArgumentList } from '../ui/argument-list';
-import { FileLink } from '../ui/file-link';
+import { FileLink, targetOf } from '../ui/file-link';
 import { Fold } from '../ui/fold';
 import { Icon } from '../ui/icon';
 import { Result } from './result';
@@ -96,11 +96,7 @@ function Sources({ sources }: Pick<RowOf<'sources'>, 'sources'>): JSX.Element {
       <ul class="sources">
         {sources.map(({ item, label, reason, sent, at }) => (
           <li key={item} data-sent={sent}>
-            {at ? (
-              <FileLink to={{ path: at.path, line: at.startLine, endLine: at.endLine }}>{label}</FileLink>
-            ) : (
-              label
-            )}
+            {at ? <FileLink to={targetOf(at)}>{label}</FileLink> : label}
             <p class="caption">{sent ? reason : `Not sent: ${reason}`}</p>
           </li>
         ))}

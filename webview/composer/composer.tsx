@@ -5,7 +5,7 @@ import { post, useMessage, useSaved } from '../host';
 import { ModePicker, MODES } from '../modes';
 import { IconButton } from '../ui/icon';
 import { Picker } from '../ui/picker';
-import type { View } from '../view';
+import { hasOpenTask, type View } from '../view';
 import { MessageField } from './message-field';
 
 interface ComposerProps {
@@ -19,7 +19,7 @@ interface ComposerProps {
 export function Composer({ view, hidden, focusRequests, onSubmit }: ComposerProps): JSX.Element {
   const [draft, setDraft] = useSaved('draft');
   const field = useRef<HTMLTextAreaElement>(null);
-  const working = view.status?.actions.includes('stop') ?? false;
+  const working = hasOpenTask(view.status);
   const isNew = view.rows.length === 0;
   const empty = draft.trim() === '';
 

@@ -5,7 +5,7 @@ export function amend(op: AmendOp, items: readonly ItemView[], text?: string): v
   send({ type: 'amend', op, items: items.map(({ id }) => id), text });
 }
 
-export interface Operation {
+interface Operation {
   readonly op: AmendOp;
   readonly label: string;
   readonly icon: string;

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
-import { count, plural } from '../format';
+import { plural } from '../format';
 import { ignoreRepeatedClick } from '../ui/clicks';
 import { IconButton } from '../ui/icon';
 import { amend, OPERATIONS } from './amend';
 import { ItemDetail } from './item-detail';
+import { costOf } from './section';
 import type { Selection } from './use-selection';
 
 export function SelectionPanel({ selection: { items, set } }: { selection: Selection }): JSX.Element {
@@ -34,7 +35,7 @@ export function SelectionPanel({ selection: { items, set } }: { selection: Selec
     <section class="selection" aria-label="Selection" onClickCapture={ignoreRepeatedClick}>
       <header class="line">
         <strong class="clip">{single ? first.label : plural(items.length, 'item')}</strong>
-        <span class="caption">{count(items.reduce((sum, { tokens }) => sum + tokens, 0))} tokens</span>
+        <span class="caption">{costOf(items)}</span>
         <span class="icon-buttons">
           <IconButton icon="close" label="Clear the selection" onClick={() => set([])} />
         </span>

@@ -1,10 +1,15 @@
 import type { ComponentChildren, JSX } from 'preact';
+import type { Location } from '../../core/internal';
 import { post } from '../host';
 
 export interface Target {
   readonly path: string;
   readonly line?: number;
   readonly endLine?: number;
+}
+
+export function targetOf({ path, startLine, endLine }: Location): Target {
+  return { path, line: startLine, endLine };
 }
 
 export function FileLink({ to, children }: { to: Target; children: ComponentChildren }): JSX.Element {

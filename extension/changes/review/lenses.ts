@@ -1,6 +1,7 @@
 /** Accept and Reject above each hunk of a proposal, and for the file and the set above the first. */
 import * as vscode from 'vscode';
 import { describeProblem } from '../../../core/internal';
+import { withoutIcons } from '../../escape';
 import { type OpenReview, PROPOSAL_SCHEME, proposalAt, type Review } from './open-review';
 import { problemsIn } from './problems';
 import type { PlacedHunk, Proposal } from './proposal';
@@ -40,11 +41,6 @@ function setButtons(review: Review, proposal: Proposal): Button[] {
     ...whole,
     ['$(arrow-right) Next file', 'open', next.file.path],
   ];
-}
-
-/** The editor draws `$(name)` as an icon unless it is escaped. */
-function withoutIcons(text: string): string {
-  return text.replaceAll('$(', '\\$(');
 }
 
 function errorNote(text: string): Button[] {
