@@ -23,10 +23,13 @@ const BRIEF_TEST_LINES = 8;
 const TEST_SHARE = 0.2;
 const TEST_HEAD =
   /^\s*(?:(?:await )?(?:t\.)?(?:it|test|specify)(?:\.\w+)?\(|(?:async )?def test|func Test|fn )/;
+const CRASH =
+  /\b(?:Type|Reference|Range|Attribute|Index|Key|Name|ZeroDivision)Error\b|Cannot (?:read|set) propert|is not (?:a function|defined|iterable)/;
+const THROWS = /\b(?:throw|raise)\b|\bnew \w*Error\b/;
 /** How surely a function is at fault, by what points at it. */
 const SUSPICION = {
   frame: 1,
-  eachOuterFrame: 0.8,
+  eachOuterFrame: 0.7,
   failingLine: 0.8,
   sameTest: 0.55,
   named: 0.9,
@@ -69,8 +72,11 @@ export async function lookAtFailure(
     .slice(0, 1)
     .map((test) => layout.passageOf(briefly(test)))
     .filter((passage) => costOf(passage) <= query.budget * TEST_SHARE);
+  const ranked = await weighed(leads, frames, byWords, quest);
+  const crashed = query.broad ? [] : ranked.filter((find) => isCrashSite(find, frames, output));
   const suspects = await select({
-    finds: await weighed(leads, frames, byWords, quest),
+    // A weak model blames whichever function it notices, so a crash gets no rivals.
+    finds: crashed.length > 0 ? crashed : ranked,
     quest,
     layout,
     library,
@@ -111,6 +117,12 @@ async function testsTitled(titles: readonly string[], library: Library): Promise
     if (source && spots.push({ source, index: line - 1 }) === MAX_TESTS) break;
   }
   return spots;
+}
+
+/** As against an error that the code throws on purpose, whose cause lies elsewhere. */
+function isCrashSite({ source, focus }: Find, [innermost]: readonly Spot[], output: string): boolean {
+  if (innermost?.source !== source || innermost.index !== focus) return false;
+  return CRASH.test(output) && !THROWS.test(source.lines.slice(Math.max(0, focus - 1), focus + 1).join());
 }
 
 function framed(frames: readonly Spot[]): Lead[] {

@@ -19,6 +19,7 @@ describe('the look at a failure', function () {
         'function round(n) {\n  return n.toFixed(1);\n}\n\nfunction idle() {\n  return 0;\n}\n',
       'test/price.test.js':
         "const cost = require('../my lib/price');\n\ntest('has cents', () => {\n  assert.equal(cost({ sum: 1 }), '1.00');\n});\n",
+      'guard.js': "function guard() {\n  throw new TypeError('no');\n}\n",
       'till.js': [
         'class Till {',
         '  constructor(float) {',
@@ -36,8 +37,10 @@ describe('the look at a failure', function () {
       'api/test_tax.py': 'def test_tax():\n    assert tax("fr") == 20\n',
     });
   });
-  const labels = async (output: string) =>
-    (await lookAtFailure(project.open(), query, output)).flatMap(({ fits, label }) => (fits ? [label] : []));
+  const labels = async (output: string, broad = true) =>
+    (await lookAtFailure(project.open(), { ...query, broad }, output)).flatMap(({ fits, label }) =>
+      fits ? [label] : [],
+    );
   const PRICE = 'my lib/price.js:3-5';
   const ROUND = 'my lib/round.js:1-3';
   const TEST = 'test/price.test.js:3-5';
@@ -74,6 +77,12 @@ describe('the look at a failure', function () {
     ].join('\r\n');
     assert.deepEqual(await labels(output), [ROUND, PRICE]);
     assert.equal((await look(project.open(), { ...query, prompt: `Why?\n${output}` }))[0]?.label, ROUND);
+  });
+
+  it('shows a weak model only the function that crashed, unless that threw on purpose', async () => {
+    const trace = (file: string) => `TypeError: no\n    at f (${file}:2:3)\n    at g (my lib/price.js:4:10)`;
+    assert.deepEqual(await labels(trace('my lib/round.js'), false), [ROUND]);
+    assert.deepEqual((await labels(trace('guard.js'), false)).slice(0, 2), ['guard.js:1-3', PRICE]);
   });
 
   it("reads a Python traceback from the bottom, with paths from a package's own folder", async () => {
