@@ -166,6 +166,22 @@ describe('language servers before a review', function () {
     assert.match((await review(calling(create('c.y', 'c')))).unchecked, /failed twice/);
   });
 
+  it("keeps the model server's key from a language server", async () => {
+    const tell = "fs.writeFileSync('env.json', JSON.stringify(process.env))";
+    await configure({
+      languageServers: { telling: { command: [process.execPath, '-e', tell], extensions: ['.x'] } },
+    });
+    Object.assign(process.env, { REINS_API_KEY: 'key', REINS_OTHER: 'passed on' });
+    try {
+      await review(calling(create('a.x', 'a')));
+    } finally {
+      delete process.env.REINS_API_KEY;
+      delete process.env.REINS_OTHER;
+    }
+    const { REINS_API_KEY, REINS_OTHER } = JSON.parse(fs.readFileSync(path.join(root, 'env.json'), 'utf8'));
+    assert.deepEqual([REINS_API_KEY, REINS_OTHER], [undefined, 'passed on']);
+  });
+
   it('stops waiting for a server that hangs on Stop, and ends it when it is no longer wanted', async () => {
     const hang = "fs.writeFileSync('pid', String(process.pid)); setInterval(() => {}, 1000)";
     await configure({
