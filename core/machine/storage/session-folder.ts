@@ -13,6 +13,7 @@ import { fold, initialState } from '../fold';
 import { type State, stateSchema } from '../state';
 
 const ITEMS_AT_ONCE = 100;
+const BYTES_AT_ONCE = 8192;
 
 const snapshotSchema = z.object({ version: z.literal(1), position: positionSchema, state: stateSchema });
 
@@ -55,7 +56,11 @@ export class SessionFolder {
   /** The events up to `seq` of a log that has been loaded, read in pieces so that other work goes on. */
   async *replay(seq: number): AsyncGenerator<LoggedEvent> {
     let [line, rest] = [0, ''];
-    for await (const piece of fs.createReadStream(this.log, 'utf8') as AsyncIterable<string>) {
+    const pieces: AsyncIterable<string> = fs.createReadStream(this.log, {
+      encoding: 'utf8',
+      highWaterMark: BYTES_AT_ONCE,
+    });
+    for await (const piece of pieces) {
       const [first = '', ...others] = piece.split('\n');
       const lines = [rest + first, ...others];
       rest = lines.pop() ?? '';
