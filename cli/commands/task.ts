@@ -7,6 +7,7 @@ import { reporterFor } from '../reporters';
 import { newSession, prepare, promptOf, reconfigure, recoverFirst } from '../session-start';
 import { closing, forSession, withEnvironment } from '../setup';
 import { showNotices } from '../show/notices';
+import { showCalls } from '../show/rows';
 import { err } from '../terminal';
 import { offerServers } from './mcp';
 
@@ -55,6 +56,7 @@ async function carryOut(session: Session, flags: Flags, command: Command | undef
   await showNotices(session);
   const result = session.outcome();
   reporter.report(result);
+  if (!flags.json && result.status === 'ready') showCalls(await session.status());
   if (!flags.json) err.line(`Session ${session.id}${NEXT_STEP[result.status]?.(session.id) ?? ''}`, 'dim');
   return EXIT_BY_STATUS[result.status];
 }

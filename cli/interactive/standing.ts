@@ -1,5 +1,6 @@
 /** Where a task stands, and what can be typed about it: the terminal's version of the sidebar's buttons. */
 import type { Action, Session, StatusView } from '../../core/internal';
+import { showCalls } from '../show/rows';
 import { err } from '../terminal';
 
 const HINTS: Partial<Record<Action, string>> = {
@@ -24,8 +25,7 @@ export async function showStanding(session: Session): Promise<void> {
     hint('Enter asks again', '/stop ends the task');
   } else if (status.phase === 'ready') {
     err.line('Ready: these calls are decided, and none has run.', 'yellow');
-    for (const [index, call] of status.calls.entries())
-      err.line(`  ${index + 1}. ${call.name} ${JSON.stringify(call.arguments)}`);
+    showCalls(status);
     hint('Enter runs them', '/edit N JSON', '/drop N', '/retry', '/run', '/stop');
   } else if (isPaused(status)) {
     const { total, window } = await session.context();

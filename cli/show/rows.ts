@@ -1,5 +1,11 @@
 /** The conversation as lines: the same rows that the sidebar draws. */
-import { harmless, resultLines, type TaskResult, type TranscriptRow } from '../../core/internal';
+import {
+  harmless,
+  resultLines,
+  type StatusView,
+  type TaskResult,
+  type TranscriptRow,
+} from '../../core/internal';
 import { type Colour, err } from '../terminal';
 import { clipped, oneLine } from '../width';
 
@@ -46,6 +52,12 @@ export class Progress {
       ...complaint.slice(0, FAILURE_LINES).map((line): [string] => [`  ${line}`]),
     ];
   }
+}
+
+/** The calls that wait at Ready, numbered as `/edit` and `/drop` take them. */
+export function showCalls({ calls }: StatusView): void {
+  for (const [index, call] of calls.entries())
+    err.line(`  ${index + 1}. ${call.name} ${JSON.stringify(call.arguments)}`);
 }
 
 /** Ends that call for more than their status. */

@@ -27,6 +27,15 @@ describe('sessions in the terminal', () => {
     assert.match(t.server.requests[1].raw, /alpha/);
   });
 
+  it('names the calls that wait at Ready', async () => {
+    const t = await start({ 'a.txt': 'alpha\n' });
+    t.server.reply(calling(read('a.txt')));
+    const { session } = (await t.run('--stop-at-ready')).last;
+    t.server.reply(calling(read('b.txt')));
+    const { stderr } = await t.reins('resume', session, '--stop-at-ready');
+    assert.match(stderr, /^ {2}1\. read_file \{"path":"b\.txt"\}$/m);
+  });
+
   it('lists, amends and previews the context, and sends exactly the preview after a failure', async () => {
     const t = await start({ 'a.txt': 'alpha\n' });
     t.server.reply(calling(read('a.txt')), { status: 500, body: 'oops' });
