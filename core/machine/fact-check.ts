@@ -1,6 +1,7 @@
 /** Holds what an answer claims against the workspace, and against what the model was shown. */
 import { basename } from 'node:path';
 import type { Item } from '../context/item';
+import { toolItems } from '../context/sieve';
 import type { Block } from '../gateway/blocks';
 import { linesOf } from '../host/line-ends';
 import type { Workspace } from '../host/ports';
@@ -33,7 +34,7 @@ export async function doubtsAbout(
   const texts = reply.flatMap((block) => (block.kind === 'text' ? [block.text] : []));
   const answer = [...(task.cutOff ? [task.answer] : []), ...texts].join('\n');
   const claims = onRepository(claimsIn(answer).slice(0, MOST_CLAIMS), state, task).map((claim) =>
-    withoutAgreed(claim, state),
+    withoutTools(withoutAgreed(claim, state), state),
   );
   const sources = state.items.filter(isSource);
 
@@ -77,6 +78,12 @@ function onRepository(claims: readonly Claim[], state: State, task: Task): Claim
 
 function hasLine({ line }: Claim['places'][number]): boolean {
   return line !== undefined;
+}
+
+/** "`search_text` found it" speaks of the model's own tools. */
+function withoutTools(claim: Claim, { items }: State): Claim {
+  const tools = toolItems(items).map(({ label }) => label);
+  return { ...claim, symbols: claim.symbols.filter((name) => !tools.includes(name)) };
 }
 
 /** A follow-up may speak freely of what the answer before it proposed. */

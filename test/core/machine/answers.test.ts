@@ -19,6 +19,8 @@ type Case = string | [mode: Mode, prompt: string, answer: string];
 
 /** Given once the files are read. */
 const GOOD: Case[] = [
+  'As read_file shows, it folds the case; `search_text` finds one caller.',
+  ['ask', HOW, 'In BUILD mode, `apply_patch` changes it.'],
   'The sources are in the `src` folder, and the pages are in `app/`.',
   'Its tests would live in `test/unit/`.',
   'Dependencies are in `node_modules/`.',
