@@ -22,8 +22,13 @@ function sectionsOf(session: Session): Section[] {
       .map((amendment) => amendmentSection(amendment, items));
   const sections = session
     .transcript()
-    .flatMap((row) => [...madeBefore(itemIndex(row.id)), rowSection(row, session)]);
+    .flatMap((row) => [...madeBefore(itemIndex(lastItemOf(row))), rowSection(row, session)]);
   return [...sections, ...madeBefore(Infinity)];
+}
+
+/** What was done at Ready comes before the call, which had not run yet. */
+function lastItemOf(row: TranscriptRow): string {
+  return (row.kind === 'call' && row.result?.item) || row.id;
 }
 
 function amendmentSection({ op, changes }: Amendment, items: readonly Item[]): Section {
