@@ -2,8 +2,11 @@ import { estimateTokens } from '../context/size';
 
 /** No piece that `estimateTokens` counts as one is longer. */
 const LONGEST_TOKEN = 9;
+/** Nor does it count more tokens than this for one character. */
+const MOST_PER_CHARACTER = 2;
 
 export function fits(text: string, budget: number): boolean {
+  if (text.length * MOST_PER_CHARACTER <= budget) return true;
   return text.length <= budget * LONGEST_TOKEN && estimateTokens(text) <= budget;
 }
 

@@ -43,7 +43,7 @@ export function cacheBreakOf(last: RequestBody, next: RenderedRequest): CacheBre
   if (!after) return { cause: 'messages', from: next.messages.at(-1)?.parts.at(-1) };
 
   const { content } = after.message;
-  const grew = content.startsWith(before.content) && same({ ...before, content }, after.message);
+  const grew = content.startsWith(before.content) && sameMessage({ ...before, content }, after.message);
   if (grew && index === last.messages.length - 1 && index === next.messages.length - 1) return undefined;
 
   let end = 0;

@@ -79,9 +79,11 @@ function rangeOf({ path, lines }: TextFile, first = 0, last = 0): Range {
 /** The beginning of a range that is too long to show whole. */
 function partOf(file: TextFile, { start, end }: Range, heading: string, budget: number): ToolOutput {
   const lines = file.lines.slice(start - 1, Math.min(end, start + budget));
-  const isLong = (line: string): boolean => line.length > LONG_LINE || !fits(line, budget);
-  const shown = lines.map((line) => (isLong(line) && start < end ? shorten(line, LONG_LINE_PREVIEW) : line));
-  const firstLong = lines.findIndex(isLong);
+  const isLong = lines.map((line) => line.length > LONG_LINE || !fits(line, budget));
+  const shown = lines.map((line, at) =>
+    isLong[at] && start < end ? shorten(line, LONG_LINE_PREVIEW) : line,
+  );
+  const firstLong = isLong.indexOf(true);
   const call = (start_line: number, end_line?: number): NextCall => ({
     tool: READ_FILE.name,
     args: { path: file.path, start_line, end_line },
