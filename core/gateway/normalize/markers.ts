@@ -51,4 +51,6 @@ export const NOISE = anyOf(
   /<\|(?:start|im_start)\|>(?:assistant)?|<\|channel\|>(?:final|commentary)(?=<\|message)/,
   /<\|start_header_id\|>\w{1,20}<\|end_header_id\|>|<[|｜][\w▁]{1,40}[|｜]>/,
   /<end_of_turn>|<start_of_turn>(?:model)?|<turn\|>|<eos>|<\/s>(?=\s{0,9}$)/,
+  // A small model opens a call with the tag that it saw last.
+  /<tool_response>(?=\s{0,9}(?:<tool_call>|\{"name"))/,
 );

@@ -57,6 +57,8 @@ const SPELLINGS = [
   `\`\`\`json\r\n// first\r\n${JSON_CALL}\r\n\`\`\``,
   `\`\`\`json\n${JSON_CALL}`,
   `${JSON_CALL}<|im_end|>`,
+  `<tool_response>\n${JSON_CALL}`,
+  `<tool_response>\n<tool_call>${JSON_CALL}</tool_call>`,
   `<tool_call>${JSON_CALL}</tool_call>\n<tool_response>x</tool_response>\nIt holds x.\n${JSON_CALL}`,
   '<|START_ACTION|>[{"tool_call_id": "0", "tool_name": "read_file", "parameters": {"path": "a.ts"}}]<|END_ACTION|>',
   '[TOOL_CALLS]read_file[CALL_ID]a1b2c3d4e[ARGS]{"path": "a.ts"}</s>',
