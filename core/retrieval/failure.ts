@@ -68,14 +68,14 @@ export async function lookAtFailure(
   });
   const byWords = hasFooting(subject, finds, quest.weights, pointedAt.length === 0) ? finds : [];
   const leads = await followCalls([...pointedAt, ...named(byWords, asked)], library);
+  const ranked = await weighed(leads, frames, byWords, quest);
+  // A weak model blames whichever function it notices, so a crash gets no rivals, not even in its test.
+  const crashed = query.broad ? [] : ranked.filter((find) => isCrashSite(find, frames, output));
   const shownTests = tests
-    .slice(0, 1)
+    .slice(0, crashed.length > 0 ? 0 : 1)
     .map((test) => layout.passageOf(briefly(test)))
     .filter((passage) => costOf(passage) <= query.budget * TEST_SHARE);
-  const ranked = await weighed(leads, frames, byWords, quest);
-  const crashed = query.broad ? [] : ranked.filter((find) => isCrashSite(find, frames, output));
   const suspects = await select({
-    // A weak model blames whichever function it notices, so a crash gets no rivals.
     finds: crashed.length > 0 ? crashed : ranked,
     quest,
     layout,

@@ -80,7 +80,8 @@ describe('the look at a failure', function () {
   });
 
   it('shows a weak model only the function that crashed, unless that threw on purpose', async () => {
-    const trace = (file: string) => `TypeError: no\n    at f (${file}:2:3)\n    at g (my lib/price.js:4:10)`;
+    const trace = (file: string) =>
+      `TypeError: no\n    at f (${file}:2:3)\n    at g (my lib/price.js:4:10)\n    at test/price.test.js:4:10`;
     assert.deepEqual(await labels(trace('my lib/round.js'), false), [ROUND]);
     assert.deepEqual((await labels(trace('guard.js'), false)).slice(0, 2), ['guard.js:1-3', PRICE]);
   });
