@@ -27,7 +27,7 @@ const runSchema = z.object({
   turns: z.number(),
   tokens: tokensSchema,
   replayed: z.boolean(),
-  /** Absent if replayed. */
+  /** Absent if replayed, or run on other hardware than the rest. */
   seconds: z.number().optional(),
 });
 export type Run = z.infer<typeof runSchema>;
