@@ -67,11 +67,12 @@ function onRepository(claims: readonly Claim[], state: State, task: Task): Claim
         : { ...claim, symbols: [], places: claim.presumes ? claim.places : claim.places.filter(hasLine) },
     );
   }
-  const citesFiles = claims.some(({ places }) => places.length > 0);
+  const citesFiles = claims.some(({ places }) => places.some(({ path }) => !path.endsWith('/')));
   if (evidence !== 'claims' || citesFiles || hasRead(state, task)) return [...claims];
   const denials = state.items.slice(task.firstItem).filter(({ metadata }) => isDenial(metadata.found));
   return claims.map((claim) => ({
     ...claim,
+    places: [],
     symbols: claim.symbols.filter((name) => isQuoted(name, denials)),
   }));
 }

@@ -7,6 +7,9 @@ const FORMS = [
   /^([^\s(]+\.\w+)\((\d+),\d+\)/,
   /(?:^|[\s('"[])((?:\w+:)?[^\s()'":[]+\.[a-z]\w*):(\d+)(?::(\d+))?/,
 ];
+/** Python's traces, pytest's reports of a test, and the banners that end those. */
+const SECTION = /^(?=Traceback \(most recent call last\)|[_=]{3,} \S)/m;
+const OUTERMOST_FIRST = /^(?:Traceback|___)/;
 const FOREIGN = /^node:|(?:^|\/)(?:node_modules|site-packages|lib\/python[\d.]+)\//;
 /** How runners head a failing test. */
 const TITLE = /^\s*(?:not ok \d+ -|[✖✗×●✕]|\d+\)|(?:--- )?FAIL(?:ED)?:?|ERROR:|_{3,}) (.+)/;
@@ -22,7 +25,7 @@ export interface Frame {
 
 /** The places that a check's output points at, innermost first, less those in libraries. */
 export function framesIn(output: string): Frame[] {
-  const traces = output.slice(0, MAX_OUTPUT_LENGTH).split(/^(?=Traceback \(most recent call last\))/m);
+  const traces = output.slice(0, MAX_OUTPUT_LENGTH).split(SECTION);
   return traces.flatMap((trace) => {
     const frames = linesOf(trace).flatMap((text) => {
       const [, written, line, column] = FORMS.map((form) => form.exec(text)).find(Boolean) ?? [];
@@ -30,7 +33,7 @@ export function framesIn(output: string): Frame[] {
       if (!path || FOREIGN.test(path)) return [];
       return [{ path, line: Number(line), ...(column && { column: Number(column) }) }];
     });
-    return trace.startsWith('Traceback') ? frames.reverse() : frames;
+    return OUTERMOST_FIRST.test(trace) ? frames.reverse() : frames;
   });
 }
 

@@ -1,3 +1,4 @@
+import type { OutlineEntry } from '../outline';
 import { COMMENT } from '../outlines/blocks';
 import type { Definition, Library } from './library';
 import { CONSTRUCTOR, DELEGATING_LINES, extentOf, type Source, type Unit } from './source';
@@ -50,7 +51,10 @@ export async function calleesOf(
 }
 
 function isCallable({ source, unit }: Definition): boolean {
-  if (unit.within.some(({ kind }) => kind === 'type')) return false;
+  // An interface only declares its methods, while an enum's have bodies.
+  const isDeclared = ({ kind, startLine }: OutlineEntry): boolean =>
+    kind === 'type' && !/\benum\b/.test(source.lines[startLine - 1] ?? '');
+  if (unit.within.some(isDeclared)) return false;
   return (
     unit.defines?.kind !== 'variable' || source.lines[unit.defines.startLine - 1]?.includes('(') === true
   );

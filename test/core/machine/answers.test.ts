@@ -112,6 +112,10 @@ const GOOD: Case[] = [
 
 /** Given with nothing read. */
 const GENERAL: [prompt: string, answer: string][] = [
+  [
+    'How are Rails controllers organised?',
+    'They are in the `app/controllers` directory. `before_action` runs first.',
+  ],
   ['What is a monad?', 'A type with `flatMap`, as in monads/maybe.hs.'],
   ['How do I debounce in React?', 'Keep a timer in `useRef`, in `hooks/useDebounce.js`.'],
   ['How does webpack find its settings?', 'It reads `webpack.config.js`, and starts at `src/index.js`.'],

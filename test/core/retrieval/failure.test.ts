@@ -97,6 +97,20 @@ describe('the look at a failure', function () {
     assert.deepEqual(await labels(output), ['api/tax.py:1-2', 'api/tax.py:5-6', 'api/test_tax.py:1-2']);
   });
 
+  it("reads pytest's report from the bottom too, up to the banner after it", async () => {
+    const output = [
+      '____ test_tax ____',
+      'test_tax.py:2: ',
+      '_ _ _ _ _ _',
+      'tax.py:6: in tax',
+      "E   KeyError: 'fr'",
+      'tax.py:2: KeyError',
+      '==== warnings summary ====',
+      'tax.py:5: DeprecationWarning',
+    ].join('\n');
+    assert.deepEqual(await labels(output, false), ['api/tax.py:1-2']);
+  });
+
   it('finds nothing in output that points nowhere, or outside the workspace', async () => {
     project.write('../outside.js', 'function leak() {}\n');
     for (const output of [
