@@ -18,15 +18,21 @@ describe('memory, skills and MCP in the sidebar', function () {
   withSidebar(FILES, (stage) => ({ editor, server, sidebar } = stage));
 
   const option = (name) => sidebar.frame.getByRole('option', { name });
+  /** The list closes when an editor that is still starting takes the focus; a person would type again. */
+  async function offers(name, triesLeft = 6) {
+    await sidebar.message.fill('/');
+    await option(name)
+      .waitFor({ timeout: 10_000 })
+      .catch((error) => (triesLeft > 1 ? offers(name, triesLeft - 1) : Promise.reject(error)));
+  }
 
   it('names a broken skill, completes and loads a good one, and lists the memory', async () => {
     await sidebar
       .region('Not loaded')
       .getByText(/broken/)
       .waitFor();
-    await sidebar.message.fill('/');
-    await option(/^\/init/).waitFor();
-    await option(/^\/haiku Writes a short poem/).waitFor();
+    await offers(/^\/init/);
+    await offers(/^\/haiku Writes a short poem/);
     server.reply('Hello.');
     await sidebar.ask('/haiku Hello');
     assert.match(server.requests.at(-1).raw, /SYLLABLES/);
