@@ -14,6 +14,7 @@ export const requestSchema = z.looseObject({
   messages: z.array(z.looseObject({ role: z.string(), content: contentSchema.nullish() })),
   tools: z.array(toolSchema).optional(),
   temperature: z.number().optional(),
+  seed: z.number().optional(),
 });
 export type ChatRequest = z.infer<typeof requestSchema>;
 

@@ -18,7 +18,7 @@ export const USAGE = `npm run bench -- [options]
   --compare                     only the tasks on which variants are compared
   --out FOLDER                  for runs.jsonl, report.md and transcripts
   --fresh                       run the selection again; by default what has a result is skipped
-  --replay                      answer a request that was sent before, at temperature 0, from its recording
+  --replay                      answer a greedy or seeded request that was sent before from its recording
   --time-limit SECONDS          for each task; by default 100 a question and 150 any other prompt
   --list                        print the selected runs that have no result, and stop
   --report                      write the report from the results at hand, and stop`;

@@ -104,7 +104,7 @@ export class RecordingProxy {
       response,
       (piece) => {
         exchange.response += piece;
-        if (request.temperature === 0 && exchange.response.trimEnd().endsWith(END_OF_STREAM))
+        if (isRepeatable(request) && exchange.response.trimEnd().endsWith(END_OF_STREAM))
           record(file, exchange.response);
       },
     );
@@ -120,6 +120,10 @@ export class RecordingProxy {
     // Templates demand a user message.
     return { ...prefix, messages: [...prefix.messages, { role: 'user', content: '.' }] };
   }
+}
+
+function isRepeatable({ temperature, seed }: ChatRequest): boolean {
+  return temperature === 0 || seed !== undefined;
 }
 
 function readOnly(request: ChatRequest): ChatRequest {

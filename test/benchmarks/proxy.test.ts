@@ -76,6 +76,12 @@ describe("the benchmark's proxy", () => {
     assert.deepEqual((await run(true, ask('sampled', 0.7), ask('broken'))).replayed, [false, false]);
   });
 
+  it('replays a sampled request that has a seed', async () => {
+    const seeded = (seed: number) => ({ ...ask('sampled', 0.7), seed });
+    await run(false, seeded(2));
+    assert.deepEqual((await run(true, seeded(2), seeded(3))).replayed, [true, false]);
+  });
+
   it('tells an outage from a failure of the agent', async () => {
     server.removeAllListeners('request').on('request', (request) => request.socket.destroy());
     assert.ok((await run(false, ask('one'))).outage);
