@@ -27,6 +27,9 @@ export interface Finding {
   readonly text: string;
 }
 
+const NEXT_POINT = /\n(?=\s*\n|(?:[-*•]|\d+[.)]|#+) |[`*]*(?:[\w./-]+:|Lines? )\d)/;
+const BARE_LINE = /\blines?:? (\d+)/i;
+
 /** A review's points, split into those at a line that the model was shown and those that are not. */
 export function findingsIn(
   answer: string,
@@ -34,17 +37,28 @@ export function findingsIn(
 ): { real: Finding[]; unfounded: string[] } {
   const real: Finding[] = [];
   const unfounded: string[] = [];
-  for (const point of answer.split(/\n(?=\s*\n|(?:[-*•]|\d+[.)]|#+) |[`*]*[\w./-]+:\d)/)) {
-    const { path: cited, line } = citationsIn(point).find((citation) => citation.line !== undefined) ?? {};
-    if (cited === undefined || line === undefined) continue;
-    // Of a path with spaces, only the last word is read as the citation.
-    const shown = evidence.find(
-      ({ path, startLine, endLine }) =>
-        `/${path}`.replaceAll(' ', '/').endsWith(`/${cited}`) && startLine <= line && line <= endLine,
-    );
-    if (shown)
-      real.push({ path: shown.path, line, text: point.trim().replace(/^(?:[-*•]|\d+[.)]|#+) /, '') });
-    else unfounded.push(`${cited}:${line}`);
+  let file: string | undefined;
+  for (const point of answer.split(NEXT_POINT)) {
+    const citations = citationsIn(point);
+    const cited = citations.find(({ line }) => line !== undefined);
+    // A point may give only a line, under a heading that names the file, or with no file at all.
+    file = (cited ?? citations[0])?.path ?? evidence.find(({ path }) => point.includes(path))?.path ?? file;
+    const line = cited?.line ?? Number(BARE_LINE.exec(point)?.[1]);
+    if (Number.isNaN(line)) continue;
+    const [path, ...others] = filesShownAt(line, file, evidence);
+    if (path !== undefined && (file !== undefined || others.length === 0))
+      real.push({ path, line, text: point.trim().replace(/^(?:[-*•]|\d+[.)]|#+) /, '') });
+    else if (cited) unfounded.push(`${cited.path}:${line}`);
   }
   return { real, unfounded };
+}
+
+function filesShownAt(line: number, name: string | undefined, evidence: readonly Evidence[]): Set<string> {
+  // Of a path with spaces, only the last word is read as the citation.
+  const isMeant = (path: string): boolean =>
+    name === undefined || name === path || `/${path}`.replaceAll(' ', '/').endsWith(`/${name}`);
+  const shown = evidence.filter(
+    ({ path, startLine, endLine }) => startLine <= line && line <= endLine && isMeant(path),
+  );
+  return new Set(shown.map(({ path }) => path));
 }

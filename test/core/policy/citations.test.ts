@@ -1,0 +1,28 @@
+import assert from 'node:assert/strict';
+import { findingsIn } from '../../../core/policy/citations';
+
+const SHOWN = [
+  { path: 'src/a.js', startLine: 10, endLine: 20 },
+  { path: 'b.js', startLine: 15, endLine: 30 },
+];
+
+const placesIn = (answer: string) =>
+  findingsIn(answer, SHOWN).real.map(({ path, line }) => `${path}:${line}`);
+
+describe('the findings of a review', () => {
+  it('puts a bare line in the only file where it was shown', () => {
+    assert.deepEqual(placesIn('- path: line: 26, it is never deleted'), ['b.js:26']);
+    assert.deepEqual(placesIn('Line 12: off by one\n**Line 28**: unused'), ['src/a.js:12', 'b.js:28']);
+  });
+
+  it('puts a bare line in the file last named', () => {
+    const answer = '## src/a.js\n- Line 16: off by one\n- Line 17: unused\n\n## b.js\n- Line 16: leaks';
+    assert.deepEqual(placesIn(answer), ['src/a.js:16', 'src/a.js:17', 'b.js:16']);
+  });
+
+  it('guesses no file for a line that two have, or that the named one lacks', () => {
+    assert.deepEqual(placesIn('- Line 16: off by one'), []);
+    assert.deepEqual(placesIn('## src/a.js\n- Line 28: unused'), []);
+    assert.deepEqual(placesIn('- In lib/gone.js, see line 12.'), []);
+  });
+});
