@@ -47,7 +47,7 @@ export function wantsUses(prompt: string): boolean {
 
 /** Whether a class or a file is to get something new, which needs the rest of it as a pattern. */
 export function addsMember(prompt: string): boolean {
-  return /\b(?:add|needs?|implement) an? (?:[^\s]+ ){0,3}\b(?:method|getter|setter|function|helper)\b/i.test(
+  return /\b(?:add|needs?|want|plan|implement) an? (?:[^\s]+ ){0,3}\b(?:method|getter|setter|function|helper)\b/i.test(
     prompt,
   );
 }

@@ -50,6 +50,8 @@ const PLAIN_NAME =
   /^([a-z]{3,30})(?<!s)(?= (?:should|must|doesn't|does not|never|always|(?!is|this|its)[a-z]+[^s\W]s) )|\b[Tt]he (?:function|method|helper) ([a-z]{3,30})(?<!s|ed|ing)\b/g;
 const IMPERATIVE =
   /^(?:add|fix|list|remove|delete|update|change|write|run|check|print|summari[sz]e|review|rename)$/;
+/** "The function signature" is not a function called `signature`. */
+const ASPECT = /^(?:name|body|signature|argument|parameter|definition|declaration|header|result|type)$/;
 const FOLLOW_UP =
   /^\W*(?:and|also|but|so|now|then|what about|how about|why\W*$)|\b(?:it|its|that|those|them|they|there|this(?! \w))\b/i;
 
@@ -146,7 +148,8 @@ function read(whole: string): Subject {
   }
   for (const [, first, second] of foreign ? [] : prompt.matchAll(PLAIN_NAME)) {
     const word = first ?? second ?? '';
-    if (!isFiller(word) && !IMPERATIVE.test(word)) terms.push(...termsOf(word, 'name'));
+    if (!isFiller(word) && !IMPERATIVE.test(word) && !ASPECT.test(second ?? ''))
+      terms.push(...termsOf(word, 'name'));
   }
   for (const [, quoted = ''] of prompt.matchAll(QUOTATION)) {
     terms.push(...termsOf(PHRASE.exec(quoted)?.[0] ?? '', 'phrase'));

@@ -246,6 +246,8 @@ describe('the first look', function () {
       ['ask', 'Where do we call fs.readFileSync?'],
       ['ask', 'Could we use structuredClone in upload?'],
       ['ask', 'How do I use createSelector in React?'],
+      ['ask', 'Where is the function signature checked?'],
+      ['ask', 'What does the method declaration look like here?'],
       ['build', 'Add renderFeed in src/feed.js'],
       ['build', 'upload should throw a QuotaError'],
       ['build', 'Rename slugify to toSlug'],
@@ -325,6 +327,7 @@ describe('the first look', function () {
         (await lookIn(temp, prompt, { mode: 'build', budget: 1100 }))[0]?.label;
       assert.equal(await label('Box.copy loses the lid'), 'a.js:16-21');
       assert.equal(await label('Add a paint method to `Box`'), 'a.js:1-23');
+      assert.equal(await label('Plan a Box.paint() method'), 'a.js:1-23');
     });
 
     it('sends the body of an overloaded function, not its signatures', async () => {
