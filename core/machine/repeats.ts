@@ -66,5 +66,6 @@ function stepOf(item: Item, result: Item | undefined): Step {
     key: JSON.stringify([name, Object.entries(args).sort(), outcome]),
     kind: looks ? 'look' : effect === 'edit' ? 'edit' : 'act',
     stands: result?.state === 'active' && !result.metadata.stale,
+    displaced: result?.state === 'elided' && result.decidedBy === 'runtime' && !result.metadata.stale,
   };
 }

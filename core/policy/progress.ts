@@ -32,6 +32,8 @@ export interface Step {
   readonly kind: 'look' | 'edit' | 'act';
   /** Its result is still sent, and still holds. */
   readonly stands: boolean;
+  /** Its result has made room for later ones, so the turn right after it still had it. */
+  readonly displaced?: boolean;
 }
 
 /** How many of the latest turns in a row only did again what had been done. `turns` are oldest first. */
@@ -42,11 +44,12 @@ export function idleTurns(turns: readonly (readonly Step[])[]): number {
   // Two commands in turn, each with the result that it had before, change nothing either.
   const acts = new Set<string>();
   let idle = 0;
-  for (const turn of turns) {
+  for (const [index, turn] of turns.entries()) {
+    const justSeen = turns[index - 1]?.flatMap(({ key, displaced }) => (displaced ? [key] : [])) ?? [];
     idle += 1;
     for (const { key, kind, stands } of turn) {
       if (sinceLastChange.has(key) || edits.has(key)) continue;
-      idle = 0;
+      if (!justSeen.includes(key)) idle = 0;
       if (kind !== 'look' && !acts.has(key)) sinceLastChange.clear();
       if (kind === 'act') acts.add(key);
       if (kind === 'edit') edits.add(key);

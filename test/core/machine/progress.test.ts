@@ -39,6 +39,21 @@ describe('a model that gets nowhere', () => {
     assert.equal((await t.askYes()).failure?.code, 'stuck');
   });
 
+  it('is stopped for a repeat whose older results have made room for the newer', async () => {
+    const lines = Array.from(
+      { length: 150 },
+      (_, n) => `const filler${n} = ${n}; // some words to fill the line`,
+    );
+    const t = await cycling([A], {
+      files: { 'a.txt': lines.join('\n') },
+      mode: 'ask',
+      model: { window: 8192 },
+    });
+    const { failure, turns } = await t.ask();
+    assert.deepEqual([failure?.code, turns], ['stuck', 4]);
+    assert.ok(t.session.state.items.some(({ kind, state }) => kind === 'tool_result' && state === 'elided'));
+  });
+
   it('is stopped for two commands in turn', () => {
     const turns = [...'ababab'].map((key) => [{ key, kind: 'act' as const, stands: true }]);
     assert.equal(idleTurns(turns), 3);
