@@ -8,8 +8,7 @@ import {
   redCheck,
 } from '../changes/attempt';
 import type { Failure } from '../errors';
-import { claimsEdit } from '../policy/claims';
-import { type Flaw, flawIn, taskProfile } from './evidence';
+import { claimsChange, type Flaw, flawIn } from './evidence';
 import type { Repeats } from './repeats';
 import { REDRAW } from './rewriting';
 import type { End, State, Task } from './state';
@@ -86,7 +85,7 @@ function endOfApplied(attempt: Attempt): End {
 
 /** The files are as they were. `undefined` where that is no failure, as when the user only asked a question. */
 function endOfUnchanged(state: State, task: Task): End | undefined {
-  const { attempt, sentBack, answer } = task;
+  const { attempt, sentBack } = task;
   const failed = (code: string, cause: string, cure = ASK_AGAIN): End => end('failed', code, cause, cure);
   const stillRed = attempt.baseline.find(({ outcome }) => outcome === 'failed');
 
@@ -99,7 +98,7 @@ function endOfUnchanged(state: State, task: Task): End | undefined {
   if (attempt.failedEdits.length > 0)
     return failed('edit_failed', `${failedEditsOf(attempt)}, and nothing was written.`);
   if (stillRed) return failed('check_failed', `"${stillRed.name}" fails, and nothing was changed.`);
-  if (sentBack.includes(NO_EDIT) || sentBack.includes(REDRAW) || claimsEdit(answer, taskProfile(state, task)))
+  if (sentBack.includes(NO_EDIT) || sentBack.includes(REDRAW) || claimsChange(state, task))
     return failed('no_change', 'The model made no edit, so no file was changed.');
   return undefined;
 }

@@ -2,7 +2,7 @@
 import type { Evidence, Item } from '../context/item';
 import { memoryItems } from '../context/sieve';
 import { uses } from '../policy/aids';
-import { denies, speaksOfRepository } from '../policy/claims';
+import { claimsEdit, denies, speaksOfRepository } from '../policy/claims';
 import { type Profile, profileOf } from '../policy/profile';
 import { isDenial } from '../retrieval/passages/absence';
 import { memoryAnswers } from './additions/called-for';
@@ -33,6 +33,15 @@ export function taskProfile({ settings, tasks }: State, task: Task): Profile {
   if (!uses(settings, 'profile')) return { evidence: 'claims', wantsChange: settings.mode === 'build' };
   const earlier = tasks.slice(Math.max(0, task.number - 5), task.number - 1).map(({ prompt }) => prompt);
   return profileOf(task.prompt, settings.mode, earlier.reverse());
+}
+
+/** Asked what it did, a model may tell of an earlier task's change. */
+export function claimsChange(state: State, task: Task): boolean {
+  const profile = taskProfile(state, task);
+  return (
+    claimsEdit(task.answer, profile) &&
+    (profile.wantsChange || !state.tasks.some(({ attempt }) => attempt.wrote))
+  );
 }
 
 /** Whether an item has told the model something about the workspace. An error and a denial only repeat a name. */
@@ -70,7 +79,7 @@ export function flawIn(state: State, task: Task): Flaw | undefined {
   if (missing.length > 0) return { kind: 'missing', names: missing };
   if (unread.length > 0) return { kind: 'unread', names: unread };
   const { evidence } = taskProfile(state, task);
-  const isNeeded = evidence === 'reading' || (evidence === 'claims' && speaksOfRepository(answer));
+  const isNeeded = evidence === 'claims' ? speaksOfRepository(answer) : evidence !== 'none';
   if (!isNeeded || hasRead(state, task) || (denies(answer) && hasSearched(state, task))) return undefined;
   return { kind: 'baseless', names: [] };
 }

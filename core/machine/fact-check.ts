@@ -6,7 +6,7 @@ import type { Block } from '../gateway/blocks';
 import { linesOf } from '../host/line-ends';
 import type { Workspace } from '../host/ports';
 import { type Claim, claimsIn, denies } from '../policy/claims';
-import { asksAboutTool } from '../policy/profile';
+import { asksAboutTool, asksForIdeas, asksHowTo } from '../policy/profile';
 import { escapeRegExp } from '../regex';
 import { absentNames } from '../retrieval/absent-names';
 import { isDenial } from '../retrieval/passages/absence';
@@ -21,6 +21,8 @@ export interface Doubts {
 }
 
 const MOST_CLAIMS = 40;
+/** A cited line may be this far from its symbol, or from the lines that were shown. */
+const NEAR_LINES = 10;
 
 /** Only an answer is checked: what a model says beside a call is a thought. */
 export async function doubtsAbout(
@@ -39,7 +41,11 @@ export async function doubtsAbout(
   const sources = state.items.filter(isSource);
 
   const names = claims.flatMap(({ symbols }) => symbols).filter((name) => !isQuoted(name, sources));
-  const absent = names.length > 0 ? await absentNames(workspace, [...new Set(names)], signal) : [];
+  const owners = asksHowTo(task.prompt) ? names.flatMap((name) => moduleOf(name) ?? []) : [];
+  const absent = await absentNames(workspace, [...new Set([...names, ...owners])], signal);
+  // To "How do I…?", `dotenv.config` is a library's if the workspace has no `dotenv` at all.
+  const isForeign = (name: string): boolean =>
+    owners.some((owner) => absent.includes(owner) && [name, moduleOf(name)].includes(owner));
   const places = await Promise.all(
     claims.map((claim) =>
       doubtsAboutPlaces(
@@ -50,9 +56,15 @@ export async function doubtsAbout(
     ),
   );
   return {
-    missing: [...new Set([...absent, ...places.flatMap(({ missing }) => missing)])],
+    missing: [
+      ...new Set([...absent.filter((name) => !isForeign(name)), ...places.flatMap(({ missing }) => missing)]),
+    ],
     unread: [...new Set(places.flatMap(({ unread = [] }) => unread))],
   };
+}
+
+function moduleOf(name: string): string | undefined {
+  return /^[a-z]+(?=\.)/.exec(name)?.[0];
 }
 
 /** A plan names what is not there yet, and a general answer what is somewhere else. */
@@ -60,9 +72,9 @@ function onRepository(claims: readonly Claim[], state: State, task: Task): Claim
   const { evidence } = taskProfile(state, task);
   if (evidence === 'none' || (evidence === 'claims' && asksAboutTool(task.prompt)))
     return claims.filter(({ places, locates }) => locates && places.some(hasLine));
-  if (task.mode === 'plan') {
+  if (task.mode === 'plan' || asksForIdeas(task.prompt)) {
     return claims.map((claim) =>
-      claim.locates
+      claim.locates && claim.places.length > 0
         ? claim
         : { ...claim, symbols: [], places: claim.presumes ? claim.places : claim.places.filter(hasLine) },
     );
@@ -121,11 +133,13 @@ async function doubtsAboutPlaces(
     // A path that the code itself names, such as a file that it writes, need not exist.
     if (!files || (!first && isQuoted(path, sources))) continue;
     if (!first) missing.push(path);
-    else if (line !== undefined && files.every(({ lines }) => line > lines.length))
+    else if (line !== undefined && files.every(({ lines }) => line < 1 || line > lines.length))
       missing.push(`${path}:${line}`);
     else if (isMisplaced(claim, files)) missing.push(`${claim.symbols[0]} in ${path}`);
     else if (restsOn(line) && !isQuoted(path, sources) && !files.some((file) => isListed(file.path, sources)))
       unread.push(first.path);
+    else if (line !== undefined && isGuessed(line, claim, files, sources))
+      missing.push(`${claim.symbols[0]} at ${path}:${line}`);
   }
   return { missing, unread };
 }
@@ -184,8 +198,27 @@ async function hasFolder(path: string, workspace: Workspace): Promise<boolean> {
   return isAtRoot || (await workspace.files(`**/${withoutLead(path, workspace)}/**`)).length > 0;
 }
 
-function isMisplaced({ locates, places, symbols }: Claim, files: readonly Text[]): boolean {
+function isMisplaced({ locates, places, symbols }: Claim, files: readonly Pick<Text, 'lines'>[]): boolean {
   if (!locates || places.length !== 1 || symbols.length === 0) return false;
-  const names = symbols.map((name) => name.slice(name.lastIndexOf('.') + 1));
-  return !files.some(({ lines }) => lines.some((line) => names.some((name) => line.includes(name))));
+  const names = symbols.map((name) => name.slice(name.lastIndexOf('.') + 1).toLowerCase());
+  const text = files.map(({ lines }) => lines.join('\n').toLowerCase());
+  return !names.some((name) => text.some((each) => each.includes(name)));
+}
+
+/** A symbol is put at a line that the model never saw, and is not near it. */
+function isGuessed(line: number, claim: Claim, files: readonly Text[], sources: readonly Item[]): boolean {
+  const [from, to] = [Math.max(1, line - NEAR_LINES), line + NEAR_LINES];
+  const wasShown = sources
+    .flatMap(({ metadata }) => metadata.evidence ?? [])
+    .some(
+      ({ path, startLine, endLine }) =>
+        startLine <= to && from <= endLine && files.some((file) => file.path === path),
+    );
+  return (
+    !wasShown &&
+    isMisplaced(
+      claim,
+      files.map(({ lines }) => ({ lines: lines.slice(from - 1, to) })),
+    )
+  );
 }

@@ -1,9 +1,9 @@
 /** What the runtime does about an answer that will not do, and what it does ahead of a weak model's first. */
 import { type Arguments, type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { uses } from '../policy/aids';
-import { admitsIgnorance, claimsEdit } from '../policy/claims';
+import { admitsIgnorance } from '../policy/claims';
 import { NO_EDIT } from './endings';
-import { type Flaw, flawIn, hasRead, taskProfile } from './evidence';
+import { claimsChange, type Flaw, flawIn, hasRead, taskProfile } from './evidence';
 import { isDropped } from './gate';
 import { NOTES } from './prompts';
 import { drewBlank, REDRAW, triesOf } from './rewriting';
@@ -139,12 +139,11 @@ const REMEDIES: readonly Rule[] = [
   (_state, task) =>
     task.answer.trim() === '' && !hasEdited(task) && !task.cutOff && note('empty reply', NOTES.empty),
   (state, task) => {
-    const profile = taskProfile(state, task);
     // A model that could not write the change does harm with tools.
     if (task.sentBack.includes(REDRAW)) return undefined;
-    const isOwed = state.settings.model.help === 'guided' && profile.wantsChange;
+    const isOwed = state.settings.model.help === 'guided' && taskProfile(state, task).wantsChange;
     const isDue =
-      state.settings.mode === 'build' && !hasEdited(task) && (isOwed || claimsEdit(task.answer, profile));
+      state.settings.mode === 'build' && !hasEdited(task) && (isOwed || claimsChange(state, task));
     return isDue && note(NO_EDIT, NOTES.noEdit, offerFor(state, task));
   },
   (state, task) => {

@@ -7,13 +7,21 @@ export interface Citation {
   readonly offset: number;
 }
 
+export const SOURCE = '[cm]?[jt]sx?|py|go|rs|java|rb|php|cs|cpp|md|ya?ml|toml';
+/** Any other ending may be a member or a host: `server.listen, line 2`, `example.com:8080`. */
+export const FILE = new RegExp(
+  String.raw`\.(?:${SOURCE}|json[cl]?|[ch]|cc|hpp|kt|swift|scala|lua|dart|exs?|sh|sql|s?css|html?|vue|svelte|xml|ini|cfg|conf|txt|rst|mdx)$`,
+  'i',
+);
+
+const LONGEST_PLACE = 300;
 const WORD = /[\p{L}\p{N}_@./\\-]+(?::\d+|`?,? \(?(?:at |on )?lines? \d+)?/gu;
 const PLACE = /^(?:\.\/)?([^:`, ]*\.[a-z][a-z\d]{0,7})\.*(?:\D+(\d+))?$/i;
 
 /** The files that a text names: a path with a folder, or any file name with a line. */
 export function citationsIn(text: string): Citation[] {
   return [...text.matchAll(WORD)].flatMap(({ 0: word, index: offset }) => {
-    const [, written, line] = (word.length < 300 && PLACE.exec(word)) || [];
+    const [, written, line] = (word.length < LONGEST_PLACE && PLACE.exec(word)) || [];
     const path = written?.replaceAll('\\', '/');
     if (path === undefined || path.startsWith('/')) return [];
     if (line !== undefined) return [{ path, line: Number(line), offset }];
@@ -28,7 +36,9 @@ export interface Finding {
 }
 
 const NEXT_POINT = /\n(?=\s*\n|(?:[-*•]|\d+[.)]|#+) |[`*]*(?:[\w./-]+:|Lines? )\d)/;
-const BARE_LINE = /\blines?:? (\d+)/i;
+/** A line with no file before it, where a point opens. In running text it is no finding. */
+const BARE_LINE = /^\s*(?:(?:[-*•]|\d+[.)]|#+) .{0,100}?|\W{0,4})\blines?:? (\d+)(?: (?:of|in) \S+)?/i;
+const HEADING = /^\s*(?:#.*|\S+|\*\*.*\*\*:?|.*:)(?=\n|$)/;
 
 /** A review's points, split into those at a line that the model was shown and those that are not. */
 export function findingsIn(
@@ -39,18 +49,22 @@ export function findingsIn(
   const unfounded: string[] = [];
   let file: string | undefined;
   for (const point of answer.split(NEXT_POINT)) {
-    const citations = citationsIn(point);
-    const cited = citations.find(({ line }) => line !== undefined);
-    // A point may give only a line, under a heading that names the file, or with no file at all.
-    file = (cited ?? citations[0])?.path ?? evidence.find(({ path }) => point.includes(path))?.path ?? file;
-    const line = cited?.line ?? Number(BARE_LINE.exec(point)?.[1]);
+    const cited = citationsIn(point).find(({ line }) => line !== undefined);
+    const [opening = '', bare] = BARE_LINE.exec(point) ?? HEADING.exec(point) ?? [];
+    file = cited?.path ?? fileIn(opening) ?? file;
+    const line = cited?.line ?? Number(bare);
     if (Number.isNaN(line)) continue;
     const [path, ...others] = filesShownAt(line, file, evidence);
-    if (path !== undefined && (file !== undefined || others.length === 0))
+    if (path === undefined) unfounded.push(file === undefined ? `line ${line}` : `${file}:${line}`);
+    else if (file !== undefined || others.length === 0)
       real.push({ path, line, text: point.trim().replace(/^(?:[-*•]|\d+[.)]|#+) /, '') });
-    else if (cited) unfounded.push(`${cited.path}:${line}`);
   }
   return { real, unfounded };
+}
+
+function fileIn(opening: string): string | undefined {
+  const words = opening.slice(0, LONGEST_PLACE).match(WORD) ?? [];
+  return words.map((word) => PLACE.exec(word)?.[1]).find((path) => path && FILE.test(path));
 }
 
 function filesShownAt(line: number, name: string | undefined, evidence: readonly Evidence[]): Set<string> {

@@ -6,7 +6,8 @@ const LONGEST_ANSWER = 50_000;
 const LONGEST_CLAUSE = 1000;
 const CODE_BLOCK = /^[ \t>]*(```|~~~)[^]*?(?:^[ \t>]*\1|$(?![^]))/gm;
 const SENTENCE_END = /(?<=[.!?;])(?<!\b(?:e\.g|i\.e|vs)\.)\s+|(?<=[。！？])|\n/;
-const CLAUSE_END = /,? \b(?:but|however|instead(?! of)|although|while|whereas)\b/i;
+const CLAUSE_END =
+  /,? \b(?:but|however|instead(?! of)|although|while|whereas)\b|,(?<=^\W{0,5}(?:if|when|unless) [^,]{1,200},)(?= `)/i;
 
 function anyOf(...patterns: readonly (RegExp | string)[]): RegExp {
   return new RegExp(patterns.map((each) => (typeof each === 'string' ? each : each.source)).join('|'), 'i');
@@ -23,15 +24,28 @@ const SOME_EDIT = anyOf(
   /\bchanges made\b|\b(?:is|are) now\b|[\w`] now \w+s\b/,
   /\bhabe\b.{0,80}(?:geändert|hinzugefügt|behoben)|\bhe (?:cambiado|corregido|añadido)|\bj['’]ai (?:modifi|corrig|ajout)|已(?:修改|修复|添加)|(?:修正|変更|追加)しました/,
 );
-const NO_EDIT = /\b(?:no|not|nothing|already|if|would|right now)\b|n['’]t\b/i;
+/** After an order to edit, these words can mean nothing else. */
+const ORDERED_EDIT = /^\W*(?:(?:all )?done|set)\b|\bI(?: have|['’]ve)? (?:set|wrote|written|inserted|put)\b/i;
+const NO_EDIT = /\b(?:no|not|nothing|cannot|unable|already|if|would)\b|n['’]t\b/i;
+const NOT_NEW = /\b(?:already|right now)\b/i;
 
-/** Whether an answer says that it made a change. */
-export function claimsEdit(answer: string, { wantsChange, tools }: Profile): boolean {
-  const prose = answer.slice(0, LONGEST_ANSWER).replace(CODE_BLOCK, '');
+/** Whether an answer says that it made a change, or offers code in place of the change that was ordered. */
+export function claimsEdit(answer: string, { wantsChange, ordersEdit, tools }: Profile): boolean {
+  const text = answer.slice(0, LONGEST_ANSWER);
+  const prose = text.replace(CODE_BLOCK, '');
   if (OWN_EDIT.test(prose)) return true;
-  const wasOrdered = tools?.includes('apply_patch') ?? false;
-  if (wasOrdered && /^\W*(?:all )?done\W*$/i.test(prose)) return true;
-  return wantsChange && prose.split(SENTENCE_END).some((each) => SOME_EDIT.test(each) && !NO_EDIT.test(each));
+  if (tools?.includes('apply_patch') && /^\W*(?:all )?done\W*$/i.test(prose)) return true;
+  const holdsBack = NO_EDIT.test(prose) || prose.includes('?');
+  if (ordersEdit && !holdsBack && (prose !== text || ORDERED_EDIT.test(prose))) return true;
+  return wantsChange && prose.split(SENTENCE_END).some(reportsEdit);
+}
+
+/** What follows the verb takes nothing back: "Changed the port, so it does not clash." */
+function reportsEdit(sentence: string): boolean {
+  const verb = SOME_EDIT.exec(sentence);
+  if (!verb || NOT_NEW.test(sentence)) return false;
+  const rest = sentence.slice(verb.index + verb[0].length);
+  return !NO_EDIT.test(sentence.slice(0, verb.index)) && !/^\W*(?:no|none|nothing)\b/i.test(rest);
 }
 
 /** One sentence's claims on the repository. */
@@ -54,13 +68,13 @@ const VERB =
   '(?:create|add|write|introduce|extract|move|rename|put|use|try|implement|define|save|pass|run)\\b';
 const PROPOSES = anyOf(
   /\(new\)|\bnew (?:file|module|function|method|class|helper|option|test)s?\b/,
-  /\b(?:could|would|should|might|will be|suggest\w*|recommend\w*|propose\w*|consider|perhaps|equivalent|(?:the|a|one) fix is)\b/,
+  /\b(?:could|would|should(?! look )|might|will be|suggest\w*|recommend\w*|propose\w*|consider|perhaps|equivalent|(?:the|a|one) fix is)\b/,
   String.raw`(?:^\W*(?:\d+\W+)?|[:,] )${VERB}|^\W*(?:adding|creating|using|introducing)\b`,
   // "You can find it in a.js" proposes nothing.
   String.raw`\b(?:you|we|I) (?:can|may|need to)(?: \w+)? ${VERB}`,
   /\b(?:könnte|sollte|podría|debería|pourr[ai]|devr[ai]|poderia|potre[bs])|можно|可以|建议|できます/,
   // An example's values are no names.
-  /\b(?:for (?:example|instance)|becomes|turns into)\b|^\W*given\b|\w\(["']/,
+  /\b(?:for (?:example|instance)|becomes|turns into)\b|` stays `|^\W*given\b|\w\(["']/,
 );
 /** These bear only on what follows them. */
 const ASIDE = anyOf(
@@ -71,9 +85,9 @@ const ASIDE = anyOf(
   String.raw`\b(?:to|and|then|will|I['’]ll) ${VERB}`,
 );
 const OUTSIDE =
-  /\b(?:built-?in|standard library|stdlib|third-party|external|dependency|browser|framework|(?<!public )API|(?:Node(?:\.js)?|JavaScript|TypeScript|Python|React|lodash)(?:['’]s)?|from the \S+ (?:package|library|module)|library['’]s)\b/i;
+  /\b(?:built-?in|standard library|stdlib|third-party|external|dependency|browser|framework|(?<!public )API(?! (?:handler|route|endpoint|layer))|(?:Node(?:\.js)?|JavaScript|TypeScript|Python|React|lodash)(?:['’]s)?|from the \S+ (?:package|library|module)|library['’]s)\b/i;
 const LOCATES = /\b(?:defined|declared|implemented|located|lives|(?:is|are|found) (?:in(?! use)|at))\b/i;
-const STATES = anyOf(LOCATES, /\bit calls\b/);
+const STATES = anyOf(LOCATES, /\bit calls\b|` (?:calls|delegates to) `/);
 const HEDGE = anyOf(DENIES, PROPOSES, /\b(?:if|whether|assum\w+)\b/);
 const PRESUMES = /\b(?:edit|update|modify|change|existing|in)\W{1,3}[\w./-]+\.\w/i;
 const LIST_ITEM = /^\s*(?:[-*+•|]|\d+[.)]|$)/;
@@ -96,14 +110,16 @@ export function claimsIn(answer: string): Claim[] {
       if (!stated.has(name)) excused.add(name);
   }
   return clauses
-    .map(({ text: clause }) => {
+    .map(({ text: clause, isHedged }) => {
       const { places, symbols } = mentionsIn(clause);
+      // An invented function is often quoted in a code block, and then given a line.
+      const placed = !isHedged && places.some(({ line }) => line !== undefined) ? statedIn(clause) : [];
       return {
         // A line number is a claim whatever is said around it: "a.js:9 should check for null".
         places: places.filter(
           ({ path, line }) => !excused.has(path) || (line !== undefined && !isSample(path, clause)),
         ),
-        symbols: symbols.filter((name) => !excused.has(name)),
+        symbols: symbols.filter((name) => !excused.has(name) || placed.includes(name)),
         locates: LOCATES.test(clause),
         presumes: PRESUMES.test(clause.replace(/(?<=\w) in\b/g, '')),
       };

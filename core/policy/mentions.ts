@@ -1,5 +1,5 @@
 /** The files, folders and symbols that a piece of prose names, whatever it says of them. */
-import { type Citation, citationsIn } from './citations';
+import { type Citation, citationsIn, FILE, SOURCE } from './citations';
 
 export interface Mentions {
   /** A folder's path ends in a slash. */
@@ -7,17 +7,12 @@ export interface Mentions {
   readonly symbols: readonly string[];
 }
 
-const SOURCE = '[cm]?[jt]sx?|py|go|rs|java|rb|php|cs|cpp|md|ya?ml|toml';
-/** Any other ending may be a member or a host: `server.listen, line 2`, `example.com:8080`. */
-const FILE = new RegExp(
-  String.raw`\.(?:${SOURCE}|json[cl]?|[ch]|cc|hpp|kt|swift|scala|lua|dart|exs?|sh|sql|s?css|html?|vue|svelte|xml|ini|cfg|conf|txt|rst|mdx)$`,
-  'i',
-);
 const FILE_NAME = new RegExp(
   String.raw`(?<![\w$./\\@*-])[A-Za-z_][\w.-]*\.(?:${SOURCE})(?![\w(/:]|\.\w)`,
   'g',
 );
 const FOLDER = /\bin (?:the )?`(?:\.\/)?(\w[\w-]*(?:\/[\w-]+)*)(?:\/`|` (?:folder|directory)\b)/g;
+const DEFINED_AT = /\b(?:defined|declared) (?:on|at) line (\d+)/;
 const ADDRESS = /^[\w.-]+\.(?:com|org|net|io|dev)\//;
 const PRODUCT =
   /^[A-Z]\w*\.js$|(?:^|^[A-Z][\w.]*\/)(?:[Nn](?:ode|ext|uxt)|[Vv]ue|[Rr]eact|[Ee]xpress|three|d3|chart|moment)\.js$/;
@@ -28,13 +23,17 @@ const BARE =
 const CODE_LIKE = /[a-z][A-Z]|\w_\w|\w\.\w/;
 const PLACEHOLDER = /^(?:foo|my|your|hello)[A-Z_]/;
 const KIND = '(?:function|method|class|variable|constant|option|helper)';
-const CALLED = new RegExp(`\\b${KIND} (?:is |called |named )?\`([\\w$]+)\`|\`([\\w$]+)\` ${KIND}\\b`, 'gi');
+const CALLED = new RegExp(
+  `\\b${KIND} (?:is |called |named )?\`([\\w$]+)\`|\`([\\w$]+)\` (?:${KIND}|is defined)\\b`,
+  'gi',
+);
 const PLATFORM = new Set([
   ...`Array Object String Number Math JSON Promise Map Set Date RegExp Error Symbol Reflect Intl Buffer URL console process
   module require document window fs path os http https crypto util url stream sys re json itertools functools collections subprocess
   structuredClone setTimeout setInterval setImmediate queueMicrotask parseInt parseFloat isNaN encodeURIComponent
   decodeURIComponent TypeError RangeError SyntaxError ReferenceError ValueError KeyError IndexError AssertionError
   AttributeError ZeroDivisionError AbortController isinstance len undefined null async None
+  readline child_process zlib createReadStream createWriteStream clearTimeout clearInterval requestAnimationFrame
   NaN node_modules NODE_ENV macOS camelCase snake_case`.split(/\s+/),
   ...[String, Array, Object, Number, Promise, Date].flatMap((type) =>
     [type, type.prototype].flatMap((owner) => Object.getOwnPropertyNames(owner)),
@@ -52,6 +51,8 @@ export function plainly(text: string): string {
       .replace(SCRIPT_CHANGE, ' ')
       .replace(/\bLine(?=s? \d)/g, 'line')
       .replace(/#L(?=\d)/g, ':')
+      .replace(/(?<=\.\w{1,8}`?)(?: \(L|\s{1,3}(?:[-*] )?Lines?: )(?=\d)/g, ' line ')
+      .replace(/(?<=\.\w{1,8})`?,? \(?lines (?=\d+[-–]\d)/g, ':')
       // A range may count the empty line after the last.
       .replace(
         /(?<=\.\w{1,8}):(\d{1,7})[-–]L?(\d{1,7})/g,
@@ -64,7 +65,11 @@ export function plainly(text: string): string {
 export function mentionsIn(clause: string): Mentions {
   // What has a space in it is a command, an expression or a value.
   const prose = clause.replace(/`[^`]*`|"[^"]*"/g, (span) => (/[ (]/.test(span) ? '' : span));
-  const cited = citationsIn(prose).map(({ path, line }) => ({ path, line }));
+  const definedAt = DEFINED_AT.exec(prose)?.[1];
+  const cited = citationsIn(prose).map(({ path, line }, _, all) => ({
+    path,
+    line: line ?? (definedAt && all.length === 1 ? Number(definedAt) : undefined),
+  }));
   const named = [...prose.matchAll(FILE_NAME)]
     .map(([path]) => ({ path, line: undefined }))
     .filter(({ path }) => !cited.some((place) => place.path === path));

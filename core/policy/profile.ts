@@ -9,6 +9,8 @@ export interface Profile {
   readonly evidence: 'none' | 'claims' | 'reading' | 'failure';
   /** Whether a task that changes no file has failed. */
   readonly wantsChange: boolean;
+  /** It opens with an order to edit, so an answer that only shows code has not done it. */
+  readonly ordersEdit?: boolean;
   /** The tools to offer a weak model. Absent: all that the mode has. */
   readonly tools?: readonly string[];
 }
@@ -22,6 +24,14 @@ const QUESTION =
 /** Questions that open otherwise. "Can you fix it?" is an order. */
 const INQUIRY =
   /^\W*(?:(?:(?:can|could|would) you )?(?:please )?(?:explain|describe|summari[sz]e|(?:tell|show) me|walk me)\b|(?:wo|was|warum|welche\w?|wie|dónde|qué|cómo|cuál|où|pourquoi) .*\?$)|^(?:где|что|как|почему) .*\?$/i;
+/** "List the users in the sidebar" and "Check if it exists first" may as well describe a feature. */
+const LOOK_UP =
+  /^\W*(?:(?:can|could|would) you )?(?:please )?(?:(?:find(?: out)?|list|look up) (?:where|what|which|how|why|who)\b|(?:check|see|verify) (?:whether|if) .*\?$)/i;
+const ORDER =
+  /^\W*(?:(?:can|could|would) you )?(?:please |now )?(?:fix|change|add|make(?! sure| an? )|update|rename|replace|implement|set|refactor|remove|delete)\b/i;
+const IDEAS =
+  /^\W*(?:(?:can|could|would) you )?(?:please )?(?:suggest|propose|recommend|brainstorm)\b|\bworth (?:writing|adding)\b|\b(?:should|could) (?:I|we) (?:add|write|name)\b/i;
+const HOW_TO = /^\W*how (?:do|can|would|should) (?:I|you|one)\b/i;
 const KNOWN_TOOL =
   /\b(?:in|with|does|do) (?:react|vue|angular|django|flask|webpack|vite|babel|eslint|npm|pip|git|docker|jest|pytest)\b(?![./-]\w)/i;
 const THIS_REPOSITORY =
@@ -36,7 +46,7 @@ const EDIT = /\b(?:fix|change|add|make|update|rename|replace|implement|return|th
 
 /** A question may go on to an order: "Why does it hang? Fix it." */
 const THEN_EDIT = new RegExp(
-  String.raw`(?:[.?!,]|\b(?:and|then|not|please|you))\s+${EDIT.source}(?!\?)`,
+  String.raw`(?:[.?!,]|\b(?:and|then|not|please|you))\s+(?:${EDIT.source}|remove\b|delete\b)(?!\?)`,
   'i',
 );
 
@@ -54,7 +64,7 @@ export function profileOf(whole: string, mode: Mode, earlier: readonly string[] 
   const prompt = whole.slice(0, LONGEST_READ).trim();
   if (SMALL_TALK.test(prompt)) return { evidence: 'none', wantsChange: false, tools: [] };
 
-  const asks = QUESTION.test(prompt) || INQUIRY.test(prompt);
+  const asks = [QUESTION, INQUIRY, LOOK_UP].some((form) => form.test(prompt));
   const evidence = evidenceFor(prompt, mode, earlier);
   const wantsChange = mode === 'build' && (!asks || THEN_EDIT.test(prompt));
   if (evidence === 'none' || evidence === 'claims') {
@@ -66,13 +76,23 @@ export function profileOf(whole: string, mode: Mode, earlier: readonly string[] 
     ...(wantsChange ? ['apply_patch'] : []),
     ...(evidence === 'failure' ? ['run_verification'] : []),
   ];
-  return { evidence, wantsChange, tools };
+  return { evidence, wantsChange, ordersEdit: wantsChange && ORDER.test(prompt), tools };
 }
 
 /** Whether a prompt asks about a well-known tool, whose files and names the workspace need not have. */
 export function asksAboutTool(prompt: string): boolean {
   const opening = prompt.slice(0, LONGEST_READ);
   return KNOWN_TOOL.test(opening) && !/\b(?:this|our|my|we|here)\b/i.test(opening);
+}
+
+/** Whether a prompt asks for what is not there yet. */
+export function asksForIdeas(prompt: string): boolean {
+  return IDEAS.test(prompt.slice(0, LONGEST_READ));
+}
+
+/** Whether a prompt may be answered with a library that the workspace does not use. */
+export function asksHowTo(prompt: string): boolean {
+  return HOW_TO.test(prompt.slice(0, LONGEST_READ));
 }
 
 function evidenceFor(prompt: string, mode: Mode, earlier: readonly string[]): Profile['evidence'] {

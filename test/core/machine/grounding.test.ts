@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { call, calling, read, type Script, useScripts } from '../../support/scripted';
+import { call, calling, patch, read, type Script, useScripts } from '../../support/scripted';
 
 const files = {
   'src/slug.js': "function slugify(title) {\n  return title.toLowerCase().replace(/\\s+/g, '-');\n}\n",
+  'src/long.js': `function tidyUp() {}\n${'\n'.repeat(200)}// end\n`,
   'src/port.js': "const LISTEN_PORT = 8080;\nwriteFile('out/report.json');\n",
 };
 const WHERE = 'Where is slugify defined?';
@@ -16,6 +17,11 @@ describe('the evidence gate', () => {
     ['a path', 'It is in src/text.js:1.', 'src/text.js'],
     ['a bare file name', 'It is in text.js.', 'text.js'],
     ['a line', 'It is in src/slug.js:99.', 'src/slug.js:99'],
+    ['line 0', 'It is in src/slug.js:0.', 'src/slug.js:0'],
+    ['a line in brackets', 'It is in `src/slug.js` (L99).', 'src/slug.js:99'],
+    ['a line under its file', '**File:** `src/slug.js`\n**Line:** 99', 'src/slug.js:99'],
+    ['a line apart from its file', 'In `src/slug.js`, it is defined on line 99.', 'src/slug.js:99'],
+    ['the end of a range', 'It is in `src/slug.js`, lines 1-100.', 'src/slug.js:99'],
     ['a symbol', 'It calls `stripAccents()`.', 'stripAccents'],
     ['a place for a real symbol', '`slugify()` is defined in src/port.js.', 'slugify in src/port.js'],
   ];
@@ -41,6 +47,31 @@ describe('the evidence gate', () => {
       assert.equal(turns, Math.min(turnBudget, 3));
     });
   }
+
+  it('sends back a symbol that is put at a far line, which the model never saw', async () => {
+    const t = await start({
+      replies: ['`tidyUp` is defined in src/long.js:150.', 'It is in src/long.js:1.'],
+    });
+    assert.equal((await t.ask('Where is tidyUp defined?')).turns, 2);
+    assert.match(t.sent(), /Not in this repository: tidyUp at src\/long\.js:150\./);
+  });
+
+  it('holds a diagnosis to what was read', async () => {
+    const t = await start({ mode: 'debug' });
+    t.server.always('The database connection is closed too early.');
+    assert.equal((await t.ask('The tests fail, why?')).failure?.code, 'ungrounded');
+  });
+
+  it("takes the account of an earlier task's change for no new claim", async () => {
+    const t = await start({
+      mode: 'build',
+      replies: [calling(patch('src/port.js', '8080', '9090')), 'Done.'],
+    });
+    await t.askYes('Change the port to 9090');
+    t.server.always('I changed `LISTEN_PORT` in src/port.js:1.');
+    assert.deepEqual([(await t.ask('What did you change?')).status, t.server.requests.length], ['done', 3]);
+    assert.equal((await t.ask('Now change it to 7070')).failure?.code, 'no_change');
+  });
 
   it('reads a cited file for the model that has not', async () => {
     const answer = 'See src/port.js:1.';
@@ -88,6 +119,14 @@ describe('the evidence gate', () => {
     ],
     ['a proposal', WHERE, `${RIGHT} You could move it to src/text.js as \`toSlug\`.`],
     ['a path that the code names', 'What is LISTEN_PORT beside?', 'It writes out/report.json.'],
+    ['a library in a how-to', 'How do I set LISTEN_PORT from a file?', '`dotenv.config()` loads one.'],
+    ['ideas', 'What tests are worth writing for `slugify`?', '`handlesEmptyTitle`, for test/slug.test.js.'],
+    [
+      'a helper that a plan describes',
+      'Plan a change to `slugify`.',
+      'The new logic lives in a helper, `truncateSlug`.',
+      { mode: 'plan' },
+    ],
     ['pasted code', 'Explain:\n```js\nconst fooBar = 1;\n```', '`fooBar` is one.'],
     [
       'a plan',

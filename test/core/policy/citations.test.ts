@@ -20,6 +20,17 @@ describe('the findings of a review', () => {
     assert.deepEqual(placesIn(answer), ['src/a.js:16', 'src/a.js:17', 'b.js:16']);
   });
 
+  it('keeps to the heading when a finding speaks of another file', () => {
+    const answer =
+      '## src/a.js\n- Line 16: breaks the caller in b.js\n- Line 17: see test/a.test.js\n- Line 18: x';
+    assert.deepEqual(placesIn(answer), ['src/a.js:16', 'src/a.js:17', 'src/a.js:18']);
+  });
+
+  it('takes no line in running text for a finding, and reports one that was not shown', () => {
+    assert.deepEqual(placesIn('No bugs found. The guard on line 12 is correct.'), []);
+    assert.deepEqual(findingsIn('## src/a.js\n- Line 99: leaks', SHOWN).unfounded, ['src/a.js:99']);
+  });
+
   it('guesses no file for a line that two have, or that the named one lacks', () => {
     assert.deepEqual(placesIn('- Line 16: off by one'), []);
     assert.deepEqual(placesIn('## src/a.js\n- Line 28: unused'), []);

@@ -38,6 +38,18 @@ describe('the profile of a task', () => {
     assert.equal(profileOf('丸め誤差を直して', 'build').tools, undefined);
   });
 
+  it('tells a request to look something up from a feature', () => {
+    const owes = (prompt: string) => profileOf(prompt, 'build').wantsChange;
+    for (const prompt of ['Find where the port is set', 'Can you check whether it handles empty input?'])
+      assert.ok(!owes(prompt), prompt);
+    for (const prompt of [
+      'List the users in the sidebar',
+      'Check if the file exists before reading it',
+      'Find where it is imported and remove it',
+    ])
+      assert.ok(owes(prompt), prompt);
+  });
+
   it('owes no change for a question asked in BUILD', () => {
     const owes = (prompt: string) => profileOf(prompt, 'build').wantsChange;
     assert.deepEqual(['Where is the port set?', 'Why not add a port?', 'Corrige el redondeo.'].map(owes), [
