@@ -173,7 +173,12 @@ describe('a change in the editor', function () {
     await editor.reload();
     await lens('Accept instead').waitFor();
 
-    fs.appendFileSync(file(), '// newer\n');
+    // After a reload the editor takes a while to watch files again, and misses a write before that.
+    const newer = `${onDisk()}// newer\n`;
+    for (let tries = 0; tries < 30 && !(await line('// newer').isVisible()); tries++) {
+      fs.writeFileSync(file(), newer);
+      await sleep(1000);
+    }
     await line('// newer').waitFor();
     await lens('Next file').click();
     await line('Accents are dropped').waitFor();

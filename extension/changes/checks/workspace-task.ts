@@ -17,6 +17,8 @@ type Ending = 'not_started' | 'timed_out' | 'cancelled' | number;
 
 /** How long output may still arrive after the exit. A terminal that closes with its task never ends its stream. */
 const DRAIN_MS = 1000;
+/** On a busy machine the editor may say nothing at all of a task that fails to launch. */
+const LAUNCH_MS = 30_000;
 
 const entriesSchema = z.array(z.object({ label: z.unknown().optional(), dependsOn: z.unknown().optional() }));
 
@@ -85,13 +87,21 @@ class TaskRun {
     return new Promise((resolve, reject) => {
       const cancel = (): void => resolve('cancelled');
       const timer = setTimeout(resolve, timeoutMs, 'timed_out');
+      const launch = setTimeout(() => {
+        resolve('not_started');
+        this.stop();
+      }, LAUNCH_MS);
       signal.addEventListener('abort', cancel);
       this.subscriptions.push(
         new vscode.Disposable(() => {
           clearTimeout(timer);
+          clearTimeout(launch);
           signal.removeEventListener('abort', cancel);
         }),
       );
+      this.on(vscode.tasks.onDidStartTaskProcess, ({ execution }) => {
+        if (this.isOurs(execution)) clearTimeout(launch);
+      });
       this.on(vscode.tasks.onDidEndTaskProcess, ({ execution, exitCode }) => {
         // There is no code when the user ends the task, or when its program is missing.
         if (this.isOurs(execution)) resolve(exitCode ?? (this.pid ? 'cancelled' : 'not_started'));
