@@ -35,10 +35,10 @@ export interface Finding {
   readonly text: string;
 }
 
-const NEXT_POINT = /\n(?=\s*\n|(?:[-*•]|\d+[.)]|#+) |[`*]*(?:[\w./-]+:|Lines? )\d)/;
+const NEXT_POINT = /\n(?=[ \t\r]*\n|(?:[-*•]|\d+[.)]|#+) |[`*]*(?:[\w./-]+:|Lines? )\d)/;
 /** A line with no file before it, where a point opens. In running text it is no finding. */
-const BARE_LINE = /^\s*(?:(?:[-*•]|\d+[.)]|#+) .{0,100}?|\W{0,4})\blines?:? (\d+)(?: (?:of|in) \S+)?/i;
-const HEADING = /^\s*(?:#.*|\S+|\*\*.*\*\*:?|.*:)(?=\n|$)/;
+const BARE_LINE = /^\s{0,8}(?:(?:[-*•]|\d+[.)]|#+) .{0,100}?|\W{0,4})\blines?:? (\d+)(?: (?:of|in) \S+)?/i;
+const HEADING = /^\s{0,8}(?:#.*|\S+|\*\*.*\*\*:?|.*:)(?=\n|$)/;
 
 /** A review's points, split into those at a line that the model was shown and those that are not. */
 export function findingsIn(
