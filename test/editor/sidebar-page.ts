@@ -32,7 +32,9 @@ export class SidebarPage {
   }
 
   async send(text: string, key = 'Enter') {
-    await this.message.fill(text);
+    // Keys are lost while the editor moves the focus, as it does a moment after `/new`.
+    for (let tries = 0; tries < 5 && (await this.message.inputValue()) !== text; tries++)
+      await this.message.fill(text);
     await this.message.press(key);
   }
 
@@ -72,6 +74,7 @@ export interface Stage {
 /** One editor and one scripted server for the suite, and a new session for each test. */
 export function withSidebar(files: Record<string, string>, receive: (stage: Stage) => void) {
   const stage = {} as Stage;
+  let isUsed = false;
   before(async function () {
     this.timeout(EDITOR_TIMEOUT);
     stage.server = await startMockServer();
@@ -85,7 +88,9 @@ export function withSidebar(files: Record<string, string>, receive: (stage: Stag
     receive(stage);
   });
   beforeEach(async () => {
-    await stage.sidebar.newSession();
+    // An empty page gives no sign that `/new` is through, so the test would race it.
+    if (isUsed) await stage.sidebar.newSession();
+    isUsed = true;
     stage.server.requests.length = 0;
   });
   after(async () => {
