@@ -38,7 +38,8 @@ export type Speed = z.infer<typeof speedSchema>;
 
 /** A stretch of a reply as it arrived. Neighbours of the same channel are joined. */
 export type RawPart =
-  | { readonly channel: 'text' | 'reasoning'; readonly text: string }
+  /** `isAnswer` where the model said that this is its answer, and not a call. */
+  | { readonly channel: 'text' | 'reasoning'; readonly text: string; readonly isAnswer?: true }
   /** `arguments` is the text sent; a server that sends an object has it serialized. */
   | { readonly channel: 'call'; readonly name: string; readonly arguments: string };
 

@@ -6,6 +6,7 @@ import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project } from '../context/projection';
 import { includedItems } from '../context/sieve';
 import { ReinsError } from '../errors';
+import { allowedTools } from '../gateway/constraints';
 import { answerRoom, type RenderedRequest, renderRequest } from '../gateway/protocols';
 import type { EventOf, SessionEvent } from './events';
 import { fold } from './fold';
@@ -19,6 +20,8 @@ export interface NextRequest extends RenderedRequest {
   readonly events: readonly SessionEvent[];
   readonly state: State;
   readonly bill: Bill;
+  /** The names of the tools that it lists. */
+  readonly offered: readonly string[];
   /** Present if it does not fit, and so cannot be sent. */
   readonly overflow?: ReinsError;
 }
@@ -56,6 +59,7 @@ export function nextRequest(from: State): NextRequest {
     events,
     state,
     bill,
+    offered: allowedTools(conversation).map(({ name }) => name),
     overflow,
   };
 }

@@ -33,7 +33,7 @@ export async function performRequest(
   try {
     const reply = await receive(recorder, environment, next.body, signal);
     const parts = PROTOCOLS[settings.model.protocol].unwrap(reply.parts);
-    const blocks = normalize({ ...reply, parts }, callShapes(settings, recorder.state.items));
+    const blocks = normalize({ ...reply, parts }, callShapes(settings, recorder.state.items), next.offered);
     const workspace = modelsWorkspace(environment, recorder.state);
     const doubts = await doubtsAbout(blocks, recorder.state, workspace, signal);
     recorder.record(replyEvent(recorder.state, blocks, reply, doubts));

@@ -21,13 +21,17 @@ const ANY_TOOL: Vocabulary = {
 };
 
 /** Turns a reply, in whatever syntax the model chose, into reasoning, text, valid calls and refused attempts. */
-export function normalize(reply: RawReply, tools: readonly CallShape[]): Block[] {
+export function normalize(
+  reply: RawReply,
+  tools: readonly CallShape[],
+  offered: readonly string[] = [],
+): Block[] {
   const toolbox = new Toolbox(tools);
   const blocks: Block[] = [];
   const native = new Set<Block>();
   let attempts = 0;
   for (const part of reply.parts) {
-    for (const piece of piecesOf(part, toolbox)) {
+    for (const piece of piecesOf(part, toolbox, offered)) {
       if (piece.kind !== 'attempt') blocks.push(...tidy(piece));
       // Each call may come twice, once in each channel.
       else if (++attempts <= 2 * MAX_CALLS + 1) {
@@ -56,13 +60,21 @@ function settled(text: string): string {
   return text.slice(0, text.length - held.length);
 }
 
-function piecesOf(part: RawPart, tools: Toolbox): Piece[] {
+function piecesOf(part: RawPart, tools: Toolbox, offered: readonly string[]): Piece[] {
   if (part.channel === 'call') {
     return readNative(part.name, part.arguments, tools).map((attempt) => ({ kind: 'attempt', attempt }));
   }
-  return part.channel === 'text'
-    ? new Scanner(part.text, tools).scan()
-    : [{ kind: 'reasoning', text: part.text }];
+  if (part.channel === 'reasoning') return [{ kind: 'reasoning', text: part.text }];
+  const pieces = new Scanner(part.text, tools).scan();
+  // A weak model writes many of its calls as its answer. Those that the schema would have stopped stay words.
+  const staysWords = part.isAnswer && pieces.some((piece) => isForbidden(piece, tools, offered));
+  return staysWords ? [{ kind: 'text', text: part.text }] : pieces;
+}
+
+function isForbidden(piece: Piece, tools: Toolbox, offered: readonly string[]): boolean {
+  if (piece.kind !== 'attempt') return false;
+  const block = judge(piece.attempt, tools, false);
+  return block.kind !== 'call' || !offered.includes(block.name);
 }
 
 function tidy<Prose extends { text: string }>(piece: Prose): Prose[] {

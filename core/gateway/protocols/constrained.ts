@@ -14,7 +14,7 @@ export const constrained: ProtocolCodec = {
   describe: signatureOf,
   instructions:
     'Reply with one JSON object: {"name": "tool_name", "arguments": {"key": "value"}} to use a tool, or {"answer": "text"} to answer. Tools:',
-  unwrap: (parts) => parts.map(unwrapAnswer),
+  unwrap: (parts) => parts.flatMap(unwrapAnswer),
   render(conversation, { constrain = true }) {
     const { turns } = conversation;
     const tools = allowedTools(conversation);
@@ -47,13 +47,14 @@ const ANSWER_START = /^(\s*<think>[^]*?<\/think>)?\s*\{\s*"answer"\s*:\s*"/;
 const STRING_PIECE = /[^"\\]+|\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/y;
 
 /** Reads as much of the answer's string as has arrived. The engine leaves a thought before it in the text. */
-function unwrapAnswer(part: RawPart): RawPart {
+function unwrapAnswer(part: RawPart): RawPart[] {
   const start = part.channel === 'text' ? ANSWER_START.exec(part.text) : null;
-  if (!start) return part;
-  let text = start[1] ?? '';
+  if (!start) return [part];
+  let text = '';
   STRING_PIECE.lastIndex = start[0].length;
   for (let piece; (piece = STRING_PIECE.exec(start.input)?.[0]);) {
     text += piece.startsWith('\\') ? String(JSON.parse(`"${piece}"`)) : piece;
   }
-  return { channel: 'text', text };
+  const answer: RawPart = { channel: 'text', text, isAnswer: true };
+  return start[1] ? [{ channel: 'text', text: start[1] }, answer] : [answer];
 }

@@ -142,6 +142,30 @@ describe('the grammar of calls', () => {
     ]);
   });
 
+  describe('a call that is written as the answer, under a schema', () => {
+    const parameters = z.object({ path: z.string() });
+    const tools = ['read_file', 'delete_file'].map((name) => ({ name, parameters, mutates: false }));
+    const blocksOf = (answer) => {
+      const parts = PROTOCOLS.constrained.unwrap([{ channel: 'text', text: JSON.stringify({ answer }) }]);
+      return normalize({ parts, finishReason: 'stop' }, tools, ['read_file']);
+    };
+
+    it('is made if its tool is on offer', () => {
+      assert.deepEqual(blocksOf("read_file('a.js')"), [
+        { kind: 'call', name: 'read_file', arguments: { path: 'a.js' } },
+      ]);
+    });
+
+    for (const [fault, answer] of [
+      ['its tool is not on offer', "delete_file('old.log')"],
+      ['there is no such tool', '<tool_call>{"name": "git_log", "arguments": {}}</tool_call>'],
+      ['it lacks an argument', '{"name": "read_file", "arguments": {}}'],
+    ]) {
+      it(`stays words if ${fault}`, () =>
+        assert.deepEqual(blocksOf(answer), [{ kind: 'text', text: answer }]));
+    }
+  });
+
   for (const [template, syntax] of [
     ['Qwen2.5', 'json'],
     ['Qwen3.5', 'xml'],
