@@ -6,7 +6,6 @@ import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project } from '../context/projection';
 import { includedItems } from '../context/sieve';
 import { ReinsError } from '../errors';
-import { allowedTools } from '../gateway/constraints';
 import { answerRoom, type RenderedRequest, renderRequest } from '../gateway/protocols';
 import type { EventOf, SessionEvent } from './events';
 import { fold } from './fold';
@@ -19,9 +18,8 @@ export interface NextRequest extends RenderedRequest {
   /** What the runtime records before it sends, and the state that results. */
   readonly events: readonly SessionEvent[];
   readonly state: State;
+  readonly conversation: Conversation;
   readonly bill: Bill;
-  /** The names of the tools that it lists. */
-  readonly offered: readonly string[];
   /** Present if it does not fit, and so cannot be sent. */
   readonly overflow?: ReinsError;
 }
@@ -58,8 +56,8 @@ export function nextRequest(from: State): NextRequest {
     messages,
     events,
     state,
+    conversation,
     bill,
-    offered: allowedTools(conversation).map(({ name }) => name),
     overflow,
   };
 }

@@ -1,4 +1,5 @@
 /** One request to the model, from the refreshed state to the recorded reply. */
+import { allowedTools } from '../gateway/constraints';
 import { normalize } from '../gateway/normalize';
 import { PROTOCOLS } from '../gateway/protocols';
 import { cacheBreakOf, deltaOf } from '../gateway/protocols/delta';
@@ -33,7 +34,8 @@ export async function performRequest(
   try {
     const reply = await receive(recorder, environment, next.body, signal);
     const parts = PROTOCOLS[settings.model.protocol].unwrap(reply.parts);
-    const blocks = normalize({ ...reply, parts }, callShapes(settings, recorder.state.items), next.offered);
+    const offered = allowedTools(next.conversation).map(({ name }) => name);
+    const blocks = normalize({ ...reply, parts }, callShapes(settings, recorder.state.items), offered);
     const workspace = modelsWorkspace(environment, recorder.state);
     const doubts = await doubtsAbout(blocks, recorder.state, workspace, signal);
     recorder.record(replyEvent(recorder.state, blocks, reply, doubts));
