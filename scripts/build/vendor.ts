@@ -6,6 +6,7 @@ const VENDORED = [
   'iconv-lite',
   'jsonc-parser',
   'markdown-it',
+  'smol-toml',
   'undici',
   'vscode-languageclient',
   'yaml',
