@@ -41,6 +41,8 @@ const metadataSchema = z.object({
   evidence: z.array(evidenceSchema).optional(),
   /** Why the runtime brought it in. */
   found: z.string().optional(),
+  /** What a person should know of it, such as what it leaves out. The task's result lists these. */
+  remarks: z.array(z.string()).optional(),
   /** Its file has changed since. */
   stale: z.boolean().optional(),
   failed: z.boolean().optional(),

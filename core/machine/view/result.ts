@@ -3,7 +3,7 @@ import { isTestFile } from '../../changes/checks';
 import type { Evidence } from '../../context/item';
 import type { Question } from '../../policy/approvals';
 import { findingsIn } from '../../policy/citations';
-import { evidenceOf } from '../evidence';
+import { evidenceOf, firstItemOf } from '../evidence';
 import type { State, Task } from '../state';
 import type { Location, TaskResult } from '../views';
 
@@ -24,7 +24,7 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
     changed: isOnDisk(attempt) ? attempt.applied.map(({ path }) => path) : [],
     verified: verifiedOf(attempt),
     checks: checks.map(({ name, outcome }) => ({ name, outcome })),
-    remarks: remarksOf(task, findings.unfounded),
+    remarks: [...remarksOf(task, findings.unfounded), ...remarksOnItems(state, task)],
     findings: findings.real,
     turns: task.turns,
     usage: task.usage,
@@ -92,4 +92,10 @@ function remarksOf({ attempt, end, ...task }: Task, unfounded: readonly string[]
       missing.length > 0 &&
       `Named in the answer, but not found: ${missing.join(', ')}.`,
   ].filter((remark) => typeof remark === 'string');
+}
+
+/** On the task's own items, and on what the user attached for it. */
+function remarksOnItems({ items, tasks }: State, task: Task): string[] {
+  const own = items.slice(firstItemOf(items, task), tasks[task.number]?.firstItem);
+  return [...new Set(own.flatMap(({ metadata }) => metadata.remarks ?? []))];
 }
