@@ -8,6 +8,7 @@ const CORE_LAYERS = [
   ['policy'],
   ['host'],
   ['gateway', 'durability'],
+  ['secrets'],
   ['engine', 'retrieval', 'changes'],
   ['tools'],
   ['machine'],

@@ -11,11 +11,13 @@ export function showContext({
   cacheBreak,
   overflow,
 }: ContextView): void {
-  const rows = items.map(({ id, kind, tokens, state, pinned, stale, label, reason }) => [
+  const rows = items.map(({ id, kind, tokens, state, pinned, stale, masked, label, reason }) => [
     id,
     kind,
     String(tokens).padStart(6),
-    [state, pinned && 'pinned', stale && 'stale'].filter(Boolean).join(', '),
+    [state, pinned && 'pinned', stale && 'stale', masked > 0 && `${masked} masked`]
+      .filter(Boolean)
+      .join(', '),
     label,
     reason ?? '',
   ]);

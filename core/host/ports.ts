@@ -123,11 +123,20 @@ export interface WorkspaceFile {
   /** Canonical. */
   readonly path: string;
   readonly bytes: Uint8Array;
-  /** Decoded, without a byte order mark; `undefined` for a binary file. */
+  /** Decoded, without a byte order mark and with its secrets masked; `undefined` for a binary file. */
   readonly text: string | undefined;
+  readonly masks: Masks;
   /** SHA-256 of `bytes`, in hex. */
   readonly hash: string;
   readonly origin: 'disk' | 'buffer' | 'staged';
+}
+
+/** The value that each mask of a text stands for. */
+export type Masks = ReadonlyMap<string, string>;
+
+export interface MaskedText {
+  readonly text: string;
+  readonly masks: Masks;
 }
 
 export interface SearchQuery {

@@ -4,17 +4,24 @@ import { DEFAULT_SECRETS, globTest, isGitPath, secretTest, type PathTest } from 
 import { readDisk } from './disk';
 import { hasLoneCr, toLf } from './line-ends';
 import { locate } from './locate';
-import type { Host, ScanListener, SearchQuery, SearchResult, Workspace, WorkspaceFile } from './ports';
+import type {
+  Host,
+  MaskedText,
+  ScanListener,
+  SearchQuery,
+  SearchResult,
+  Workspace,
+  WorkspaceFile,
+} from './ports';
 import { scanDisk, scanText } from './scan';
 import { byPlace, listDisk, searchDisk, searchTexts, walkArguments, type Match } from './search';
 import { decodeText, encodeText, hashOf } from './text';
 
-/** More files than a page of results can show. */
-const MOST_RENUMBERED = 50;
-
 export interface WorkspaceOptions {
   /** Replaces `DEFAULT_SECRETS`. Pass none to read a file that the user attached. */
   readonly secrets?: readonly string[];
+  /** Hides the secrets in the text of the other files. */
+  readonly mask?: (text: string) => Promise<MaskedText>;
   /** By canonical path; `null` stands for a deleted file. */
   readonly staged?: ReadonlyMap<string, Uint8Array | null>;
 }
@@ -25,8 +32,11 @@ export function openWorkspace(host: Host, options: WorkspaceOptions = {}): Works
     host,
     secretTest(options.secrets ?? DEFAULT_SECRETS),
     options.staged ?? new Map(),
+    options.mask,
   );
 }
+
+type UnmaskedFile = Omit<WorkspaceFile, 'masks'>;
 
 class LayeredWorkspace implements Workspace {
   readonly root: string;
@@ -36,6 +46,7 @@ class LayeredWorkspace implements Workspace {
     private readonly host: Host,
     private readonly isSecret: PathTest,
     private readonly staged: ReadonlyMap<string, Uint8Array | null>,
+    private readonly mask: WorkspaceOptions['mask'],
   ) {
     this.root = host.root;
   }
@@ -59,7 +70,13 @@ class LayeredWorkspace implements Workspace {
     return canonical;
   }
 
-  async read(written: string): Promise<WorkspaceFile | undefined> {
+  async read(path: string): Promise<WorkspaceFile | undefined> {
+    const file = await this.readAsItIs(path);
+    if (!file) return undefined;
+    return { ...file, masks: new Map(), ...(file.text && (await this.mask?.(file.text))) };
+  }
+
+  private async readAsItIs(written: string): Promise<UnmaskedFile | undefined> {
     const path = await this.resolve(written);
     const staged = this.staged.get(path);
     if (staged !== undefined) return staged === null ? undefined : fileOf(path, staged, 'staged');
@@ -88,7 +105,7 @@ class LayeredWorkspace implements Workspace {
       this.searchStaged(query, wanted),
       this.searchBuffers(query, buffers),
     ]);
-    const matches = (await this.renumbered(found.flat().sort(byPlace), query)).sort(byPlace);
+    const matches = (await this.asRead(found.flat().sort(byPlace), query)).sort(byPlace);
     return { matches: matches.slice(0, query.maxMatches), truncated: matches.length > query.maxMatches };
   }
 
@@ -108,13 +125,12 @@ class LayeredWorkspace implements Workspace {
     }
   }
 
-  /** To ripgrep a lone CR ends no line, so a file that has one is searched again without. */
-  private async renumbered(matches: readonly Match[], query: SearchQuery): Promise<Match[]> {
+  /** ripgrep sees secrets, and takes no lone CR for a line end. A file with either is searched again, as it is read. */
+  private async asRead(matches: readonly Match[], query: SearchQuery): Promise<Match[]> {
     const texts = new Map<string, string>();
-    const paths = [...new Set(matches.map(({ path }) => path))].slice(0, MOST_RENUMBERED);
-    for (const path of paths) {
-      const text = (await this.read(path).catch(() => undefined))?.text;
-      if (text !== undefined && hasLoneCr(text)) texts.set(path, toLf(text));
+    for (const path of new Set(matches.map((match) => match.path))) {
+      const file = await this.read(path).catch(() => undefined);
+      if (file?.text && (file.masks.size > 0 || hasLoneCr(file.text))) texts.set(path, toLf(file.text));
     }
     return [
       ...matches.filter(({ path }) => !texts.has(path)),
@@ -161,7 +177,7 @@ class LayeredWorkspace implements Workspace {
   }
 }
 
-async function fileOf(path: string, bytes: Uint8Array, origin: 'disk' | 'staged'): Promise<WorkspaceFile> {
+async function fileOf(path: string, bytes: Uint8Array, origin: 'disk' | 'staged'): Promise<UnmaskedFile> {
   return { path, bytes, text: (await decodeText(bytes))?.text, hash: hashOf(bytes), origin };
 }
 

@@ -2,10 +2,12 @@ import type { ChangeSet } from '../changes/change-set';
 import { bytesOf } from '../changes/content';
 import type { LanguageServers } from '../changes/diagnostics/servers';
 import type { Ledger } from '../changes/ledger';
+import { stateFoldersIn } from '../durability/state-dir';
 import type { Endpoint, Server } from '../gateway/setup';
 import type { Host, Workspace } from '../host/ports';
 import { openWorkspace } from '../host/workspace';
-import { DEFAULT_SECRETS } from '../policy/paths';
+import { DEFAULT_SECRETS, folderPattern } from '../policy/paths';
+import { Masker } from '../secrets/masker';
 import type { McpServers } from '../tools/mcp/servers';
 import { distrust } from './gate';
 import { lastTask, type State } from './state';
@@ -14,7 +16,7 @@ import { lastTask, type State } from './state';
 export interface Environment {
   readonly host: Host;
   readonly stateDir: string;
-  /** minimatch patterns of files that stay out of reads and searches. */
+  /** Patterns of files that stay out of reads and searches, beside the usual ones. */
   readonly secrets?: readonly string[];
   /** The user's own checks: a command for each name. */
   readonly checks?: Readonly<Record<string, string>>;
@@ -40,15 +42,40 @@ export function assertTrusted(environment: Environment, what: string): void {
   if (!isTrusted(environment)) throw distrust(what);
 }
 
-/** The host's patterns, and those that the session was given for itself. */
-export function secretsOf({ secrets = DEFAULT_SECRETS }: Environment, { settings }: State): string[] {
-  return [...secrets, ...(settings.secrets ?? [])];
+type Places = Pick<Environment, 'host' | 'stateDir' | 'secrets'>;
+
+/** The usual patterns, the host's, and those that the session was given for itself. */
+function secretFilesOf({ secrets = [] }: Places, state?: State): string[] {
+  return [...DEFAULT_SECRETS, ...secrets, ...(state?.settings.secrets ?? [])];
 }
 
-/** The workspace as the model sees it. */
-export function modelsWorkspace(environment: Environment, state: State): Workspace {
-  const staged = overlayOf(lastTask(state)?.attempt.staged ?? []);
-  return openWorkspace(environment.host, { secrets: secretsOf(environment, state), staged });
+/** The files that the model may not see. State folders come last, so that no exception opens them. */
+export function secretsOf(environment: Places, state?: State): string[] {
+  const { host, stateDir } = environment;
+  return [...secretFilesOf(environment, state), ...stateFoldersIn(host.root, stateDir).map(folderPattern)];
+}
+
+const maskers = new WeakMap<Host, Masker>();
+
+export function maskerOf(environment: Places, state?: State): Masker {
+  const { host, stateDir } = environment;
+  const masker = maskers.get(host) ?? new Masker(host, stateDir);
+  maskers.set(host, masker);
+  masker.secretFiles = secretFilesOf(environment, state);
+  return masker;
+}
+
+/** The workspace as the model sees it: by default, with its edits so far. */
+export function modelsWorkspace(
+  environment: Environment,
+  state: State,
+  staged = lastTask(state)?.attempt.staged ?? [],
+): Workspace {
+  return openWorkspace(environment.host, {
+    secrets: secretsOf(environment, state),
+    mask: maskerOf(environment, state).text,
+    staged: overlayOf(staged),
+  });
 }
 
 /** The workspace with nothing hidden, for what the user attaches and for comparing hashes. */

@@ -132,6 +132,8 @@ export interface ItemView {
   readonly decidedBy: Actor | null;
   readonly note: string | null;
   readonly stale: boolean;
+  /** How many secrets were replaced by masks in it. */
+  readonly masked: number;
   /** Of an MCP tool: its name on its server. */
   readonly mcpTool?: string;
 }

@@ -3,24 +3,32 @@ import { ReinsError } from '../errors';
 
 /** Read like a `.gitignore`: a name matches at any depth, `!` makes an exception, and the last match wins. */
 export const DEFAULT_SECRETS: readonly string[] = [
+  '**/{,.}secrets/**',
+  '!**/{,.}secrets/**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,py,pyi,go,rs,java,kt,scala,cs,rb,php,c,h,cc,cpp,hpp,swift,ex,vue,sh,tf,md,rst,mdx}',
   '.env',
   '.env[._-]*',
   '*.env',
+  '.{envrc,flaskenv,dev.vars}',
   '!*.{example,sample,template,dist}',
   '!{example,sample,template}.env',
-  '.envrc',
-  '.dev.vars',
   '*.{pem,key,p8,p12,pfx,jks,keystore,ppk,kdbx}',
   'id_{rsa,dsa,ecdsa,ed25519}*',
   '!id_*.pub',
-  '.{ssh,aws,gnupg,kube}',
-  '.{npmrc,pypirc,netrc,pgpass,htpasswd,git-credentials}',
+  '.{ssh,aws,azure,gnupg,kube}',
+  '{kubeconfig,kubeconfig.yaml,kubeconfig.yml,*.kubeconfig}',
+  '.{npmrc,yarnrc,yarnrc.yml,pypirc,netrc,pgpass,my.cnf,htpasswd,git-credentials,dockercfg,s3cfg,boto,terraformrc}',
   '_netrc',
-  '{,.}{secrets,credentials}.{json,yaml,yml,toml}',
+  '.vault{-token,_pass,-password,_password}{,.txt}',
+  '**/.docker/config.json',
+  '**/.config/{gcloud/**,gh/hosts.yml}',
+  '{,.}{secrets,credentials}.{json,yaml,yml,toml,tfrc.json}',
   '{service-account,service_account,serviceAccount,client_secret}*.json',
-  '{,.}mcp.json',
-  '*.{tfvars,tfstate,tfstate.backup}',
+  '{local.settings,mcp,.mcp}.json',
+  '*.{tfvars,tfvars.json,tfstate}',
 ];
+
+/** What editors and people put around the name of a file's copy: `.env~`, `#.env#`, `.id.key.swp`, `a.pem.bak`. */
+const COPY = /^#(.+)#$|^\.(.+)\.sw[a-p]$|^(.+?)(?:~\d*|\.(?:bak|backup|old|orig|save|copy)| copy(?: \d+)?)$/i;
 
 const MAX_GLOB_LENGTH = 500;
 const OPTIONS = {
@@ -39,22 +47,38 @@ export function isGitPath(path: string): boolean {
   return /(?:^|\/)(?:\.git[. ]*|git~1)(?:\/|$)/i.test(path);
 }
 
-/** A secret folder makes a secret of everything in it. */
+/** A secret folder makes a secret of everything in it, and a secret file of its copies. */
 export function secretTest(patterns: readonly string[]): PathTest {
   const rules = patterns.map(ruleFor);
-  const clues = rules.flatMap((rule) => (rule.secret ? rule.clues : []));
-  const suspect = new RegExp(clues.join('|').replaceAll('.', '\\.'), 'i');
-  const isSecret = (path: string): boolean => {
+  const suspect = new RegExp(cluesOf(patterns).join('|').replaceAll('.', '\\.'), 'i');
+  const isSecret = (path: string, isFolder: boolean): boolean => {
     if (!suspect.test(path)) return false;
     const cut = path.lastIndexOf('/');
-    if (cut > 0 && isSecret(path.slice(0, cut))) return true;
-    return rules.findLast((rule) => rule.matches(path))?.secret ?? false;
+    if (cut > 0 && isSecret(path.slice(0, cut), true)) return true;
+    const rule = rules.findLast((each) => !(isFolder && each.isOfFiles) && each.matches(path));
+    if (rule) return rule.secret;
+    const original = COPY.exec(path.slice(cut + 1))
+      ?.slice(1)
+      .find(Boolean);
+    return original !== undefined && isSecret(path.slice(0, cut + 1) + original, isFolder);
   };
-  return (path) => isSecret(path.normalize());
+  return (path) => isSecret(path.normalize(), false);
+}
+
+/** Pieces of names, one of which every secret path holds. */
+export function cluesOf(patterns: readonly string[]): string[] {
+  return [...new Set(patterns.flatMap((pattern) => ruleFor(pattern).clues))];
+}
+
+/** The pattern for a folder of the workspace, whatever characters its path holds. */
+export function folderPattern(path: string): string {
+  return `/${path.replace(/[*?[\]{}()!+@]/g, '?')}`;
 }
 
 interface SecretRule {
   readonly secret: boolean;
+  /** It ends in `/**`, so it matches each file by itself, and an exception can spare one at any depth. */
+  readonly isOfFiles: boolean;
   /** A path can only match if it holds one of these. That clears most paths far faster than matching. */
   readonly clues: readonly string[];
   readonly matches: PathTest;
@@ -76,7 +100,8 @@ function secretRule(pattern: string): SecretRule {
   let matcher: Minimatch | undefined;
   return {
     secret: !pattern.startsWith('!'),
-    clues: braceExpand(glob, OPTIONS).map(longestLiteral),
+    isOfFiles: glob.endsWith('/**'),
+    clues: pattern.startsWith('!') ? [] : braceExpand(glob, OPTIONS).map(longestLiteral),
     matches: (path) => (matcher ??= new Minimatch(glob, options)).match(path),
   };
 }

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { Excerpt } from '../context/item';
 import { ReinsError } from '../errors';
-import type { Host } from '../host/ports';
+import type { Host, MaskedText } from '../host/ports';
 import { openWorkspace } from '../host/workspace';
 import { linesOf } from '../retrieval/memory/sections';
 import type { Skill } from '../retrieval/skills/find';
@@ -19,6 +19,7 @@ export interface SkillRequest {
 export interface SkillContext {
   readonly host: Host;
   readonly secrets: readonly string[];
+  readonly mask: (text: string) => Promise<MaskedText>;
   readonly budget: number;
 }
 
@@ -27,9 +28,9 @@ export async function loadSkill(
   request: SkillRequest,
   context: SkillContext,
 ): Promise<Excerpt> {
-  const { host, secrets, budget } = context;
+  const { host, secrets, mask, budget } = context;
   const files = { ...host.files, unsaved: () => new Map<string, string>() };
-  const folder = openWorkspace({ ...host, root: skill.folder, files }, { secrets });
+  const folder = openWorkspace({ ...host, root: skill.folder, files }, { secrets, mask });
   const bundled = async (): Promise<string> => {
     const paths = (await folder.files()).filter((path) => !isInstructions(path));
     return paths.slice(0, MOST_FILES_NAMED).join(', ') + (paths.length > MOST_FILES_NAMED ? ' and more' : '');
@@ -39,7 +40,7 @@ export async function loadSkill(
     const names = await bundled();
     const text = joinLines(
       `Skill ${skill.name}. Follow these instructions:`,
-      skill.body,
+      (await mask(skill.body)).text,
       names && `Its files, which ${LOAD_SKILL.name} reads by "file": ${names}`,
     );
     return { label: skill.name, content: pageOf(text, skill, request, budget) };

@@ -3,6 +3,7 @@ import type { BuildOptions, Plugin } from 'esbuild';
 
 const VENDORED = [
   '@modelcontextprotocol/sdk',
+  '@secretlint/secretlint-rule-preset-recommend',
   'iconv-lite',
   'jsonc-parser',
   'markdown-it',

@@ -77,6 +77,7 @@ export function sampleItems(count: number): ItemView[] {
     decidedBy: null,
     note: null,
     stale: false,
+    masked: 0,
   }));
 }
 

@@ -7,7 +7,7 @@ import { Callout } from '../ui/callout';
 import { IconButton } from '../ui/icon';
 import { TextForm } from '../ui/text-form';
 import { amend } from './amend';
-import { originOf, reasonOf, standingOf } from './item-row';
+import { maskedOf, originOf, reasonOf, standingOf } from './item-row';
 
 const PREVIEW_LENGTH = 6000;
 
@@ -83,6 +83,7 @@ function Facts({ item }: { item: ItemView }): JSX.Element {
     State: `${standingOf(item)}${item.pinned ? ', pinned' : ''}${whole}`,
     Why: reasonOf(item),
     Note: item.note,
+    Secrets: item.masked > 0 && `${maskedOf(item)}. The model never sees the values.`,
   };
   return (
     <>

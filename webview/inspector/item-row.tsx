@@ -45,6 +45,7 @@ export function ItemRow({ item, index, largest, selection }: RowProps): JSX.Elem
         </span>
         {item.pinned && <Icon name="pinned" label="Pinned" />}
         {item.note && <Icon name="note" label={`Note: ${item.note}`} />}
+        {item.masked > 0 && <Icon name="lock" label={maskedOf(item)} />}
         {item.stale && <Icon name="warning" tone="warning" label="Stale: its file has changed" />}
       </span>
       <span class="item-about caption" role="gridcell">
@@ -68,6 +69,10 @@ export function originOf({ kind, source }: ItemView): string {
 
 export function standingOf({ state, decidedBy }: ItemView): string {
   return state === 'active' || !decidedBy ? state : `${state} by ${ACTORS[decidedBy]}`;
+}
+
+export function maskedOf({ masked }: ItemView): string {
+  return masked === 1 ? '1 secret is masked' : `${count(masked)} secrets are masked`;
 }
 
 /** Left out where it only repeats the standing. */

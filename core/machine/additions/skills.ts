@@ -3,7 +3,8 @@ import { estimateTokens } from '../../context/size';
 import { bearingsOn, mentions } from '../../retrieval/relevance';
 import type { Skill, Skills } from '../../retrieval/skills/find';
 import { LOAD_SKILL } from '../../tools/definitions';
-import { type Environment, secretsOf } from '../environment';
+import type { SkillContext } from '../../tools/load-skill';
+import { type Environment, maskerOf, secretsOf } from '../environment';
 import { defersTools, toolDraft } from '../prefix';
 import type { State } from '../state';
 import { budgetFor } from './budgets';
@@ -20,6 +21,11 @@ export function loadedKey(name: string): string {
   return `loaded skill ${name}`;
 }
 
+export function skillContext(environment: Environment, state: State, budget: number): SkillContext {
+  const { text: mask } = maskerOf(environment, state);
+  return { host: environment.host, secrets: secretsOf(environment, state), mask, budget };
+}
+
 /** The instructions of a skill that the user asked for, with their `words` filled in. */
 export async function loadedWish(
   state: State,
@@ -29,11 +35,7 @@ export async function loadedWish(
 ): Promise<Wish> {
   const { loadSkill } = await import('../../tools/load-skill');
   const body = words ? skill.body.replace(PLACEHOLDER, () => words) : skill.body;
-  const context = {
-    host: environment.host,
-    secrets: secretsOf(environment, state),
-    budget: budgetFor('loadedSkill', state.settings),
-  };
+  const context = skillContext(environment, state, budgetFor('loadedSkill', state.settings));
   const { label, content } = await loadSkill({ ...skill, body }, {}, context);
   return {
     key: loadedKey(label),

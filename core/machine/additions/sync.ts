@@ -4,8 +4,7 @@ import type { Item } from '../../context/item';
 import { openWorkspace } from '../../host/workspace';
 import { readMemory } from '../../retrieval/memory/files';
 import { findSkills, type Skills } from '../../retrieval/skills/find';
-import { DEFAULT_SECRETS } from '../../policy/paths';
-import { type Environment, secretsOf } from '../environment';
+import { type Environment, modelsWorkspace, secretsOf } from '../environment';
 import { fold } from '../fold';
 import type { Recorder } from '../recorder';
 import type { State } from '../state';
@@ -20,7 +19,7 @@ const NO_SERVERS = { servers: [], problems: [] };
 export async function syncAdditions(recorder: Recorder, environment: Environment): Promise<void> {
   const before = recorder.state;
   // Without staged edits: the model's proposal is not yet what the project says.
-  const workspace = openWorkspace(environment.host, { secrets: secretsOf(environment, before) });
+  const workspace = modelsWorkspace(environment, before, []);
   const [memory, skills, servers] = await Promise.all([
     readMemory(workspace, touchedPaths(before)),
     findSkills(workspace, environment.home),
@@ -76,10 +75,8 @@ export async function startServers({ mcp }: Environment, signal: AbortSignal): P
   if (mcp && !signal.aborted) await Promise.race([mcp.start(), once(signal, 'abort')]);
 }
 
-export function listSkills({
-  host,
-  home,
-  secrets = DEFAULT_SECRETS,
-}: Pick<Environment, 'host' | 'home' | 'secrets'>): Promise<Skills> {
-  return findSkills(openWorkspace(host, { secrets }), home);
+export function listSkills(
+  environment: Pick<Environment, 'host' | 'stateDir' | 'home' | 'secrets'>,
+): Promise<Skills> {
+  return findSkills(openWorkspace(environment.host, { secrets: secretsOf(environment) }), environment.home);
 }

@@ -8,8 +8,8 @@ import { LOAD_SKILL } from '../../tools/definitions';
 import { loadSkill } from '../../tools/load-skill';
 import { mcpEffect } from '../../tools/registry';
 import { additionsOf, isDecided } from '../additions/reconcile';
-import { entryKey, loadedKey } from '../additions/skills';
-import { secretsOf } from '../environment';
+import { entryKey, loadedKey, skillContext } from '../additions/skills';
+import { maskerOf } from '../environment';
 import { mcpToolOf, modeRefusal } from '../gate';
 import { fingerprintOf } from './disk';
 import type { CallScope, Plan } from './plan';
@@ -30,20 +30,13 @@ export function planSkill({ call, state, environment, workspace, budget }: CallS
           `Refused: only the user can load the skill ${skill.name}.`,
           'Go on without it.',
         );
-      const secrets = secretsOf(environment, state);
-      return { result: await loadSkill(skill, request, { host: environment.host, secrets, budget }) };
+      return { result: await loadSkill(skill, request, skillContext(environment, state, budget)) };
     },
   };
 }
 
-export async function planMcp({
-  call,
-  state,
-  task,
-  environment: { mcp },
-  budget,
-  signal,
-}: CallScope): Promise<Plan> {
+export async function planMcp({ call, state, task, environment, budget, signal }: CallScope): Promise<Plan> {
+  const { mcp } = environment;
   const offered = mcpToolOf(state, call.name);
   const stopped = once(signal, 'abort').then(() => undefined);
   // The log says what was offered. Consent and the read-only mark may have been taken back since.
@@ -69,7 +62,8 @@ export async function planMcp({
     question: tool.readOnly ? undefined : question,
     async run() {
       const { text, failed } = await mcp.call(server, tool.name, call.arguments, signal);
-      return { failed, result: { label: call.name, content: bounded(text, budget) } };
+      const content = bounded(await maskerOf(environment, state).output(text), budget);
+      return { failed, result: { label: call.name, content } };
     },
   };
 }

@@ -4,7 +4,7 @@ import { failureOf, ReinsError } from '../../errors';
 import { shortenToFit } from '../../host/fit';
 import { startServers, syncAdditions } from '../additions/sync';
 import { ended } from '../conclude';
-import { type Environment, isTrusted, modelsWorkspace } from '../environment';
+import { type Environment, isTrusted, maskerOf, modelsWorkspace } from '../environment';
 import { effectOf, isApproved, mcpToolOf, refusalOf, UNTRUSTED } from '../gate';
 import { currentBill, freeRoom, roomOf } from '../next-request';
 import type { Recorder } from '../recorder';
@@ -14,6 +14,7 @@ import { planAmend } from './amend';
 import { FILE_PLANNERS } from './files';
 import { abandonCalls, failedOutcome, finish } from './finish';
 import { planLook } from './look';
+import { maskedOutcome, maskedQuestion } from './masking';
 import type { CallScope, Outcome, Plan, Planner } from './plan';
 
 const PLANNERS: Record<string, Planner> = {
@@ -37,6 +38,7 @@ export async function performCall(
   if (call.actor === 'model' && !recorder.state.lastRequest?.learned) await recount(recorder, environment);
   const opensTask = call.name === 'look' && !lastTask(recorder.state)?.looked;
   if (opensTask) {
+    maskerOf(environment, recorder.state).refresh();
     // Memory comes first, so that the search leaves its lines alone.
     await startServers(environment, signal);
     await syncAdditions(recorder, environment);
@@ -87,7 +89,11 @@ async function planOf(scope: CallScope): Promise<Plan> {
   if (mcpToolOf(state, call.name)) return (await import('./additions')).planMcp(scope);
   const planner = PLANNERS[call.name];
   if (!planner) throw new ReinsError('refused', `There is no tool ${call.name}.`, '');
-  return planner(scope);
+  const plan = await planner(scope);
+  return {
+    ...plan,
+    question: plan.question && (await maskedQuestion(plan.question, maskerOf(environment, state))),
+  };
 }
 
 function isOutdated(now: State, { state, task, call }: CallScope): boolean {
@@ -95,7 +101,11 @@ function isOutdated(now: State, { state, task, call }: CallScope): boolean {
   return !sameGate || lastTask(now)?.calls[0] !== call || lastTask(now)?.attempt !== task.attempt;
 }
 
-async function outcomeOf(plan: Plan, { call, signal }: CallScope): Promise<Outcome> {
+async function outcomeOf(plan: Plan, scope: CallScope): Promise<Outcome> {
+  return maskedOutcome(await settled(plan, scope), maskerOf(scope.environment, scope.state));
+}
+
+async function settled(plan: Plan, { call, signal }: CallScope): Promise<Outcome> {
   try {
     return await plan.run();
   } catch (error) {

@@ -4,6 +4,7 @@ import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
 import { runtimeNote } from '../../context/item';
 import { ReinsError } from '../../errors';
 import type { Question } from '../../policy/approvals';
+import { withoutMasks } from '../../secrets/masks';
 import { currentBytes } from '../calls/disk';
 import { assertTrusted, ledgerOf, wholeWorkspace } from '../environment';
 import type { SessionEvent } from '../events';
@@ -89,7 +90,9 @@ export const CHANGE_HANDLERS: Handlers<
     const path = await workspace.resolve('PLAN.md');
     const before = await currentBytes(workspace, path);
     const plan = `# Plan\n\n> ${task.prompt.replaceAll('\n', '\n> ')}\n\n${task.answer.trim()}\n`;
-    const change = await (await reviews()).withText({ path, before, after: before ?? '' }, plan);
+    const change = await (
+      await reviews()
+    ).withText({ path, before, after: before ?? '' }, withoutMasks(plan));
     propose('Save the plan', [change], controls);
   },
 };

@@ -3,6 +3,7 @@ import type { Item } from '../../context/item';
 import { textOf } from '../../context/projection';
 import { answerRoom } from '../../gateway/protocols';
 import { type CacheBreak, cacheBreakOf } from '../../gateway/protocols/delta';
+import { countMasks } from '../../secrets/masks';
 import type { NextRequest } from '../next-request';
 import type { State } from '../state';
 import { heldTools } from '../tool-offer';
@@ -56,6 +57,7 @@ function itemView(item: Item, { bill, state: { calibration } }: NextRequest): It
     decidedBy: state === 'active' ? null : (item.decidedBy ?? null),
     note: item.note ?? null,
     stale: metadata.stale === true,
+    masked: countMasks(item.content),
     ...(metadata.mcp && { mcpTool: metadata.mcp.name }),
   };
 }

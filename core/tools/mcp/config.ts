@@ -43,6 +43,8 @@ const traitsSchema = z.looseObject({
   type: z.string().optional(),
   disabled: z.boolean().optional(),
   enabled: z.boolean().optional(),
+  sandboxEnabled: z.boolean().optional(),
+  sandbox: z.unknown().optional(),
 });
 
 export interface ConfigPlaces {
@@ -135,6 +137,8 @@ function entryOf(name: string, written: unknown): Entry | undefined {
   const fields = checked(traitsSchema, Object.fromEntries(given));
   if (fields.disabled || fields.enabled === false) return undefined;
   if (!/^\P{C}{1,100}$/u.test(name)) throw malformed('a name has 1 to 100 printable characters.');
+  if (fields.sandboxEnabled ?? fields.sandbox)
+    throw malformed('it asks for a sandbox, and Reins has none to start it in.');
   const url = fields.url ?? fields.serverUrl ?? fields.httpUrl;
   const { type = url !== undefined && !('command' in fields) ? 'http' : 'stdio' } = fields;
   if (type === 'stdio') return checked(stdioSchema, fields);

@@ -1,5 +1,7 @@
 /** A tool's result as text, which is all that the model can be sent. */
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { parseJson } from '../../json';
 import type { Mask } from './secrets';
 
 const text = z.string().optional().catch(undefined);
@@ -26,9 +28,23 @@ export function resultOf(
   { content, structuredContent, isError }: z.infer<typeof resultSchema>,
   mask: Mask,
 ): McpResult {
-  const whole =
-    content.map(textOf).join('\n') || JSON.stringify(structuredContent) || 'The tool returned nothing.';
+  const texts = content.map(textOf);
+  // Servers are asked to repeat their structured data as text, and many give only a summary there.
+  const isRepeated = texts.some((each) => isDeepStrictEqual(parseJson(each), structuredContent));
+  const words = texts.join('\n');
+  const data = isRepeated || holdsAll(words, structuredContent) ? [] : [JSON.stringify(structuredContent)];
+  const whole = [words, ...data].filter(Boolean).join('\n') || 'The tool returned nothing.';
   return { text: mask(whole), failed: isError };
+}
+
+/** Whether the data is no more than a wrapper around the text. */
+function holdsAll(text: string, data: unknown): boolean {
+  if (data == null) return true;
+  if (typeof data !== 'object') return data === text;
+  const [only, ...others] = Object.values(data) as unknown[];
+  return (
+    others.length === 0 && only != null && (isDeepStrictEqual(only, parseJson(text)) || holdsAll(text, only))
+  );
 }
 
 function textOf({ type = 'content', text, uri, mimeType, resource }: z.infer<typeof blockSchema>): string {

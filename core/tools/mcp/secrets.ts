@@ -1,5 +1,6 @@
 /** A server is given keys, and may repeat them in its results and errors, which are logged and sent to the model. */
 import { isAbsolute } from 'node:path';
+import { spellingsOf } from '../../secrets/values';
 
 export type Mask = (text: string) => string;
 
@@ -20,11 +21,7 @@ export function maskOf(values: Iterable<readonly [name: string, value: string]>)
       const shortest = soundsSecret(name) ? SHORTEST.secret : SHORTEST.other;
       return [value, ...credentialsIn(value)].filter(({ length }) => length >= shortest);
     })
-    .flatMap((value) => [
-      value,
-      JSON.stringify(value).slice(1, -1),
-      encodeURIComponent(Buffer.from(value).toString()),
-    ]);
+    .flatMap(spellingsOf);
   const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
   return (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
 }

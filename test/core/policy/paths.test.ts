@@ -17,6 +17,24 @@ describe('secret paths', () => {
       '.ssh/config',
       'x/.aws/sso/token',
       'config/secrets.yml',
+      ...[
+        '.env~',
+        '#.env#',
+        '..env.swp',
+        'tls.key.bak',
+        '.npmrc.old',
+        '.flaskenv',
+        '.docker/config.json',
+        '.yarnrc.yml',
+      ],
+      ...[
+        'api/local.settings.json',
+        'terraform.tfvars.json',
+        '.vault-token',
+        'kubeconfig',
+        'a.tfstate.backup',
+      ],
+      ...['secrets/db_password.txt', 'deploy/secrets/prod/stripe', 'secrets/.env.js'],
     ];
     assert.deepEqual(
       secrets.filter((path) => !isSecret(path)),
@@ -34,6 +52,7 @@ describe('secret paths', () => {
       'src/keys.ts',
       'secrets.ts',
       'environment/a.js',
+      ...['pkg/secrets/vault/client.go', 'secrets/README.md', 'config.json', 'a.js.bak'],
     ];
     assert.deepEqual(plain.filter(isSecret), []);
   });

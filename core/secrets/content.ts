@@ -1,0 +1,122 @@
+/** Finds secrets in a text by their form: secretlint's rules for the formats of services, and three general ones. */
+import type { SecretLintRuleContext, SecretLintSourceCode } from '@secretlint/types';
+import { type Assignment, assignmentsIn, isPlain, isReference, looksRandom, passwordsIn } from './shapes';
+
+/** A secret at its place. It never spans lines. */
+export interface Span {
+  readonly value: string;
+  readonly start: number;
+}
+
+/** `isKnown`: whether a value that is too ordinary to be hidden everywhere is known as a secret. */
+export async function findSecrets(text: string, isKnown: (value: string) => boolean): Promise<Span[]> {
+  return [
+    ...(await serviceTokens(text)),
+    ...privateKeys(text),
+    ...[...assignmentsIn(text)].filter(
+      (each) => isSecretLiteral(each) || (isLiteral(each) && isKnown(each.value)),
+    ),
+    ...[...passwordsIn(text)].filter(({ value }) => looksRandom(value) || isKnown(value)),
+    ...[...text.matchAll(WEB_TOKEN)].map(({ 0: value, index }) => ({ value, start: index })),
+  ];
+}
+
+/** Three parts in base64, of which two are JSON objects. */
+const WEB_TOKEN = /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{16,2000}/g;
+/** Without quotes, a call, an index or a member is code that gives a value, and a short word may be a variable. */
+const EXPRESSION = /[([{]|^[a-z_$][\w$]*\.[a-z_$]|^(?=.{0,15}$)[a-z_$]+\d{0,3}[a-z_$]*[)\]}]*$/i;
+const ALPHABET = /abcdefghij|0123456789/i;
+const ADDRESS_OR_PATH = /:\/\/|^\.{0,2}\/\w+[/.]/;
+const LEAST_RELATED = 24;
+const LEAST_WORDY = 16;
+
+/** As against `password=password`, which hands a variable on. */
+function isLiteral({ name, value, isQuoted }: Assignment): boolean {
+  return isQuoted || !name.toLowerCase().includes(value.toLowerCase());
+}
+
+function isSecretLiteral({ kind, value, isQuoted, isPair }: Assignment): boolean {
+  if (isReference(value) || ADDRESS_OR_PATH.test(value) || (!isQuoted && EXPRESSION.test(value)))
+    return false;
+  if (kind === 'related') return value.length >= LEAST_RELATED && looksRandom(value) && !ALPHABET.test(value);
+  const isNumbered = value.length >= LEAST_WORDY && /\d{3}/.test(value) && /[a-z]/i.test(value);
+  return looksRandom(value) || (isNumbered && !isPair);
+}
+
+const PEM = /(?<=-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?:[^-]|-(?!----)){40,20000}/g;
+const BASE64_LINE = /(?<!\\)[A-Za-z\d+/=]{40,}/;
+/** Not the letter of an escape such as `\n`, and not a `+` that joins two strings. */
+const BASE64 = /(?<!\\)[A-Za-z\d+/=]{4,}/g;
+
+/** The lines between a key's markers, also where a string holds them. Code that only names the markers has none. */
+function* privateKeys(text: string): Generator<Span> {
+  if (!text.includes('PRIVATE KEY')) return;
+  for (const { 0: body, index } of text.matchAll(PEM)) {
+    if (!BASE64_LINE.test(body)) continue;
+    for (const run of body.matchAll(BASE64))
+      if (run[0].length >= 40 || /^(?:\\[rn]|\s|["'`,+#*>])*$/.test(body.slice(run.index + run[0].length)))
+        yield { value: run[0], start: index + run.index };
+  }
+}
+
+/** Every format of secretlint's has a long word that no identifier is, or a login in a URL. */
+const LONG_WORD_OR_LOGIN = /[\w-]{20,}|:\/\/[^\s:/@]{1,100}:[^\s/@]{1,200}@/g;
+const NO_IDENTIFIER = /\d|[_-][a-z]{20}|[a-z][A-Z]{2,}[a-z]+[A-Z]{2}|@/;
+/** How far a rule may need to look around such a word. */
+const SURROUNDINGS = 1500;
+
+/** The rules cost some milliseconds to load, so they see only the places that could hold a token. */
+async function serviceTokens(text: string): Promise<Span[]> {
+  const spans: Span[] = [];
+  let end = 0;
+  for (const { 0: word, index } of text.matchAll(LONG_WORD_OR_LOGIN)) {
+    if (index + word.length < end || !NO_IDENTIFIER.test(word)) continue;
+    const before = text.slice(Math.max(0, index - SURROUNDINGS), index);
+    const start = index - before.length + before.lastIndexOf('\n') + 1;
+    const [rest = ''] = text.slice(index, index + word.length + SURROUNDINGS).split('\n', 1);
+    const line = text.slice(start, index + rest.length);
+    // A line that goes on is looked at again from halfway, so that no token is cut in two.
+    end = index + Math.min(rest.length + 1, word.length + SURROUNDINGS / 2);
+    for (const span of (await (scanner ??= loadScanner()))(line))
+      spans.push({ value: span.value, start: start + span.start });
+  }
+  return spans;
+}
+
+let scanner: Promise<(line: string) => Span[]> | undefined;
+
+/** The rules are run without secretlint's core, whose profiler keeps a mark for every text and rule. */
+async function loadScanner(): Promise<(line: string) => Span[]> {
+  const { rules } = await import('@secretlint/secretlint-rule-preset-recommend');
+  let reports: { from: number; quoted: unknown[] }[] = [];
+  const context: SecretLintRuleContext = {
+    sharedOptions: {},
+    createTranslator: () => (id, data) => ({ message: '', messageId: String(id), data }),
+    report: ({ message, range }) =>
+      reports.push({ from: range[0], quoted: Object.values(message.data as object) }),
+    ignore: () => undefined,
+  };
+  // The one rule that is no scanner lets a comment in the text switch the others off.
+  const handlers = rules
+    .filter(({ meta }) => meta.type === 'scanner')
+    .map((rule) => rule.create(context, {}));
+  return (line) => {
+    reports = [];
+    for (const handler of handlers) void handler.file?.({ content: line } as SecretLintSourceCode);
+    return reports.flatMap(({ from, quoted }) => quoted.flatMap((each) => spansOf(each, line, from)));
+  };
+}
+
+/**
+ * A report's range may begin at the secret's name, so its quotation is looked up.
+ * Of a URL, only the password is taken, unless it is a sample's short word.
+ */
+function spansOf(quoted: unknown, line: string, from: number): Span[] {
+  if (typeof quoted !== 'string' || quoted.includes('PRIVATE KEY')) return [];
+  const start = line.indexOf(quoted, from);
+  if (start < 0) return [];
+  if (!/:\/\/.*@/.test(quoted)) return [{ value: quoted, start }];
+  return [...passwordsIn(quoted)]
+    .filter(({ value }) => value.length >= 8 || !isPlain(value))
+    .map((password) => ({ ...password, start: start + password.start }));
+}
