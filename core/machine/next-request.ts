@@ -1,6 +1,6 @@
 /** The one pure function behind the preview, the inspector and the request that is sent. */
 import { changeOf } from '../context/amend';
-import { isUntouchable, relieve, runSummary } from '../context/budget';
+import { isUntouchable, type Position, relieve, runSummary } from '../context/budget';
 import { type Bill, billOf } from '../context/cost';
 import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project } from '../context/projection';
@@ -8,6 +8,7 @@ import { includedItems } from '../context/sieve';
 import { ReinsError } from '../errors';
 import { answerRoom, type RenderedRequest, renderRequest } from '../gateway/protocols';
 import type { EventOf, SessionEvent } from './events';
+import { firstItemOf } from './evidence';
 import { fold } from './fold';
 import { notesFor, SUMMARY } from './notes';
 import { defersTools } from './prefix';
@@ -41,7 +42,7 @@ export function nextRequest(from: State): NextRequest {
   let conversation = conversationOf(state);
   let bill = billOf(conversation, state.calibration);
   if (bill.total > room) {
-    const changes = relieve({ ...state, bill, room });
+    const changes = relieve({ ...state, ...positionOf(state), bill, room });
     if (changes.length > 0) record(prepared([], changes));
     const summary = changes.length > 0 ? summaryEvent(state) : undefined;
     // The summary is a courtesy: it must not be what overflows the window.
@@ -67,6 +68,11 @@ export function roomOf({ settings }: State): number {
   return settings.model.window - answerRoom(settings.model);
 }
 
+function positionOf(state: State): Position {
+  const task = lastTask(state);
+  return { seen: state.seen, past: task ? firstItemOf(state.items, task) : 0 };
+}
+
 const bills = new WeakMap<State, Bill>();
 
 export function currentBill(state: State): Bill {
@@ -78,7 +84,8 @@ export function currentBill(state: State): Bill {
 /** The room that would be left if the runtime elided all that it may. */
 export function freeRoom(state: State): number {
   const { costs } = currentBill(state);
-  const fixed = includedItems(state.items).filter((item) => isUntouchable(item, state.seen));
+  const position = positionOf(state);
+  const fixed = includedItems(state.items).filter((item) => isUntouchable(item, position));
   return roomOf(state) - fixed.reduce((sum, { id }) => sum + (costs.get(id) ?? 0), 0);
 }
 
@@ -127,7 +134,7 @@ function summaryEvent(state: State): SessionEvent | undefined {
 function overflowOf(state: State, { costs, total }: Bill): ReinsError {
   const cost = ({ id }: Item): number => costs.get(id) ?? 0;
   const largest = state.items
-    .filter((item) => cost(item) > 0 && isUntouchable(item, state.seen))
+    .filter((item) => cost(item) > 0 && isUntouchable(item, positionOf(state)))
     .sort((a, b) => Number(b.pinned) - Number(a.pinned) || cost(b) - cost(a))
     .slice(0, 6)
     .map((item) => `${item.id} ${item.label} (${item.pinned ? 'pinned, ' : ''}${cost(item)} tokens)`);

@@ -63,7 +63,7 @@ describe('a result that the user put back', () => {
   const stateWith = (room: number) =>
     statesAfter(
       items,
-      relieve({ items, bill, calibration: uncalibrated(false), room, seen: items.length }),
+      relieve({ items, bill, calibration: uncalibrated(false), room, seen: items.length, past: 0 }),
       'after',
     )[2];
 
