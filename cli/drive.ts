@@ -12,6 +12,11 @@ export const EXIT_BY_STATUS: Record<TaskResult['status'], ExitCode> = {
   escalated: EXIT.waits,
 };
 
+/** The status of several things together: a failure goes before a wait for a person, and that before done. */
+export function gravest(codes: readonly ExitCode[]): ExitCode {
+  return [EXIT.failed, EXIT.waits].find((code) => codes.includes(code)) ?? EXIT.done;
+}
+
 /** To resume is to get past whatever the session stopped at. */
 export async function unblock(session: Session): Promise<void> {
   const { phase, actions, asking } = await session.status();
@@ -21,16 +26,25 @@ export async function unblock(session: Session): Promise<void> {
   else if (actions.includes('continue')) await session.send({ type: 'continue' });
 }
 
-/** Moves the session on, answering its questions by `--yes` or at the terminal, until it ends or one stays open. */
+/**
+ * Moves the session on, answering its questions by `--yes` or at the terminal, until it ends or one stays open.
+ * An error under way ends the task, whose result then says what was written.
+ */
 export async function drive(session: Session, flags: Flags, move: () => Promise<void>): Promise<void> {
   let stopping: Promise<void> | undefined;
-  const stop = (): void => void (stopping ??= session.send({ type: 'cancel' }));
+  const fail = (error: unknown): Promise<void> => session.fail(error);
+  const stop = (): void => void (stopping ??= session.send({ type: 'cancel' }).catch(fail));
+  const { seq } = session.state;
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
   for (const signal of signals) process.once(signal, stop);
   try {
     do await move();
     while (!stopping && (await answer(session, flags)));
     await stopping;
+  } catch (error) {
+    // A command that was refused has set no task going, so there is none to fail.
+    if (session.state.seq === seq || !(await session.status()).actions.includes('stop')) throw error;
+    await fail(error);
   } finally {
     for (const signal of signals) process.off(signal, stop);
   }

@@ -7,9 +7,9 @@ import { doctor } from './commands/doctor';
 import { mcp } from './commands/mcp';
 import { exportSession, fork, list, remove, rename } from './commands/sessions';
 import { skills } from './commands/skills';
-import { init, resume, run } from './commands/task';
+import { init, resume, run, SessionError } from './commands/task';
 import { HELP } from './help';
-import { err, out, printJson } from './terminal';
+import { err, onLostOutput, out, printJson } from './terminal';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
 
@@ -72,19 +72,24 @@ async function main(args: string[]): Promise<ExitCode> {
     const reason = describeFailure(failure);
     const misused = USAGE_CODES.has(failure.code);
     err.line(`reins: ${reason}`, 'red');
-    if (invocation?.flags.json && !misused) printJson(failureLine(invocation, reason, failure));
+    if (invocation?.flags.json && !misused) printJson(failureLine(invocation, error));
     return misused ? EXIT.usage : EXIT.failed;
   }
 }
 
 /** `run` and `resume` end with a result even when no task could start. */
-function failureLine({ command, operands }: Invocation, reason: string, failure: unknown): object {
+function failureLine({ command, operands }: Invocation, error: unknown): object {
+  const failure = failureOf(error);
+  const reason = describeFailure(failure);
   if (command !== 'run' && command !== 'resume') return { type: 'error', reason, failure };
-  const session = command === 'resume' ? operands[0] : null;
+  const { session, changed } =
+    error instanceof SessionError
+      ? error
+      : { session: command === 'resume' ? operands[0] : null, changed: [] };
   const nothing = {
     answer: '',
     evidence: [],
-    changed: [],
+    changed,
     verified: null,
     checks: [],
     remarks: [],
@@ -95,6 +100,9 @@ function failureLine({ command, operands }: Invocation, reason: string, failure:
   return { type: 'result', session, status: 'failed', reason, failure, ...nothing, usage };
 }
 
-// A reader that has seen enough, such as `head`, is no reason to stop half-way through a change.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
-void main(process.argv.slice(2)).then((code) => (process.exitCode = code));
+// Lost output is no reason to stop half-way through a change, but the command has failed.
+onLostOutput((error) => {
+  process.exitCode = EXIT.failed;
+  err.line(`reins: The output is incomplete: ${describeFailure(failureOf(error))}`, 'red');
+});
+void main(process.argv.slice(2)).then((code) => (process.exitCode ??= code));

@@ -1,4 +1,5 @@
-import { harmless } from '../core/internal';
+import { fstatSync, writeFileSync } from 'node:fs';
+import { harmless, systemCode } from '../core/internal';
 import { clipped, oneLine, widthOf } from './width';
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -12,6 +13,31 @@ const screen = { line: '', status: '', erase: '' };
 function eraseStatus(): void {
   if (screen.erase) process.stderr.write(screen.erase);
   screen.status = screen.erase = '';
+}
+
+/** Node's stream for a file takes a short write, as on a disk that fills, for a whole one. */
+function send(name: 'stdout' | 'stderr', text: string): void {
+  const stream = process[name];
+  if (!fstatSync(stream.fd).isFile()) return void stream.write(text);
+  try {
+    writeFileSync(stream.fd, text);
+  } catch (error) {
+    stream.emit('error', error);
+  }
+}
+
+const READER_GONE = ['EPIPE', 'ECONNRESET', 'EOF'];
+
+/** Tells of the first write that fails. A reader that has left, such as `head` or a closed terminal, is no failure. */
+export function onLostOutput(listener: (error: Error) => void): void {
+  let told = false;
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error: Error) => {
+      if (told || stream.isTTY || READER_GONE.includes(systemCode(error) ?? '')) return;
+      told = true;
+      listener(error);
+    });
+  }
 }
 
 /** All text goes out through one of these, so nothing from a model, a file or a tool can steer the terminal. */
@@ -42,7 +68,7 @@ class Channel {
       const line = screen.line + harmless(text);
       screen.line = line.slice(line.lastIndexOf('\n') + 1);
     }
-    process[this.name].write(this.painted(text, colour));
+    send(this.name, this.painted(text, colour));
   }
 
   line(text = '', colour?: Colour): void {
@@ -100,5 +126,5 @@ export function showStatus(text: string): void {
 
 /** JSON leaves some characters bare that a terminal obeys. Spelled out, they mean the same to a parser. */
 export function printJson(value: unknown): void {
-  process.stdout.write(`${harmless(JSON.stringify(value))}\n`);
+  send('stdout', `${harmless(JSON.stringify(value))}\n`);
 }

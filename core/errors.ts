@@ -23,8 +23,23 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+const NO_ROOM = 'Free some space there, then try again.';
+const NO_PERMISSION = 'Check the permissions there, then try again.';
+/** System errors that come from the state of a disk, and so are no bug. */
+const DISK_CURES = new Map([
+  ['ENOSPC', NO_ROOM],
+  ['EDQUOT', NO_ROOM],
+  ['EFBIG', 'Raise the limit on the size of a file, then try again.'],
+  ['EROFS', 'Make that file system writable, then try again.'],
+  ['EACCES', NO_PERMISSION],
+  ['EPERM', NO_PERMISSION],
+  ['EIO', 'Check that disk, then try again.'],
+]);
+
 export function failureOf(error: unknown): Failure {
   if (error instanceof ReinsError) return error.failure;
+  const cure = DISK_CURES.get(systemCode(error) ?? '');
+  if (cure) return { code: 'disk', cause: `${messageOf(error)}.`, cure };
   return {
     code: 'unexpected',
     cause: messageOf(error),

@@ -39,15 +39,19 @@ export async function runTask(options: TaskOptions): Promise<TaskResult> {
     const model = await chooseModel(environment, request);
     const session = await new SessionStore(environment).create({ ...DEFAULT_SETTINGS, mode, model });
     let stopping: Promise<void> | undefined;
-    const stop = (): void => void (stopping = session.send({ type: 'cancel' }));
-    try {
-      await session.send({ type: 'prompt', text: prompt });
-      signal?.addEventListener('abort', stop);
-      if (signal?.aborted) stop();
+    const fail = (error: unknown): Promise<void> => session.fail(error);
+    const stop = (): void => void (stopping = session.send({ type: 'cancel' }).catch(fail));
+    const drive = async (): Promise<void> => {
       while (!stopping) {
         await session.run();
         if (!yes || !(await approveIfRoutine(session))) break;
       }
+    };
+    try {
+      await session.send({ type: 'prompt', text: prompt });
+      signal?.addEventListener('abort', stop);
+      if (signal?.aborted) stop();
+      await drive().catch(fail);
       await stopping;
       return session.outcome();
     } finally {

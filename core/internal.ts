@@ -10,7 +10,7 @@ export { defaultStateDir } from './durability/state-dir';
 export { defaultModel, downloadedModels, modelsDirectory } from './engine/catalog';
 export { downloadModel } from './engine/download';
 export { Engines } from './engine/engines';
-export { describeFailure, type Failure, failureOf, messageOf, ReinsError } from './errors';
+export { describeFailure, type Failure, failureOf, messageOf, ReinsError, systemCode } from './errors';
 export { apiRoot } from './gateway/address';
 export { describeDestination, type Destination, destinationOf } from './gateway/destination';
 export { findServers, listModels } from './gateway/discovery';

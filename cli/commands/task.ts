@@ -1,6 +1,13 @@
 /** `run`, `resume` and `init`. */
 import { text } from 'node:stream/consumers';
-import { type Command, type Session, SessionStore, type TaskResult } from '../../core/internal';
+import {
+  type Command,
+  failureOf,
+  ReinsError,
+  type Session,
+  SessionStore,
+  type TaskResult,
+} from '../../core/internal';
 import { type ExitCode, type Flags, usageError } from '../arguments';
 import { drive, EXIT_BY_STATUS, unblock } from '../drive';
 import { reporterFor } from '../reporters';
@@ -23,18 +30,43 @@ export function init(flags: Flags): Promise<ExitCode> {
 
 function inNewSession(flags: Flags, command: Command): Promise<ExitCode> {
   return withEnvironment(flags, async (environment) =>
-    closing(await newSession(flags, environment), (session) => carryOut(session, flags, command)),
+    closing(await newSession(flags, environment), (session) =>
+      carryOut(session, flags, command).catch((error: unknown) => {
+        throw new SessionError(error, session.id, session.undoablePaths());
+      }),
+    ),
   );
 }
 
 export function resume(flags: Flags, id: string, prompt?: string): Promise<ExitCode> {
   return withEnvironment(forSession(flags, id), async (environment) => {
-    await recoverFirst(environment);
-    return closing(await new SessionStore(environment).open(id), async (session) => {
-      await reconfigure(session, flags, environment);
-      return carryOut(session, flags, prompt === undefined ? undefined : promptOf(flags, prompt));
-    });
+    const store = new SessionStore(environment);
+    try {
+      await recoverFirst(environment);
+      return await closing(await store.open(id), async (session) => {
+        await reconfigure(session, flags, environment);
+        return carryOut(session, flags, prompt === undefined ? undefined : promptOf(flags, prompt));
+      });
+    } catch (error) {
+      throw new SessionError(
+        error,
+        id,
+        prompt === undefined ? await store.changedBy(id).catch(() => []) : [],
+      );
+    }
   });
+}
+
+/** A task could not be set going in a session. `changed` is what it had written before. */
+export class SessionError extends ReinsError {
+  constructor(
+    error: unknown,
+    readonly session: string,
+    readonly changed: readonly string[],
+  ) {
+    const { code, cause, cure } = failureOf(error);
+    super(code, cause, cure);
+  }
 }
 
 const NEXT_STEP: Partial<Record<TaskResult['status'], (id: string) => string>> = {

@@ -11,7 +11,7 @@ import {
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { offerServers } from '../commands/mcp';
-import { drive, EXIT_BY_STATUS, unblock } from '../drive';
+import { drive, EXIT_BY_STATUS, gravest, unblock } from '../drive';
 import { reporterFor } from '../reporters';
 import { showContext } from '../show/context-table';
 import { showNotices } from '../show/notices';
@@ -27,8 +27,8 @@ export class Chat implements SlashHost {
   readonly store: SessionStore;
   stepping = false;
   isOver = false;
-  /** How the last task came to a halt. */
-  exitCode: ExitCode = EXIT.done;
+  /** How each task, and each undo, last came to a halt. */
+  private readonly halts = new Map<string, ExitCode>();
 
   constructor(
     public session: Session,
@@ -37,6 +37,15 @@ export class Chat implements SlashHost {
   ) {
     ({ say: this.say, list: this.list, confirm: this.confirm } = voiceFor(flags));
     this.store = new SessionStore(environment);
+  }
+
+  get exitCode(): ExitCode {
+    return gravest([...this.halts.values()]);
+  }
+
+  /** A later halt of the same task replaces an earlier one, as when a paused task is finished. */
+  noteHalt(what: 'task' | 'undo', code: ExitCode): void {
+    this.halts.set(`${this.session.id} ${what} ${this.session.state.tasks.length}`, code);
   }
 
   current(): Promise<Session> {
@@ -105,7 +114,6 @@ export class Chat implements SlashHost {
   async switchTo(session: Session): Promise<void> {
     await this.close();
     this.session = session;
-    this.exitCode = EXIT.done;
   }
 
   /** A session in which nothing was asked is not worth a line in the list. Returns whether it was kept. */
@@ -131,7 +139,7 @@ export class Chat implements SlashHost {
     await drive(session, flags, () => (moves.pop() ?? then)()).finally(reporter.close);
     await showNotices(session);
     const result = session.result();
-    this.exitCode = result ? EXIT_BY_STATUS[result.status] : EXIT.waits;
+    this.noteHalt('task', result ? EXIT_BY_STATUS[result.status] : EXIT.waits);
     if (result?.failure?.code === 'cancelled' && !flags.json) err.line('Stopped.', 'yellow');
     else if (result && (flags.json || !isPaused(await session.status()))) reporter.report(result);
     if (!flags.json) await showStanding(session);

@@ -137,7 +137,7 @@ const CHANGES: ChatCommand[] = [
   {
     name: 'revert',
     summary: "Take back the last task's changes to files",
-    run: async (chat) => void (chat.exitCode = await undoChanges(chat.session, chat.flags)),
+    run: async (chat) => chat.noteHalt('undo', await undoChanges(chat.session, chat.flags)),
   },
   {
     name: 'reapply',

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { systemCode } from '../errors';
 import { replaceFile, syncPath } from '../host/node-files';
 
 /** Ends the name of a file that is still being written. Whatever a crash leaves of one is junk. */
@@ -8,11 +9,20 @@ export const PARTIAL_SUFFIX = '.partial';
 
 /** Creates a folder, and those above it, for this user's eyes only. */
 export async function makePrivateFolder(path: string): Promise<void> {
-  const first = await fs.mkdir(path, { recursive: true, mode: 0o700 });
-  if (first === undefined) return;
-  for (let made = path; made.length >= first.length && made !== dirname(made); made = dirname(made)) {
-    await syncPath(dirname(made));
+  const parent = dirname(path);
+  // Not `recursive`, with which Node reports a full or read-only disk as ENOENT.
+  const make = (): Promise<void> => fs.mkdir(path, { mode: 0o700 });
+  try {
+    await make().catch(async (error: unknown) => {
+      if (systemCode(error) !== 'ENOENT' || parent === path) throw error;
+      await makePrivateFolder(parent);
+      await make();
+    });
+  } catch (error) {
+    if (systemCode(error) === 'EEXIST') return;
+    throw error;
   }
+  await syncPath(parent);
 }
 
 /** Writes a private file whole or not at all. Once this resolves, the file survives a power cut. */

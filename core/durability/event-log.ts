@@ -9,6 +9,8 @@ const FORMAT = 'reins-session';
 const VERSION = 1;
 const NEWLINE = 0x0a;
 
+export const LOG_UNWRITABLE = 'log_unwritable';
+
 const headerSchema = z.object({ format: z.literal(FORMAT), version: z.number().int().positive() });
 const stampSchema = z.object({ seq: z.number(), at: z.string() });
 export type Stamp = Readonly<z.infer<typeof stampSchema>>;
@@ -83,6 +85,7 @@ export class LogWriter {
   private length: number;
   /** What follows `length` in the file is junk: a torn line, or a write that failed. */
   private ragged = true;
+  private failed = false;
 
   /** `bytes` is what `readLog` gave, or what a new log begins with. The caller holds the session's lock. */
   constructor(
@@ -100,7 +103,11 @@ export class LogWriter {
   }
 
   sync(): void {
-    fs.fdatasyncSync(this.fd);
+    try {
+      fs.fdatasyncSync(this.fd);
+    } catch (error) {
+      throw this.unwritable(error);
+    }
   }
 
   position(seq: number): Position {
@@ -108,7 +115,12 @@ export class LogWriter {
   }
 
   close(): void {
-    fs.closeSync(this.fd);
+    try {
+      // A write that failed may have left whole lines, which would count when the log is read.
+      if (this.failed) fs.ftruncateSync(this.fd, this.length);
+    } finally {
+      fs.closeSync(this.fd);
+    }
   }
 
   private write(bytes: Buffer): void {
@@ -118,12 +130,17 @@ export class LogWriter {
       for (let done = 0; done < bytes.length;) {
         done += fs.writeSync(this.fd, bytes, done, bytes.length - done, this.length + done);
       }
-      this.ragged = false;
+      this.ragged = this.failed = false;
     } catch (error) {
-      const cause = `The session log ${this.file} cannot be written: ${messageOf(error)}.`;
-      throw new ReinsError('log_unwritable', cause, 'Free some space there, then resume the session.');
+      this.failed = true;
+      throw this.unwritable(error);
     }
     this.length += bytes.length;
     this.hash.update(bytes);
+  }
+
+  private unwritable(error: unknown): ReinsError {
+    const cause = `The session log ${this.file} cannot be written: ${messageOf(error)}.`;
+    return new ReinsError(LOG_UNWRITABLE, cause, 'Free some space there, then resume the session.');
   }
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemCode } from '../errors';
+import { makePrivateFolder } from './durable-file';
 import { isRunning, ownStamp } from './process-stamp';
 
 export interface Lock {
@@ -25,7 +26,8 @@ const MAX_ATTEMPTS = 8;
 export async function tryLock(path: string): Promise<Lock | undefined> {
   const holder = `${await ownStamp()}-${randomUUID().slice(0, 8)}`;
   const ready = `${path}.${holder}`;
-  await fs.mkdir(ready, { recursive: true, mode: 0o700 });
+  await makePrivateFolder(dirname(path));
+  await fs.mkdir(ready, { mode: 0o700 });
   let taken = false;
   try {
     await fs.writeFile(join(ready, holder), '', { mode: 0o600 });

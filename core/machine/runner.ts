@@ -1,5 +1,8 @@
+import { LOG_UNWRITABLE } from '../durability/event-log';
+import { failureOf } from '../errors';
 import { performCall } from './calls/perform';
-import { type Environment, settleChanges } from './environment';
+import type { Environment } from './environment';
+import { failTask, settleIfPossible } from './fail-task';
 import type { Recorder } from './recorder';
 import { performRequest } from './request';
 import { openTask } from './state';
@@ -49,9 +52,15 @@ export class Runner {
     // Listeners may call back in, and must find the drive already registered.
     await Promise.resolve();
     for (let move; !signal.aborted && (move = nextMove(this.recorder.state)) && this.takes(move);) {
-      // A signal of its own for each move, so that listeners do not pile up over a long task.
-      await this.perform(move, AbortSignal.any([signal]));
-      if (!openTask(this.recorder.state)) await settleChanges(this.environment, this.recorder.state);
+      try {
+        // A signal of its own for each move, so that listeners do not pile up over a long task.
+        await this.perform(move, AbortSignal.any([signal]));
+        this.recorder.flush();
+      } catch (error) {
+        if (failureOf(error).code !== LOG_UNWRITABLE) throw error;
+        failTask(this.recorder, error);
+      }
+      if (!openTask(this.recorder.state)) await settleIfPossible(this.environment, this.recorder.state);
     }
   }
 

@@ -9,6 +9,7 @@ import type { McpServers } from '../tools/mcp/servers';
 import { listSkills } from './additions/sync';
 import { type Command, commandSchema } from './commands';
 import type { Environment } from './environment';
+import { failTask, settleIfPossible } from './fail-task';
 import { ADDITION_HANDLERS } from './handlers/additions';
 import { CALL_HANDLERS } from './handlers/calls';
 import { CHANGE_HANDLERS, undoableTask } from './handlers/changes';
@@ -122,6 +123,13 @@ export class Session {
   /** Does only what is already under way: the first look, calls that were released or approved. */
   settle(): Promise<void> {
     return this.runner.go('settle');
+  }
+
+  /** Ends the task as failed, for a host that cannot move it on. Its result then says what was done so far. */
+  async fail(error: unknown): Promise<void> {
+    await this.runner.halt();
+    failTask(this.recorder, error);
+    await settleIfPossible(this.environment, this.state);
   }
 
   /** A prompt is on its way: lets the server read ahead. */

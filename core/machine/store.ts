@@ -1,11 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
+import { type ChangeSet, combine, pathsOf } from '../changes/change-set';
 import { place } from '../context/item';
-import { EMPTY_LOG, LogWriter } from '../durability/event-log';
+import { makePrivateFolder } from '../durability/durable-file';
+import { EMPTY_LOG, LOG_UNWRITABLE, LogWriter } from '../durability/event-log';
 import { type Lock, tryLock } from '../durability/lock';
-import { messageOf, ReinsError } from '../errors';
-import { type Environment, ledgerOf, settleChanges } from './environment';
+import { messageOf, ReinsError, systemCode } from '../errors';
+import { type Environment, ledgerOf } from './environment';
 import type { SessionEvent } from './events';
+import { settleIfPossible } from './fail-task';
 import { initialState } from './fold';
 import { closeInterrupted } from './interrupted';
 import { prefixDrafts } from './prefix';
@@ -31,31 +34,16 @@ export function workspaceOfSession(stateDir: string, id: string): string {
 export class SessionStore {
   constructor(private readonly environment: Environment) {}
 
-  async create(settings: Settings): Promise<Session> {
-    const { host, stateDir } = this.environment;
-    const folder = this.newFolder();
-    const created = {
-      type: 'session.created',
-      actor: 'user',
-      id: folder.id,
-      workspace: host.root,
-      settings,
-      calibration: loadCalibration(stateDir, settings.model),
-      items: place(prefixDrafts(settings), 0, 0),
-    } satisfies SessionEvent;
-    const [line = ''] = linesOf([created], 0);
-    const state = initialState(JSON.parse(line) as typeof created);
-    folder.saveAbout(state);
-    const bytes = Buffer.concat([EMPTY_LOG, Buffer.from(`${line}\n`)]);
-    return this.attach(folder, await lockOf(folder), { state, bytes, snapshotSeq: 0 });
+  create(settings: Settings): Promise<Session> {
+    return this.inNewFolder((folder) => this.begin(folder, settings));
   }
 
   /** Takes the session's lock, and closes whatever a crash left open in it. */
   async open(id: string): Promise<Session> {
     const folder = SessionFolder.existing(this.environment.stateDir, id);
-    const lock = await lockOf(folder);
+    const lock = await this.storing(() => lockOf(folder));
     try {
-      return await this.attach(folder, lock, folder.load());
+      return await this.storing(() => this.attach(folder, lock, folder.load()));
     } catch (error) {
       await lock.release();
       throw error;
@@ -92,42 +80,79 @@ export class SessionStore {
     return summaries.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
   }
 
+  /** The files that a session's last task has on disk, by the journal. It needs no lock and no free space. */
+  async changedBy(id: string): Promise<string[]> {
+    const { tasks } = SessionFolder.existing(this.environment.stateDir, id).load().state;
+    const sets = await (await ledgerOf(this.environment)).outcomes(id);
+    const standing = sets.filter(({ task, state }) => task === tasks.length && state === 'applied');
+    return pathsOf(standing.reduce<ChangeSet>((all, { changes }) => combine(all, changes), []));
+  }
+
   /** A new session with the events of `id` up to `seq`. A fork at a request stands just before it. */
   async fork(id: string, seq = Infinity): Promise<string> {
     const events = SessionFolder.existing(this.environment.stateDir, id).events();
     const kept = events.filter((event) => event.seq <= Math.max(1, seq));
     if (kept.at(-1)?.type === 'request.sent') kept.pop();
-    const folder = this.newFolder();
-    const forked = linesOf([{ type: 'session.forked', actor: 'user', id: folder.id }], kept.length);
-    const lines = [...kept.map((event) => JSON.stringify(event)), ...forked].map((line) => `${line}\n`);
-    await fs.promises.writeFile(folder.log, [EMPTY_LOG, ...lines], { mode: 0o600 });
-    folder.saveAbout(folder.load().state);
-    return folder.id;
+    return this.inNewFolder(async (folder) => {
+      const forked = linesOf([{ type: 'session.forked', actor: 'user', id: folder.id }], kept.length);
+      const lines = [...kept.map((event) => JSON.stringify(event)), ...forked].map((line) => `${line}\n`);
+      await fs.promises.writeFile(folder.log, [EMPTY_LOG, ...lines], { mode: 0o600 });
+      folder.saveAbout(folder.load().state);
+      return folder.id;
+    });
   }
 
   async delete(id: string): Promise<void> {
     const folder = SessionFolder.existing(this.environment.stateDir, id);
-    const lock = await lockOf(folder);
+    const lock = await this.storing(() => lockOf(folder));
     await fs.promises.rm(folder.log);
     await (await ledgerOf(this.environment)).forget(id);
     await lock.release();
     await fs.promises.rm(folder.path, { recursive: true, force: true });
   }
 
-  private newFolder(): SessionFolder {
-    const { stateDir } = this.environment;
-    const folder = new SessionFolder(stateDir, randomBytes(5).toString('hex'));
+  private async begin(folder: SessionFolder, settings: Settings): Promise<Session> {
+    const { host, stateDir } = this.environment;
+    const created = {
+      type: 'session.created',
+      actor: 'user',
+      id: folder.id,
+      workspace: host.root,
+      settings,
+      calibration: loadCalibration(stateDir, settings.model),
+      items: place(prefixDrafts(settings), 0, 0),
+    } satisfies SessionEvent;
+    const [line = ''] = linesOf([created], 0);
+    const state = initialState(JSON.parse(line) as typeof created);
+    folder.saveAbout(state);
+    const bytes = Buffer.concat([EMPTY_LOG, Buffer.from(`${line}\n`)]);
+    return this.attach(folder, await lockOf(folder), { state, bytes, snapshotSeq: 0 });
+  }
+
+  /** A folder that could not be filled is removed, so that no damaged session is left to be listed. */
+  private inNewFolder<Value>(fill: (folder: SessionFolder) => Promise<Value>): Promise<Value> {
+    const folder = new SessionFolder(this.environment.stateDir, randomBytes(5).toString('hex'));
+    return this.storing(async () => {
+      await makePrivateFolder(folder.path);
+      try {
+        return await fill(folder);
+      } catch (error) {
+        await fs.promises.rm(folder.path, { recursive: true, force: true });
+        throw error;
+      }
+    });
+  }
+
+  /** Words the system's errors as trouble with the state folder. */
+  private async storing<Value>(work: () => Promise<Value>): Promise<Value> {
     try {
-      fs.mkdirSync(folder.path, { recursive: true, mode: 0o700 });
+      return await work();
     } catch (error) {
-      const cause = `Sessions cannot be stored in ${stateDir}: ${messageOf(error)}.`;
-      throw new ReinsError(
-        'log_unwritable',
-        cause,
-        'Make that folder writable, or choose another state folder.',
-      );
+      if (systemCode(error) === undefined) throw error;
+      const cause = `Sessions cannot be stored in ${this.environment.stateDir}: ${messageOf(error)}.`;
+      const cure = 'Make that folder writable and free some space there, or choose another state folder.';
+      throw new ReinsError(LOG_UNWRITABLE, cause, cure);
     }
-    return folder;
   }
 
   private async attach(
@@ -141,6 +166,7 @@ export class SessionStore {
     let { title } = loaded.state;
 
     const snapshot = async (state: State, growth = 0): Promise<void> => {
+      if (!recorder.isFlushed) return;
       if (state.seq - snapshotSeq < Math.max(SNAPSHOT_INTERVAL, growth * snapshotSeq)) return;
       snapshotSeq = state.seq;
       // Without it the session only opens more slowly.
@@ -153,10 +179,13 @@ export class SessionStore {
       if (update.events.some(({ type }) => type === 'task.ended'))
         void snapshot(recorder.state, SNAPSHOT_GROWTH);
     });
-    await closeInterrupted(recorder, this.environment);
+    await closeInterrupted(recorder, this.environment).catch((error: unknown) => {
+      log.close();
+      throw error;
+    });
     return new Session(recorder, this.environment, folder, async () => {
       try {
-        if (openTask(recorder.state)) await settleChanges(this.environment, recorder.state);
+        if (openTask(recorder.state)) await settleIfPossible(this.environment, recorder.state);
         await snapshot(recorder.state);
       } finally {
         log.close();

@@ -34,6 +34,27 @@ describe('reins in a pipe', () => {
     assert.deepEqual([code, stderr.includes('Usage')], [2, true]);
   });
 
+  it('exits with the gravest status of its tasks, whatever their order', async () => {
+    const t = await start();
+    const flags = ['--mode', 'build', '--yes', '--check', 'test=exit 1', '--on-failure', 'escalate'];
+    const escalating = (input: string, file: string) => {
+      t.server.reply(calling(create(file, 'a')));
+      return t.piped(input, ...flags, '--repair-rounds', '0');
+    };
+    const { code, stderr } = await escalating('Make it\n/mode ask\nHi\n', 'a.txt');
+    assert.match(stderr, /^escalated[^]*^done/m);
+    assert.equal(code, 3);
+    assert.equal((await escalating('Make it\n/new\n', 'b.txt')).code, 3);
+    assert.equal((await escalating('Make it\n/nope\n', 'c.txt')).code, 1);
+  });
+
+  it('does not count a pause that was got past', async () => {
+    const t = await start();
+    t.server.reply(calling(create('a.txt', 'a')));
+    const { code } = await t.piped('/step on\nMake it\n/run\n', '--mode', 'build', '--yes');
+    assert.deepEqual([code, t.exists('a.txt')], [0, true]);
+  });
+
   it('says that code would leave the machine, before anything is sent', async () => {
     const t = await start();
     t.model[1] = 'http://team.invalid/v1';

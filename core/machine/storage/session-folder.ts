@@ -5,7 +5,7 @@ import { setImmediate as pause } from 'node:timers/promises';
 import * as z from 'zod';
 import { writeDurably } from '../../durability/durable-file';
 import { damaged, type Position, positionSchema, readLog } from '../../durability/event-log';
-import { readCache } from '../../durability/cache-file';
+import { readCache, writeCache } from '../../durability/cache-file';
 import { messageOf, ReinsError } from '../../errors';
 import { conforms, parseJson } from '../../json';
 import { eventSchema, type LoggedEvent } from '../events';
@@ -113,8 +113,9 @@ export class SessionFolder {
   }
 
   saveAbout({ workspace, title }: About): void {
-    fs.writeFileSync(join(this.path, 'about.json'), JSON.stringify({ version: 1, workspace, title }), {
-      mode: 0o600,
-    });
+    const file = join(this.path, 'about.json');
+    // Should there be no room for the new one, the log is read in its place.
+    fs.rmSync(file, { force: true });
+    writeCache(file, { version: 1, workspace, title });
   }
 }
