@@ -1,6 +1,9 @@
+import { shorten } from '../host/fit';
+import { abridge, LONG_LINE } from '../host/long-lines';
 import { differences, withoutEnd, type Difference } from './lines';
 
 const CONTEXT_LINES = 3;
+const LONGEST_REMOVAL = 10_000;
 
 /** Differences near enough to be judged as one, and the range that they cover together. */
 export interface Cluster extends Difference {
@@ -45,11 +48,10 @@ export function draw(
     const limit = next ? Math.floor((cluster.oldEnd + next.oldStart) / 2) : before.length;
     drawn = Math.min(limit, cluster.oldEnd + CONTEXT_LINES);
     const body = cluster.parts.flatMap((part, at) => [
-      ...marked(' ', before.slice(cluster.parts[at - 1]?.oldEnd ?? from, part.oldStart)),
-      ...marked('-', before.slice(part.oldStart, part.oldEnd)),
-      ...marked('+', after.slice(part.newStart, part.newEnd)),
+      ...context(before.slice(cluster.parts[at - 1]?.oldEnd ?? from, part.oldStart)),
+      ...change(before.slice(part.oldStart, part.oldEnd), after.slice(part.newStart, part.newEnd)),
     ]);
-    const lines = body.concat(marked(' ', before.slice(cluster.oldEnd, drawn)));
+    const lines = body.concat(context(before.slice(cluster.oldEnd, drawn)));
     return { cluster, oldStart: from + 1, newStart: cluster.newStart - cluster.oldStart + from + 1, lines };
   });
 }
@@ -68,6 +70,12 @@ export function carryOut(
   return text + before.slice(at).join('');
 }
 
-function marked(mark: string, lines: readonly string[]): string[] {
-  return lines.map((line) => mark + withoutEnd(line));
+function context(lines: readonly string[]): string[] {
+  return lines.map((line) => ` ${shorten(withoutEnd(line), LONG_LINE)}`);
+}
+
+/** What would be written is never cut: only what stays of a long line, and the end of a long removal. */
+function change(before: readonly string[], after: readonly string[]): string[] {
+  const { removed, added } = abridge(before.map(withoutEnd), after.map(withoutEnd));
+  return [...removed.map((line) => `-${shorten(line, LONGEST_REMOVAL)}`), ...added.map((line) => `+${line}`)];
 }

@@ -1,19 +1,8 @@
-import { diffArrays } from 'diff';
+import { differences } from '../host/differences';
 import { LINE_END } from '../host/line-ends';
 
+export { type Difference, differences } from '../host/differences';
 export { LINE_END, toLf } from '../host/line-ends';
-
-/** Old lines `[oldStart, oldEnd)` give way to new lines `[newStart, newEnd)`, counted from 0. */
-export interface Difference {
-  readonly oldStart: number;
-  readonly oldEnd: number;
-  readonly newStart: number;
-  readonly newEnd: number;
-}
-
-/** Bounds on the work of one diff. They count steps, not time, so equal input gives equal hunks. */
-const MAX_EDIT_LENGTH = 2000;
-const MAX_DIFF_STEPS = 40_000_000;
 
 /** Each line with its own end, so that joining them gives the text again. */
 export function splitLines(text: string): string[] {
@@ -34,33 +23,6 @@ export function isBlank(line: string): boolean {
 
 export function indentOf(line: string): string {
   return /^[ \t]*/.exec(line)?.[0] ?? '';
-}
-
-/** Where two lists of lines differ. Past the bounds, all between the first and the last is one. */
-export function differences(before: readonly string[], after: readonly string[]): Difference[] {
-  let [start, oldEnd, newEnd] = [0, before.length, after.length];
-  while (start < oldEnd && start < newEnd && before[start] === after[start]) start++;
-  while (start < oldEnd && start < newEnd && before[oldEnd - 1] === after[newEnd - 1]) {
-    oldEnd--;
-    newEnd--;
-  }
-  if (start === oldEnd && start === newEnd) return [];
-  const maxEditLength = Math.min(MAX_EDIT_LENGTH, MAX_DIFF_STEPS / (oldEnd + newEnd - 2 * start));
-  const parts = diffArrays(before.slice(start, oldEnd), after.slice(start, newEnd), { maxEditLength });
-  if (!parts) return [{ oldStart: start, oldEnd, newStart: start, newEnd }];
-
-  const found: Difference[] = [];
-  let [oldAt, newAt] = [start, start];
-  for (const { added, removed, count } of parts) {
-    const [oldStart, newStart] = [oldAt, newAt];
-    if (!added) oldAt += count;
-    if (!removed) newAt += count;
-    if (!added && !removed) continue;
-    const last = found.at(-1);
-    const open = last?.oldEnd === oldStart && last.newEnd === newStart ? found.pop() : undefined;
-    found.push({ oldStart, newStart, ...open, oldEnd: oldAt, newEnd: newAt });
-  }
-  return found;
 }
 
 /** For each new line, the old line that it repeats (`kept`), or else replaces or follows. */
