@@ -1,12 +1,13 @@
-import { execFile } from 'node:child_process';
-import { readlink } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { failureOf, ReinsError, systemCode } from '../errors';
-import { DEFAULT_SECRETS, secretTest, type PathTest } from '../policy/paths';
-import { childEnvironment } from './child-environment';
-import { readDisk } from './disk';
-import { decodeText } from './text';
-import { systemProgram } from './windows';
+import { ReinsError } from '../errors';
+import { DEFAULT_SECRETS, isGitPath, type PathTest, secretTest } from '../policy/paths';
+import { exists } from './disk';
+import { type Change, GITLINK, listChanges, type Target } from './git-changes';
+import { Git } from './git-command';
+import { type FileDiff, readChanges } from './git-contents';
+
+export type { FileDiff };
 
 export type DiffScope = (
   { readonly kind: 'working' | 'staged' } | { readonly kind: 'branch'; readonly branch: string }
@@ -15,55 +16,43 @@ export type DiffScope = (
   readonly paths?: readonly string[];
 };
 
-export interface FilePatch {
-  readonly path: string;
-  /** In git's unified format, header included. */
-  readonly patch: string;
+/** One repository's part of a diff. */
+interface Comparison {
+  readonly git: Git;
+  /** What leads its paths: the folder of a submodule, with a slash. */
+  readonly prefix: string;
+  readonly base: string;
+  readonly target: Target;
+  readonly isSecret: PathTest;
+  readonly isWanted: PathTest;
 }
 
-const MAX_DIFF_BYTES = 64 * 1024 * 1024;
-const MAX_UNTRACKED = 2000;
-const TIME_LIMIT_MS = 60_000;
-
-/** No helper program runs, the index is not written, and no setting of the user's changes the format. */
-const SETTINGS = [
-  'core.fsmonitor=false',
-  'core.quotePath=false',
-  'diff.autoRefreshIndex=false',
-  'diff.suppressBlankEmpty=false',
-];
-const DIFF = [
-  ...['diff', '--no-ext-diff', '--no-textconv', '--no-color', '--relative', '--find-renames', '--unified=3'],
-  ...['--src-prefix=a/', '--dst-prefix=b/', '--submodule=short', '--ignore-submodules=dirty'],
-];
-
 /**
- * What changed in the workspace, by path and less secrets. `working` compares the files with HEAD and
- * `branch` with where HEAD left that branch; both count untracked files.
+ * Every changed file of the workspace and then of its submodules, with its text or the reason why that is left out.
+ * `working` compares the files with HEAD and `branch` with where HEAD left that branch; both count untracked files.
  */
-export async function gitDiff(
+export async function* gitDiff(
   root: string,
   scope: DiffScope,
   secrets: readonly string[] = DEFAULT_SECRETS,
-): Promise<FilePatch[]> {
-  const isSecret = secretTest(secrets);
-  const base = await baseOf(root, scope);
-  const wanted = scope.paths && new Set(scope.paths);
-  const isUnwanted: PathTest = (path) => wanted?.has(path) === false;
-  const patches = splitPatches(await git(root, [...DIFF, base, '--', '.']), isSecret);
-  const tracked = patches.filter(({ path }) => !isUnwanted(path));
-  const untracked =
-    scope.kind === 'staged' ? [] : await untrackedPatches(root, (path) => isSecret(path) || isUnwanted(path));
-  return [...tracked, ...untracked].sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
+): AsyncGenerator<FileDiff> {
+  const git = await Git.open(root);
+  const { paths } = scope;
+  yield* filesOf({
+    git,
+    prefix: '',
+    base: await baseOf(git, scope),
+    target: scope.kind === 'staged' ? 'index' : 'files',
+    isSecret: secretTest(secrets),
+    isWanted: (path) => paths?.some((wanted) => `${path}/`.startsWith(`${wanted}/`)) ?? true,
+  });
 }
 
-/** Only a commit's hash goes on to `git diff`, never a name that someone typed. */
-async function baseOf(root: string, scope: DiffScope): Promise<string> {
-  const head = await commitOf(root, 'HEAD');
-  if (scope.kind === 'staged') return '--cached';
-  if (scope.kind !== 'branch')
-    return head || (await git(root, ['hash-object', '-t', 'tree', '--stdin'])).trim();
-  const other = /^-|\p{Cc}/u.test(scope.branch) ? '' : await commitOf(root, scope.branch);
+/** Only a hash goes on to the comparison, never a name that someone typed. */
+async function baseOf(git: Git, scope: DiffScope): Promise<string> {
+  const head = await commitOf(git, 'HEAD');
+  if (scope.kind !== 'branch') return head || git.line(['hash-object', '-t', 'tree', '--stdin']);
+  const other = /^-|\p{Cc}/u.test(scope.branch) ? '' : await commitOf(git, scope.branch);
   if (other === '') {
     throw new ReinsError(
       'unknown_branch',
@@ -71,114 +60,69 @@ async function baseOf(root: string, scope: DiffScope): Promise<string> {
       'Name one that `git branch --all` lists.',
     );
   }
-  return (head && (await git(root, ['merge-base', other, head])).trim()) || other;
+  return (head && (await git.line(['merge-base', other, head]))) || other;
 }
 
-async function commitOf(root: string, name: string): Promise<string> {
-  const hash = (await git(root, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`])).trim();
+async function commitOf(git: Git, name: string): Promise<string> {
+  const hash = await git.line(['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
   return /^[\da-f]+$/.test(hash) ? hash : '';
 }
 
-function splitPatches(diff: string, isSecret: PathTest): FilePatch[] {
-  return diff.split(/(?<=\n)(?=diff --git )/).flatMap((patch) => {
-    const names = /^diff --git (.*)/.exec(patch)?.[1];
-    if (names === undefined) return [];
-    const [, from, to] = /\nrename from (.*)\nrename to (.*)/.exec(patch) ?? [];
-    // Without a rename the header holds the same name twice, so its middle is the space between them.
-    const path =
-      to === undefined ? unquote(names.slice((names.length + 1) / 2)).slice('b/'.length) : unquote(to);
-    return isSecret(path) || (from !== undefined && isSecret(unquote(from))) ? [] : [{ path, patch }];
-  });
-}
-
-/** git writes a name with unusual characters as a C string. */
-function unquote(name: string): string {
-  if (!name.startsWith('"')) return name;
-  return name.slice(1, -1).replace(/\\([0-7]{3}|.)/g, (_, code: string) => {
-    if (code.length === 3) return String.fromCharCode(parseInt(code, 8));
-    return '\x07\b\t\n\v\f\r'['abtnvfr'.indexOf(code)] ?? code;
-  });
-}
-
-async function untrackedPatches(root: string, isLeftOut: PathTest): Promise<FilePatch[]> {
-  const listed = await git(root, [
-    'ls-files',
-    '-z',
-    '--others',
-    '--exclude-standard',
-    '--exclude=node_modules',
-  ]);
-  const paths = listed.split('\0').filter((path) => path !== '' && !path.endsWith('/') && !isLeftOut(path));
-  if (paths.length > MAX_UNTRACKED) throw tooLarge(`There are ${paths.length} untracked files.`);
-  const patches: FilePatch[] = [];
-  let size = 0;
-  for (const path of paths) {
-    const patch = `diff --git a/${path} b/${path}\nnew file\n${await newContent(root, path)}\n`;
-    size += patch.length;
-    if (size > MAX_DIFF_BYTES) throw tooLarge('The untracked files are too large to review.');
-    patches.push({ path, patch });
+async function* filesOf(comparison: Comparison): AsyncGenerator<FileDiff> {
+  const { git, prefix, base, target, isSecret, isWanted } = comparison;
+  const changes = await listChanges(git, base, target, (path) => isWanted(prefix + path));
+  changes.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
+  const readable: Change[] = [];
+  const submodules: Change[] = [];
+  for (const change of changes) {
+    const { before, after, renamedFrom } = change;
+    const path = prefix + change.path;
+    const isSame = before?.object === after?.object && before?.mode === after?.mode && !renamedFrom;
+    // A forged index can hold any name.
+    if (isGitPath(path) || path.split(/[\\/]/).includes('..')) yield leftOut(path, 'outside the workspace');
+    else if (before?.mode === GITLINK || after?.mode === GITLINK) submodules.push(change);
+    else if (!isWanted(path)) continue;
+    else if (change.leftOut) yield leftOut(path, change.leftOut);
+    else if (isSame && before) continue;
+    else if (isSecret(path) || (renamedFrom && isSecret(prefix + renamedFrom)))
+      yield leftOut(path, 'may hold secrets');
+    else readable.push(change);
   }
-  return patches;
+  for await (const file of readChanges(git, readable))
+    yield { ...file, path: prefix + file.path, isInSubmodule: prefix !== '' };
+  for (const submodule of submodules) yield* submoduleFiles(comparison, submodule);
 }
 
-async function newContent(root: string, path: string): Promise<string> {
-  // As git does, show where a link points and not what is there, which may be outside or secret.
-  let text = await readlink(join(root, path)).catch(() => undefined);
+/** Git is never left to enter a submodule by itself: it would run the filters configured there. */
+async function* submoduleFiles(outer: Comparison, change: Change): AsyncGenerator<FileDiff> {
+  const { before, after, renamedFrom } = change;
+  const path = outer.prefix + change.path;
+  const named = (reason: string): FileDiff[] => (outer.isWanted(path) ? [leftOut(path, reason)] : []);
+  if (before?.mode !== after?.mode || !before?.object)
+    return yield* named('a submodule that was added or removed');
+  if (renamedFrom) yield* named('a submodule that was moved');
+  const folder = join(outer.git.folder, change.path);
+  const hasMoved = before.object !== after?.object;
+  if (!(await exists(join(folder, '.git'))) || (await realpath(folder)) !== folder)
+    return yield* hasMoved ? named('a submodule that is not checked out') : [];
+
+  const target = outer.target === 'files' ? 'files' : { commit: after?.object ?? '' };
   try {
-    text ??= (await decodeText((await readDisk(root, path)) ?? new Uint8Array()))?.text;
+    const git = await Git.open(folder);
+    // With a broken `.git`, git takes the folder for a part of the repository around it.
+    if ((await git.line(['rev-parse', '--show-prefix'])) !== '') return yield* named('a broken submodule');
+    let isEmpty = true;
+    for await (const file of filesOf({ ...outer, git, prefix: `${path}/`, base: before.object, target })) {
+      isEmpty = false;
+      yield file;
+    }
+    if (isEmpty && hasMoved) yield* named('a submodule at another commit with the same files');
   } catch (error) {
-    return failureOf(error).cause;
+    if (!(error instanceof ReinsError)) throw error;
+    yield* named(`a submodule that cannot be compared: ${error.failure.cause}`);
   }
-  if (text === undefined) return `Binary files /dev/null and b/${path} differ`;
-  if (text === '') return 'The file is empty.';
-  const lines = text.replace(/\n$/, '').split('\n');
-  return `--- /dev/null\n+++ b/${path}\n@@ -0,0 +1,${lines.length} @@\n+${lines.join('\n+')}`;
 }
 
-/** Exit status 1 is git's plain "no", and gives an empty answer. */
-function git(root: string, args: readonly string[]): Promise<string> {
-  const env = childEnvironment({ LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' });
-  const options = { env, maxBuffer: MAX_DIFF_BYTES, timeout: TIME_LIMIT_MS, windowsHide: true };
-  const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
-  return new Promise((resolve, reject) => {
-    const child = execFile(
-      systemProgram('git'),
-      ['-C', root, ...settings, ...args],
-      options,
-      (error, stdout, stderr) => {
-        if (error === null || error.code === 1) resolve(stdout);
-        else reject(gitError(error, stderr));
-      },
-    );
-    child.stdin?.on('error', () => undefined).end();
-  });
-}
-
-function gitError(error: Error, stderr: string): ReinsError {
-  if (systemCode(error) === 'ENOENT') {
-    return new ReinsError('no_git', 'git was not found.', 'Install git and put it on the PATH.');
-  }
-  if (systemCode(error) === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
-    return tooLarge('The diff is too large to review.');
-  if (stderr.includes('not a git repository')) {
-    return new ReinsError(
-      'no_repository',
-      'This folder is not in a git repository, so it has no changes to review.',
-      'Run `git init`, or ask about the files in ASK mode.',
-    );
-  }
-  const reason = stderr.trim().split('\n')[0] || 'it did not finish in time';
-  return new ReinsError(
-    'git_failed',
-    `git failed: ${reason}.`,
-    'See whether `git status` works in this folder.',
-  );
-}
-
-function tooLarge(cause: string): ReinsError {
-  return new ReinsError(
-    'diff_too_large',
-    cause,
-    'Add generated files to .gitignore, or stage a part and review that.',
-  );
+function leftOut(path: string, reason: string): FileDiff {
+  return { path, before: '', after: '', notes: [], leftOut: reason };
 }

@@ -1,11 +1,10 @@
 import * as z from 'zod';
 import type { Draft, Excerpt } from '../../context/item';
-import { ReinsError } from '../../errors';
 import { uses } from '../../policy/aids';
 import { lookAtFailure } from '../../retrieval/failure';
 import { look, lookAgain } from '../../retrieval/look';
 import type { LookQuery, Passage } from '../../retrieval/passage';
-import { diffDraft } from '../conclude';
+import { diffDraft, ended } from '../conclude';
 import { assertTrusted, secretsOf } from '../environment';
 import { freeRoom } from '../next-request';
 import type { State } from '../state';
@@ -98,20 +97,35 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
 
   assertTrusted(environment, 'Running git');
   const { diffParts } = await import('../../retrieval/diff-parts');
-  const budget = Math.floor(freeRoom(state) * DIFF_SHARE);
-  const parts = await diffParts(
-    environment.host.root,
-    secretsOf(environment, state),
-    task.scope ?? { kind: 'working' },
-    budget,
-  );
+  const { parts, remarks } = await diffParts(environment.host.root, task.scope ?? { kind: 'working' }, {
+    secrets: secretsOf(environment, state),
+    budget: Math.floor(freeRoom(state) * DIFF_SHARE),
+  });
   const [first, ...rest] = parts;
   const isReviewed = (part: Excerpt): boolean => state.items.some(({ content }) => content === part.content);
   const isFollowUp = !task.scope && state.tasks.at(-2)?.mode === 'review';
-  if (isFollowUp && parts.every(isReviewed)) return undefined;
-  if (!first) {
-    const cure = 'Change something, attach a file, or review the staged changes or a branch.';
-    throw new ReinsError('nothing_to_review', 'There is nothing to review: the diff is empty.', cure);
-  }
-  return { drafts: [diffDraft(first)], parts: rest };
+  const drafts = remarks.length > 0 ? [leftOutDraft(remarks)] : [];
+  if (isFollowUp && parts.every(isReviewed)) return drafts.length > 0 ? { drafts } : undefined;
+  if (first) return { drafts: [diffDraft(first), ...drafts], parts: rest };
+
+  const failure = {
+    code: 'nothing_to_review',
+    cause: `There is nothing to review: the diff ${remarks.length > 0 ? 'holds nothing that can be shown' : 'is empty'}.`,
+    cure: 'Change something, attach a file, or review the staged changes or a branch.',
+  };
+  return { drafts, after: () => [ended({ status: 'failed', failure })] };
+}
+
+/** For the person, not the model, which is not told the names of secret files. */
+function leftOutDraft(remarks: string[]): Draft {
+  return {
+    kind: 'note',
+    source: 'git',
+    label: 'left out of the diff',
+    content: remarks.join('\n'),
+    state: 'excluded',
+    reason: 'names what the review does not cover',
+    decidedBy: 'runtime',
+    metadata: { remarks },
+  };
 }

@@ -19,7 +19,7 @@ export const CONTEXT_HANDLERS: Handlers<
   'attach' | 'amend' | 'amend.undo' | 'amend.redo' | 'tool.drop' | 'tool.restore'
 > = {
   async attach({ attachment }, controls) {
-    const { label, content, evidence = [] } = await excerptOf(attachment, controls);
+    const { label, content, evidence = [], remarks } = await excerptOf(attachment, controls);
     if (content.length > LONGEST_ATTACHMENT) {
       throw new ReinsError(
         'too_large',
@@ -32,7 +32,7 @@ export const CONTEXT_HANDLERS: Handlers<
       source: 'user',
       label,
       content,
-      metadata: { evidence: [...evidence] },
+      metadata: { evidence: [...evidence], ...(remarks && { remarks }) },
     };
     controls.recorder.record({
       type: 'items.added',
@@ -95,7 +95,10 @@ function checkRestore(
     throw notNow(`${label} counts as mutating.`, 'Switch to BUILD, or mark it read-only with /mcp.');
 }
 
-async function excerptOf(attachment: Attachment, controls: Controls): Promise<Excerpt> {
+async function excerptOf(
+  attachment: Attachment,
+  controls: Controls,
+): Promise<Excerpt & { remarks?: string[] }> {
   if (attachment.kind === 'file') return fileExcerpt(attachment, controls);
   if (attachment.kind === 'text')
     return { ...attachment, content: `${attachment.label}:\n${attachment.content}` };
@@ -103,14 +106,16 @@ async function excerptOf(attachment: Attachment, controls: Controls): Promise<Ex
   const { diffParts } = await import('../../retrieval/diff-parts');
   const { environment, recorder } = controls;
   assertTrusted(environment, 'Running git');
-  const [diff] = await diffParts(
-    environment.host.root,
-    secretsOf(environment, recorder.state),
-    attachment.scope,
-    Infinity,
-  );
-  if (!diff) throw notNow('The diff is empty.', 'Change something, or choose another diff.');
-  return diff;
+  const { parts, remarks } = await diffParts(environment.host.root, attachment.scope, {
+    secrets: secretsOf(environment, recorder.state),
+    budget: Infinity,
+  });
+  if (parts[0]) return { ...parts[0], remarks };
+  const cause =
+    remarks.length > 0
+      ? `The diff holds nothing that can be shown. ${remarks.join(' ')}`
+      : 'The diff is empty.';
+  throw notNow(cause, 'Change something, or choose another diff.');
 }
 
 async function fileExcerpt(

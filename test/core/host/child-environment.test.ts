@@ -8,7 +8,7 @@ import { type TempWorkspace, tempWorkspace } from '../../support/temp-workspace'
 
 /** Each starts `program`, which finds a stand-in first on the PATH. */
 const STARTERS: { what: string; program: string; start(t: TempWorkspace): Promise<unknown> }[] = [
-  { what: 'git, for a diff', program: 'git', start: (t) => gitDiff(t.root, { kind: 'staged' }) },
+  { what: 'git, for a diff', program: 'git', start: (t) => gitDiff(t.root, { kind: 'staged' }).next() },
   {
     what: 'ripgrep',
     program: 'rg',

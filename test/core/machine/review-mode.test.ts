@@ -64,6 +64,44 @@ describe('REVIEW', () => {
     for (const line of lines('b', 400).trim().split('\n')) assert.ok(all.includes(line), line);
   });
 
+  it('names a staged secret to the user and not to the model, also when it is all there is', async () => {
+    const { t, git } = await start({ replies: ['No findings.'] });
+    const named = ['Left out of the diff (may hold secrets): .env.'];
+    const review = async () => {
+      await t.go({ type: 'prompt', text: 'Review.', scope: { kind: 'staged' } });
+      return t.session.outcome();
+    };
+    t.write('.env', 'A=hunter2\n');
+    git('add', '.');
+    const alone = await review();
+    assert.deepEqual([alone.failure?.code, alone.remarks], ['nothing_to_review', named]);
+    t.write('b.js', 'b\n');
+    git('add', '.');
+    const { status, remarks } = await review();
+    assert.deepEqual([status, remarks], ['done', named]);
+    assert.doesNotMatch(t.sent(), /hunter2|\.env/);
+  });
+
+  it('names what an attached diff leaves out', async () => {
+    const { t } = await start({ replies: ['No findings.'] });
+    const attach = () =>
+      t.session.send({ type: 'attach', attachment: { kind: 'diff', scope: { kind: 'working' } } });
+    t.write('.env', 'A=hunter2\n');
+    await assert.rejects(attach(), /nothing that can be shown.*\.env/);
+    t.write('b.js', 'b\n');
+    await attach();
+    assert.deepEqual((await t.ask('Review.')).remarks, ['Left out of the diff (may hold secrets): .env.']);
+  });
+
+  it('refuses 200,000 changed lines before any request', async () => {
+    const { t } = await start({});
+    t.write('b.js', lines('b', 200_000));
+    assert.deepEqual(
+      [(await t.ask('Review.')).failure?.code, t.server.requests.length],
+      ['diff_too_large', 0],
+    );
+  });
+
   it('says so when there is nothing to review', async () => {
     const { t } = await start({});
     assert.deepEqual(
