@@ -39,9 +39,11 @@ async function openInBrowser(folder: string): Promise<void> {
   const port = (await isFree(USUAL_PORT)) ? USUAL_PORT : 0;
   const server = await startCodeServer(PROFILE, { port, env: ENVIRONMENT });
   const url = server.urlOf(folder);
-  console.log(`\nReins is running in code-server. Open\n\n  ${url}\n\nPress Ctrl-C to stop.`);
+  console.log(`\nReins is running in code-server. Open\n\n  ${url}\n`);
+  console.log('The link holds the secret that lets you in, so keep it to yourself. Press Ctrl-C to stop.');
   const opener = hasDisplay() ? findOnPath(process.platform === 'darwin' ? 'open' : 'xdg-open') : undefined;
-  if (opener) spawn(opener, [url], { detached: true, stdio: 'ignore' }).unref();
+  // Every local account can read a process's arguments, so the browser is given a private page.
+  if (opener) spawn(opener, [await server.pageFor(url)], { detached: true, stdio: 'ignore' }).unref();
   await stopped;
   await server.stop();
 }

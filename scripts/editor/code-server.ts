@@ -1,12 +1,15 @@
-/** Runs code-server on the loopback address, with a profile of its own. */
+/** Runs code-server behind a secret on the loopback address, with a profile of its own. */
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
+import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { killGroup } from '../../core/host/process-tree';
 import manifest from '../../package.json';
 import { ROOT } from '../build';
+import { openGate } from './gate';
 import { codeServer } from './programs';
 
 /** A quiet workbench that behaves like the desktop's: code-server saves by itself unless told not to. */
@@ -28,7 +31,10 @@ const QUIET = [
 
 export interface CodeServer {
   readonly origin: string;
-  urlOf(folder: string): string;
+  /** The link that lets a browser in. It holds the secret, so it must not be a process's argument. */
+  urlOf(target: string, kind?: 'folder' | 'workspace'): string;
+  /** Writes a page that leads to `url` and that only this user can read, and gives its path. */
+  pageFor(url: string): Promise<string>;
   stop(): Promise<void>;
 }
 
@@ -74,7 +80,11 @@ export async function startCodeServer(
   options: { port?: number; env?: NodeJS.ProcessEnv; asksForTrust?: boolean } = {},
 ): Promise<CodeServer> {
   const [command, ...args] = await codeServer();
-  const listen = ['--auth=none', `--bind-addr=127.0.0.1:${options.port ?? 0}`];
+  // Only this user can enter the folder, and so reach the socket without passing the gate.
+  const privateFolder = await mkdtemp(path.join(tmpdir(), 'reins-'));
+  const socket = path.join(privateFolder, 'editor.sock');
+  const gate = await openGate(socket, options.port ?? 0);
+  const listen = ['--auth=none', `--socket=${socket}`, '--socket-mode=600'];
   const trust = options.asksForTrust ? [] : ['--disable-workspace-trust'];
   const child = spawn(command, [...args, ...profileArguments(profile), ...listen, ...trust, ...QUIET], {
     // With this hook set, as it is in an editor's terminal, code-server would only call that editor.
@@ -84,27 +94,40 @@ export async function startCodeServer(
     detached: true,
   });
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const kill = (): void => killGroup(child);
+  const kill = (): void => {
+    killGroup(child);
+    gate.close();
+    rmSync(privateFolder, { recursive: true, force: true });
+  };
+  const stop = async (): Promise<void> => {
+    process.off('exit', kill);
+    kill();
+    await closed;
+  };
   process.once('exit', kill);
-  const origin = await listeningAt(child);
+  await listening(child).catch(async (error: unknown) => {
+    await stop();
+    throw error;
+  });
+  const { origin, token } = gate;
   return {
     origin,
-    urlOf: (folder) => `${origin}/?folder=${encodeURIComponent(folder)}`,
-    async stop() {
-      process.off('exit', kill);
-      kill();
-      await closed;
+    urlOf: (target, kind = 'folder') => `${origin}/?token=${token}&${kind}=${encodeURIComponent(target)}`,
+    async pageFor(url) {
+      const page = path.join(privateFolder, 'open.html');
+      await writeFile(page, `<script>location.replace(${JSON.stringify(url)})</script>`, { mode: 0o600 });
+      return page;
     },
+    stop,
   };
 }
 
-function listeningAt(child: ChildProcess): Promise<string> {
+function listening(child: ChildProcess): Promise<void> {
   return new Promise((resolve, reject) => {
     let output = '';
     const read = (chunk: Buffer): void => {
       output = (output + chunk.toString()).slice(-4000);
-      const origin = /listening on (http:\/\/127\.0\.0\.1:\d+)\//.exec(output)?.[1];
-      if (origin) resolve(origin);
+      if (output.includes('HTTP server listening on')) resolve();
     };
     child.stdout?.on('data', read);
     child.stderr?.on('data', read);

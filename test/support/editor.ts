@@ -190,8 +190,8 @@ export async function startEditor(options: EditorOptions = {}) {
     const { browser, page } = await openBrowser(options);
     cleanUps.push(() => browser.close());
     const workbench = new Workbench(page);
-    const workspace = options.workspace && encodeURIComponent(path.join(root, options.workspace));
-    await page.goto(workspace ? `${server.origin}/?workspace=${workspace}` : server.urlOf(root));
+    const { workspace } = options;
+    await page.goto(workspace ? server.urlOf(path.join(root, workspace), 'workspace') : server.urlOf(root));
     if (!options.closed) await workbench.ready();
     return Object.assign(workbench, { root, profile, stateDir, stop });
   } catch (error) {
