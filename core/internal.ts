@@ -63,5 +63,6 @@ export { bytesOnceSaved } from './host/workspace';
 export { secretsOf } from './machine/environment';
 export { misused, type SlashCommand, type SlashHost, type SlashWord, type Voice } from './slash/command';
 export { describeMcp, manageMcp } from './slash/mcp';
+export { mentionsIn } from './slash/mentions';
 export { Slash } from './slash/run';
 export { describeSkills, MODE_PURPOSES } from './slash/table';

@@ -29,6 +29,8 @@ const bare = z.enum([
   'step',
   'run',
   'stop',
+  /** Asks what to add to the context. */
+  'attach',
   'request.next',
   /** The next request against the last one. */
   'request.diff',
@@ -50,12 +52,6 @@ const bare = z.enum([
   'trust.manage',
 ]);
 
-const mentionSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('file'), path: z.string() }),
-  z.object({ kind: z.enum(['selection', 'problems', 'diff']) }),
-]);
-export type Mention = z.infer<typeof mentionSchema>;
-
 export const fromWebviewSchema = z.discriminatedUnion('type', [
   z.object({ type: bare }),
   /** What is on screen. The context and the timeline are computed only while a page watches them. */
@@ -64,7 +60,13 @@ export const fromWebviewSchema = z.discriminatedUnion('type', [
   /** Passed through for the core to validate. The extension then runs or settles the session. */
   z.object({ type: z.literal('command'), command: z.custom<Command>() }),
   /** The composer's text: a prompt, or a slash command for the extension to interpret. */
-  z.object({ type: z.literal('submit'), text: z.string(), interrupt: z.boolean() }),
+  z.object({
+    type: z.literal('submit'),
+    text: z.string(),
+    interrupt: z.boolean(),
+    /** The files of its `@` words that were picked from the list, and not just typed or pasted. */
+    picked: z.array(z.string()).optional(),
+  }),
   z.object({ type: z.literal('stepping'), on: z.boolean() }),
   /** These two also work before there is a session. */
   z.object({ type: z.literal('mode.pick'), mode: z.enum(['ask', 'plan', 'review', 'debug', 'build']) }),
@@ -87,8 +89,6 @@ export const fromWebviewSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('command.query') }),
   /** Answered by `mentions`. */
   z.object({ type: z.literal('mention.query'), query: z.string() }),
-  /** Adds it to the context. With no `mention`, the extension asks what to add. */
-  z.object({ type: z.literal('attach'), mention: mentionSchema.optional() }),
 
   /** Answered by `references`. The paths are as a model wrote them. */
   z.object({ type: z.literal('references.query'), paths: z.array(z.string()) }),
@@ -204,7 +204,7 @@ export type ToWebview =
     } & Partial<ViewState>)
   | { readonly type: 'notice'; readonly notice: Notice }
   /** A `submit` was not taken: the page puts its text back, so that nothing typed is lost. */
-  | { readonly type: 'draft'; readonly text: string }
+  | { readonly type: 'draft'; readonly text: string; readonly picked?: readonly string[] }
   /** Switches the sidebar's tab. `chat` also focuses the composer. */
   | { readonly type: 'show'; readonly tab: 'chat' | 'context' | 'timeline' }
   /** Files that match; the page itself offers the selection, the problems and the diff. */

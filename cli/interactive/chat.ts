@@ -1,9 +1,13 @@
 import {
+  type Attachment,
   type Command,
   type Environment,
+  mentionsIn,
   type Mode,
   MODE_PURPOSES,
+  openWorkspace,
   ReinsError,
+  secretsOf,
   type Session,
   SessionStore,
   type SlashHost,
@@ -62,10 +66,21 @@ export class Chat implements SlashHost {
 
   async start(command: Command): Promise<void> {
     await offerServers(this.session, this.flags);
+    const mentions =
+      command.type === 'prompt' ? await mentionsIn(command.text, ['diff'], () => this.files()) : [];
+    const attachments = mentions.map((mention): Attachment =>
+      'path' in mention ? { kind: 'file', path: mention.path } : { kind: 'diff', scope: { kind: 'working' } },
+    );
     await this.move(async () => {
-      await this.session.send(command);
+      await this.session.sendWith(attachments, command);
       await this.goOn();
     });
+  }
+
+  /** What `@` can name. Secret files are not among them: a pasted text that happens to name one must not give it away. */
+  files(): Promise<string[]> {
+    const { environment, session } = this;
+    return openWorkspace(environment.host, { secrets: secretsOf(environment, session.state) }).files();
   }
 
   setStepping(on: boolean): void {

@@ -20,7 +20,7 @@ import { showNotices } from '../show/notices';
 import { err, printJson, showStatus } from '../terminal';
 import { Chat } from './chat';
 import { SLASH } from './commands';
-import { complete, mentionsIn } from './mentions';
+import { complete } from './completions';
 import { showOpening } from './opening';
 import { isPaused } from './standing';
 
@@ -127,7 +127,6 @@ async function followScript(chat: Chat, lines: AsyncIterable<string>): Promise<E
 
 async function take(chat: Chat, line: string): Promise<void> {
   if (await SLASH.run(line.replace(/^\/quit\s*$/, '/exit'), chat)) return;
-  for (const attachment of await mentionsIn(line, chat)) await chat.send({ type: 'attach', attachment });
   await chat.start(promptOf(chat.flags, line.trim()));
 }
 

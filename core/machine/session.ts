@@ -7,7 +7,7 @@ import type { RequestBody } from '../gateway/wire';
 import type { Skills } from '../retrieval/skills/find';
 import type { McpServers } from '../tools/mcp/servers';
 import { listSkills } from './additions/sync';
-import { type Command, commandSchema } from './commands';
+import { type Attachment, type Command, commandSchema } from './commands';
 import type { Environment } from './environment';
 import { failTask, settleIfPossible } from './fail-task';
 import { ADDITION_HANDLERS } from './handlers/additions';
@@ -17,7 +17,7 @@ import { CONTEXT_HANDLERS } from './handlers/context';
 import type { Controls, Handlers } from './handlers/handler';
 import { TASK_HANDLERS } from './handlers/task';
 import { nextRequest } from './next-request';
-import type { Recorder, Update } from './recorder';
+import { Recorder, type Update } from './recorder';
 import { refresh } from './refresh';
 import { Runner } from './runner';
 import type { Settings } from './settings';
@@ -108,6 +108,17 @@ export class Session {
       throw new ReinsError('usage', 'That command is not valid:', z.prettifyError(parsed.error));
     const { recorder, environment } = this;
     await dispatch(parsed.data.type, parsed.data, { recorder, environment, halt: () => this.runner.halt() });
+  }
+
+  /** Sends a command behind its attachments. If any of them is refused, nothing stays attached. */
+  async sendWith(attachments: readonly Attachment[], command: Command): Promise<void> {
+    const commands = [...attachments.map((attachment): Command => ({ type: 'attach', attachment })), command];
+    if (attachments.length > 0) {
+      const copy = new Recorder(this.state, undefined);
+      const trial = new Session(copy, this.environment, this.folder, () => Promise.resolve());
+      for (const each of commands) await trial.send(each);
+    }
+    for (const each of commands) await this.send(each);
   }
 
   /** Steps until a person is needed. */

@@ -31,7 +31,7 @@ function selectingEditor(): vscode.TextEditor {
   throw new ReinsError('no_selection', 'Nothing is selected.', 'Select some text in an editor.');
 }
 
-function problems(root: string): Attachment {
+export function problemsAttachment(root: string): Attachment {
   const found = vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) => {
     const file = workspacePath(root, uri);
     return file ? diagnostics.filter(matters).map((diagnostic) => ({ file, diagnostic })) : [];
@@ -43,6 +43,12 @@ function problems(root: string): Attachment {
     'The Problems panel lists no error or warning in this folder.',
     'Most languages check only open files, so open the ones that you mean.',
   );
+}
+
+/** For a message, which stays in its folder: its other mentions are of that one. */
+export async function selectionAttachment(sessions: Sessions): Promise<Attachment> {
+  const { document, selection } = selectingEditor();
+  return excerptOf((await sessions.environment()).host.root, document, selection);
 }
 
 export function attachmentCommands(sessions: Sessions, views: Views, files: WorkspaceFiles): CommandTable {
@@ -82,7 +88,7 @@ export function attachmentCommands(sessions: Sessions, views: Views, files: Work
       const { document, selection } = selectingEditor();
       return add((root) => excerptOf(root, document, selection), document.uri);
     },
-    'reins.context.addProblems': (from: unknown) => add(problems, uriSchema.safeParse(from).data),
+    'reins.context.addProblems': (from: unknown) => add(problemsAttachment, uriSchema.safeParse(from).data),
     'reins.context.addDiff': async (wanted: unknown) => {
       const from = uriSchema.safeParse(wanted).data;
       const scope = (from ? undefined : given(diffScopeSchema, wanted)) ?? (await pickScope());

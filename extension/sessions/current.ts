@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { Command, Mode, Session, Settings } from '../../core/internal';
+import type { Attachment, Command, Mode, Session, Settings } from '../../core/internal';
 import { report } from '../log';
 import { SessionSlot } from './slot';
 
@@ -22,11 +22,14 @@ export class Sessions extends SessionSlot {
   }
 
   /** Resolves once the command is recorded. The session then goes on in the background. */
-  async send(command: Command): Promise<void> {
+  async send(command: Command, attachments: readonly Attachment[] = []): Promise<void> {
     const session = await this.ensure();
     if (ASKS_MODEL.has(command.type)) await this.updateModel();
-    for (const check of this.guards) check(command);
-    await session.send(command);
+    for (const check of this.guards) {
+      for (const attachment of attachments) check({ type: 'attach', attachment });
+      check(command);
+    }
+    await session.sendWith(attachments, command);
     if (!ONLY_PREPARES.test(command.type)) await this.goOn(session);
     if (this.bookmarked !== session.id) await this.remember();
   }

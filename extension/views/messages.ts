@@ -1,6 +1,7 @@
 /** What the extension does for each message of a page. */
 import * as vscode from 'vscode';
-import { type FromWebview, fromWebviewSchema, type Mention } from '../../webview/messages';
+import type { Command } from '../../core/internal';
+import { type FromWebview, fromWebviewSchema } from '../../webview/messages';
 import { checked } from '../commands/register';
 import { itemOf } from '../documents/items';
 import type { WorkspaceFiles } from '../files';
@@ -8,6 +9,7 @@ import { explain } from '../log';
 import type { Models } from '../models/models';
 import type { Sessions } from '../sessions/current';
 import type { Feed } from './feed';
+import { resolveMentions } from './mentions';
 import { runSlashCommand, slashWords } from './slash';
 
 export interface Services {
@@ -18,6 +20,7 @@ export interface Services {
 
 /** Buttons that are palette commands and no more. */
 const BUTTONS = {
+  attach: 'reins.context.add',
   'request.next': 'reins.request.showNext',
   'request.diff': 'reins.request.showDiff',
   'attempt.open': 'reins.changes.showAttempt',
@@ -36,28 +39,26 @@ const BUTTONS = {
 
 const execute = vscode.commands.executeCommand;
 
-function attach(mention: Mention | undefined): Thenable<unknown> {
-  switch (mention?.kind) {
-    case undefined:
-      return execute('reins.context.add');
-    case 'file':
-      return execute('reins.context.addFile', mention.path);
-    case 'selection':
-      return execute('reins.context.addSelection');
-    case 'problems':
-      return execute('reins.context.addProblems');
-    case 'diff':
-      return execute('reins.context.addDiff', { kind: 'working' });
-  }
-}
-
-async function submit(text: string, interrupt: boolean, sessions: Sessions, feed: Feed): Promise<void> {
+async function submit(
+  { text, interrupt, picked = [] }: Extract<FromWebview, { type: 'submit' }>,
+  { sessions, files }: Services,
+  feed: Feed,
+): Promise<void> {
+  const start = async (command: Command): Promise<void> => {
+    if (command.type !== 'prompt') return sessions.send(command);
+    const { attachments, withheld } = await resolveMentions(command.text, picked, sessions, files);
+    await sessions.send(command, attachments);
+    if (withheld.length === 0) return;
+    const told = `Not attached, being secret or ignored: ${withheld.join(', ')}.`;
+    const cure = 'To send such a file, pick it from the list that @ opens.';
+    feed.post({ type: 'notice', notice: { level: 'info', text: told, cure } });
+  };
   feed.lookAgain();
   try {
-    if (!(await runSlashCommand(text, sessions, feed)))
-      await sessions.send({ type: 'prompt', text, interrupt });
+    if (!(await runSlashCommand(text, sessions, feed, start)))
+      await start({ type: 'prompt', text, interrupt });
   } catch (error) {
-    feed.post({ type: 'draft', text });
+    feed.post({ type: 'draft', text, picked });
     throw error;
   }
 }
@@ -114,7 +115,7 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
     case 'typing':
       return models.setup.kind === 'ready' && sessions.warm();
     case 'submit':
-      return submit(message.text, message.interrupt, sessions, feed);
+      return submit(message, services, feed);
     case 'command':
       // Undo has a command of its own, which opens the diff where newer work is in the way.
       return message.command.type === 'changes.undo'
@@ -134,8 +135,6 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
       return execute('reins.folder.pick', vscode.Uri.parse(message.id));
     case 'setup.download':
       return models.download();
-    case 'attach':
-      return attach(message.mention);
     case 'mcp.allow':
     case 'mcp.deny':
     case 'mcp.restart':

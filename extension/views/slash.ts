@@ -8,7 +8,7 @@ import type { Feed } from './feed';
 const SLASH = new Slash();
 const execute = vscode.commands.executeCommand;
 
-function hostOf(sessions: Sessions, said: (readonly string[])[]): SlashHost {
+function hostOf(sessions: Sessions, said: (readonly string[])[], start: SlashHost['start']): SlashHost {
   return {
     say: (text) => said.push([text]),
     list: (rows) => said.push(...rows),
@@ -19,7 +19,7 @@ function hostOf(sessions: Sessions, said: (readonly string[])[]): SlashHost {
     current: () => sessions.restored(),
     ensure: () => sessions.ensure(),
     send: (command) => sessions.send(command),
-    start: (command) => sessions.send(command),
+    start,
     get stepping() {
       return sessions.stepping;
     },
@@ -39,9 +39,14 @@ function noticeOf(command: string, said: readonly (readonly string[])[]): Notice
 }
 
 /** Returns false for a prompt. All that a command says is shown as one notice. */
-export async function runSlashCommand(text: string, sessions: Sessions, feed: Feed): Promise<boolean> {
+export async function runSlashCommand(
+  text: string,
+  sessions: Sessions,
+  feed: Feed,
+  start: SlashHost['start'],
+): Promise<boolean> {
   const said: (readonly string[])[] = [];
-  const isCommand = await SLASH.run(text, hostOf(sessions, said));
+  const isCommand = await SLASH.run(text, hostOf(sessions, said, start));
   if (said.length > 0) feed.post({ type: 'notice', notice: noticeOf(text, said) });
   return isCommand;
 }

@@ -55,6 +55,13 @@ describe('reins in a pipe', () => {
     assert.deepEqual([code, t.exists('a.txt')], [0, true]);
   });
 
+  it('keeps nothing attached of a line that was refused', async () => {
+    const t = await start({ 'a.txt': 'HERON\n', 'b c.txt': 'EGRET\n', 'b.bin': 'a\0b' });
+    const { code } = await t.piped('See @a.txt and @b.bin\nAnd @"b c.txt"?\n', '--assist', 'off');
+    assert.deepEqual([code, t.server.requests.length], [1, 1]);
+    assert.deepEqual(t.server.requests[0].raw.match(/HERON|EGRET/g), ['EGRET']);
+  });
+
   it('says that code would leave the machine, before anything is sent', async () => {
     const t = await start();
     t.model[1] = 'http://team.invalid/v1';

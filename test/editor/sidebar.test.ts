@@ -96,8 +96,7 @@ describe('the sidebar', function () {
     await sidebar.frame.getByLabel('Mode', { exact: true }).selectOption('debug');
     await sidebar.message.fill('@shap');
     await sidebar.frame.getByRole('option', { name: /shapes\.js/ }).click();
-    await sidebar.button(/^1 source/).waitFor();
-    await sidebar.ask('Hello');
+    await sidebar.ask('@src/shapes.js Hello');
     assert.match(server.requests[0].raw, /ELLIPSOID/);
     assert.match(JSON.stringify(server.requests[0].body.tools), /run_verification/);
     await sidebar.frame.getByLabel('Mode', { exact: true }).selectOption('ask');

@@ -69,7 +69,7 @@ describe('the chat', () => {
     assert.deepEqual(await view.posted('submit'), [{ type: 'submit', text: '/tools', interrupt: false }]);
   });
 
-  it('attaches the file picked for a mention, and ignores the answer to an older query', async () => {
+  it('names the file picked for a mention on sending, and ignores the answer to an older query', async () => {
     await view.show({});
     await field().fill('read @ma');
     await view.push({ type: 'mentions', query: 'ma', paths: ['main.ts', 'src/map.ts'] });
@@ -77,8 +77,9 @@ describe('the chat', () => {
     await field().press('ArrowDown');
     await field().press('Tab');
     assert.equal(await field().inputValue(), 'read @src/map.ts ');
-    assert.deepEqual(await view.posted('attach'), [
-      { type: 'attach', mention: { kind: 'file', path: 'src/map.ts' } },
+    await field().press('Enter');
+    assert.deepEqual(await view.posted('submit'), [
+      { type: 'submit', text: 'read @src/map.ts', interrupt: false, picked: ['src/map.ts'] },
     ]);
   });
 

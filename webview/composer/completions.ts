@@ -1,5 +1,4 @@
 import type { SlashWord } from '../../core/internal';
-import type { Mention } from '../messages';
 
 export interface Completion {
   readonly icon?: string;
@@ -7,8 +6,8 @@ export interface Completion {
   readonly detail: string;
   /** Takes the place of the word being typed. */
   readonly insert: string;
-  /** Goes into the context when it is picked. */
-  readonly mention?: Mention;
+  /** The file that it names. */
+  readonly path?: string;
 }
 
 /** The word before the caret, where there is something to offer for it. */
@@ -44,6 +43,12 @@ const SOURCES = [
   ['diff', 'git-compare', 'Uncommitted changes'],
 ] as const;
 
+/** The word that the extension reads back as this file. */
+export function mentionOf(path: string): string {
+  if (/\s/.test(path)) return `@"${path}"`;
+  return SOURCES.some(([kind]) => kind === path) ? `@./${path}` : `@${path}`;
+}
+
 export function completeMention(typed: string, paths: readonly string[]): Completion[] {
   const sources = SOURCES.filter(([kind]) => kind.startsWith(typed.toLowerCase()));
   return [
@@ -52,12 +57,11 @@ export function completeMention(typed: string, paths: readonly string[]): Comple
       label: kind,
       detail,
       insert: `@${kind} `,
-      mention: { kind },
     })),
     ...paths.map((path): Completion => {
       const cut = path.lastIndexOf('/');
       const [label, detail] = [path.slice(cut + 1), path.slice(0, Math.max(cut, 0))];
-      return { icon: 'file', label, detail, insert: `@${path} `, mention: { kind: 'file', path } };
+      return { icon: 'file', label, detail, insert: `${mentionOf(path)} `, path };
     }),
   ];
 }

@@ -6,6 +6,7 @@ import { ModePicker, MODES } from '../modes';
 import { IconButton } from '../ui/icon';
 import { Picker } from '../ui/picker';
 import { hasOpenTask, type View } from '../view';
+import { mentionOf } from './completions';
 import { MessageField } from './message-field';
 
 interface ComposerProps {
@@ -18,12 +19,18 @@ interface ComposerProps {
 
 export function Composer({ view, hidden, focusRequests, onSubmit }: ComposerProps): JSX.Element {
   const [draft, setDraft] = useSaved('draft');
+  // A pick lasts only while its word is in the draft.
+  const picked = useRef<readonly string[]>([]);
   const field = useRef<HTMLTextAreaElement>(null);
   const working = hasOpenTask(view.status);
   const isNew = view.rows.length === 0;
   const empty = draft.trim() === '';
 
-  useMessage('draft', ({ text }) => setDraft(empty ? text : `${text}\n${draft}`));
+  const change = (text: string, picks: readonly string[] = []): void => {
+    picked.current = [...picked.current, ...picks].filter((path) => text.includes(mentionOf(path)));
+    setDraft(text);
+  };
+  useMessage('draft', (back) => change(empty ? back.text : `${back.text}\n${draft}`, back.picked));
   useLayoutEffect(() => {
     if (focusRequests > 0) field.current?.focus();
   }, [focusRequests]);
@@ -40,13 +47,14 @@ export function Composer({ view, hidden, focusRequests, onSubmit }: ComposerProp
 
   const submit = (interrupt: boolean): void => {
     if (empty) return;
-    post({ type: 'submit', text: draft.trim(), interrupt: interrupt && working });
+    const picks = picked.current.length > 0 && { picked: [...picked.current] };
+    post({ type: 'submit', text: draft.trim(), interrupt: interrupt && working, ...picks });
     onSubmit();
-    setDraft('');
+    change('');
     field.current?.focus();
   };
-  const type = (text: string): void => {
-    setDraft(text);
+  const type = (text: string, pick?: string): void => {
+    change(text, pick === undefined ? [] : [pick]);
     post({ type: 'typing' });
   };
   const placeholder = working ? 'Enter queues, Ctrl+Enter interrupts' : MODES[view.mode].placeholder;

@@ -1,6 +1,5 @@
 import type { JSX, RefObject } from 'preact';
 import { useState } from 'preact/hooks';
-import { post } from '../host';
 import { CompletionList } from './completion-list';
 import { type Completion, triggerAt } from './completions';
 import { useCompletions } from './use-completions';
@@ -9,7 +8,8 @@ interface FieldProps {
   readonly field: RefObject<HTMLTextAreaElement | null>;
   readonly text: string;
   readonly placeholder: string;
-  readonly onChange: (text: string) => void;
+  /** `picked` is the file that this change took from the list. */
+  readonly onChange: (text: string, picked?: string) => void;
   readonly onSubmit: (interrupt: boolean) => void;
 }
 
@@ -23,16 +23,15 @@ export function MessageField({ field, text, placeholder, onChange, onSubmit }: F
   const position = moves ?? (trigger?.kind === 'command' && trigger.word === '' ? undefined : 0);
   const active = position === undefined ? undefined : completions.at(position % completions.length);
 
-  const read = (element: HTMLTextAreaElement): void => {
-    onChange(element.value);
+  const read = (element: HTMLTextAreaElement, picked?: string): void => {
+    onChange(element.value, picked);
     setCaret(element.selectionStart);
     setMoves(undefined);
   };
-  const pick = ({ insert, mention }: Completion): void => {
+  const pick = ({ insert, path }: Completion): void => {
     if (!field.current || !trigger || caret === undefined) return;
-    if (mention) post({ type: 'attach', mention });
     field.current.setRangeText(insert, trigger.start, caret, 'end');
-    read(field.current);
+    read(field.current, path);
   };
   const close = (): void => setCaret(undefined);
 

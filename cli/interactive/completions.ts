@@ -1,33 +1,17 @@
-/** Completing a line, and the files that it names with `@`. */
-import { type Attachment, openWorkspace, secretsOf, type SlashWord } from '../../core/internal';
+/** Completing a line. */
+import type { SlashWord } from '../../core/internal';
 import type { Completions } from '../input/line-editor';
 import type { Chat } from './chat';
 import { SLASH } from './commands';
 
 const DIFF = { word: '@diff', detail: 'Uncommitted changes' };
 
-/** Secret files are not among them: a pasted text that happens to name one must not give it away. */
-function filesOf({ environment, session }: Chat): Promise<string[]> {
-  return openWorkspace(environment.host, { secrets: secretsOf(environment, session.state) }).files();
-}
-
-export async function mentionsIn(prompt: string, chat: Chat): Promise<Attachment[]> {
-  const words = new Set(prompt.match(/(?<=^|\s)@(?:"[^"\n]+"|\S+)/g));
-  const files = new Set(words.size > 0 ? await filesOf(chat) : []);
-  return [...words].flatMap((word): Attachment[] => {
-    if (word === DIFF.word) return [{ kind: 'diff', scope: { kind: 'working' } }];
-    const written = word.slice(1).replaceAll('"', '').replaceAll('\\', '/').replace(/^\.\//, '');
-    const path = [written, written.replace(/[,.:;!?)]+$/, '')].find((each) => files.has(each));
-    return path === undefined ? [] : [{ kind: 'file', path }];
-  });
-}
-
 export async function complete(line: string, chat: Chat): Promise<Completions> {
   const lead = line.split(/[\s↵]+/);
   const typed = lead.pop() ?? '';
   if (typed.startsWith('@') || lead[0] === '/attach') {
     const mark = typed.startsWith('@') ? '@' : '';
-    const paths = matching(await filesOf(chat), typed.slice(mark.length));
+    const paths = matching(await chat.files(), typed.slice(mark.length));
     const files = paths.map((path) => ({
       word: mark + (path.includes(' ') ? `"${path}"` : path),
       detail: '',

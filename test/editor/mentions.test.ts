@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { EDITOR_TIMEOUT } from '../support/editor';
+import { type Stage, withSidebar } from './sidebar-page';
+
+const FILES = { '.env': 'BIRD=HERON\n', 'two words.txt': 'EGRET\n', 'open.txt': 'STORK\n' };
+
+describe('mentions in the composer', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor: Stage['editor'], server: Stage['server'], sidebar: Stage['sidebar'];
+  withSidebar(FILES, (stage) => ({ editor, server, sidebar } = stage));
+  before(() => void server.always('Seen.'));
+
+  async function pick(typed: string, option: RegExp) {
+    await sidebar.message.pressSequentially(typed);
+    await sidebar.frame.getByRole('option', { name: option }).first().click();
+  }
+  const birds = () => [...new Set(server.requests.at(-1)!.raw.match(/HERON|EGRET|STORK/g))];
+
+  it('sends nothing of a draft that was deleted', async () => {
+    await editor.open('open.txt');
+    await editor.command('Select All');
+    await pick('@.en', /\.env/);
+    await pick('@sel', /selection/);
+    await pick('@prob', /problems/);
+    await pick('@dif', /diff/);
+    assert.equal(await sidebar.message.inputValue(), '@.env @selection @problems @diff ');
+    await sidebar.message.clear();
+    await sidebar.ask('Hello');
+    assert.deepEqual(birds(), []);
+  });
+
+  it('sends what the message holds', async () => {
+    await pick('@.en', /\.env/);
+    await pick('@two', /two words/);
+    await pick('@sel', /selection/);
+    await sidebar.button('Send').click();
+    await sidebar.results.waitFor();
+    assert.deepEqual(birds(), ['HERON', 'EGRET', 'STORK']);
+  });
+
+  it('keeps nothing attached of a message that was refused, and takes no pasted name for a pick', async () => {
+    await pick('@.en', /\.env/);
+    await pick('@dif', /diff/);
+    await sidebar.button('Send').click();
+    await sidebar.frame.getByText(/git repository/).waitFor();
+    assert.equal(await sidebar.message.inputValue(), '@.env @diff');
+    await sidebar.message.clear();
+    await sidebar.ask('Hello @.env there');
+    await sidebar.frame.getByText(/Not attached.*\.env/).waitFor();
+    assert.deepEqual(birds(), []);
+  });
+});
