@@ -6,6 +6,7 @@ export type { LanguageServer, LanguageServers, SourceText } from './changes/diag
 export { ConflictError, Ledger, type Recovery } from './changes/ledger';
 export { type AmendOp, amendOpSchema } from './context/amend';
 export { type Actor, type Arguments, argumentsSchema, type Item, type ItemKind } from './context/item';
+export { History } from './durability/history';
 export { defaultStateDir } from './durability/state-dir';
 export { defaultModel, downloadedModels, modelsDirectory } from './engine/catalog';
 export { downloadModel } from './engine/download';

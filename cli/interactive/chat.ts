@@ -31,7 +31,7 @@ export class Chat implements SlashHost {
   readonly store: SessionStore;
   stepping = false;
   isOver = false;
-  /** How each task, and each undo, last came to a halt. */
+  /** How each task and each undo last came to a halt, and whether a signal came. */
   private readonly halts = new Map<string, ExitCode>();
 
   constructor(
@@ -48,7 +48,7 @@ export class Chat implements SlashHost {
   }
 
   /** A later halt of the same task replaces an earlier one, as when a paused task is finished. */
-  noteHalt(what: 'task' | 'undo', code: ExitCode): void {
+  noteHalt(what: 'task' | 'undo' | 'signal', code: ExitCode): void {
     this.halts.set(`${this.session.id} ${what} ${this.session.state.tasks.length}`, code);
   }
 

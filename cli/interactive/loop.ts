@@ -4,6 +4,7 @@ import {
   describeFailure,
   type Environment,
   failureOf,
+  History,
   ReinsError,
   type Session,
   SessionStore,
@@ -11,7 +12,6 @@ import {
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { offerServers } from '../commands/mcp';
 import { HELP } from '../help';
-import { History } from '../input/history';
 import { keyboard } from '../input/keyboard';
 import { canAsk, readLine } from '../input/line-editor';
 import { newSession, prepare, promptOf, reconfigure, recoverFirst } from '../session-start';
@@ -61,8 +61,13 @@ async function hold(flags: Flags, open: (environment: Environment) => Promise<Se
     };
     // With the reader gone, as after `head`, there is nobody to go on for.
     process.stdout.once('error', leave);
-    if (pipe) process.once('SIGINT', leave);
-    process.once('SIGTERM', leave).once('SIGHUP', leave);
+    const interrupt = (): void => {
+      // Lines of a pipe may be left unread.
+      chat.noteHalt('signal', EXIT.failed);
+      leave();
+    };
+    if (pipe) process.once('SIGINT', interrupt);
+    process.once('SIGTERM', interrupt).once('SIGHUP', interrupt);
     try {
       await prepare(chat.session, flags);
       if (script) return await followScript(chat, script);

@@ -40,6 +40,8 @@ export class Journal<Entry> {
   }
 
   async add(slot: Slot, entry: Entry): Promise<void> {
+    // Made now, so that no later move of the record needs space.
+    for (const stage of STAGES) await makePrivateFolder(join(this.folder, stage));
     const envelope = { version: VERSION, checksum: checksumOf(entry), entry };
     await writeDurably(this.pathOf(slot), `${JSON.stringify(envelope)}\n`);
   }

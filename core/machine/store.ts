@@ -4,6 +4,7 @@ import { type ChangeSet, combine, pathsOf } from '../changes/change-set';
 import { place } from '../context/item';
 import { makePrivateFolder } from '../durability/durable-file';
 import { EMPTY_LOG, LOG_UNWRITABLE, LogWriter } from '../durability/event-log';
+import { History } from '../durability/history';
 import { type Lock, tryLock } from '../durability/lock';
 import { messageOf, ReinsError, systemCode } from '../errors';
 import { type Environment, ledgerOf } from './environment';
@@ -105,6 +106,7 @@ export class SessionStore {
   async delete(id: string): Promise<void> {
     const folder = SessionFolder.existing(this.environment.stateDir, id);
     const lock = await this.storing(() => lockOf(folder));
+    new History(this.environment.stateDir, this.environment.host.root).forget(promptsIn(folder));
     await fs.promises.rm(folder.log);
     await (await ledgerOf(this.environment)).forget(id);
     await lock.release();
@@ -192,6 +194,18 @@ export class SessionStore {
         await lock.release();
       }
     });
+  }
+}
+
+/** None if the log is damaged, which must not keep it from being deleted. */
+function promptsIn(folder: SessionFolder): string[] {
+  try {
+    return folder.events().flatMap((event) => {
+      if (event.type === 'task.started') return [event.prompt];
+      return event.type === 'message.queued' ? [event.text] : [];
+    });
+  } catch {
+    return [];
   }
 }
 

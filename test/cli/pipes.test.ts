@@ -62,6 +62,15 @@ describe('reins in a pipe', () => {
     assert.deepEqual(t.server.requests[0].raw.match(/HERON|EGRET/g), ['EGRET']);
   });
 
+  it('fails if a signal comes between two lines', async () => {
+    const t = await start();
+    const child = launch(t);
+    child.stdin.write('/budget\n');
+    await once(child.stdout, 'data');
+    child.kill('SIGTERM');
+    assert.notEqual((await once(child, 'exit'))[0], 0);
+  });
+
   it('says that code would leave the machine, before anything is sent', async () => {
     const t = await start();
     t.model[1] = 'http://team.invalid/v1';

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { History } from '../../../core/durability/history';
 import { calling, crashAfter, read, useScripts } from '../../support/scripted';
 
 const files = { 'a.txt': 'alpha\n' };
@@ -119,6 +120,16 @@ describe('sessions', () => {
     const fork = await t.store.open(await t.store.fork(t.session.id, sent[1].seq));
     assert.equal(await fork.nextRequest(), t.server.requests[1].raw);
     await fork.close();
+  });
+
+  it("take their prompts out of the terminal's history when they are deleted", async () => {
+    const t = await start();
+    const history = () => new History(t.environment.stateDir, t.environment.host.root);
+    for (const entry of ['Of another session', 'Private words ', '/tidy Private words']) history().add(entry);
+    await t.ask('Private words');
+    await t.session.close();
+    await t.store.delete(t.session.id);
+    assert.deepEqual(history().entries, ['Of another session']);
   });
 
   it('are listed, renamed and deleted', async () => {
