@@ -3,6 +3,8 @@ import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { failureOf } from '../../errors';
 import type { Workspace } from '../../host/ports';
+import { DEFAULT_SECRETS } from '../../policy/paths';
+import { filesAbove } from './above';
 
 /** In the order in which they get room. */
 export const MEMORY_NAMES = ['AGENTS.md', 'PROJECT.md', 'ARCHITECTURE.md', 'PLAN.md'] as const;
@@ -16,30 +18,43 @@ const FOREIGN = /(?:^|\/)(?:node_modules|site-packages|\.git)\//;
 export interface MemoryFile {
   readonly name: MemoryName;
   readonly path: string;
-  /** The folder that it speaks for; the root is `.`. */
+  /** The folder that it speaks for; the root is `.`, also for a file above it. */
   readonly folder: string;
   readonly text: string;
   readonly hash: string;
 }
 
 export interface Memory {
-  /** The root's, then the nested ones from the outside in. */
+  /** The root's and those above it, then the nested ones from the outside in. */
   readonly files: readonly MemoryFile[];
   readonly problems: readonly string[];
 }
 
-/** Those of the root, and each AGENTS.md in a folder that holds one of the paths. */
-export async function readMemory(workspace: Workspace, touched: readonly string[]): Promise<Memory> {
+/** Those of the root, and each AGENTS.md above it in its repository or in a folder that holds one of the paths. */
+export async function readMemory(
+  workspace: Workspace,
+  touched: readonly string[],
+  secrets: readonly string[] = DEFAULT_SECRETS,
+): Promise<Memory> {
   const folders = new Set(['.', ...touched.filter((path) => !FOREIGN.test(path)).flatMap(foldersAbove)]);
   const listed = await Promise.all(
     [...folders].slice(0, MOST_FOLDERS).map((folder) => memoryIn(workspace, folder)),
   );
+  const inside = listed.flat().map((found) => ({ ...found, read: () => workspace.read(found.path) }));
+  const above = await filesAbove(workspace.root, 'AGENTS.md', secrets);
+  const isRules = ({ name, folder }: (typeof inside)[number]): boolean =>
+    name === 'AGENTS.md' && folder === '.';
+  const sources = [
+    ...inside.filter(isRules),
+    ...above.map((file) => ({ ...file, name: 'AGENTS.md' as const, folder: '.' })),
+    ...inside.filter((found) => !isRules(found)),
+  ];
   const files = new Map<string, MemoryFile>();
   const problems: string[] = [];
-  for (const found of listed.flat()) {
+  for (const { read, ...found } of sources) {
     const fault = (cause: string): void =>
       void problems.push(`${found.path} is left out of project memory: ${cause}`);
-    const file = await workspace.read(found.path).catch((error: unknown) => fault(failureOf(error).cause));
+    const file = await read().catch((error: unknown) => fault(failureOf(error).cause));
     if (!file || files.has(file.path)) continue;
     const { path, text, hash, bytes } = file;
     if (text === undefined) fault('it is not text.');

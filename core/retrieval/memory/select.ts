@@ -189,7 +189,7 @@ function listed(parts: readonly MemoryPart[], { path, hash }: MemoryFile): Memor
   const rest: MemoryPart = {
     key: `${path}: the rest`,
     label: `${path}: the rest`,
-    content: `${path} goes on at line ${startLine}. Read it with read_file.`,
+    content: `${path} goes on at line ${startLine}.${path.startsWith('../') ? '' : ' Read it with read_file.'}`,
     evidence: { path, startLine, endLine: startLine, hash },
     isWhole: false,
     isSent: false,
