@@ -11,6 +11,7 @@ import {
   type ModelSetup,
   modelsDirectory,
   ReinsError,
+  remoteModel,
 } from '../core/internal';
 import { type Flags, given } from './arguments';
 import { ask, canAsk } from './input/line-editor';
@@ -58,7 +59,14 @@ export async function changedModel(
   const moves = (request.baseUrl ?? request.modelFile) !== undefined;
   const leavesFile = request.modelFile !== undefined || (moves && server.kind === 'embedded');
   const sameModel = !leavesFile && (request.model ?? known.model) === known.model;
-  return chooseModel(environment, { ...(sameModel && remembered), ...request }, moves ? undefined : server);
+  const setup = await chooseModel(
+    environment,
+    { ...(sameModel && remembered), ...request },
+    moves ? undefined : server,
+  );
+  if (setup.cloud !== undefined && known.cloud === undefined && request.model === undefined)
+    throw remoteModel(`${setup.model} is now a cloud model, which sends your code elsewhere.`);
+  return setup;
 }
 
 async function offerEngine(flags: Flags, cause: string): Promise<string> {

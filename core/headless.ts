@@ -70,20 +70,29 @@ export async function chooseModel(
   known?: Server,
 ): Promise<ModelSetup> {
   const { baseUrl: _baseUrl, modelFile: _modelFile, ...choice } = request;
-  const server = known ?? (await chooseServer(request));
-  return resolveModel(await environment.endpointFor(server, request.window), { ...choice, server });
-}
-
-/** The server that was asked for or, with none, the first one that answers on a usual local port. */
-async function chooseServer({ baseUrl, modelFile }: ModelRequest): Promise<Server> {
-  if (baseUrl !== undefined) return { kind: 'generic', baseUrl: apiRoot(baseUrl) };
-  if (modelFile !== undefined) return { kind: 'embedded', modelFile: resolve(modelFile) };
-  const servers = await findServers(process.env.REINS_DISCOVER?.split(',').filter(Boolean));
-  const found = servers.find(({ models }) => models.length > 0);
-  if (found) return found.server;
+  let refusal: ReinsError | undefined;
+  for (const server of known ? [known] : await serversFor(request)) {
+    try {
+      return await resolveModel(await environment.endpointFor(server, request.window), { ...choice, server });
+    } catch (error) {
+      // The next server may have a local model.
+      if (!(error instanceof ReinsError) || error.failure.code !== 'remote_model') throw error;
+      refusal ??= error;
+    }
+  }
   const cure =
     'Start Ollama, llama.cpp, vLLM or LM Studio, give the address of one, or use the embedded engine.';
-  throw new ReinsError('no_server', 'No server with a model answers on the usual local ports.', cure);
+  throw (
+    refusal ?? new ReinsError('no_server', 'No server with a model answers on the usual local ports.', cure)
+  );
+}
+
+/** The server that was asked for or, with none, those that answer with a model on the usual local ports. */
+async function serversFor({ baseUrl, modelFile }: ModelRequest): Promise<Server[]> {
+  if (baseUrl !== undefined) return [{ kind: 'generic', baseUrl: apiRoot(baseUrl) }];
+  if (modelFile !== undefined) return [{ kind: 'embedded', modelFile: resolve(modelFile) }];
+  const found = await findServers(process.env.REINS_DISCOVER?.split(',').filter(Boolean));
+  return found.filter(({ models }) => models.length > 0).map(({ server }) => server);
 }
 
 /** Answers the open question with yes, unless it needs a person's own eyes. */

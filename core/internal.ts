@@ -14,8 +14,8 @@ export { Engines } from './engine/engines';
 export { describeFailure, type Failure, failureOf, messageOf, ReinsError, systemCode } from './errors';
 export { apiRoot } from './gateway/address';
 export { describeDestination, type Destination, destinationOf } from './gateway/destination';
-export { findServers, listModels } from './gateway/discovery';
-export { resolveModel } from './gateway/resolve';
+export { examineServer, findServers, type FoundServer, listModels } from './gateway/discovery';
+export { remoteModel, resolveModel } from './gateway/resolve';
 export {
   type Endpoint,
   helpSchema,

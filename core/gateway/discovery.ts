@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { apiRoot } from './address';
-import { identify, type RemoteKind } from './servers';
+import { identify, PROFILES, type RemoteKind } from './servers';
 import { fetchJson, type ListedModel, listedModelSchema } from './servers/profile';
 import type { Endpoint } from './setup';
 
@@ -18,21 +18,26 @@ export interface FoundServer {
   readonly server: { readonly kind: RemoteKind; readonly baseUrl: string };
   /** Empty for a server that runs but has no chat model yet. */
   readonly models: readonly string[];
+  /** Those of them that run on another machine, if there are any. */
+  readonly remote?: readonly string[];
 }
 
 /** The servers that answer at these addresses: those with models first, otherwise in the order given. */
 export async function findServers(candidates: readonly string[] = USUAL_ADDRESSES): Promise<FoundServer[]> {
-  const results = await Promise.allSettled(candidates.map(examine));
+  const results = await Promise.allSettled(
+    candidates.map(async (address) => examineServer({ baseUrl: apiRoot(address) }, SEARCH_TIMEOUT_MS)),
+  );
   return results
     .flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []))
     .sort((one, other) => Math.sign(other.models.length) - Math.sign(one.models.length));
 }
 
-async function examine(address: string): Promise<FoundServer> {
-  const endpoint = { baseUrl: apiRoot(address) };
-  const listed = await fetchModels(endpoint, SEARCH_TIMEOUT_MS);
+export async function examineServer(endpoint: Endpoint, timeoutMs?: number): Promise<FoundServer> {
+  const listed = await fetchModels(endpoint, timeoutMs);
   const kind = await identify(endpoint, listed, SEARCH_TIMEOUT_MS);
-  return { server: { kind, baseUrl: endpoint.baseUrl }, models: chatModels(listed) };
+  const models = chatModels(listed);
+  const remote = await PROFILES[kind].remote?.(endpoint, models);
+  return { server: { kind, baseUrl: endpoint.baseUrl }, models, ...(remote?.length ? { remote } : {}) };
 }
 
 /** The names of the models that one can chat with. */

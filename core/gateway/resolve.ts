@@ -3,13 +3,13 @@ import { apiRoot } from './address';
 import { completeSetup } from './defaults';
 import { chatModels, fetchModels } from './discovery';
 import { identify, PROFILES } from './servers';
-import type { ListedModel, ServerProfile } from './servers/profile';
+import type { ListedModel, ModelFacts, ServerProfile } from './servers/profile';
 import type { Endpoint, ModelPreferences, ModelSetup, Server } from './setup';
 
 const IDENTIFY_TIMEOUT_MS = 5000;
 
 export interface ModelChoice extends ModelPreferences {
-  /** By default a model that the server has loaded, else the first that it lists. */
+  /** By default a local model: one that the server has loaded, else the first that it lists. */
   readonly model?: string;
   /** Given where the kind of server is already known, as for the embedded engine. */
   readonly server?: Server;
@@ -36,18 +36,44 @@ export async function resolveModel(endpoint: Endpoint, choice: ModelChoice): Pro
       ? known
       : { kind: known?.kind ?? (await identify(endpoint, listed, IDENTIFY_TIMEOUT_MS)), baseUrl };
   const profile = PROFILES[server.kind];
-  const model = choice.model?.trim() ? choice.model : await pickModel(endpoint, profile, listed);
-  return completeSetup(server, model, await profile.describe(endpoint, model, listed), choice);
+  const { model, facts } = choice.model?.trim()
+    ? { model: choice.model, facts: await profile.describe(endpoint, choice.model, listed) }
+    : await pickLocalModel(endpoint, profile, listed);
+  return completeSetup(server, model, facts, choice);
 }
 
-async function pickModel(endpoint: Endpoint, profile: ServerProfile, listed: ListedModel[]): Promise<string> {
+/** A model that the server hands on to another machine is used only when it is named. */
+async function pickLocalModel(
+  endpoint: Endpoint,
+  profile: ServerProfile,
+  listed: ListedModel[],
+): Promise<{ model: string; facts: ModelFacts }> {
   const models = chatModels(listed);
-  const loaded = (await profile.loaded?.(endpoint, listed)) ?? [];
-  const model = models.find((name) => loaded.includes(name)) ?? models[0];
-  if (model !== undefined) return model;
+  const [loaded = [], remote = []] = await Promise.all([
+    profile.loaded?.(endpoint, listed),
+    profile.remote?.(endpoint, models),
+  ]);
+  for (const model of new Set([...models.filter((name) => loaded.includes(name)), ...models])) {
+    if (remote.includes(model)) continue;
+    const facts = await profile.describe(endpoint, model, listed);
+    if (facts.cloud === undefined) return { model, facts };
+  }
+  const server = `The server at ${apiRoot(endpoint.baseUrl)}`;
+  if (models.length > 0)
+    throw remoteModel(
+      `${server} has only cloud models, which send your code elsewhere: ${models.join(', ')}.`,
+    );
   throw new ReinsError(
     'model_missing',
-    `The server at ${apiRoot(endpoint.baseUrl)} has no chat model.`,
+    `${server} has no chat model.`,
     'Download or load one there (in Ollama: ollama pull NAME), then retry.',
+  );
+}
+
+export function remoteModel(cause: string): ReinsError {
+  return new ReinsError(
+    'remote_model',
+    cause,
+    'Download a local model (ollama pull NAME), or choose a cloud model yourself: with --model NAME, the "model" option or the model picker.',
   );
 }

@@ -114,7 +114,7 @@ export class Models {
     await this.use(choice.at, choice.name);
   }
 
-  /** Saves the choice in the user's settings. Without a `model`, the server's own first choice is taken. */
+  /** Saves the choice in the user's settings. Without a `model`, the server's first local one is taken. */
   async use(server: Server, model?: string): Promise<void> {
     // Between these writes, the settings name a pair that nobody chose.
     this.saving = true;
@@ -184,14 +184,9 @@ export class Models {
   }
 
   private adopt(setup: ModelSetup): void {
-    const { server, model, window, protocol, help } = setup;
+    const { model, window, protocol, help } = setup;
     log().info(`${model} on ${choiceOf(setup).server}: window ${window}, protocol ${protocol}, help ${help}`);
     this.resolved = setup;
-    // Only now is the kind of the configured server known.
-    this.known = this.known.map((choice) => {
-      const named = choiceOf({ server, model: choice.name });
-      return server.kind !== 'embedded' && named.id === choice.id ? named : choice;
-    });
     this.show({ kind: 'ready' });
     void vscode.commands.executeCommand('setContext', 'reins.hasModel', true);
     for (const warning of warningsAbout(setup)) log().warn(warning);

@@ -4,8 +4,8 @@ import {
   downloadedModels,
   type Endpoint,
   type Engines,
+  examineServer,
   findServers,
-  listModels,
   type ModelPreferences,
   type ModelSetup,
   ReinsError,
@@ -14,7 +14,7 @@ import {
 } from '../../core/internal';
 import { setting } from '../settings';
 import type { ApiKeys } from './api-keys';
-import { type Choice, choiceOf, fileChoice, serverName } from './choices';
+import { type Choice, choicesOn, fileChoice, serverName } from './choices';
 
 interface Offerings {
   readonly choices: readonly Choice[];
@@ -80,16 +80,15 @@ export class Survey {
   private async listed(url: string): Promise<Offerings> {
     const endpoint = await this.keys.endpoint(url);
     // A server need not list its models; one that is down is reported by `configured`.
-    const models = await listModels(endpoint).catch(() => []);
-    const server = { kind: 'generic', baseUrl: endpoint.baseUrl } as const;
-    return { choices: models.map((model) => choiceOf({ server, model })), empty: [] };
+    const found = await examineServer(endpoint).catch(() => undefined);
+    return { choices: choicesOn(found ? [found] : []), empty: [] };
   }
 }
 
 async function discovered(): Promise<Offerings> {
   const found = await findServers(setting('server.discover'));
   return {
-    choices: found.flatMap(({ server, models }) => models.map((model) => choiceOf({ server, model }))),
+    choices: choicesOn(found),
     empty: found.filter(({ models }) => models.length === 0).map(({ server }) => serverName(server)),
   };
 }

@@ -32,6 +32,7 @@ export function SetupCard({ setup, models, remote }: SetupProps): JSX.Element | 
       return (
         <Card icon="plug" title="No model yet">
           <Callout tone="error" text={setup.failure.cause} detail={setup.failure.cure} />
+          {setup.failure.code === 'remote_model' && <Choices models={models} />}
           <div class="buttons">
             <Button primary onClick={() => post({ type: 'setup.retry' })}>
               Try again
@@ -56,17 +57,23 @@ function Busy({ text }: { text: string }): JSX.Element {
 function Found({ models }: { models: readonly ModelChoice[] }): JSX.Element {
   return (
     <Card icon="server" title="Pick a model">
-      <div class="choices">
-        {models.map(({ id, name, server }) => (
-          <button key={id} type="button" title={name} onClick={() => post({ type: 'model.pick', id })}>
-            <Icon name="chip" />
-            <span class="clip">{name}</span>
-            <span class="caption">{server}</span>
-          </button>
-        ))}
-      </div>
+      <Choices models={models} />
       <OtherWays />
     </Card>
+  );
+}
+
+function Choices({ models }: { models: readonly ModelChoice[] }): JSX.Element {
+  return (
+    <div class="choices">
+      {models.map(({ id, name, server }) => (
+        <button key={id} type="button" title={name} onClick={() => post({ type: 'model.pick', id })}>
+          <Icon name="chip" />
+          <span class="clip">{name}</span>
+          <span class="caption">{server}</span>
+        </button>
+      ))}
+    </div>
   );
 }
 

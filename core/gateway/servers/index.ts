@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { Endpoint, Server } from '../setup';
 import { llamaCpp, propsSchema } from './llama-cpp';
 import { catalogSchema, lmStudio } from './lm-studio';
-import { ollama, runningSchema } from './ollama';
+import { hasCloudName, ollama, runningSchema } from './ollama';
 import { askServer, type ListedModel, modelMissing, type ServerProfile } from './profile';
 
 export type RemoteKind = Exclude<Server['kind'], 'embedded'>;
@@ -19,6 +19,8 @@ const vllm: ServerProfile = {
 
 /** Any other server. It may take names that it does not list, so an unlisted model is no error. */
 const generic: ServerProfile = {
+  // It may be an Ollama behind a proxy that passes on only `/v1`.
+  remote: (_, models) => Promise.resolve(models.filter(hasCloudName)),
   describe(_, model, listed) {
     const entry = listed.find(({ id }) => id === model);
     return Promise.resolve({ window: entry?.context_length ?? entry?.context_window });

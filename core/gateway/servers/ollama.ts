@@ -19,12 +19,29 @@ const shownSchema = z.object({
   remote_host: z.string().optional(),
 });
 
+const tagsSchema = z.object({
+  models: z.array(z.object({ name: z.string(), remote_host: z.string().nullish() })).nullable(),
+});
+
+export function hasCloudName(model: string): boolean {
+  return /[:-]cloud$/i.test(model);
+}
+
 export const ollama: ServerProfile = {
   loaded: async (endpoint) => (await running(endpoint)).map(({ name }) => name),
 
+  async remote(endpoint, models) {
+    // A copy of a cloud model can have any name. Without this list, `describe` still tells.
+    const tags = await askServer(endpoint, '/api/tags', tagsSchema).catch(() => undefined);
+    const remote = (tags?.models ?? []).filter((entry) => entry.remote_host);
+    return models.filter(
+      (model) => hasCloudName(model) || remote.some(({ name }) => isSameModel(name, model)),
+    );
+  },
+
   async describe(endpoint, model, listed) {
     // A model that is named as a cloud model needs no download, so it may not be listed.
-    const namedCloud = /[:-]cloud$/i.test(model) ? CLOUD : undefined;
+    const namedCloud = hasCloudName(model) ? CLOUD : undefined;
     if (!namedCloud && !listed.some(({ id }) => isSameModel(id, model))) {
       throw modelMissing(model, listed, `Choose another, or download it: ollama pull ${model}`);
     }

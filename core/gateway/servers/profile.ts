@@ -44,6 +44,8 @@ export interface ModelFacts {
 export interface ServerProfile {
   /** The models now in memory, where a server offers more than it has loaded. */
   loaded?(endpoint: Endpoint, listed: readonly ListedModel[]): Promise<string[]>;
+  /** Those of these models that the server hands on to another machine, as far as one request tells. */
+  remote?(endpoint: Endpoint, models: readonly string[]): Promise<string[]>;
   describe(endpoint: Endpoint, model: string, listed: readonly ListedModel[]): Promise<ModelFacts>;
 }
 

@@ -252,7 +252,7 @@ describe('resolving a model', () => {
       };
       const setup = await resolve(
         { kind: 'ollama', routes: { 'POST /api/show': ok(shown) } },
-        { thinking: true },
+        { model: 'mock', thinking: true },
       );
       assert.deepEqual([setup.window, setup.thinking], [65_536, false]);
       assert.match(
