@@ -1,27 +1,23 @@
 /** Project memory from the folders between a workspace and the root of its repository. */
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join, relative, sep } from 'node:path';
-import { ReinsError } from '../../errors';
-import { exists, readDisk } from '../../host/disk';
-import { locate } from '../../host/locate';
-import type { WorkspaceFile } from '../../host/ports';
-import { decodeText, hashOf } from '../../host/text';
-import { isGitPath, secretTest } from '../../policy/paths';
+import { failureOf, ReinsError } from '../../errors';
+import { exists } from '../../host/disk';
+import type { Workspace, WorkspaceFile } from '../../host/ports';
+
+/** Opens a folder above the workspace, with the same secrets hidden. */
+export type OpenAbove = (root: string) => Workspace;
 
 export interface FileAbove {
   /** From the workspace, as in `../AGENTS.md`. */
   readonly path: string;
-  readonly read: () => Promise<Omit<WorkspaceFile, 'origin'> | undefined>;
+  readonly read: () => Promise<WorkspaceFile | undefined>;
 }
 
 /** The files of this name, in any letter case, nearest first. Outside a repository there are none. */
-export async function filesAbove(
-  root: string,
-  name: string,
-  secrets: readonly string[],
-): Promise<FileAbove[]> {
+export async function filesAbove(workspace: Workspace, name: string, open: OpenAbove): Promise<FileAbove[]> {
   const folders: string[] = [];
-  let top = root;
+  let top = workspace.root;
   while (!(await exists(join(top, '.git')))) {
     if (dirname(top) === top) return [];
     top = dirname(top);
@@ -36,29 +32,28 @@ export async function filesAbove(
     }),
   );
   return listed.flat().map((file) => ({
-    path: pathFrom(root, file),
-    read: () => readAbove(root, top, file, secrets),
+    path: pathFrom(workspace.root, file),
+    read: () => readAbove(workspace, open(top), file),
   }));
 }
 
 async function readAbove(
-  root: string,
-  top: string,
+  workspace: Workspace,
+  repository: Workspace,
   file: string,
-  secrets: readonly string[],
-): ReturnType<FileAbove['read']> {
+): Promise<WorkspaceFile | undefined> {
   // Anyone can put a `.git` and an AGENTS.md into a shared folder such as /tmp. Git distrusts that too.
-  const [repository, workspace] = await Promise.all([stat(join(top, '.git')), stat(root)]);
-  if (repository.uid !== workspace.uid && repository.uid !== process.getuid?.())
+  const [git, folder] = await Promise.all([stat(join(repository.root, '.git')), stat(workspace.root)]);
+  if (git.uid !== folder.uid && git.uid !== process.getuid?.())
     throw new ReinsError('unreadable', 'its repository belongs to another user.', '');
-  const { canonical } = await locate(top, file).catch(() => {
-    throw new ReinsError('outside_workspace', 'it leads to no file of the repository.', '');
+  const found = await repository.read(pathFrom(repository.root, file)).catch((error: unknown) => {
+    if (failureOf(error).code !== 'outside_workspace') throw error;
+    throw new ReinsError('outside_workspace', 'it leads out of the repository.', '');
   });
-  const path = pathFrom(root, join(top, canonical));
-  if (isGitPath(canonical) || [canonical, path].some(secretTest(secrets)))
-    throw new ReinsError('secret', 'it may hold secrets.', '');
-  const bytes = await readDisk(top, canonical);
-  return bytes && { path, bytes, text: (await decodeText(bytes))?.text, hash: hashOf(bytes) };
+  if (!found) return undefined;
+  const path = pathFrom(workspace.root, join(repository.root, found.path));
+  // A link back into the workspace is subject to the patterns that are written for it.
+  return path.startsWith('../') ? { ...found, path } : workspace.read(path);
 }
 
 function pathFrom(root: string, file: string): string {

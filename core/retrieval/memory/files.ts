@@ -3,8 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { failureOf } from '../../errors';
 import type { Workspace } from '../../host/ports';
-import { DEFAULT_SECRETS } from '../../policy/paths';
-import { filesAbove } from './above';
+import { filesAbove, type OpenAbove } from './above';
 
 /** In the order in which they get room. */
 export const MEMORY_NAMES = ['AGENTS.md', 'PROJECT.md', 'ARCHITECTURE.md', 'PLAN.md'] as const;
@@ -34,14 +33,14 @@ export interface Memory {
 export async function readMemory(
   workspace: Workspace,
   touched: readonly string[],
-  secrets: readonly string[] = DEFAULT_SECRETS,
+  openAbove?: OpenAbove,
 ): Promise<Memory> {
   const folders = new Set(['.', ...touched.filter((path) => !FOREIGN.test(path)).flatMap(foldersAbove)]);
   const listed = await Promise.all(
     [...folders].slice(0, MOST_FOLDERS).map((folder) => memoryIn(workspace, folder)),
   );
   const inside = listed.flat().map((found) => ({ ...found, read: () => workspace.read(found.path) }));
-  const above = await filesAbove(workspace.root, 'AGENTS.md', secrets);
+  const above = openAbove ? await filesAbove(workspace, 'AGENTS.md', openAbove) : [];
   const isRules = ({ name, folder }: (typeof inside)[number]): boolean =>
     name === 'AGENTS.md' && folder === '.';
   const sources = [

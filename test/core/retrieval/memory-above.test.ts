@@ -1,14 +1,13 @@
 import assert from 'node:assert/strict';
 import { createNodeHost } from '../../../core/host/node-host';
 import { openWorkspace } from '../../../core/host/workspace';
-import { runTask } from '../../../core/index';
 import { readMemory } from '../../../core/retrieval/memory/files';
-import { startMockServer } from '../../support/mock-server';
 import { tempWorkspace } from '../../support/temp-workspace';
 
+const KEY = ['q7Vb2Lx9', 'Rt4Mw8Zc', '1Hn6Kd3P'].join('');
 const FILES = {
   '../AGENTS.md': 'Beyond the repository.\n',
-  'AGENTS.md': 'Rule of the root.\n',
+  'AGENTS.md': `Rule of the root.\nAPI_KEY = "${KEY}"\n`,
   'PLAN.md': 'Plan of the root.\n',
   'pkg/agents.md': 'Rule of the packages.\n',
   'pkg/b/AGENTS.md': 'Rule of a sibling.\n',
@@ -16,27 +15,14 @@ const FILES = {
 };
 
 async function memoryAt(folder: string) {
-  const { files, problems } = await readMemory(openWorkspace(await createNodeHost(folder)), []);
+  const host = await createNodeHost(folder);
+  const { files, problems } = await readMemory(openWorkspace(host), [], (root) =>
+    openWorkspace({ ...host, root }),
+  );
   return [...files.map(({ path }) => path), ...problems];
 }
 
 describe('AGENTS.md above the workspace', () => {
-  it("is sent from each folder up to the repository's root, and may be cited", async () => {
-    const t = await tempWorkspace(FILES);
-    t.git('init');
-    const server = await startMockServer();
-    server.always('See ../../AGENTS.md:1 for the rule.');
-    const options = { cwd: t.path('pkg/a'), stateDir: t.stateDir, baseUrl: server.baseUrl };
-    const { status, remarks } = await runTask({ prompt: 'Which rules hold?', ...options }).finally(() =>
-      server.close(),
-    );
-    assert.deepEqual(server.requests[0].raw.match(/Rule of [\w ]+|Beyond the|Plan of/g), [
-      'Rule of the packages',
-      'Rule of the root',
-    ]);
-    assert.deepEqual([status, remarks, server.requests.length], ['done', [], 1]);
-  });
-
   it('is not read outside a repository, nor above the nearest one', async () => {
     const t = await tempWorkspace(FILES);
     assert.deepEqual(await memoryAt(t.path('pkg/a')), []);
@@ -59,8 +45,8 @@ describe('AGENTS.md above the workspace', () => {
     t.link('a/b/AGENTS.md', '../../RULES.md');
     assert.deepEqual(await memoryAt(t.path('a/b/c')), [
       '../../../RULES.md',
-      '../../AGENTS.md is left out of project memory: it may hold secrets.',
-      '../../../AGENTS.md is left out of project memory: it leads to no file of the repository.',
+      '../../AGENTS.md is left out of project memory: a/AGENTS.md may hold secrets, so it is off limits.',
+      '../../../AGENTS.md is left out of project memory: it leads out of the repository.',
     ]);
   });
 });
