@@ -5,7 +5,7 @@ import { lookAtFailure } from '../../retrieval/failure';
 import { look, lookAgain } from '../../retrieval/look';
 import type { LookQuery, Passage } from '../../retrieval/passage';
 import { diffDraft, ended } from '../conclude';
-import { assertTrusted, secretsOf } from '../environment';
+import { assertTrusted, maskerOf, secretsOf } from '../environment';
 import { freeRoom } from '../next-request';
 import type { State } from '../state';
 import type { CallScope, Outcome, Planner } from './plan';
@@ -99,6 +99,7 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
   const { diffParts } = await import('../../retrieval/diff-parts');
   const { parts, remarks } = await diffParts(environment.host.root, task.scope ?? { kind: 'working' }, {
     secrets: secretsOf(environment, state),
+    mask: async (_, text) => (await maskerOf(environment, state).text(text)).text,
     budget: Math.floor(freeRoom(state) * DIFF_SHARE),
   });
   const [first, ...rest] = parts;
