@@ -8,7 +8,7 @@ import { numberLines } from '../../retrieval/listing';
 import { mcpEffect } from '../../tools/registry';
 import { amendEvent } from '../amendments';
 import type { Attachment } from '../commands';
-import { assertTrusted, secretsOf, wholeWorkspace } from '../environment';
+import { assertTrusted, maskerOf, secretsOf, wholeWorkspace } from '../environment';
 import { nextRequest } from '../next-request';
 import { lastTask, newItems, type State } from '../state';
 import { type Controls, type Handlers, notNow } from './handler';
@@ -108,6 +108,7 @@ async function excerptOf(
   assertTrusted(environment, 'Running git');
   const { parts, remarks } = await diffParts(environment.host.root, attachment.scope, {
     secrets: secretsOf(environment, recorder.state),
+    mask: async (_, text) => (await maskerOf(environment, recorder.state).text(text)).text,
     budget: Infinity,
   });
   if (parts[0]) return { ...parts[0], remarks };

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { type Script, useScripts } from '../../support/scripted';
 
 const lines = (name: string, count: number) =>
@@ -91,6 +92,18 @@ describe('REVIEW', () => {
     t.write('b.js', 'b\n');
     await attach();
     assert.deepEqual((await t.ask('Review.')).remarks, ['Left out of the diff (may hold secrets): .env.']);
+  });
+
+  it('masks a key on both sides of the diff, in every part and when attached', async () => {
+    const [old, fresh] = ['q7Vb2Lx9Rt4M', 'w8Zc1Hn6Kd3P'].map((half) => half + [...half].reverse().join(''));
+    const { t } = await start({ model: { window: 2048 }, files: { 'z.js': `const apiKey = '${old}';\n` } });
+    t.write('b.js', lines('b', 200));
+    t.write('z.js', `const apiKey = '${fresh}';\n`);
+    t.server.always('No findings.');
+    await t.ask('Review.');
+    assert.match(t.sent(), /-\| const apiKey = '\[masked:\w+\]';\n\+1\| const apiKey = '\[masked/);
+    await t.session.send({ type: 'attach', attachment: { kind: 'diff', scope: { kind: 'working' } } });
+    assert.doesNotMatch(readFileSync(t.log(), 'utf8'), new RegExp(`${old}|${fresh}`));
   });
 
   it('refuses 200,000 changed lines before any request', async () => {
