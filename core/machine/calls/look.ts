@@ -32,9 +32,10 @@ export const planLook: Planner = (scope) => ({
     const request = lookArgumentsSchema.parse(scope.call.arguments);
     const isFirst = !request.again && request.failure === undefined;
     const diff = isFirst ? await diffUnderReview(scope) : undefined;
-    if (diff) return diff;
+    if (diff && !diff.isFollowUp) return diff;
     const passages = await passagesFor(scope, request);
-    return { drafts: passages.filter((passage) => !isListed(scope.state, passage)).map(passageDraft) };
+    const fresh = passages.filter((passage) => !isListed(scope.state, passage));
+    return { drafts: [...(diff?.drafts ?? []), ...fresh.map(passageDraft)] };
   },
 });
 
@@ -88,7 +89,11 @@ function passageDraft({ label, content, evidence = [], reason, fits }: Passage):
 }
 
 /** REVIEW begins with the diff, unless it is already there or the user attached something else to review. */
-async function diffUnderReview({ state, task, environment }: CallScope): Promise<Outcome | undefined> {
+async function diffUnderReview({
+  state,
+  task,
+  environment,
+}: CallScope): Promise<(Outcome & { isFollowUp?: true }) | undefined> {
   if (state.settings.mode !== 'review' || task.turns > 0) return undefined;
   const attached = state.items
     .slice(state.seen)
@@ -106,8 +111,11 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
   const isReviewed = (part: Excerpt): boolean => state.items.some(({ content }) => content === part.content);
   const isFollowUp = !task.scope && state.tasks.at(-2)?.mode === 'review';
   const drafts = remarks.length > 0 ? [leftOutDraft(remarks)] : [];
-  if (isFollowUp && parts.every(isReviewed)) return drafts.length > 0 ? { drafts } : undefined;
-  if (first) return { drafts: [diffDraft(first), ...drafts], parts: rest };
+  if (isFollowUp && parts.every(isReviewed)) return { drafts, isFollowUp };
+  if (first) {
+    const draft = diffDraft(first);
+    return { drafts: [{ ...draft, metadata: { ...draft.metadata, remarks } }], parts: rest };
+  }
 
   const failure = {
     code: 'nothing_to_review',
@@ -117,7 +125,7 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
   return { drafts, after: () => [ended({ status: 'failed', failure })] };
 }
 
-/** For the person, not the model, which is not told the names of secret files. */
+/** Carries the remarks where no diff is sent. The model is not told the names of secret files. */
 function leftOutDraft(remarks: string[]): Draft {
   return {
     kind: 'note',

@@ -80,6 +80,8 @@ describe('REVIEW', () => {
     git('add', '.');
     const { status, remarks } = await review();
     assert.deepEqual([status, remarks], ['done', named]);
+    t.server.reply('Still none.');
+    assert.deepEqual((await t.ask('Review again.')).remarks, named);
     assert.doesNotMatch(t.sent(), /hunter2|\.env/);
   });
 
