@@ -17,19 +17,33 @@ import { err } from './terminal';
 export async function newSession(flags: Flags, environment: Environment): Promise<Session> {
   const [model] = await Promise.all([modelFrom(flags, environment), recoverFirst(environment)]);
   await pruneOld(environment);
-  return new SessionStore(environment).create({ ...DEFAULT_SETTINGS, ...settingsFrom(flags), model });
+  return new SessionStore(environment).create({
+    ...DEFAULT_SETTINGS,
+    ...settingsFrom(flags, environment),
+    model,
+  });
 }
 
 /** Gives an old session what the flags change. */
 export async function reconfigure(session: Session, flags: Flags, environment: Environment): Promise<void> {
   const model = await changedModel(flags, environment, session.settings.model);
-  await session.send({ type: 'configure', settings: { ...settingsFrom(flags), model } });
+  await session.send({
+    type: 'configure',
+    settings: { ...settingsFrom(flags, environment, session.settings), model },
+  });
   // Only now: a session that is open is never deleted.
   await pruneOld(environment);
 }
 
-function settingsFrom(flags: Flags): Partial<Settings> {
+/** The checks are logged with the session, so that whoever resumes it runs the same ones. */
+function settingsFrom(
+  flags: Flags,
+  { checks, checkTimeoutMs }: Environment,
+  before?: Settings,
+): Partial<Settings> {
   return given({
+    checks: flags.check?.length ? { ...before?.checks, ...checks } : undefined,
+    checkTimeoutMs,
     mode: flags.mode,
     turnBudget: flags.turns,
     introspect: flags.introspect,

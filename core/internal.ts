@@ -1,6 +1,6 @@
 /** What our own hosts need beyond the public library. It may change in any release. */
 export type { FileReview, Hunk } from './changes/change-set';
-export { discoverChecks } from './changes/checks';
+export { cautionsOf, discoverChecks } from './changes/checks';
 export { describeProblem, type Fault } from './changes/diagnostics/problem';
 export type { LanguageServer, LanguageServers, SourceText } from './changes/diagnostics/servers';
 export { ConflictError, Ledger, type Recovery } from './changes/ledger';

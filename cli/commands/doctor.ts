@@ -1,4 +1,5 @@
 import {
+  cautionsOf,
   describeDestination,
   describeFailure,
   destinationOf,
@@ -34,18 +35,29 @@ export function doctor(flags: Flags): Promise<ExitCode> {
       window: setup?.window ?? null,
       protocol: setup?.protocol ?? null,
       assist: setup?.help ?? null,
-      checks: checks.map(({ name, command }) => ({ name, command })),
+      checks: checks.map((check) => ({
+        name: check.name,
+        command: check.command,
+        cautions: cautionsOf(check),
+      })),
       warnings: setup ? setupWarnings(setup, modelRequestFrom(flags)) : [],
       problem: problem ?? null,
     };
     if (flags.json) printJson(report);
     else {
-      const { server, destination, checks: _checks, warnings, problem: _problem, ...facts } = report;
+      const { server, destination, checks: found, warnings, problem: _problem, ...facts } = report;
       out.table([
         ['server', server ? Object.values(server).join(' ') : 'none'],
         ...Object.entries(facts).map(([name, value]) => [name, String(value ?? 'unknown')]),
-        ['checks', checks.map(({ name, command }) => `${name} (${command})`).join(', ') || 'none found'],
+        [
+          'checks',
+          found
+            .flatMap(({ name, command, cautions }) => (cautions.length > 0 ? [] : `${name} (${command})`))
+            .join(', ') || 'none found',
+        ],
       ]);
+      for (const { name, command, cautions } of found)
+        if (cautions.length > 0) out.line(`Only offered: ${name} (${command}). ${cautions.join(' ')}`);
       if (destination) out.line(describeDestination(destination), 'yellow');
       for (const warning of warnings) out.line(warning, 'yellow');
       if (problem) out.line(problem, 'red');

@@ -7,12 +7,49 @@ const verdictSchema = z.enum(['accepted', 'rejected']);
 
 const checkRecordSchema = z.object({
   name: z.string(),
-  /** `disturbed`: the changed files changed again under it, so it says nothing about them. */
-  outcome: z.enum(['passed', 'failed', 'not_started', 'timed_out', 'cancelled', 'declined', 'disturbed']),
+  /**
+   * `disturbed`: the changed files changed again under it, so it says nothing about them.
+   * `unclear`: its exit code says passed, and its output says failed.
+   */
+  outcome: z.enum([
+    'passed',
+    'failed',
+    'no_tests',
+    'unclear',
+    'not_started',
+    'timed_out',
+    'cancelled',
+    'declined',
+    'disturbed',
+  ]),
   /** Signatures that are the same from run to run. */
   failures: z.array(z.string()),
+  /** A digest of each failure's message, by its signature. */
+  causes: z.record(z.string(), z.string()).optional(),
+  /** False where no test ran, as in a lint. */
+  tested: z.boolean().optional(),
 });
 export type CheckRecord = z.infer<typeof checkRecordSchema>;
+
+/** The key in `causes` for a run in which no failure was recognised. */
+export const WHOLE_OUTPUT = '';
+
+/** What the checks that are due leave out. */
+const gapsSchema = z.object({
+  /** Changed files that no declared test answers for. Documents are listed apart, since they need none. */
+  untested: z.array(z.string()),
+  prose: z.array(z.string()),
+  /** Folders of the packages that depend on a changed one, and whose tests are not due. */
+  dependants: z.array(z.string()),
+  /** The user's own checks that are not due. */
+  passedOver: z.array(z.string()),
+  /** Checks that only a person may start. */
+  offered: z.array(
+    z.object({ name: z.string(), command: z.string(), cwd: z.string(), fixes: z.string().optional() }),
+  ),
+});
+export type Gaps = z.infer<typeof gapsSchema>;
+export const NO_GAPS: Gaps = { untested: [], prose: [], dependants: [], passedOver: [], offered: [] };
 
 export const changeStepSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('staged'), changes: changesSchema }),
@@ -28,6 +65,8 @@ export const changeStepSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('rejected') }),
   z.object({ kind: z.literal('applied'), changes: changesSchema, due: z.array(z.string()) }),
   z.object({ kind: z.literal('checked'), record: checkRecordSchema }),
+  z.object({ kind: z.literal('left_out'), gaps: gapsSchema }),
+  z.object({ kind: z.literal('side_effects'), by: z.enum(['check', 'shell']), paths: z.array(z.string()) }),
   z.object({ kind: z.literal('repair_asked') }),
   z.object({ kind: z.literal('taken_back'), how: z.enum(['rolled_back', 'undone']) }),
 ]);
@@ -51,6 +90,9 @@ export const attemptSchema = z.object({
   checks: z.array(checkRecordSchema),
   /** Checks run on the workspace without the change. */
   baseline: z.array(checkRecordSchema),
+  gaps: gapsSchema.optional(),
+  /** Files that were written while a check or a shell command ran. The journal does not hold them. */
+  sideEffects: z.array(z.string()).optional(),
   /** Change sets applied after a red check. */
   repairs: z.number().int(),
   repairAsked: z.boolean(),
@@ -120,6 +162,15 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
       return isOnDisk(attempt)
         ? { ...attempt, checks: withRecord(attempt.checks, step.record) }
         : { ...attempt, baseline: withRecord(attempt.baseline, step.record) };
+    case 'left_out':
+      return { ...attempt, gaps: step.gaps };
+    case 'side_effects':
+      return {
+        ...attempt,
+        sideEffects: [...new Set([...(attempt.sideEffects ?? []), ...step.paths])],
+        // A pass was of the files as they were before the command.
+        checks: attempt.checks.filter(({ outcome }) => step.by === 'check' || outcome !== 'passed'),
+      };
     case 'repair_asked':
       return { ...attempt, repairAsked: true };
     case 'taken_back':
@@ -146,9 +197,14 @@ export function redCheck(attempt: Attempt): CheckRecord | undefined {
   return attempt.checks.find(({ outcome }) => outcome === 'failed');
 }
 
-/** A check that came to no verdict, which leaves the change applied and unchecked. */
-export function inconclusiveCheck(attempt: Attempt): CheckRecord | undefined {
-  return attempt.checks.find((check) => !hasVerdict(check));
+/**
+ * A check that came to no verdict, so that a person must look. One that was declined or had no test to run
+ * counts only after a red one, since skipping the tests is no way to pass them.
+ */
+export function inconclusiveCheck({ checks, repairs }: Attempt): CheckRecord | undefined {
+  const isHarmless = ({ outcome }: CheckRecord): boolean =>
+    repairs === 0 && (outcome === 'declined' || outcome === 'no_tests');
+  return checks.find((check) => !hasVerdict(check) && !isHarmless(check));
 }
 
 export function nextCheck(attempt: Attempt): string | undefined {
@@ -156,18 +212,40 @@ export function nextCheck(attempt: Attempt): string | undefined {
   return attempt.due.find((name) => !attempt.checks.some((check) => check.name === name));
 }
 
+function passedTests({ outcome, tested = true }: CheckRecord): boolean {
+  return outcome === 'passed' && tested;
+}
+
+/** Changed code that neither a declared test answers for, nor an offered one that a person let run. */
+export function untestedOf({ gaps = NO_GAPS, checks }: Attempt): string[] {
+  const passed = gaps.offered.filter(({ name }) =>
+    checks.some((check) => check.name === name && passedTests(check)),
+  );
+  return gaps.untested.filter((path) => !passed.some(({ cwd }) => cwd === '.' || path.startsWith(`${cwd}/`)));
+}
+
+/** True only if tests ran for all the changed code, and every check that was due has passed. */
 export function verifiedOf(attempt: Attempt): boolean | null {
   if (redCheck(attempt)) return false;
-  const verdicts = attempt.checks.filter(({ outcome }) => outcome !== 'declined');
-  if (verdicts.length === 0) return attempt.repairs > 0 ? false : null;
-  return verdicts.every(({ outcome }) => outcome === 'passed') ? true : null;
+  const { due, checks, repairs } = attempt;
+  const ran = checks.filter(({ outcome }) => outcome !== 'declined');
+  if (ran.length === 0) return repairs > 0 ? false : null;
+  const isGreen =
+    ran.every(({ outcome }) => outcome === 'passed') &&
+    due.every((name) => ran.some((check) => check.name === name));
+  return isGreen && ran.some(passedTests) && untestedOf(attempt).length === 0 ? true : null;
 }
 
 export interface Blame {
   /** The check fails without the change too. */
   readonly redBefore: boolean;
+  /** Failures with the same name and message as before. */
   readonly old: readonly string[];
+  /** Tests that failed before too, with another message. */
+  readonly altered: readonly string[];
   readonly fresh: readonly string[];
+  /** Nothing in its failure differs from before. */
+  readonly isSame: boolean;
 }
 
 /** Tells a red check's new failures from old ones, if it was also run without the change. */
@@ -175,9 +253,14 @@ export function blameFor(attempt: Attempt, red: CheckRecord): Blame | undefined 
   const before = attempt.baseline.find(({ name }) => name === red.name);
   if (!before || !hasVerdict(before)) return undefined;
   const known = new Set(before.failures);
+  const isAlike = (failure: string): boolean => before.causes?.[failure] === red.causes?.[failure];
+  const redBefore = before.outcome === 'failed';
+  const old = red.failures.filter((failure) => known.has(failure) && isAlike(failure));
   return {
-    redBefore: before.outcome === 'failed',
-    old: red.failures.filter((failure) => known.has(failure)),
+    redBefore,
+    old,
+    altered: red.failures.filter((failure) => known.has(failure) && !isAlike(failure)),
     fresh: red.failures.filter((failure) => !known.has(failure)),
+    isSame: redBefore && old.length === red.failures.length && isAlike(WHOLE_OUTPUT),
   };
 }

@@ -75,6 +75,14 @@ export interface Check {
   readonly definedBy: readonly string[];
   /** The label of the editor task that runs as itself in place of `command`. */
   readonly task?: string;
+  /** It comes from the user's settings or flags. */
+  readonly configured?: boolean;
+  /** Only its name suggests that it is a check. It runs only when a person says so. */
+  readonly undeclared?: boolean;
+  /** The part of it that rewrites files. It then runs only when a person says so. */
+  readonly fixes?: string;
+  /** None of the programs that it starts is a test. */
+  readonly runsNoTest?: boolean;
 }
 
 export interface RunOptions {

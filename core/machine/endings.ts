@@ -1,12 +1,14 @@
 /** How a task ends, and the words for it. */
 import {
   type Attempt,
+  type Blame,
   blameFor,
   type CheckRecord,
   inconclusiveCheck,
   isOnDisk,
   redCheck,
 } from '../changes/attempt';
+import { OUTCOMES } from '../changes/checks/remarks';
 import type { Failure } from '../errors';
 import { claimsChange, type Flaw, flawIn } from './evidence';
 import type { Repeats } from './repeats';
@@ -18,7 +20,17 @@ function end(status: End['status'], code: string, cause: string, cure: string, r
 }
 
 const ASK_AGAIN = 'Ask again, naming the place.';
-const ROLLED_BACK = 'The change was rolled back: your files are as they were.';
+
+/** Reins answers for its own writes only: a check, a command or an MCP tool may have made others. */
+export function othersWrote({ attempt, ranShell }: Task): boolean {
+  return ranShell || attempt.sideEffects !== undefined;
+}
+
+function takenBack(task: Task, how = 'The change was rolled back'): string {
+  return othersWrote(task)
+    ? `${how}, but not what a check or a command wrote.`
+    : `${how}: your files are as they were.`;
+}
 
 /** The model was sent back for finishing in BUILD without an edit. */
 export const NO_EDIT = 'no edit';
@@ -62,7 +74,7 @@ export function endOf(state: State, task: Task): End {
   const { attempt } = task;
   const builds = state.settings.mode === 'build';
   const red = redCheck(attempt);
-  if (red) return endOfRed(attempt, red);
+  if (red) return endOfRed(task, red);
   if (isOnDisk(attempt)) return endOfApplied(attempt);
   return (
     (builds || attempt.wrote || attempt.rejected ? endOfUnchanged(state, task) : undefined) ??
@@ -76,7 +88,7 @@ function endOfApplied(attempt: Attempt): End {
     return end('escalated', 'edit_failed', cause, ASK_AGAIN);
   }
   const unchecked = inconclusiveCheck(attempt);
-  if (unchecked && (unchecked.outcome !== 'declined' || attempt.repairs > 0)) {
+  if (unchecked) {
     const cause = `The change is applied but unchecked: "${unchecked.name}" ${OUTCOMES[unchecked.outcome]}.`;
     return end('escalated', 'unchecked', cause, 'Run the check yourself, or undo the change.');
   }
@@ -87,19 +99,34 @@ function endOfApplied(attempt: Attempt): End {
 function endOfUnchanged(state: State, task: Task): End | undefined {
   const { attempt, sentBack } = task;
   const failed = (code: string, cause: string, cure = ASK_AGAIN): End => end('failed', code, cause, cure);
+  const nothing = othersWrote(task) ? 'no edit' : 'nothing';
   const stillRed = attempt.baseline.find(({ outcome }) => outcome === 'failed');
 
   if (attempt.takenBack)
-    return failed('interrupted', `Reins was interrupted. ${ROLLED_BACK}`, 'Ask again, or apply it anyway.');
-  if (attempt.wrote)
-    return failed('no_change', 'The model took its own change back: your files are as they were.');
+    return failed(
+      'interrupted',
+      `Reins was interrupted. ${takenBack(task)}`,
+      'Ask again, or apply it anyway.',
+    );
+  if (attempt.wrote) return failed('no_change', takenBack(task, 'The model took its own change back'));
   if (attempt.rejected)
-    return failed('rejected', 'The change was rejected, and nothing was written.', 'Say what should differ.');
+    return failed(
+      'rejected',
+      `The change was rejected, and ${nothing} was written.`,
+      'Say what should differ.',
+    );
   if (attempt.failedEdits.length > 0)
-    return failed('edit_failed', `${failedEditsOf(attempt)}, and nothing was written.`);
-  if (stillRed) return failed('check_failed', `"${stillRed.name}" fails, and nothing was changed.`);
+    return failed('edit_failed', `${failedEditsOf(attempt)}, and ${nothing} was written.`);
+  if (stillRed)
+    return failed(
+      'check_failed',
+      `"${stillRed.name}" fails, and ${othersWrote(task) ? 'no edit was written' : 'nothing was changed'}.`,
+    );
   if (sentBack.includes(NO_EDIT) || sentBack.includes(REDRAW) || claimsChange(state, task))
-    return failed('no_change', 'The model made no edit, so no file was changed.');
+    return failed(
+      'no_change',
+      `The model made no edit${othersWrote(task) ? '' : ', so no file was changed'}.`,
+    );
   return undefined;
 }
 
@@ -141,34 +168,34 @@ function failedEditsOf({ failedEdits }: Attempt): string {
   return `An edit to ${failedEdits.map((path) => path || 'a file').join(', ')} failed`;
 }
 
-function endOfRed(attempt: Attempt, red: CheckRecord): End {
+function endOfRed(task: Task, red: CheckRecord): End {
+  const { attempt } = task;
   const blame = blameFor(attempt, red);
-  const list = (failures: readonly string[]): string => failures.slice(0, 5).join('; ');
   const cause = [
     `"${red.name}" fails with the change.`,
-    blame && !blame.redBefore && 'It passes without it.',
-    blame?.redBefore &&
-      `It already failed before the change${blame.old.length > 0 ? `: ${list(blame.old)}` : ''}.`,
-    blame && blame.fresh.length > 0 && `New failures: ${list(blame.fresh)}.`,
-    attempt.takenBack ? ROLLED_BACK : 'The change is still applied.',
-  ]
-    .filter(Boolean)
-    .join(' ');
+    ...(blame ? comparison(blame) : []),
+    attempt.takenBack ? takenBack(task) : 'The change is still applied.',
+  ].join(' ');
 
   if (!attempt.takenBack) return end('escalated', 'check_failed', cause, 'Fix it, or undo the change.');
-  const blameless = blame?.redBefore && blame.fresh.length === 0;
-  const cure = blameless
+  const cure = blame?.isSame
     ? 'If that failure is unrelated, apply the change anyway.'
     : 'Look at the attempt, and ask again.';
   return end('failed', 'check_failed', cause, cure);
 }
 
-export const OUTCOMES: Record<CheckRecord['outcome'], string> = {
-  passed: 'passed',
-  failed: 'failed',
-  not_started: 'could not start',
-  timed_out: 'timed out',
-  cancelled: 'was cancelled',
-  declined: 'was not approved',
-  disturbed: 'ran while the changed files changed again',
-};
+function comparison({ redBefore, old, altered, fresh, isSame }: Blame): string[] {
+  const list = (failures: readonly string[]): string =>
+    failures.slice(0, 5).join('; ') + (failures.length > 5 ? `; and ${failures.length - 5} more` : '');
+  const before =
+    old.length > 0
+      ? `It already failed before the change: ${list(old)}.`
+      : isSame
+        ? 'It already failed before the change.'
+        : 'It fails without the change too, but not in the same way.';
+  return [
+    redBefore ? before : 'It passes without it.',
+    altered.length > 0 && `Failing in a new way: ${list(altered)}.`,
+    fresh.length > 0 && `New failures: ${list(fresh)}.`,
+  ].filter((sentence) => typeof sentence === 'string');
+}

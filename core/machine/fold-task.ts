@@ -1,6 +1,7 @@
 import { advance, type ChangeStep, isOnDisk, NO_ATTEMPT } from '../changes/attempt';
 import type { EventOf, SessionEvent } from './events';
 import { evidenceOf } from './evidence';
+import { refusalOf } from './gate';
 import type { Call, State, Task } from './state';
 
 export const NEXT_PART = 'next part';
@@ -99,11 +100,11 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
     case 'change.advanced':
       return stepped(task, event.steps);
     default:
-      return changesToCalls(task, event);
+      return changesToCalls(task, event, state);
   }
 }
 
-function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefined {
+function changesToCalls(task: Task, event: SessionEvent, state: State): Partial<Task> | undefined {
   const update = (id: string, changes: Partial<Call>): Call[] =>
     task.calls.map((call) => (call.id === id ? { ...call, ...changes } : call));
   const isCallOf = (name: string, id: string): boolean =>
@@ -133,9 +134,7 @@ function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefi
       return {
         calls: update(event.id, { status: 'running' }),
         ranShell:
-          task.ranShell ||
-          isCallOf('shell', event.id) ||
-          task.calls.some(({ id, question }) => id === event.id && question?.kind === 'mcp'),
+          task.ranShell || task.calls.some((call) => call.id === event.id && runsCommand(state, call)),
       };
     case 'call.finished':
       return {
@@ -148,6 +147,11 @@ function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefi
     default:
       return undefined;
   }
+}
+
+/** A refused call is started too, to record its refusal. One that runs was asked about, and is still allowed. */
+function runsCommand(state: State, call: Call): boolean {
+  return (call.question?.kind === 'shell' || call.question?.kind === 'mcp') && !refusalOf(state, call);
 }
 
 function sentBack(task: Task, purpose: string): Partial<Task> {

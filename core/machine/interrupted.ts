@@ -35,9 +35,9 @@ async function outcomeOf(state: State, task: Task, call: Call, environment: Envi
   const { attempt } = task;
   if (call.name === 'look') return {};
   if (call.name === 'apply_changes' || call.name === 'roll_back') {
-    const [{ applied, rolledBack }, { discoverChecks }] = await Promise.all([
+    const [{ applied, rolledBack }, { checksOf }] = await Promise.all([
       import('./calls/changes'),
-      import('../changes/checks'),
+      import('./calls/checks'),
     ]);
     assertTrusted(environment, 'Settling an interrupted change');
     await (await ledgerOf(environment)).recover();
@@ -48,7 +48,7 @@ async function outcomeOf(state: State, task: Task, call: Call, environment: Envi
         : failedOutcome(call, interrupted('the rollback did not finish.').failure);
     const set = sets.find(({ id }) => id === `${state.id}-${call.id}`);
     return set?.state === 'applied'
-      ? applied(environment, attempt, set.changes, await discoverChecks(environment.host, environment.checks))
+      ? applied(environment, state, attempt, set.changes, await checksOf(environment, state))
       : failedOutcome(call, interrupted('the change was not applied. It is still staged.').failure);
   }
   if (effectOf(call) === 'edit') {

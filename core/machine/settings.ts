@@ -15,6 +15,9 @@ export const settingsSchema = z.object({
   shell: z.boolean(),
   /** Patterns to hide in this session, beside the host's. */
   secrets: z.array(z.string()).optional(),
+  /** Checks of this session, a command for each name. They go before the host's, as their time limit does. */
+  checks: z.record(z.string(), z.string()).optional(),
+  checkTimeoutMs: z.number().positive().optional(),
   repairRounds: z.number().int().min(0),
   /** What happens to a change that is still red after its repairs. */
   onFailure: z.enum(['roll_back', 'escalate']),

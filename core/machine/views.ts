@@ -24,7 +24,10 @@ export interface TaskResult {
   readonly evidence: readonly Location[];
   /** Paths that the task has left changed on disk. */
   readonly changed: readonly string[];
-  /** The last check of the attempted change, even if rolled back; `null` where none ran. */
+  /**
+   * Of the attempted change, even if rolled back. True: tests ran for all the changed code, and every check that
+   * was due passed. False: a check failed. `null`: neither, and the remarks say why.
+   */
   readonly verified: boolean | null;
   readonly checks: readonly { name: string; outcome: string }[];
   /** What a person should know: a changed test, a failure that was there before, an unchecked change. */

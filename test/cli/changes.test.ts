@@ -30,6 +30,25 @@ describe('changes in the terminal', () => {
     assert.deepEqual([(await t.reins('undo', id)).code, t.read('a.js')], [0, files['a.js']]);
   });
 
+  it('keeps the checks and the time limit that a task was started with', async () => {
+    const t = await start({ ...files, 'slow.js': 'setTimeout(() => {}, 60000)' });
+    t.server.reply(calling(patch('a.js', 'one', 'uno')));
+    const waiting = await t.run('--mode', 'build', '--check', 'test=node slow.js', '--check-timeout', '1');
+    const { last } = await t.reins(
+      'resume',
+      waiting.last.session,
+      '--yes',
+      '--json',
+      '--check',
+      'lint=false',
+    );
+    assert.deepEqual(
+      [last.checks, last.verified, t.exists('checked')],
+      [[{ name: 'test', outcome: 'timed_out' }], null, false],
+    );
+    assert.match(last.remarks.join(), /Not run: lint/);
+  });
+
   it('verifies again after being killed during the check', async () => {
     const t = await start({
       ...files,

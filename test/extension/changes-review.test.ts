@@ -220,12 +220,12 @@ describe('a review in the editor', () => {
   });
 
   it('takes up a task whose process died before its checks ended, and asks to run them', async () => {
-    await configure({ checks: { test: 'node -v' } });
+    await configure({ checks: { test: 'exit 1' } });
     await writeFiles({ 'a.txt': 'a\n' });
     model.server.reply(calling(read('a.txt')), calling(patch('a.txt', 'a', 'A'))).always('Done.');
     const script = path.join(vscode.extensions.getExtension('reins.reins')!.extensionPath, 'dist/cli.js');
-    // The check lasts as long as the process that reads its output.
-    const check = `test=node -e "require('fs').writeFileSync('checking', ''); setInterval(console.log, 50, '.')"`;
+    // The first run lasts as long as the process that reads its output. The task keeps this check in the editor.
+    const check = `test=node -e "if (fs.existsSync('checking')) process.exit(); fs.writeFileSync('checking', ''); setInterval(console.log, 50, '.')"`;
     const flags = [
       '--mode',
       'build',

@@ -35,6 +35,8 @@ const CONFIGURATION = new Map([
 const INTERPRETER =
   /^(?:node|tsx|ts-node|bun|deno|zx|(?:ba|z|da)?sh|source|\.|python[\d.]*|ruby|perl|php|pwsh)$/;
 const LAUNCHER = /^(?:\w+=.*|env|cross-env|exec|time|npx|c8|nyc|run|uv|poetry)$/;
+const LAUNCHING_PAIR = /^(?:python[\d.]* -m|(?:pnpm|yarn|bundle) (?:exec|dlx)|(?:pdm|pipenv|hatch) run)$/;
+const KEYWORD = /^(?:if|then|else|do|!|\{|xargs|uvx|bunx)$/;
 const LOADS_FILE = /^(?:-[rcfp]|--(?:require|import|loader|config|project|file|env-file|test-reporter))$/;
 const RUNS_NO_SCRIPT = /^(?:-[emp]|--(?:test|eval|print|check))$/;
 const RUNNER = /\.(?:\w*sh|ps1)$|(?:^|\/)(?:(?:scripts|bin|tools)\/|run[^/]*$)/;
@@ -62,6 +64,27 @@ export function commandsIn(line: string): string[][] {
     else commands.at(-1)?.push(token.replace(/["']/g, '').replaceAll('\\', '/'));
   }
   return commands;
+}
+
+export interface Invocation {
+  /** As it was written, and its bare name. */
+  readonly path: string;
+  readonly program: string;
+  readonly args: readonly string[];
+}
+
+/** The program that a simple command comes to, past variables, shell keywords and launchers. */
+export function invocationOf(words: readonly string[]): Invocation {
+  let start = 0;
+  while (start < words.length) {
+    const [word = '', next = ''] = words.slice(start, start + 2);
+    const isOwnFlag = start > 0 && word.startsWith('-');
+    if (LAUNCHING_PAIR.test(`${programOf(word)} ${next}`)) start += 2;
+    else if (isOwnFlag || LAUNCHER.test(word) || KEYWORD.test(word)) start += 1;
+    else break;
+  }
+  const [path = '', ...args] = words.slice(start);
+  return { path, program: programOf(path).replace(/(?<=.)@.*/, ''), args };
 }
 
 /** The files that decide what a line does: scripts that it runs and the configuration of its programs. */
@@ -121,9 +144,4 @@ export function withoutWatching(line: string): string {
 
 export function watches(line: string): boolean {
   return WATCHER.test(line) || withoutWatching(line) !== line;
-}
-
-/** A linter that rewrites files can be asked for, but is never proposed. */
-export function rewritesFiles(line: string): boolean {
-  return /\s--(?:fix|write)(?:\s|$)/.test(line);
 }

@@ -1,15 +1,14 @@
 import type { Check, Host } from '../../host/ports';
-import { filesBehind, rewritesFiles } from './command-line';
+import { filesBehind } from './command-line';
 import { packageChecks } from './packages';
+import { fixerAmong, runsNoTest } from './programs';
 import { depthOf, enclosing, kindOf, Project, type Candidate } from './project';
 import { pythonChecks } from './python';
+import { REACHES_PACKAGES, stepsBehind } from './reach';
 import { tasksIn } from './tasks';
 import { makeChecks, toolchainChecks } from './toolchains';
 
 const SETTINGS_FILE = '.vscode/settings.json';
-/** A line that may run the scripts of packages other than its own. */
-const REACHES_PACKAGES =
-  /--(?:workspaces?|ws|filter|prefix|recursive|cwd|dir)\b|\s-(?:ws?|[rCF])\b|\b(?:workspaces?|turbo|lerna|nx|cd)\s/;
 
 /** Every check that the project defines on disk, those of the root first, and the preferred before others. */
 export async function discoverChecks(
@@ -31,12 +30,25 @@ export async function discoverChecks(
     ...withOwn(tasks, own).filter(({ name }) => !Object.hasOwn(configured, name)),
   ];
   const found = [...packages, ...python, ...toolchains, ...make].map(namedByFolder);
-  const isShort = (check: Check): boolean =>
-    check.name === check.kind || settings.some((one) => one === check);
-  const all = [...labelled.filter(isShort), ...found, ...labelled.filter((check) => !isShort(check))];
-  return withUniqueNames(all)
-    .map((check) => completed(check, [...packages, ...make]))
-    .sort((a, b) => depthOf(a.cwd) - depthOf(b.cwd));
+  const all = [
+    ...labelled.filter(({ preferred }) => preferred),
+    ...found,
+    ...labelled.filter(({ preferred }) => !preferred),
+  ];
+  const checks: Check[] = [];
+  for (const check of withUniqueNames(all))
+    checks.push(await examined(project, completed(check, [...packages, ...make])));
+  return checks.sort((a, b) => depthOf(a.cwd) - depthOf(b.cwd));
+}
+
+async function examined(project: Project, check: Check): Promise<Check> {
+  const steps = await stepsBehind(project, check.command, check.cwd);
+  const fixes = await fixerAmong(project, steps);
+  return {
+    ...check,
+    ...(fixes !== undefined && { fixes }),
+    ...(runsNoTest(project, steps) && { runsNoTest: true }),
+  };
 }
 
 function configuredChecks(configured: Readonly<Record<string, string>>): Candidate[] {
@@ -46,7 +58,7 @@ function configuredChecks(configured: Readonly<Record<string, string>>): Candida
       const definedBy = [SETTINGS_FILE, ...filesBehind(command, '.')];
       // Whatever the user calls it, it is there to be run after a change.
       const kind = [kindOf(name), kindOf(command)].find((guess) => guess !== 'other') ?? 'test';
-      return { name, kind, command, cwd: '.', definedBy, tool: 'setting' };
+      return { name, kind, command, cwd: '.', definedBy, tool: 'setting', preferred: true, configured: true };
     });
 }
 
@@ -54,9 +66,9 @@ function configuredChecks(configured: Readonly<Record<string, string>>): Candida
 function withOwn(tasks: readonly Candidate[], own: readonly Check[]): Candidate[] {
   const isSame = (task: Check, check: Check): boolean => task.name === check.name || task.name === check.task;
   const hosted = own.map((check) => {
-    const known =
-      tasks.find((task) => isSame(task, check))?.definedBy ?? filesBehind(check.command, check.cwd);
-    return { ...check, definedBy: [...check.definedBy, ...known], tool: 'task' };
+    const read = tasks.find((task) => isSame(task, check));
+    const known = read?.definedBy ?? filesBehind(check.command, check.cwd);
+    return { ...check, definedBy: [...check.definedBy, ...known], tool: 'task', preferred: read?.preferred };
   });
   return [...hosted, ...tasks.filter((task) => !own.some((check) => isSame(task, check)))];
 }
@@ -68,7 +80,7 @@ function namedByFolder(check: Candidate): Candidate {
 /** The first to want a name has it; a later one adds its tool, as in `test:pytest`. */
 function withUniqueNames(candidates: readonly Candidate[]): Check[] {
   const checks = new Map<string, Check>();
-  for (const { tool, ...check } of candidates) {
+  for (const { tool, preferred: _preferred, ...check } of candidates) {
     const name = [check.name, `${check.name}:${tool}`].find((wish) => !checks.has(wish));
     if (name !== undefined) checks.set(name, { ...check, name });
   }
@@ -87,5 +99,5 @@ function completed(check: Check, callable: readonly Candidate[]): Check {
       : reachesPackages && enclosing(other.cwd).includes(check.cwd),
   );
   const definedBy = [...new Set([check, ...called].flatMap((source) => source.definedBy))];
-  return { ...check, kind: check.kind === 'lint' && rewritesFiles(line) ? 'other' : check.kind, definedBy };
+  return { ...check, definedBy };
 }

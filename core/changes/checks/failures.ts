@@ -11,6 +11,13 @@ interface Format {
   readonly once?: true;
   /** The failure belongs to the file named in a heading above it. */
   readonly underFile?: true;
+  /** The signature holds the message, as a diagnostic's does. A test's is only its name. */
+  readonly isWhole?: true;
+}
+
+export interface Failure {
+  readonly signature: string;
+  readonly isWhole: boolean;
 }
 
 const FORMATS: readonly Format[] = [
@@ -18,7 +25,7 @@ const FORMATS: readonly Format[] = [
   { pattern: /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)/i, once: true },
   { pattern: /^\s*[✖✘] (?!failing tests:|\d+ problems? )(.+)/ },
   // A file that crashes under node:test fails under its own name whatever the cause, so the cause counts too.
-  { pattern: /^# (\w*Error\b.*)/ },
+  { pattern: /^# (\w*Error\b.*)/, isWhole: true },
   // jest, vitest
   { pattern: /^\s*● (?!Console$)(.+)/, underFile: true },
   { pattern: /^\s*FAIL +(.+ (?:> .+|\[ .+ \]))/ },
@@ -27,15 +34,19 @@ const FORMATS: readonly Format[] = [
   { pattern: /^(?:FAIL|ERROR): (\w+ \([\w.]+\).*)/ },
   // cargo test, rustc, go test
   { pattern: /^test (.+?)(?: \(line \d+\))? \.\.\. FAILED$/, once: true },
-  { pattern: /^(error\[E\d+\]: .+|error: could not compile \S+)/, once: true },
+  { pattern: /^(error\[E\d+\]: .+|error: could not compile \S+)/, once: true, isWhole: true },
   { pattern: /^\s*--- FAIL: (\S+)/, once: true },
   { pattern: /^FAIL\s+(\S+ \[\w+ failed\])/ },
   // tsc; then mypy, gcc, ruff, go vet and their like; then eslint
-  { pattern: /^(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+: .+)/, once: true },
-  { pattern: /^(\S+\.\w+):\d+(?::\d+)?: ((?:fatal )?error\b.+|[A-Z]+\d{3,4} .+)/, once: true },
-  { pattern: /^(?:vet: )?(\S+\.go):\d+:\d+: (.+)/, once: true },
-  { pattern: /^ +\d+:\d+ +error +(.+)/, once: true, underFile: true },
+  { pattern: /^(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+: .+)/, once: true, isWhole: true },
+  { pattern: /^(\S+\.\w+):\d+(?::\d+)?: ((?:fatal )?error\b.+|[A-Z]+\d{3,4} .+)/, once: true, isWhole: true },
+  { pattern: /^(?:vet: )?(\S+\.go):\d+:\d+: (.+)/, once: true, isWhole: true },
+  { pattern: /^ +\d+:\d+ +error +(.+)/, once: true, underFile: true, isWhole: true },
 ];
+
+/** ruff and clippy give a diagnostic's place on the line below it. */
+const PLACE_BELOW = /^ *--> (.+?):\d+:\d+$/;
+const ABOVE_PLACE: Format = { pattern: /^(?!warning|note|help)(\S.*)/, once: true, isWhole: true };
 
 const FILE_HEADING = /^ ?FAIL +(\S+)|^((?:[A-Z]:)?[\\/].*\.\w+|[\w.@][^\s:]*\.\w+)$/;
 const TIMING = / \(?\d[\d.]* ?m?s\)?$| # time=.*/;
@@ -48,7 +59,7 @@ const MOCHA_DEEPEST_TITLE = 10;
  * Empty if the format is unknown.
  */
 export function failuresIn(output: string): string[] {
-  return [...new Set(failureLines(plainLines(output)).values())];
+  return [...new Set([...failureLines(plainLines(output)).values()].map(({ signature }) => signature))];
 }
 
 /** Without terminal escapes, and of bounded length. */
@@ -58,29 +69,33 @@ export function plainLines(output: string): string[] {
   return plain.split('\n').map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd());
 }
 
-/** The signatures, by the index of the line that announces each. */
-export function failureLines(lines: readonly string[]): Map<number, string> {
-  const failures = new Map<number, string>();
+/** The failures, by the index of the line that announces each. */
+export function failureLines(lines: readonly string[]): Map<number, Failure> {
+  const failures = new Map<number, Failure>();
   const counts = new Map<string, number>();
   let file = '';
   let inMochaReport = false;
   lines.forEach((line, index) => {
     file = FILE_HEADING.exec(line)?.slice(1).join('') ?? file;
     inMochaReport ||= MOCHA_TOTAL.test(line);
-    const format = FORMATS.find(({ pattern }) => pattern.test(line));
+    const below = PLACE_BELOW.exec(lines[index + 1] ?? '')?.[1];
+    const format = below === undefined ? FORMATS.find(({ pattern }) => pattern.test(line)) : ABOVE_PLACE;
     const parts =
       inMochaReport && MOCHA_TITLE.test(line)
         ? mochaTitle(lines, index)
         : format?.pattern.exec(line)?.slice(1);
     if (!parts) return;
-    const signature = [format?.underFile ? file : '', ...parts]
+    const signature = [format?.underFile ? file : below, ...parts]
       .join(' ')
       .replace(/\s+/g, ' ')
       .replace(TIMING, '')
       .trim();
     const count = format?.once ? (counts.get(signature) ?? 0) + 1 : 1;
     counts.set(signature, count);
-    failures.set(index, count > 1 ? `${signature} (${count})` : signature);
+    failures.set(index, {
+      signature: count > 1 ? `${signature} (${count})` : signature,
+      isWhole: format?.isWhole ?? false,
+    });
   });
   return failures;
 }

@@ -1,5 +1,9 @@
-export { checksFor, findCheck } from './choose';
+export { causesIn } from './causes';
+export { cautionsOf, checksFor, findCheck, offeredFor } from './choose';
+export { coverageOf, offersOf } from './coverage';
 export { discoverChecks } from './discover';
 export { failuresIn } from './failures';
 export { summarizeOutput } from './summary';
 export { isTestFile } from './test-files';
+export { verdictOf } from './verdict';
+export { watchWrites } from './writes';

@@ -18,13 +18,10 @@ const LOCK_FILES = [
   ['package-lock.json', 'npm'],
 ] as const;
 
-/** The scripts that can stand for each short name, in order of preference. */
-const USUAL_SCRIPTS = {
-  test: ['test', 'test:ci', 'test:run', 'test:once', 'test:unit', 'tests', 'unit'],
-  typecheck: ['typecheck', 'type-check', 'check-types', 'check:types', 'test:types', 'lint:types', 'tsc'],
-  lint: ['lint', 'lint:check', 'eslint'],
-};
-const VARIANT = /^(?:test|typecheck|lint)[:-]|^check$/;
+/** The scripts by which a package declares each check. */
+const DECLARING_SCRIPTS = { test: ['test'], typecheck: ['typecheck', 'type-check'], lint: ['lint'] };
+/** Names that only suggest a check. */
+const SUGGESTIVE = /^(?:test|typecheck|lint|check)[:-]|^(?:check|tests|unit|tsc|eslint)$/;
 const INTERACTIVE = /[:-](?:watch|dev|ui|debug|open|fix|update)\b/;
 const PLACEHOLDER = /no tests? specified|^\s*$/i;
 const SCRIPT_RUNNER = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|concurrently)$/;
@@ -32,13 +29,15 @@ const SCRIPT_RUNNER = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|concurrently)$
 export async function packageChecks(project: Project): Promise<Candidate[]> {
   const checks: Candidate[] = [];
   for (const folder of project.foldersWith('package.json')) {
-    const manifest = await project.json(folder, 'package.json', manifestSchema);
-    const scripts = new Map(
-      Object.entries(manifest?.scripts ?? {}).filter(([, body]) => !PLACEHOLDER.test(body)),
-    );
+    const scripts = await scriptsIn(project, folder);
     if (scripts.size > 0) checks.push(...scriptChecks(scripts, folder, await managerOf(project, folder)));
   }
   return checks;
+}
+
+export async function scriptsIn(project: Project, folder: string): Promise<Scripts> {
+  const manifest = await project.json(folder, 'package.json', manifestSchema);
+  return new Map(Object.entries(manifest?.scripts ?? {}).filter(([, body]) => !PLACEHOLDER.test(body)));
 }
 
 function scriptChecks(scripts: Scripts, folder: string, manager: string): Candidate[] {
@@ -64,20 +63,18 @@ function scriptChecks(scripts: Scripts, folder: string, manager: string): Candid
   };
   const ends = (script: string): boolean => ![...stepsOf(script, scripts).values()].some(watches);
 
-  const others = new Set(
-    [...scripts.keys()].filter((script) => VARIANT.test(script) && !INTERACTIVE.test(script)),
-  );
-  const usual = Object.entries(USUAL_SCRIPTS).flatMap(([name, choices]) => {
-    const script = choices.find((choice) => scripts.has(choice) && ends(choice));
-    if (script !== undefined) {
-      others.delete(script);
-      return [checkOf(name, script)];
-    }
-    const body = scripts.get(name) ?? '';
+  const declared = Object.entries(DECLARING_SCRIPTS).flatMap(([name, choices]) => {
+    const script = choices.find((choice) => scripts.has(choice));
+    if (script === undefined) return [];
+    if (ends(script)) return [checkOf(name, script)];
+    const body = scripts.get(script) ?? '';
     const once = withoutWatching(body);
-    return once === body || watches(once) ? [] : [checkOf(name, name, once.trim())];
+    return once === body || watches(once) ? [] : [checkOf(name, script, once.trim())];
   });
-  return [...usual, ...[...others].filter(ends).map((script) => checkOf(script, script))];
+  const suggested = [...scripts.keys()]
+    .filter((script) => SUGGESTIVE.test(script) && !INTERACTIVE.test(script) && ends(script))
+    .map((script) => ({ ...checkOf(script, script), undeclared: true }));
+  return [...declared, ...suggested];
 }
 
 /** A script with those that run before and after it and those that it calls, by name. */
@@ -94,11 +91,15 @@ function stepsOf(script: string, scripts: Scripts, steps = new Map<string, strin
 function scriptsCalledBy(body: string, scripts: Scripts): string[] {
   const words = commandsIn(body)
     .filter((command) => command.some((word) => SCRIPT_RUNNER.test(posix.basename(word))))
-    .flatMap((command) => command.flatMap((word) => word.replace(/^npm:/, '').split(' ')));
-  return words.flatMap((word) => {
-    if (!word.endsWith('*')) return scripts.has(word) ? [word] : [];
-    return [...scripts.keys()].filter((name) => name.startsWith(word.slice(0, word.indexOf('*'))));
-  });
+    .flatMap((command) => command.flatMap((word) => word.split(' ')));
+  return words.flatMap((word) => scriptsNamedBy(word, scripts));
+}
+
+/** As a script runner reads a word: `lint`, `npm:lint` or `lint:*`. */
+export function scriptsNamedBy(written: string, scripts: Scripts): string[] {
+  const word = written.replace(/^npm:/, '');
+  if (!word.endsWith('*')) return scripts.has(word) ? [word] : [];
+  return [...scripts.keys()].filter((name) => name.startsWith(word.slice(0, word.indexOf('*'))));
 }
 
 async function managerOf(project: Project, folder: string): Promise<string> {

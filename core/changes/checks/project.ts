@@ -1,4 +1,4 @@
-import { join, posix } from 'node:path';
+import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import type * as z from 'zod';
 import { exists, readDisk } from '../../host/disk';
 import type { Check, Host } from '../../host/ports';
@@ -15,10 +15,15 @@ const LONGEST_LENIENT_JSON = 1_000_000;
 export interface Candidate extends Check {
   /** Tells it from another of the same name: `npm`, `pytest`, `make`. */
   readonly tool: string;
+  /** The user or the project chose it over what a manifest gives. */
+  readonly preferred?: boolean;
 }
 
 /** The project as it is on disk, which is what a check will run against. */
 export class Project {
+  private readonly texts = new Map<string, Promise<string>>();
+  private readonly holders = new Map<string, string[]>();
+
   constructor(
     readonly root: string,
     readonly files: readonly string[] = [],
@@ -31,10 +36,25 @@ export class Project {
 
   /** The folders that hold a file of such a name, outermost first. */
   foldersWith(...names: readonly string[]): string[] {
-    const holders = this.files.filter((path) => names.includes(posix.basename(path)));
-    return [...new Set(holders.map((path) => posix.dirname(path)))]
-      .sort((a, b) => depthOf(a) - depthOf(b))
-      .slice(0, MAX_FOLDERS);
+    const holders =
+      this.holders.get(names.join('/')) ??
+      [
+        ...new Set(
+          this.files
+            .filter((path) => names.includes(posix.basename(path)))
+            .map((path) => posix.dirname(path)),
+        ),
+      ]
+        .sort((a, b) => depthOf(a) - depthOf(b))
+        .slice(0, MAX_FOLDERS);
+    this.holders.set(names.join('/'), holders);
+    return holders;
+  }
+
+  /** The path of a file as a command in `folder` names it; `undefined` outside the workspace. */
+  pathOf(folder: string, name: string): string | undefined {
+    const path = isAbsolute(name) ? relative(this.root, name).replaceAll(sep, '/') : posix.join(folder, name);
+    return path.startsWith('../') || isAbsolute(path) ? undefined : path;
   }
 
   has(folder: string, name: string): Promise<boolean> {
@@ -42,15 +62,46 @@ export class Project {
   }
 
   /** Empty for a file that is missing or unreadable, which then defines no check. */
-  async text(folder: string, name: string): Promise<string> {
-    const bytes = await readDisk(this.root, posix.join(folder, name)).catch(() => undefined);
+  text(folder: string, name: string): Promise<string> {
+    const path = this.pathOf(folder, name);
+    if (path === undefined) return Promise.resolve('');
+    const text = this.texts.get(path) ?? this.read(path);
+    this.texts.set(path, text);
+    return text;
+  }
+
+  private async read(path: string): Promise<string> {
+    const bytes = await readDisk(this.root, path).catch(() => undefined);
     return (bytes && (await decodeText(bytes))?.text) ?? '';
+  }
+
+  async toml<Shape>(folder: string, name: string, schema: z.ZodType<Shape>): Promise<Shape | undefined> {
+    const text = await this.text(folder, name);
+    return text === '' ? undefined : parseWith((await import('smol-toml')).parse, text, schema);
+  }
+
+  async yaml<Shape>(folder: string, name: string, schema: z.ZodType<Shape>): Promise<Shape | undefined> {
+    const text = await this.text(folder, name);
+    return text === '' ? undefined : parseWith((await import('yaml')).parse, text, schema);
   }
 
   /** Allows comments and trailing commas. */
   async json<Shape>(folder: string, name: string, schema: z.ZodType<Shape>): Promise<Shape | undefined> {
     const text = await this.text(folder, name);
     return schema.safeParse(parseJson(text) ?? (await parseLeniently(text))).data;
+  }
+}
+
+/** A broken file says nothing. */
+function parseWith<Shape>(
+  parse: (text: string) => unknown,
+  text: string,
+  schema: z.ZodType<Shape>,
+): Shape | undefined {
+  try {
+    return schema.safeParse(parse(text)).data;
+  } catch {
+    return undefined;
   }
 }
 

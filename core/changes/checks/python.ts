@@ -13,10 +13,10 @@ const MANAGERS = [
   ['Pipfile', 'pipenv'],
 ] as const;
 
-/** Offered only where the project both configures and installs them. */
+/** Only where the project both configures and installs them. Its configuration may tell ruff to fix. */
 const ANALYSERS = [
   { name: 'typecheck', tool: 'mypy', args: '.', file: 'mypy.ini' },
-  { name: 'lint', tool: 'ruff', args: 'check .', file: 'ruff.toml' },
+  { name: 'lint', tool: 'ruff', args: 'check --no-fix --no-fix-only .', file: 'ruff.toml' },
 ] as const;
 
 export async function pythonChecks(project: Project): Promise<Candidate[]> {
@@ -49,7 +49,10 @@ export async function pythonChecks(project: Project): Promise<Candidate[]> {
       });
     }
     for (const { name, tool, args, file } of ANALYSERS) {
-      const configured = settings.includes(`[tool.${tool}`) || (await project.has(cwd, file));
+      const configured =
+        settings.includes(`[tool.${tool}`) ||
+        (await project.has(cwd, file)) ||
+        (await project.has(cwd, `.${file}`));
       const program = configured ? await installed(project, cwd, tool) : undefined;
       if (program === undefined) continue;
       const command = `${program} ${args}`;

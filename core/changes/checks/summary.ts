@@ -9,8 +9,8 @@ const NEARBY_LINES = 3;
 /** The most that one line takes of the room. A long message would push out the test's name and the trace. */
 const LINE_SHARE = 0.35;
 
-const PASS = /^\s*(?:ok \d|[✔✓√] |PASS\b|--- PASS|ok\s+\S+\s+[\d(])|\.\.\. ok$| PASSED\b/;
-const NOISE = anyOf(
+export const PASS = /^\s*(?:ok \d|[✔✓√] |PASS\b|--- PASS|ok\s+\S+\s+[\d(])|\.\.\. ok$| PASSED\b/;
+export const NOISE = anyOf(
   /^[\s\-=_.^~|⎯]*$/,
   /^\s*(?:# Subtest:|=== RUN|1\.\.\d+$|TAP version|Compiling |Downloaded |npm (?:ERR!|error) A complete log)/,
   /^\s*(?:duration_ms|failureType|type|code|name|operator|stack|generatedMessage|signal):/,
@@ -18,7 +18,7 @@ const NOISE = anyOf(
   /[( ]node:[\w/]+:\d|^\s*(?:at|❯) .*(?:node_modules|<anonymous>\)$)|^\s*(?:new Promise|Array\.\w+) \(<anonymous>\)/,
   /^\s*(?:\d+: +(?:core|std|__rustc)::|at \/rustc\/|note: run with `RUST_BACKTRACE)/,
 );
-const TOTALS = anyOf(
+export const TOTALS = anyOf(
   /^[#ℹ] (?:tests|pass|fail) \d|^ *\d+ (?:passing|failing)\b|^ *(?:Tests|Test Files|Test Suites):? +\d/,
   /^=* ?\d+ (?:failed|passed|errors?)\b|^test result: FAILED|^Found \d+ errors?|^✖ \d+ problems?|^FAILED \(/,
 );

@@ -15,33 +15,78 @@ const optionsSchema = z
 const launchSchema = z
   .object({ command: wordSchema, args: z.array(wordSchema), options: optionsSchema })
   .partial();
+const groupSchema = z.union([
+  z.string().transform((kind) => ({ kind, isDefault: false })),
+  // A glob in place of `true` makes it the default for some open files only.
+  z.object({ kind: z.string(), isDefault: z.boolean().catch(false) }),
+]);
 const taskSchema = launchSchema.extend({
   label: z.string(),
   type: z.enum(['shell', 'process']).default('process'),
-  group: z.union([z.string(), z.object({ kind: z.string() }).transform(({ kind }) => kind)]).optional(),
+  group: groupSchema.optional(),
   dependsOn: z.union([z.string().transform((label) => [label]), z.array(z.string())]).default([]),
   isBackground: z.boolean().optional(),
   windows: launchSchema.optional(),
   osx: launchSchema.optional(),
   linux: launchSchema.optional(),
 });
+/** A task of the editor's npm extension, as the shell task that it comes to. */
+const npmTaskSchema = taskSchema
+  .extend({
+    type: z.literal('npm'),
+    script: z.string(),
+    path: z.string().optional(),
+    label: z.string().optional(),
+  })
+  .transform(({ script, path, label = `npm: ${script}`, options, ...rest }): Task => ({
+    ...rest,
+    label,
+    type: 'shell',
+    command: `npm run ${quote(script)}`,
+    options: { cwd: path, ...options },
+  }));
+const groupsSchema = z.object({
+  tasks: z.array(z.object({ group: groupSchema }).optional().catch(undefined)),
+});
 const fileSchema = z.object({
   options: optionsSchema.optional(),
-  tasks: z.array(taskSchema.optional().catch(undefined)),
+  tasks: z.array(
+    z
+      .union([taskSchema, npmTaskSchema.refine(({ group }) => group?.kind === 'test')])
+      .optional()
+      .catch(undefined),
+  ),
 });
 
 type Task = z.infer<typeof taskSchema>;
 
 /** The tasks that mean the same outside the editor, each named by its label. */
 export async function tasksIn(root: string): Promise<Candidate[]> {
-  const file = await new Project(root).json('.', TASKS_FILE, fileSchema);
+  const project = new Project(root);
+  const file = await project.json('.', TASKS_FILE, fileSchema);
   const tasks = (file?.tasks ?? []).flatMap((task) => (task ? [forThisSystem(task, file?.options)] : []));
-  return tasks.flatMap((task) => checkOf(task, tasks, root) ?? []);
+  // A task that cannot run here counts too: it may be the one that the project means.
+  const groups = (await project.json('.', TASKS_FILE, groupsSchema))?.tasks ?? [];
+  const testTasks = groups.filter((task) => task?.group.kind === 'test').length;
+  return tasks.flatMap((task) => {
+    const { group, label } = task;
+    // As for the editor's "Run Test Task": the default of the test group, or its only member.
+    const isTheTest = group?.kind === 'test' && (group.isDefault || testTasks === 1);
+    const named = kindOf(label);
+    const kind =
+      label !== named && (isTheTest || (named === 'other' && group?.kind === 'test')) ? 'test' : named;
+    const isPlain = label === kind && (kind === 'test' ? !group && testTasks === 0 : true);
+    const check = checkOf(task, kind, tasks, root);
+    return check ? { ...check, ...(isTheTest || isPlain ? { preferred: true } : { undeclared: true }) } : [];
+  });
 }
 
-function checkOf(task: Task, tasks: readonly Task[], root: string): Candidate | undefined {
-  const named = kindOf(task.label);
-  const kind = named === 'other' && task.group === 'test' ? 'test' : named;
+function checkOf(
+  task: Task,
+  kind: Candidate['kind'],
+  tasks: readonly Task[],
+  root: string,
+): Candidate | undefined {
   const steps = kind === 'other' ? undefined : stepsOf(task, tasks);
   if (!steps || steps.some((step) => step.isBackground || step.options?.cwd !== task.options?.cwd))
     return undefined;

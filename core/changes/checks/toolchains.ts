@@ -1,19 +1,12 @@
-import { posix } from 'node:path';
 import { filesBehind } from './command-line';
+import { MAKEFILES, readMakefile, recipeOf } from './makefile';
 import { enclosing, kindOf, type Candidate, type Project } from './project';
 
-/** In the order that make looks for them. */
-const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 const MAKE_TARGETS = {
   test: ['test', 'tests', 'check'],
   typecheck: ['typecheck', 'type-check'],
   lint: ['lint'],
 };
-
-interface Rule {
-  readonly needs: string[];
-  readonly recipe: string[];
-}
 
 /** Both toolchains compile what they test, so neither has a separate type check. */
 export async function toolchainChecks(project: Project): Promise<Candidate[]> {
@@ -32,7 +25,8 @@ export async function toolchainChecks(project: Project): Promise<Candidate[]> {
     if (linted) checks.push(check('lint', 'cargo clippy', folder));
   }
   for (const folder of project.foldersWith('go.mod')) {
-    checks.push(check('test', 'go test ./...', folder), check('lint', 'go vet ./...', folder));
+    // Without -v, go reports a package whose tests were all skipped as it does one that passed.
+    checks.push(check('test', 'go test -v ./...', folder), check('lint', 'go vet ./...', folder));
   }
   return checks;
 }
@@ -40,19 +34,12 @@ export async function toolchainChecks(project: Project): Promise<Candidate[]> {
 export async function makeChecks(project: Project): Promise<Candidate[]> {
   const checks: Candidate[] = [];
   for (const cwd of project.foldersWith(...MAKEFILES)) {
-    const text = (await Promise.all(MAKEFILES.map((name) => project.text(cwd, name)))).find(Boolean) ?? '';
-    const rules = rulesOf(text);
-    const included = [...text.matchAll(/^[-s]?include (.*)/gm)].flatMap(([, names = '']) =>
-      names.trim().split(/\s+/),
-    );
+    const makefile = await readMakefile(project, cwd);
     for (const [name, targets] of Object.entries(MAKE_TARGETS)) {
-      const target = targets.find((choice) => rules.has(choice));
+      const target = targets.find((choice) => makefile.rules.has(choice));
       if (target === undefined) continue;
-      const expansion = recipeOf(target, rules);
-      const definedBy = [
-        ...filesBehind(`make\n${expansion}`, cwd),
-        ...included.map((file) => posix.join(cwd, file)),
-      ];
+      const expansion = recipeOf([target], makefile);
+      const definedBy = [...filesBehind(`make\n${expansion}`, cwd), ...makefile.included];
       checks.push({
         name,
         kind: kindOf(name),
@@ -65,31 +52,4 @@ export async function makeChecks(project: Project): Promise<Candidate[]> {
     }
   }
   return checks;
-}
-
-function rulesOf(makefile: string): Map<string, Rule> {
-  const rules = new Map<string, Rule>();
-  let current: Rule = { needs: [], recipe: [] };
-  for (const line of makefile.replace(/\\\r?\n\s*/g, ' ').split(/\r?\n/)) {
-    if (line.startsWith('\t')) current.recipe.push(line.trim().replace(/^[@+-]+/, ''));
-    const [, targets, needs = '', inline] =
-      /^([^\s:=#][^:=#]*)::?(?![:=])([^;#]*)(?:;(.*))?/.exec(line) ?? [];
-    if (targets === undefined) continue;
-    const names = targets.trim().split(/\s+/);
-    current = rules.get(names[0] ?? '') ?? { needs: [], recipe: [] };
-    current.needs.push(...needs.trim().split(/\s+/));
-    if (inline !== undefined) current.recipe.push(inline.trim());
-    for (const name of names) rules.set(name, current);
-  }
-  return rules;
-}
-
-/** The lines of a target and of all that it needs, those first. */
-function recipeOf(target: string, rules: ReadonlyMap<string, Rule>): string {
-  const reached = new Set([target]);
-  for (const name of reached) rules.get(name)?.needs.forEach((need) => reached.add(need));
-  return [...reached]
-    .reverse()
-    .flatMap((name) => rules.get(name)?.recipe ?? [])
-    .join('\n');
 }

@@ -1,16 +1,20 @@
 /** The runtime's calls that write: applying what was staged, and rolling it back. */
-import type { Attempt } from '../../changes/attempt';
+import { type Attempt, NO_GAPS, redCheck } from '../../changes/attempt';
 import { type ChangeSet, combine, type FileChange, type FileReview, pathsOf } from '../../changes/change-set';
-import { checksFor, discoverChecks, isTestFile } from '../../changes/checks';
+import { checksFor, coverageOf, isTestFile } from '../../changes/checks';
 import { bytesOf } from '../../changes/content';
 import { diagnose, type Diagnosis } from '../../changes/diagnostics';
+import { ConflictError } from '../../changes/ledger';
 import { rebase } from '../../changes/rebase';
 import { keepHunks, reviewOf } from '../../changes/review';
 import { runtimeNote } from '../../context/item';
+import { ReinsError } from '../../errors';
 import type { Check } from '../../host/ports';
 import type { Question } from '../../policy/approvals';
 import { sendBack } from '../conclude';
 import { type Environment, ledgerOf, wholeWorkspace } from '../environment';
+import type { State } from '../state';
+import { checksOf } from './checks';
 import { cautionsFor, repairFirst } from './diagnosis';
 import { currentBytes, fingerprintOf, hashesOf } from './disk';
 import type { CallScope, Outcome, Plan } from './plan';
@@ -115,17 +119,18 @@ async function apply(
   const kept = accepted.size === ids.length ? attempt.staged : await keepHunks(attempt.staged, accepted);
   if (kept.length === 0) return rejection(attempt);
 
-  const known = await discoverChecks(environment.host, environment.checks);
+  const known = await checksOf(environment, state);
   await environment.host.files.save(unsaved.filter((path) => kept.some((change) => change.path === path)));
   const ledger = await ledgerOf(environment);
   await ledger.apply(kept, { id: `${state.id}-${call.id}`, session: state.id, task: task.number });
-  const outcome = await applied(environment, attempt, kept, known);
+  const outcome = await applied(environment, state, attempt, kept, known);
   return withObjections({ ...outcome, drafts: rejectedHunks(files, accepted) }, attempt.objections);
 }
 
 /** What is recorded of a change set that is on disk. `known`: the project's checks before it was written. */
 export async function applied(
   environment: Environment,
+  state: State,
   attempt: Attempt,
   changes: ChangeSet,
   known: readonly Check[],
@@ -133,13 +138,18 @@ export async function applied(
   const paths = pathsOf(changes).join(', ');
   const all = pathsOf(combine(attempt.applied, changes));
   // The write must be recorded whatever happens now.
-  const now = checksFor(await discoverChecks(environment.host, environment.checks).catch(() => known), all);
+  const { due: now, gaps } = await checksOf(environment, state)
+    .then((checks) => coverageOf(environment.host, checks, all))
+    .catch(() => ({ due: checksFor(known, all), gaps: NO_GAPS }));
   // Deleting the tests' script is no way to pass them.
   const removed = checksFor(known, all).filter(({ kind }) => !now.some((check) => check.kind === kind));
   const due = [...now, ...removed].map(({ name }) => name);
   return {
     result: { label: paths, content: `The user approved the change. Written: ${paths}.` },
-    steps: [{ kind: 'applied', changes, due }],
+    steps: [
+      { kind: 'applied', changes, due },
+      { kind: 'left_out', gaps },
+    ],
   };
 }
 
@@ -183,10 +193,22 @@ function withObjections(outcome: Outcome, objections: readonly string[]): Outcom
 export function planRollBack({ environment, state, task }: CallScope): Plan {
   return {
     async run() {
-      await (await ledgerOf(environment)).revert(state.id, task.number);
+      const ledger = await ledgerOf(environment);
+      await ledger.revert(state.id, task.number).catch((error: unknown) => {
+        throw error instanceof ConflictError ? notRolledBack(task.attempt, error) : error;
+      });
       return rolledBack(task.attempt);
     },
   };
+}
+
+function notRolledBack(attempt: Attempt, { failure, conflicts }: ConflictError): ReinsError {
+  const newer = conflicts.map(({ path }) => path).join(', ');
+  return new ReinsError(
+    failure.code,
+    `"${redCheck(attempt)?.name ?? 'A check'}" fails with the change, which is still applied: rolling it back would overwrite newer work in ${newer}.`,
+    'Fix it, or take it back by hand.',
+  );
 }
 
 export function rolledBack({ applied: changes }: Attempt): Outcome {

@@ -1,14 +1,27 @@
 /** Calls that start a process: a discovered check, or the opt-in shell. */
-import { sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { hasVerdict, isOnDisk } from '../../changes/attempt';
-import { checksFor, discoverChecks, failuresIn, findCheck, summarizeOutput } from '../../changes/checks';
+import { type ChangeStep, type CheckRecord, hasVerdict, isOnDisk, NO_GAPS } from '../../changes/attempt';
+import {
+  causesIn,
+  cautionsOf,
+  checksFor,
+  discoverChecks,
+  failuresIn,
+  findCheck,
+  offeredFor,
+  offersOf,
+  summarizeOutput,
+  verdictOf,
+  watchWrites,
+} from '../../changes/checks';
+import { OUTCOMES } from '../../changes/checks/remarks';
 import { nodeFiles } from '../../host/node-files';
 import { openWorkspace } from '../../host/workspace';
 import type { Check, CheckRun } from '../../host/ports';
 import { RUN_VERIFICATION, SHELL } from '../../tools/definitions';
-import { OUTCOMES } from '../endings';
-import { DEFAULT_CHECK_TIMEOUT_MS, wholeWorkspace } from '../environment';
+import { DEFAULT_CHECK_TIMEOUT_MS, type Environment, wholeWorkspace } from '../environment';
+import type { State } from '../state';
 import { currentBytes, fingerprintOf } from './disk';
 import type { CallScope, Outcome, Plan } from './plan';
 
@@ -16,14 +29,22 @@ const PASS_TOKENS = 60;
 /** A weak model makes more of the one assertion than of all the output. */
 const GUIDED_FAILURE_TOKENS = 150;
 
+/** The project's checks, with those of the host's settings and of the session's. */
+export function checksOf({ host, checks }: Environment, { settings }: State): Promise<Check[]> {
+  return discoverChecks(host, { ...checks, ...settings.checks });
+}
+
 export async function planCheck(scope: CallScope): Promise<Plan> {
   const { call, environment, task } = scope;
-  const checks = await discoverChecks(environment.host, environment.checks);
+  const checks = await checksOf(environment, scope.state);
   const isFirst = call.actor === 'runtime' && call.arguments.check === undefined;
   const name = isFirst
-    ? testsOf(scope, checks)?.name
+    ? checksFor(checks, [placeOf(scope)]).find(isTest)?.name
     : RUN_VERIFICATION.parameters.parse(call.arguments).check;
-  if (name === undefined) return { run: () => ({}) };
+  if (name === undefined) {
+    const offered = offersOf(offeredFor(checks, [placeOf(scope)]).filter(isTest));
+    return { run: () => ({ steps: [{ kind: 'left_out', gaps: { ...NO_GAPS, offered } }] }) };
+  }
   // The runtime waits for a record under this very name, so a like one would be run for ever.
   const check =
     call.actor === 'runtime' ? checks.find((each) => each.name === name) : findCheck(checks, name);
@@ -44,16 +65,23 @@ export async function planCheck(scope: CallScope): Promise<Plan> {
       expansion,
       cwd,
       fingerprint: fingerprintOf([check, touched]),
-      cautions: touched.map(({ path }) => `This task changed ${path}, which defines what the check runs.`),
+      cautions: [
+        ...cautionsOf(check),
+        ...touched.map(({ path }) => `This task changed ${path}, which defines what the check runs.`),
+      ],
     },
     run: () => runCheck(scope, check),
   };
 }
 
-/** The tests nearest to the code that the prompt led to. */
-function testsOf({ state, task }: CallScope, checks: readonly Check[]): Check | undefined {
+/** The code that the prompt led to. */
+function placeOf({ state, task }: CallScope): string {
   const [shown] = state.items.slice(task.firstItem).flatMap(({ metadata }) => metadata.evidence ?? []);
-  return checksFor(checks, [shown?.path ?? '.']).find(({ kind }) => kind === 'test');
+  return shown?.path ?? '.';
+}
+
+function isTest({ kind }: Check): boolean {
+  return kind === 'test';
 }
 
 function vanished(name: string): Outcome {
@@ -72,9 +100,10 @@ function sameName(a: string, b: string): boolean {
 
 async function runCheck(scope: CallScope, check: Check): Promise<Outcome> {
   const intact = await isIntact(scope);
+  const written = await watchWrites(scope.environment.host);
   const run = await runFor(scope, check);
-  const outcome = hasVerdict(run) && !(intact && (await isIntact(scope))) ? 'disturbed' : run.outcome;
-  const failures = outcome === 'failed' ? failuresIn(run.output) : [];
+  const record = recordOf(check, run, intact && (await isIntact(scope)));
+  const { outcome } = record;
   const where = scope.task.attempt.takenBack ? ' without the change' : '';
   const heading = `${check.name} ${OUTCOMES[outcome]}${where}`;
   return {
@@ -83,8 +112,27 @@ async function runCheck(scope: CallScope, check: Check): Promise<Outcome> {
       label: heading,
       content: report(`The check ${heading}`, run, outcome === 'passed' ? PASS_TOKENS : failureBudget(scope)),
     },
-    steps: [{ kind: 'checked', record: { name: check.name, outcome, failures } }],
+    steps: [{ kind: 'checked', record }, ...sideEffects(scope, 'check', await written())],
   };
+}
+
+function recordOf(check: Check, run: CheckRun, intact: boolean): CheckRecord {
+  const { name } = check;
+  if (hasVerdict(run) && !intact) return { name, outcome: 'disturbed', failures: [] };
+  const verdict = verdictOf(check, run);
+  if (verdict.outcome !== 'failed') return { name, ...verdict, failures: [] };
+  return { name, ...verdict, failures: failuresIn(run.output), causes: causesIn(run.output) };
+}
+
+/** The state folder may lie in the workspace, and its log grows meanwhile. */
+function sideEffects(
+  { environment }: CallScope,
+  by: 'check' | 'shell',
+  written: readonly string[],
+): ChangeStep[] {
+  const { host, stateDir } = environment;
+  const paths = written.filter((path) => !join(host.root, path).startsWith(stateDir + sep));
+  return paths.length > 0 ? [{ kind: 'side_effects', by, paths }] : [];
 }
 
 function failureBudget({ state, budget }: CallScope): number {
@@ -115,19 +163,22 @@ export function planShell(scope: CallScope): Plan {
     question: { kind: 'shell', command, fingerprint: fingerprintOf([scope.call.id, command]), cautions },
     async run() {
       const check: Check = { name: 'shell', kind: 'other', command, cwd: '.', definedBy: [] };
+      const written = await watchWrites(scope.environment.host);
       const run = await runFor(scope, check);
       const heading = `The command ${run.exitCode === undefined ? OUTCOMES[run.outcome] : 'ended'}`;
       return {
         failed: run.outcome !== 'passed',
         result: { label: command, content: report(heading, run, scope.budget) },
+        steps: sideEffects(scope, 'shell', await written()),
       };
     },
   };
 }
 
 /** Absolute paths cost tokens, and a model copies them, so the workspace's own become relative. */
-async function runFor({ environment, signal, onOutput }: CallScope, check: Check): Promise<CheckRun> {
-  const { host, checkTimeoutMs: timeoutMs = DEFAULT_CHECK_TIMEOUT_MS } = environment;
+async function runFor({ environment, state, signal, onOutput }: CallScope, check: Check): Promise<CheckRun> {
+  const { host } = environment;
+  const timeoutMs = state.settings.checkTimeoutMs ?? environment.checkTimeoutMs ?? DEFAULT_CHECK_TIMEOUT_MS;
   const run = await host.checks.run(check, { timeoutMs, signal, onOutput });
   const output = run.output
     .replaceAll(`${pathToFileURL(host.root).href}/`, '')

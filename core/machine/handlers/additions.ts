@@ -35,11 +35,15 @@ export const ADDITION_HANDLERS: Handlers<'skill.load' | 'memory.draft'> = {
         'Edit them, or ask for a change in BUILD.',
       );
 
-    const [{ draftMemory }, { discoverChecks }] = await Promise.all([
+    const [{ draftMemory }, { checksOf }] = await Promise.all([
       import('../../retrieval/memory/draft'),
-      import('../../changes/checks'),
+      import('../calls/checks'),
     ]);
-    const drafts = await draftMemory(workspace, await discoverChecks(environment.host, environment.checks));
+    const checks = await checksOf(environment, recorder.state);
+    const drafts = await draftMemory(
+      workspace,
+      checks.filter(({ undeclared }) => !undeclared),
+    );
     const changes = missing.map((path) => ({
       path,
       before: null,

@@ -1,8 +1,10 @@
 import { isOnDisk, verifiedOf } from '../../changes/attempt';
-import { isTestFile } from '../../changes/checks';
+import { remarksOnChecks } from '../../changes/checks/remarks';
+import { isTestFile } from '../../changes/checks/test-files';
 import type { Evidence } from '../../context/item';
 import type { Question } from '../../policy/approvals';
 import { findingsIn } from '../../policy/citations';
+import { othersWrote } from '../endings';
 import { evidenceOf, firstItemOf } from '../evidence';
 import type { State, Task } from '../state';
 import type { Location, TaskResult } from '../views';
@@ -68,20 +70,18 @@ function distinct(evidence: readonly Evidence[]): Location[] {
   return [...byPath.values()].flat();
 }
 
-function remarksOf({ attempt, end, ...task }: Task, unfounded: readonly string[]): string[] {
+function remarksOf(task: Task, unfounded: readonly string[]): string[] {
+  const { attempt, end } = task;
   const tests = isOnDisk(attempt) ? attempt.applied.map(({ path }) => path).filter(isTestFile) : [];
-  const declined = attempt.checks.filter(({ outcome }) => outcome === 'declined').map(({ name }) => name);
   const missing = task.mode === 'review' ? unfounded : task.missing;
   const done = end?.status === 'done';
   return [
     tests.length > 0 && `The change touches the tests themselves: ${tests.join(', ')}.`,
+    ...remarksOnChecks(attempt, end !== undefined),
     done &&
-      isOnDisk(attempt) &&
-      attempt.due.length === 0 &&
-      attempt.checks.length === 0 &&
-      'Unchecked: no check was found for this change.',
-    declined.length > 0 && `Unchecked: ${declined.join(', ')} was not approved.`,
-    done && task.mode === 'build' && attempt.applied.length === 0 && 'No file was changed.',
+      task.mode === 'build' &&
+      attempt.applied.length === 0 &&
+      (othersWrote(task) ? 'No edit was written.' : 'No file was changed.'),
     end &&
       attempt.staged.length > 0 &&
       `Staged and not written: ${attempt.staged.map(({ path }) => path).join(', ')}.`,

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { failuresIn, summarizeOutput } from '../../../core/changes/checks';
+import { causesIn, failuresIn, summarizeOutput, verdictOf } from '../../../core/changes/checks';
 import { estimateTokens } from '../../../core/context/size';
 
 /** Captured from each tool on a small suite in which "strips accents" and "joins words" fail. */
@@ -111,10 +111,87 @@ describe('the failures of a check', () => {
     );
   });
 
+  for (const tool of RUNNERS) {
+    it(`have another cause only where ${tool}'s message differs`, () => {
+      const output = captured(tool);
+      const differing = (later: string) => {
+        const [before, after] = [causesIn(output), causesIn(later)];
+        return Object.keys(after).filter((name) => after[name] !== before[name]);
+      };
+      assert.deepEqual(differing(output.replace(/(\.\w+):\d+/g, '$1:77').replace(/[\d.]+ ?ms/g, '9ms')), []);
+      assert.match(differing(output.replaceAll('cafe', 'coffee')).join('\n'), /^.*strips.?accents$/i);
+    });
+  }
+
+  it('include a diagnostic whose place is on the next line', () => {
+    const unused = (name: string, line: number) =>
+      `F401 [*] \`${name}\` imported but unused\n --> a.py:${line}:8\n  |\n`;
+    const [old] = failuresIn(unused('os', 1));
+    assert.deepEqual(failuresIn(unused('sys', 1) + unused('os', 2)), [
+      'a.py F401 [*] `sys` imported but unused',
+      old,
+    ]);
+  });
+
   it('are none for passes, expected failures and unknown formats', () => {
     assert.deepEqual(
       failuresIn('ok 1 - fails well\nnot ok 2 - later # TODO\n  1) a step\nIt went wrong.'),
       [],
     );
+  });
+});
+
+describe('the verdict on a run of the tests', () => {
+  const outcomeOf = (exitCode: number, output: string, command = 'x') =>
+    verdictOf(
+      { name: 'test', kind: 'test', command, cwd: '.', definedBy: [] },
+      { outcome: exitCode === 0 ? 'passed' : 'failed', exitCode, output },
+    ).outcome;
+  const cargo = (passed: number) => `test result: ok. ${passed} passed; 0 failed; 1 ignored; 0 measured\n`;
+
+  it('is that no test ran, where the runner found none or skipped all', () => {
+    const runs: Parameters<typeof outcomeOf>[] = [
+      [0, '# tests 1\n# pass 0\n# fail 0\n# skipped 1'],
+      [1, "Could not find '/app/test'", 'node --test test'],
+      [0, '  0 passing (1ms)\n  2 pending'],
+      [1, 'Error: No test files found: "test"'],
+      [0, 'No tests found, exiting with code 0'],
+      [0, 'Tests:       1 skipped, 1 total'],
+      [1, 'No test files found, exiting with code 1'],
+      [0, '      Tests  1 skipped (1)'],
+      [5, '==== no tests ran in 0.01s ===='],
+      [5, '', 'python3 -m pytest -qq'],
+      [0, '==== 2 skipped, 1 warning in 0.01s ===='],
+      [0, 'Ran 2 tests in 0.000s\n\nOK (skipped=2)'],
+      [0, cargo(0) + cargo(0)],
+      [0, '?   \ta\t[no test files]\nok  \tb\t0.002s [no tests to run]'],
+      [0, '--- SKIP: TestA (0.00s)\nPASS\nok  \ta\t0.002s'],
+      [0, 'packages/a test: # pass 0'],
+    ];
+    for (const run of runs) assert.equal(outcomeOf(...run), 'no_tests', run[1]);
+  });
+
+  it('is a pass where some test ran, or a script says nothing', () => {
+    const outputs = [
+      cargo(0) + cargo(2),
+      '?   \ta\t[no test files]\nok  \tb\t(cached)',
+      'No tests found\n  1 passing',
+      '',
+    ];
+    for (const output of outputs) assert.equal(outcomeOf(0, output), 'passed', output);
+  });
+
+  it('is a failure where anything else went wrong', () => {
+    const outputs = [
+      "Could not find 'x'",
+      'No tests found\nAssertionError: 1 == 2',
+      '==== 1 error in 0.1s ====',
+      cargo(0),
+    ];
+    for (const output of outputs) assert.equal(outcomeOf(1, output), 'failed', output);
+  });
+
+  it('is unclear where tests failed and the exit code hides it', () => {
+    for (const tool of RUNNERS) assert.equal(outcomeOf(0, captured(tool)), 'unclear', tool);
   });
 });

@@ -66,7 +66,7 @@ describe('checks from package scripts', () => {
 
   it('never watch', async () => {
     const cases = [
-      [{ test: 'jest --watchAll', 'test:ci': 'jest' }, 'npm run test:ci'],
+      [{ test: 'jest --watchAll', 'test:ci': 'jest' }, 'npm exec -c jest'],
       [{ test: 'vitest watch' }, "npm exec -c 'vitest run'"],
       [{ test: 'mocha -w spec' }, "npm exec -c 'mocha spec'"],
       [{ test: 'jest --watchAll=false -w 2' }, 'npm test'],
@@ -158,7 +158,7 @@ describe('checks of other toolchains', () => {
     assert.deepEqual(await commands(files), {
       test: 'make check',
       'rs:test': 'cargo test',
-      'go:test': 'go test ./...',
+      'go:test': 'go test -v ./...',
       'go:lint': 'go vet ./...',
     });
     assert.equal((await discover(files))[0]?.expansion, 'cc a.c\n./run.sh');

@@ -1,0 +1,69 @@
+/** What a result says of the checks that did not run, or proved nothing. */
+import { type Attempt, type CheckRecord, isOnDisk, untestedOf } from '../attempt';
+
+const MOST_NAMES = 10;
+const HOW_TO_DECLARE = 'with --check NAME=COMMAND or the setting reins.checks';
+
+export const OUTCOMES: Record<CheckRecord['outcome'], string> = {
+  passed: 'passed',
+  failed: 'failed',
+  no_tests: 'ran no test',
+  unclear: 'reported failed tests, but exited as if it had passed',
+  not_started: 'could not start',
+  timed_out: 'timed out',
+  cancelled: 'was cancelled',
+  declined: 'was not approved',
+  disturbed: 'ran while the changed files changed again',
+};
+
+export function remarksOnChecks(attempt: Attempt, hasEnded: boolean): string[] {
+  const { checks, baseline, sideEffects = [] } = attempt;
+  const records = attempt.applied.length > 0 ? checks : baseline;
+  return [
+    ...(['declined', 'no_tests'] as const).flatMap((outcome) => {
+      const names = records.filter((record) => record.outcome === outcome).map(({ name }) => name);
+      return names.length > 0 ? `Unchecked: ${listOf(names)} ${OUTCOMES[outcome]}.` : [];
+    }),
+    ...(hasEnded && isOnDisk(attempt) ? remarksOnGaps(attempt) : []),
+    ...(hasEnded && !attempt.takenBack ? remarksOnOffers(attempt, records) : []),
+    ...(sideEffects.length > 0
+      ? [
+          `Written while a check or command ran, and not taken back by a rollback or undo: ${listOf(sideEffects)}.`,
+        ]
+      : []),
+  ];
+}
+
+function remarksOnGaps(attempt: Attempt): string[] {
+  const { due, checks, gaps } = attempt;
+  const untested = [...untestedOf(attempt), ...(gaps?.prose ?? [])];
+  const waiting = [...new Set([...due, ...(gaps?.passedOver ?? [])])].filter(
+    (name) => !checks.some((check) => check.name === name),
+  );
+  const dependants = gaps?.dependants ?? [];
+  return [
+    due.length + checks.length === 0 && 'Unchecked: no check was found for this change.',
+    untested.length > 0 && `No declared test covers ${listOf(untested)}.`,
+    waiting.length > 0 && `Not run: ${listOf(waiting)}.`,
+    dependants.length > 0 && `Unchecked, though they depend on a changed package: ${listOf(dependants)}.`,
+  ].filter((remark) => typeof remark === 'string');
+}
+
+function remarksOnOffers({ gaps }: Attempt, records: readonly CheckRecord[]): string[] {
+  const offered = (gaps?.offered ?? []).filter(({ name }) => !records.some((record) => record.name === name));
+  const undeclared = offered
+    .filter(({ fixes }) => fixes === undefined)
+    .map(({ name, command }) => `${name} (${command})`);
+  const fixers = offered.flatMap(({ name, fixes }) => (fixes === undefined ? [] : `${name} (${fixes})`));
+  return [
+    undeclared.length > 0 &&
+      `Not run, since the project does not declare it as a check: ${listOf(undeclared)}. Run it yourself, or declare it ${HOW_TO_DECLARE}.`,
+    fixers.length > 0 &&
+      `Not run, since it rewrites files: ${listOf(fixers)}. Run it yourself, or declare a form that only reports ${HOW_TO_DECLARE}.`,
+  ].filter((remark) => typeof remark === 'string');
+}
+
+function listOf(names: readonly string[]): string {
+  const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
+  return names.slice(0, MOST_NAMES).join(', ') + more;
+}
