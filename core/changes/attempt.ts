@@ -45,7 +45,12 @@ const gapsSchema = z.object({
   passedOver: z.array(z.string()),
   /** Checks that only a person may start. */
   offered: z.array(
-    z.object({ name: z.string(), command: z.string(), cwd: z.string(), fixes: z.string().optional() }),
+    z.object({
+      name: z.string(),
+      command: z.string().optional(),
+      cwd: z.string(),
+      fixes: z.string().optional(),
+    }),
   ),
 });
 export type Gaps = z.infer<typeof gapsSchema>;

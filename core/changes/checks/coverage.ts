@@ -58,6 +58,12 @@ export async function coverageOf(
   };
 }
 
+/** Only a script's command is given. A task's or a setting's may hold a token, and its name is enough. */
 export function offersOf(checks: readonly Check[]): Gaps['offered'] {
-  return checks.map(({ name, command, cwd, fixes }) => ({ name, command, cwd, fixes }));
+  return checks.map(({ name, command, expansion, undeclared, cwd, fixes }) => ({
+    name,
+    command: undeclared && expansion !== undefined ? command : undefined,
+    cwd,
+    fixes,
+  }));
 }

@@ -53,7 +53,7 @@ function remarksOnOffers({ gaps }: Attempt, records: readonly CheckRecord[]): st
   const offered = (gaps?.offered ?? []).filter(({ name }) => !records.some((record) => record.name === name));
   const undeclared = offered
     .filter(({ fixes }) => fixes === undefined)
-    .map(({ name, command }) => `${name} (${command})`);
+    .map(({ name, command }) => (command === undefined ? `the task "${name}"` : `${name} (${command})`));
   const fixers = offered.flatMap(({ name, fixes }) => (fixes === undefined ? [] : `${name} (${fixes})`));
   return [
     undeclared.length > 0 &&

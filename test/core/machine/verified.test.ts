@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { call, calling, create, patch, type Script, type Scripted, useScripts } from '../../support/scripted';
 
 const EDIT = patch('a.js', '1', '2');
@@ -105,6 +106,15 @@ describe('what a result says of its checks', () => {
       const { status, verified, remarks } = await t.askYes();
       assert.deepEqual([status, verified, t.exists('ran')], ['done', null, false]);
       assert.match(remarks.join(), /npm run test:reset-db.*--check NAME=COMMAND/);
+    });
+
+    it('names a task by its label alone', async () => {
+      const tasks = [
+        { label: 'Deploy to test server', type: 'shell', command: `${MARK} hunter2`, group: 'build' },
+      ];
+      const t = await start({ files: { '.vscode/tasks.json': JSON.stringify({ tasks }) } });
+      assert.match((await t.askYes()).remarks.join(), /the task "Deploy to test server"\./);
+      assert.deepEqual([t.exists('ran'), readFileSync(t.log(), 'utf8').includes('hunter2')], [false, false]);
     });
 
     it('waits for a person when the model names it, and proves nothing by a silent pass', async () => {
