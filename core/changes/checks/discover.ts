@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { Check, Host } from '../../host/ports';
 import { filesBehind } from './command-line';
 import { packageChecks } from './packages';
@@ -9,11 +10,12 @@ import { tasksIn } from './tasks';
 import { makeChecks, toolchainChecks } from './toolchains';
 
 const SETTINGS_FILE = '.vscode/settings.json';
+const settingsSchema = z.object({ 'reins.checks': z.record(z.string(), z.string().catch('')) });
 
 /** Every check that the project defines on disk, those of the root first, and the preferred before others. */
 export async function discoverChecks(
   host: Host,
-  configured: Readonly<Record<string, string>> = {},
+  given: Readonly<Record<string, string>> = {},
 ): Promise<Check[]> {
   const project = await Project.open(host);
   const [own, tasks, packages, python, toolchains, make] = await Promise.all([
@@ -24,6 +26,11 @@ export async function discoverChecks(
     toolchainChecks(project),
     makeChecks(project),
   ]);
+  // The terminal reads the workspace's setting too, so a task from the editor keeps its checks there.
+  const configured = {
+    ...(await project.json('.', SETTINGS_FILE, settingsSchema))?.['reins.checks'],
+    ...given,
+  };
   const settings = configuredChecks(configured);
   const labelled = [
     ...settings,

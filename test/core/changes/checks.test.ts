@@ -164,6 +164,11 @@ describe('checks of other toolchains', () => {
     assert.equal((await discover(files))[0]?.expansion, 'cc a.c\n./run.sh');
   });
 
+  it("read the workspace's setting in any host, below what the host gives", async () => {
+    const files = { '.vscode/settings.json': '{ "reins.checks": { "test": "a", "lint": "b" }, }' };
+    assert.deepEqual(await commands(files, { lint: 'c' }), { test: 'a', lint: 'c' });
+  });
+
   it('put the setting first', async () => {
     const found = await commands({ 'package.json': manifest({ test: 'jest' }) }, { test: './mine.sh' });
     assert.deepEqual(found, { test: './mine.sh', 'test:npm': 'npm test' });
