@@ -1,9 +1,11 @@
 import { ReinsError } from '../errors';
+import { CJK } from '../host/look-alikes';
 import { isBlank, toLf, withLineEndsOf } from './lines';
-import { findExactly, findLoosely, type Span } from './patch/find';
+import { findAlike, findExactly, findLoosely, type Span } from './patch/find';
 import { withoutLineNumbers, withoutOwnNumbers } from './patch/line-numbers';
 import { replaceExact, replaceLoose, type Patch, type Replacement } from './patch/replacement';
 import { Source } from './patch/source';
+import { respelled } from './patch/spelling';
 
 export type Patched =
   | { readonly kind: 'patched'; readonly text: string; readonly places: number; readonly patch: Patch }
@@ -19,18 +21,21 @@ interface Located {
 
 const MAX_PLACES = 10_000;
 const MAX_ADDED_LENGTH = 4_000_000;
-const WORD_CHARACTERS = /^[\p{L}\p{N}_]{2}$/u;
+const WORD_CHARACTERS = new RegExp(String.raw`^(?:(?!${CJK})[\p{L}\p{N}_]){2}$`, 'u');
 
 /**
  * Replaces the one place where `oldText` stands, or every place. It is sought exactly, then allowing
- * for white space around lines and for normal form, then without copied line numbers. Content that
- * differs in any other way never matches, and text outside the match is never touched.
+ * for white space around lines and for normal form, then without copied line numbers, then allowing
+ * for look-alike characters. Content that differs in any other way never matches, and
+ * text outside the match is never touched.
  */
 export function patchText(text: string, sent: Patch, everyMatch = false): Patched {
   const source = new Source(text);
   const plain = { oldText: clean(sent.oldText), newText: clean(sent.newText) };
   const unnumbered = withoutLineNumbers(plain);
-  const located = locate(source, plain, false) ?? (unnumbered && locate(source, unnumbered, true));
+  const by = (step: typeof locate): Located | undefined =>
+    step(source, plain, false) ?? (unnumbered && step(source, unnumbered, true));
+  const located = by(locate) ?? by(locateAlike);
   if (!located) return { kind: 'none', patch: unnumbered ?? plain };
 
   const spans = everyMatch ? apart(located.spans) : narrowed(text, located.spans, sent.oldText);
@@ -63,16 +68,25 @@ function locate(source: Source, patch: Patch, fromLineStart: boolean): Located |
   );
   if (exact.length > 0) return { spans: exact, patch, replace: replaceExact };
 
-  // Space at an edge of the old text can only be indentation or trailing space, and no word is cut.
+  const loose = findLoosely(source.text, oldText).filter(fitsEdges(source, oldText, fromLineStart));
+  return loose.length > 0 ? { spans: loose, patch, replace: replaceLoose } : undefined;
+}
+
+function locateAlike(source: Source, patch: Patch, fromLineStart: boolean): Located | undefined {
+  const spans = findAlike(source.text, patch.oldText).filter(fitsEdges(source, patch.oldText, fromLineStart));
+  const replace: Located['replace'] = (_source, span, sent) =>
+    replaceLoose(source, span, respelled(sent, source.text.slice(span.start, span.end)));
+  return spans.length > 0 ? { spans, patch, replace } : undefined;
+}
+
+/** Space at an edge of the old text can only be indentation or trailing space, and no word is cut. */
+function fitsEdges(source: Source, oldText: string, fromLineStart: boolean): (span: Span) => boolean {
   const mustStartLine = fromLineStart || oldText !== oldText.trimStart();
   const mustEndLine = oldText !== oldText.trimEnd();
   const cutsWord = (at: number): boolean => at > 0 && WORD_CHARACTERS.test(source.text.slice(at - 1, at + 1));
-  const loose = findLoosely(source.text, oldText).filter(
-    ({ start, end }) =>
-      (mustStartLine ? startsLine(start) : !cutsWord(start)) &&
-      (mustEndLine ? source.lineEndAfter(end) !== undefined : !cutsWord(end)),
-  );
-  return loose.length > 0 ? { spans: loose, patch, replace: replaceLoose } : undefined;
+  return ({ start, end }) =>
+    (mustStartLine ? source.lineStartBefore(start) !== undefined : !cutsWord(start)) &&
+    (mustEndLine ? source.lineEndAfter(end) !== undefined : !cutsWord(end));
 }
 
 /** A place that has the very line ends that were sent comes before those that do not. */

@@ -10,8 +10,15 @@ export const evidenceSchema = z.object({
   startLine: z.number().int(),
   endLine: z.number().int(),
   hash: z.string().optional(),
+  /** Those of the lines of which only a part was shown. */
+  cut: z.array(z.number().int()).optional(),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
+
+/** The `cut` of an evidence, which is absent where every line is whole. */
+export function cutLines(lines: readonly number[]): Pick<Evidence, 'cut'> {
+  return lines.length > 0 ? { cut: [...lines] } : {};
+}
 
 export const argumentsSchema = z.record(z.string(), z.unknown());
 export type Arguments = z.infer<typeof argumentsSchema>;
@@ -45,6 +52,10 @@ const metadataSchema = z.object({
   remarks: z.array(z.string()).optional(),
   /** Its file has changed since. */
   stale: z.boolean().optional(),
+  /** On lines of a file: they were in a request that the model replied to. */
+  wasRead: z.boolean().optional(),
+  /** On the note about calls that did not run: the path of each edit among them, empty if it names none. */
+  lostEdits: z.array(z.string()).optional(),
   failed: z.boolean().optional(),
   /** On a reply: how many items were added while it was under way. It is sent ahead of them. */
   ahead: z.number().int().optional(),

@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { CallFragment, Chunk, Delta } from './chunk';
 import { parseJson } from '../json';
-import { MAX_DEPTH } from './normalize/literal';
+import { MAX_DEPTH, parseLiteral } from './normalize/literal';
 import { endless } from './transport';
 import type { RawPart, RawReply, Speed, Usage } from './wire';
 
@@ -12,6 +13,8 @@ const MIN_TIMED_TOKENS = 16;
 const REPEATS_THAT_END_A_STREAM = 30;
 const MAX_CHARACTERS = 1_000_000;
 const MAX_PARTS = 1000;
+/** No nested value begins with a copy of this much of the object around it. */
+const LONGEST_CHANCE_REPEAT = 200;
 
 interface Prose {
   readonly channel: 'text' | 'reasoning';
@@ -23,7 +26,14 @@ interface Call {
   readonly index?: CallFragment['index'];
   readonly id?: CallFragment['id'];
   name: string;
+  /** The fragments, where one that begins with all before it takes their place. */
   arguments: string;
+  /** The fragments end to end, while they may have been meant so. */
+  joined?: string;
+  /** Its name came again after whole arguments, as at the head of another call. */
+  isClosed?: boolean;
+  /** The call that this one may only repeat, since the server did not set it apart. */
+  readonly follows?: Call;
 }
 
 /** Gathers the chunks of one reply. */
@@ -57,11 +67,10 @@ export class ReplyAssembler {
   }
 
   parts(): RawPart[] {
-    return this.drafts.map((draft) =>
-      draft.channel === 'call'
-        ? { channel: 'call', name: draft.name, arguments: draft.arguments }
-        : { ...draft },
-    );
+    return this.drafts.flatMap((draft): RawPart[] => {
+      if (draft.channel !== 'call') return [{ ...draft }];
+      return isResent(draft) ? [] : [{ channel: 'call', name: draft.name, arguments: argumentsOf(draft) }];
+    });
   }
 
   /** While the reply grows. Servers send a chunk for each token, or nearly. */
@@ -105,7 +114,7 @@ export class ReplyAssembler {
   }
 
   private addProse(channel: Prose['channel'], text: string): void {
-    this.count(text);
+    this.count(text.length);
     const last = this.drafts.at(-1);
     if (last?.channel === channel) last.text += text;
     else this.drafts.push({ channel, text });
@@ -114,22 +123,23 @@ export class ReplyAssembler {
   private addFragment({ index, id, function: sent }: CallFragment): void {
     const given = sent?.arguments ?? '';
     const text = typeof given === 'string' ? given : serialized(given);
-    const piece: Call = { channel: 'call', index, id, name: sent?.name ?? '', arguments: text };
+    const piece: Call = { channel: 'call', index, id, name: sent?.name ?? '', arguments: text, joined: text };
     if (!piece.name && !text) return;
-    this.count(piece.name + text);
 
     const open = this.openCall(piece);
-    if (!open || beginsAnother(open, piece)) {
-      this.drafts.push({ ...piece, name: piece.name || (open?.name ?? '') });
+    if (open && !isSetApart(open, piece) && !beginsAnother(open, piece)) {
+      const before = open.name.length + open.arguments.length;
+      extend(open, piece);
+      this.count(Math.max(1, open.name.length + open.arguments.length - before));
       return;
     }
-    // A name may come in pieces, or again with every fragment.
-    if (piece.name !== open.name) open.name += piece.name;
-    open.arguments += text;
+    this.count(piece.name.length + text.length);
+    const follows = open && !isSetApart(open, piece) ? open : undefined;
+    this.drafts.push({ ...piece, id: id || follows?.id, name: piece.name || (open?.name ?? ''), follows });
   }
 
-  private count(text: string): void {
-    this.characters += text.length;
+  private count(characters: number): void {
+    this.characters += characters;
     if (this.characters > MAX_CHARACTERS) throw endless(`${MAX_CHARACTERS / 1e6} million characters`);
     if (this.drafts.length > MAX_PARTS) throw endless(`${MAX_PARTS} calls and stretches of text`);
   }
@@ -174,13 +184,49 @@ export class ReplyAssembler {
   }
 }
 
+function isSetApart(open: Call, piece: Call): boolean {
+  if (!piece.name || !open.name) return false;
+  return Boolean(
+    (piece.id && open.id && piece.id !== open.id) || (piece.name !== open.name && open.arguments),
+  );
+}
+
 /** Some servers give every call index 0, and ids may be missing or all alike, so the content decides too. */
 function beginsAnother(open: Call, piece: Call): boolean {
-  if (piece.name && open.name) {
-    if (piece.id && open.id && piece.id !== open.id) return true;
-    if (piece.name !== open.name && open.arguments) return true;
+  return (
+    piece.arguments.trimStart().startsWith('{') && isWholeObject(argumentsOf(open)) && !outgrows(open, piece)
+  );
+}
+
+/** Some servers close the arguments so far in every fragment: `{"path":"sr"}`, then `{"path":"src"}`. */
+function outgrows({ arguments: sofar, isClosed }: Call, piece: Call): boolean {
+  if (piece.name || isClosed || !isWholeObject(sofar) || piece.arguments === sofar) return false;
+  return piece.arguments.startsWith(sofar.trimEnd().replace(/"?[\]}]{1,32}$/, ''));
+}
+
+/** A name and arguments may each come in pieces, or with all that came before in every fragment. */
+function extend(open: Call, piece: Call): void {
+  const text = piece.arguments;
+  if (piece.name) open.name = piece.name.startsWith(open.name) ? piece.name : open.name + piece.name;
+  if (text === '') {
+    open.isClosed = isWholeObject(open.arguments);
+    return;
   }
-  return piece.arguments.trimStart().startsWith('{') && isWholeObject(open.arguments);
+  const restarts = text.startsWith(open.arguments) || (text.startsWith('{') && outgrows(open, piece));
+  const isCumulative = restarts && open.arguments.length > LONGEST_CHANCE_REPEAT;
+  open.joined = isCumulative || open.joined === undefined ? undefined : open.joined + text;
+  open.arguments = restarts ? text : open.arguments + text;
+}
+
+function argumentsOf({ arguments: text, joined }: Call): string {
+  return joined !== undefined && joined.length !== text.length && isWholeObject(joined) ? joined : text;
+}
+
+/** Some servers send a call's arguments once more when it is complete, perhaps spaced or ordered anew. */
+function isResent({ follows, ...call }: Call): boolean {
+  if (!follows) return false;
+  const [first, second] = [argumentsOf(follows), argumentsOf(call)];
+  return first === second || isDeepStrictEqual(parseLiteral(first) ?? first, parseLiteral(second));
 }
 
 /** `JSON.stringify` recurses, so it fails on depths that `JSON.parse` takes. The normalizer refuses the stand-in. */

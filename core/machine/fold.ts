@@ -155,6 +155,7 @@ function foldRequest(draft: Draft, event: SessionEvent): void {
       if (last && event.reported !== undefined) draft.lastRequest = { ...last, reported: event.reported };
       break;
     case 'reply.received':
+      markRead(draft, last?.items ?? 0);
       draft.seen = last?.items ?? 0;
       draft.callCount += event.calls.length;
       draft.speed = { ...draft.speed, ...event.speed };
@@ -168,6 +169,14 @@ function foldRequest(draft: Draft, event: SessionEvent): void {
       if (last) draft.lastRequest = { ...last, learned: true };
       settle(draft, event);
       break;
+  }
+}
+
+/** Lines stay read when they later make way, so a file longer than the window can be read page by page. */
+function markRead(draft: Draft, sent: number): void {
+  for (const item of draft.items.slice(draft.seen, sent)) {
+    if (item.state !== 'active' || item.kind === 'memory' || !item.metadata.evidence) continue;
+    draft.items[itemIndex(item.id)] = { ...item, metadata: { ...item.metadata, wasRead: true } };
   }
 }
 

@@ -1,6 +1,8 @@
 import { type Draft, headline, runtimeNote } from '../context/item';
-import type { Block } from '../gateway/blocks';
+import type { Judged } from '../gateway/normalize/judge';
 import type { RawReply } from '../gateway/wire';
+import { namedPath } from '../tools/edit/named-path';
+import { isRepeat } from '../tools/edit/repeats';
 import { findTool } from '../tools/registry';
 import { subjectOf } from './calls/finish';
 import type { SessionEvent } from './events';
@@ -12,7 +14,7 @@ export const INVALID_CALL = 'invalid call';
 /** A normalized reply as items and calls. History keeps only this clean form. */
 export function replyEvent(
   state: State,
-  blocks: readonly Block[],
+  blocks: readonly Judged[],
   reply: RawReply,
   doubts: Doubts,
 ): SessionEvent {
@@ -22,6 +24,7 @@ export function replyEvent(
 
   for (const block of blocks) {
     if (block.kind === 'call') {
+      if (isEdit(block) && isRepeat(block, calls.filter(isEdit))) continue;
       const id = callId(state.callCount + calls.length + 1);
       const call: Call = {
         id,
@@ -44,10 +47,12 @@ export function replyEvent(
     drafts.push({ kind: 'assistant', source: 'runtime', label: content, content });
   }
   const reasons = [...new Set(invalid.map(({ reason }) => reason))];
-  if (attempted) drafts.push(runtimeNote(INVALID_CALL, reasons.join('\n')));
+  const lostEdits = state.settings.mode === 'build' ? editsLost(blocks, state) : [];
+  if (attempted) {
+    const note = runtimeNote(INVALID_CALL, reasons.join('\n'));
+    drafts.push(lostEdits.length > 0 ? { ...note, metadata: { ...note.metadata, lostEdits } } : note);
+  }
 
-  const lostEdit =
-    state.settings.mode === 'build' && invalid.some(({ name }) => findTool(name ?? '')?.effect === 'edit');
   const ahead = state.items.length - (state.lastRequest?.items ?? 0);
   return {
     type: 'reply.received',
@@ -58,12 +63,22 @@ export function replyEvent(
     ),
     calls,
     invalid: invalid.map(({ reason }) => reason),
-    steps: lostEdit ? [{ kind: 'edit_failed', path: '' }] : [],
+    steps: [...new Set(lostEdits)].map((path) => ({ kind: 'edit_failed', path })),
     ...doubts,
     finishReason: reply.finishReason,
     usage: reply.usage,
     speed: reply.speed,
   };
+}
+
+function isEdit({ name }: { readonly name: string }): boolean {
+  return findTool(name)?.effect === 'edit';
+}
+
+/** The path of each edit that will not run, from the workspace's root; empty where it names none. */
+function editsLost(blocks: readonly Judged[], { workspace, hashes }: State): string[] {
+  const edits = blocks.flatMap(({ lost = [] }) => lost.filter(isEdit));
+  return edits.map(({ path }) => namedPath(path, workspace, Object.keys(hashes)));
 }
 
 const NOT_SENT_BACK = {

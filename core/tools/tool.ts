@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { ChangeSet } from '../changes/change-set';
-import type { Excerpt } from '../context/item';
+import type { Evidence, Excerpt } from '../context/item';
+import { type Failure, ReinsError } from '../errors';
 import type { Workspace } from '../host/ports';
 import type { ToolEffect } from '../policy/modes';
 
@@ -18,12 +19,30 @@ export interface ToolContext {
   readonly budget: number;
   /** For each file that the model was shown, its hash at the time. */
   readonly seen: ReadonlyMap<string, string>;
+  /** The lines that were in a request which the model has replied to. */
+  readonly shown: readonly Evidence[];
+  /** The model's own change sets, oldest first. */
+  readonly made: readonly ChangeSet[];
+  /** All that this task has changed, written or staged. */
+  readonly changed: ChangeSet;
   readonly signal: AbortSignal;
 }
 
 export interface ToolOutput extends Excerpt {
   /** Edits to lay over the staged ones. `before` is the file as the tool found it. */
   readonly staged?: ChangeSet;
+  /** What the user should know of it. */
+  readonly remark?: string;
+}
+
+/** A refused edit that takes an earlier one back with it. */
+export class EditWithdrawn extends ReinsError {
+  constructor(
+    { code, cause, cure }: Failure,
+    readonly staged: ChangeSet,
+  ) {
+    super(code, cause, cure);
+  }
 }
 
 /** Fails by throwing a `ReinsError`, whose cause and cure go to the model as the result. */

@@ -30,7 +30,16 @@ export async function toolContext(
   const workspace = t.open({ staged: new Map(overlay) });
   const files = await Promise.all(read.map((path) => workspace.read(path)));
   const seen = new Map(files.flatMap((file) => (file ? [[file.path, file.hash] as const] : [])));
-  return { workspace, seen, budget: 1000, signal: new AbortController().signal };
+  const shown = [...seen].map(([path, hash]) => ({ path, hash, startLine: 1, endLine: Infinity }));
+  return {
+    workspace,
+    seen,
+    shown,
+    made: [staged],
+    changed: staged,
+    budget: 1000,
+    signal: new AbortController().signal,
+  };
 }
 
 /** For `assert.rejects`. */

@@ -1,3 +1,4 @@
+import { CJK, plainForm } from '../../host/look-alikes';
 import { countLineEnds } from '../lines';
 
 /** A range of a file's text. */
@@ -16,6 +17,7 @@ interface View {
 const LINE_END_OR_LETTER = /\r\n?|[^\r\n][\u0300-\u036f\u3099\u309a]+/g;
 /** Normalizing is quadratic in a run of marks, and no script needs more than a few. */
 const SPACE_OR_CLUSTER = /\s+|.\p{M}{1,16}|\P{ASCII}/gu;
+const IS_CJK = new RegExp(CJK, 'u');
 
 /** Every place where `wanted` stands, allowing for line ends only. Places may overlap. */
 export function findExactly(text: string, wanted: string): Span[] {
@@ -29,15 +31,31 @@ export function findLoosely(text: string, wanted: string): Span[] {
   return find(view, viewOf(wanted.trim(), SPACE_OR_CLUSTER, loosen).text);
 }
 
+/** Allows also for characters that look alike, and for spaces beside Chinese and Japanese text. */
+export function findAlike(text: string, wanted: string): Span[] {
+  const view = (some: string): View =>
+    viewOf(some, SPACE_OR_CLUSTER, (piece, at) => {
+      if (countLineEnds(piece) > 0) return loosen(piece);
+      if (piece.trim() !== '') return plainForm(piece);
+      const neighbours = some.charAt(at - 1) + some.charAt(at + piece.length);
+      return IS_CJK.test(neighbours) ? '' : plainForm(piece);
+    });
+  // Space that is ironed out after a match is no part of it.
+  return find(view(text), view(wanted.trim()).text).map(({ start, end }) => ({
+    start,
+    end: start + text.slice(start, end).trimEnd().length,
+  }));
+}
+
 function loosen(piece: string): string {
   const breaks = countLineEnds(piece);
   return breaks > 0 ? '\n'.repeat(breaks) : piece.normalize('NFD');
 }
 
-function viewOf(original: string, pieces: RegExp, iron: (piece: string) => string): View {
+function viewOf(original: string, pieces: RegExp, iron: (piece: string, at: number) => string): View {
   const changed: { at: number; from: string; to: string }[] = [];
   const text = original.replace(pieces, (from: string, at: number) => {
-    const to = iron(from);
+    const to = iron(from, at);
     if (to !== from || (from.length > 1 && from.trim() !== '')) changed.push({ at, from, to });
     return to;
   });

@@ -37,6 +37,8 @@ export function findPlaceholder(path: string, oldText: string, newText: string):
 
 /** How many old lines may vanish beside this one before it counts as standing for them; -1: never fine. */
 function allowanceOf(line: string, prose: boolean): number {
+  // What an elided call shows in place of its text, and a model may copy.
+  if (line === '[elided]') return -1;
   if (/^[[(]?(?:\.{3}|…)[\])]?$/.test(line)) return 1;
   const remark = remarkIn(line, prose)?.toLowerCase();
   if (remark === undefined) return Infinity;

@@ -1,6 +1,7 @@
 import type { Block, CallShape } from '../blocks';
 import type { RawPart, RawReply } from '../wire';
-import { judge } from './judge';
+import type { Attempt } from './attempt';
+import { judge, type Judged, type LostCall, lostWith } from './judge';
 import { readNative } from './native';
 import { type Piece, Scanner } from './scanner';
 import { Toolbox, type Vocabulary } from './toolbox';
@@ -25,23 +26,31 @@ export function normalize(
   reply: RawReply,
   tools: readonly CallShape[],
   offered: readonly string[] = [],
-): Block[] {
+): Judged[] {
   const toolbox = new Toolbox(tools);
   const blocks: Block[] = [];
   const native = new Set<Block>();
-  let attempts = 0;
+  const attempts = new Map<Block, Attempt>();
   for (const part of reply.parts) {
     for (const piece of piecesOf(part, toolbox, offered)) {
       if (piece.kind !== 'attempt') blocks.push(...tidy(piece));
-      // Each call may come twice, once in each channel.
-      else if (++attempts <= 2 * MAX_CALLS + 1) {
+      else {
         const block = judge(piece.attempt, toolbox, CUT_SHORT.includes(reply.finishReason));
         blocks.push(block);
+        attempts.set(block, piece.attempt);
         if (part.channel === 'call') native.add(block);
       }
     }
   }
-  return withinLimit(withoutEchoes(blocks, native));
+  const lostOf = (block: Block): LostCall[] => {
+    const attempt = attempts.get(block);
+    return attempt ? lostWith(attempt, toolbox) : [];
+  };
+  const [kept, excess] = splitAtLimit(withoutEchoes(blocks, native));
+  const judged = kept.map((block) => (block.kind === 'invalid' ? withLost(block, lostOf(block)) : block));
+  if (excess.length === 0) return judged;
+  const reason = `A reply may hold ${MAX_CALLS} calls. The rest did not run: send them in the next turn.`;
+  return [...judged, withLost({ kind: 'invalid', reason }, excess.flatMap(lostOf))];
 }
 
 /** The reply so far, for display: reasoning is split out, and what is or may become a call is held back. */
@@ -93,10 +102,11 @@ function withoutEchoes(blocks: readonly Block[], native: ReadonlySet<Block>): Bl
   });
 }
 
-function withinLimit(blocks: readonly Block[]): Block[] {
-  let calls = 0;
-  const kept = blocks.filter((block) => 'text' in block || ++calls <= MAX_CALLS);
-  if (calls <= MAX_CALLS) return kept;
-  const reason = `A reply may hold ${MAX_CALLS} calls. The rest did not run: send them in the next turn.`;
-  return [...kept, { kind: 'invalid', reason }];
+function splitAtLimit(blocks: readonly Block[]): [kept: Block[], excess: Block[]] {
+  const excess = new Set<Block>(blocks.filter((block) => !('text' in block)).slice(MAX_CALLS));
+  return [blocks.filter((block) => !excess.has(block)), [...excess]];
+}
+
+function withLost(block: Block, lost: readonly LostCall[]): Judged {
+  return lost.length > 0 ? { ...block, lost } : block;
 }

@@ -5,6 +5,29 @@ import { type Attempt, type Ending, isRecord } from './attempt';
 import { MAX_DEPTH } from './literal';
 import { bareName, type Toolbox } from './toolbox';
 
+/** A call that did not run. The path is empty if it names none. */
+export interface LostCall {
+  readonly name: string;
+  readonly path: string;
+}
+
+/** A block that, where it is a refusal, tells which calls on files are lost with it. */
+export type Judged = Block & { readonly lost?: readonly LostCall[] };
+
+/** What a refused attempt was to do. A tool that is not there stands for the one whose arguments it has. */
+export function lostWith({ name, named, positional = [] }: Attempt, tools: Toolbox): LostCall[] {
+  const known = tools.find(name);
+  for (const tool of known ? [known] : tools.all) {
+    if (!tool.mutates) continue;
+    const given = unwrap(tool, named ?? {});
+    const values = conform(tool, isRecord(given) ? given : {}, positional);
+    const path = typeof values.path === 'string' ? values.path : '';
+    if (known ?? (path !== '' && Object.keys(values).length > 1 && tool.parameters.safeParse(values).success))
+      return [{ name: tool.name, path }];
+  }
+  return [];
+}
+
 /** Makes an attempt a valid call, or says in one sentence or two how to get it right. */
 export function judge(attempt: Attempt, tools: Toolbox, outOfTokens: boolean): Block {
   const tool = tools.find(attempt.name);

@@ -94,7 +94,10 @@ function readObject(cursor: Cursor, depth: number): Literal {
     if (isReadable(item.ending) || typeof item.value === 'object') entries.push([key, item.value]);
     return item.ending;
   });
-  return { value: Object.fromEntries(entries), ending };
+  const value = Object.fromEntries(entries);
+  // A key with two texts loses one of them, so no write may run on it.
+  const losesText = entries.some(([key, item]) => typeof item === 'string' && value[key] !== item);
+  return { value, ending: losesText && ending === 'closed' ? 'open' : ending };
 }
 
 export function readString(cursor: Cursor, dialect: keyof typeof ESCAPES = 'json'): Literal | undefined {

@@ -2,15 +2,18 @@
 import { posix } from 'node:path';
 import type * as z from 'zod';
 import type { ChangeStep } from '../../changes/attempt';
-import { combine, fileAndFolderIn } from '../../changes/change-set';
+import { combine, fileAndFolderIn, pathsOf } from '../../changes/change-set';
+import { type Draft, runtimeNote } from '../../context/item';
 import { failureOf, ReinsError } from '../../errors';
 import type { Workspace } from '../../host/ports';
 import * as definitions from '../../tools/definitions';
 import { findFiles, listDirectory, readFile, searchText } from '../../tools/read';
-import type { ToolContext, ToolDefinition, ToolOutput } from '../../tools/tool';
+import { respelledPaths } from '../../tools/spelling';
+import { EditWithdrawn, type ToolContext, type ToolDefinition, type ToolOutput } from '../../tools/tool';
 import { runtimeCall } from '../conclude';
-import { INVALID_CALL } from '../reply';
+import type { Call } from '../state';
 import { hashesOf } from './disk';
+import { changesMade, linesShown, stillFailed } from './edit-history';
 import { failedOutcome } from './finish';
 import type { CallScope, Outcome, Planner } from './plan';
 
@@ -33,8 +36,21 @@ export const FILE_PLANNERS: Record<string, Planner> = {
   delete_file: editing(definitions.DELETE_FILE, async (...args) => (await edits()).deleteFile(...args)),
 };
 
-function contextOf({ workspace, budget, state, signal }: CallScope): ToolContext {
-  return { workspace, budget, signal, seen: new Map(Object.entries(state.hashes)) };
+function contextOf({ workspace, budget, state, task, signal }: CallScope): ToolContext {
+  return {
+    workspace,
+    budget,
+    signal,
+    seen: new Map(Object.entries(state.hashes)),
+    shown: linesShown(state),
+    made: changesMade(state),
+    changed: combine(task.attempt.applied, task.attempt.staged),
+  };
+}
+
+async function respelled({ call, workspace, task: { attempt, prompt } }: CallScope): Promise<Call> {
+  const spellings = { workspace, prompt, staged: pathsOf(attempt.staged) };
+  return { ...call, arguments: await respelledPaths(call.arguments, spellings) };
 }
 
 function reading<Parameters extends z.ZodObject>(
@@ -43,7 +59,7 @@ function reading<Parameters extends z.ZodObject>(
 ): Planner {
   return (scope) => ({
     run: async () => ({
-      result: await handle(tool.parameters.parse(scope.call.arguments), contextOf(scope)),
+      result: await handle(tool.parameters.parse((await respelled(scope)).arguments), contextOf(scope)),
     }),
   });
 }
@@ -53,24 +69,35 @@ function editing<Parameters extends z.ZodObject>(
   handle: Handler<Parameters>,
 ): Planner {
   return (scope) => ({
-    run: () =>
-      handle(tool.parameters.parse(scope.call.arguments), contextOf(scope))
+    run: async () => {
+      const call = await respelled(scope);
+      return handle(tool.parameters.parse(call.arguments), contextOf(scope))
         .then((output) => staged(scope, output))
-        .catch((error: unknown) => failedEdit(scope, error)),
+        .catch((error: unknown) => failedEdit({ ...scope, call }, error));
+    },
   });
 }
 
-function staged({ state, task }: CallScope, { staged: changes = [], ...result }: ToolOutput): Outcome {
-  const folder = fileAndFolderIn(combine(task.attempt.staged, changes));
+function staged(scope: CallScope, { staged: changes = [], remark, ...result }: ToolOutput): Outcome {
+  const folder = fileAndFolderIn(combine(scope.task.attempt.staged, changes));
   if (folder !== undefined)
     throw new ReinsError('is_folder', `${folder} is a folder.`, 'Choose another path.');
-  const steps: ChangeStep[] = [{ kind: 'staged', changes }];
-  // An edit too broken to name its file is made good by a later reply's edit, not by its neighbour.
-  const besideBroken = state.items
-    .slice(state.seen)
-    .some(({ metadata }) => metadata.purpose === INVALID_CALL);
-  if (besideBroken && task.attempt.failedEdits.includes('')) steps.push({ kind: 'edit_failed', path: '' });
-  return { result, steps, hashes: hashesOf(changes, 'after') };
+  return {
+    result,
+    steps: [{ kind: 'staged', changes }, ...stillFailed(scope, pathsOf(changes)).map(failedStep)],
+    hashes: hashesOf(changes, 'after'),
+    drafts: remark === undefined ? [] : [remarkDraft(remark)],
+  };
+}
+
+function failedStep(path: string): ChangeStep {
+  return { kind: 'edit_failed', path };
+}
+
+function remarkDraft(remark: string): Draft {
+  const note = runtimeNote('remark', remark);
+  const metadata = { ...note.metadata, remarks: [remark] };
+  return { ...note, metadata, state: 'excluded', reason: 'for the user only', decidedBy: 'runtime' };
 }
 
 export async function failedEdit(
@@ -78,12 +105,20 @@ export async function failedEdit(
   error: unknown,
 ): Promise<Outcome> {
   const failure = failureOf(error);
+  if (error instanceof EditWithdrawn) {
+    const { staged: changes } = error;
+    return {
+      ...failedOutcome(call, failure),
+      steps: [{ kind: 'staged', changes }, ...pathsOf(changes).map(failedStep)],
+      hashes: hashesOf(changes, 'after'),
+    };
+  }
   const written = String(call.arguments.path);
   const named = await workspace.resolve(written).catch(() => posix.normalize(written));
   const path = failure.code === 'not_found' ? await namesakeOf(named, workspace) : named;
   return {
     ...failedOutcome(call, failure),
-    steps: [{ kind: 'edit_failed', path }],
+    steps: [failedStep(path)],
     after: (state) => (failure.code === 'stale' ? [runtimeCall(state, 'read_file', { path }, true)] : []),
   };
 }

@@ -3,15 +3,17 @@ import { type ChangeSet, combine } from '../../changes/change-set';
 import { bytesOf, decodeContent } from '../../changes/content';
 import { newSyntaxErrors } from '../../changes/diagnostics/syntax';
 import { differences, toLf } from '../../changes/lines';
-import type { Arguments, Evidence } from '../../context/item';
+import { type Arguments, type Evidence, itemIndex } from '../../context/item';
 import type { Workspace } from '../../host/ports';
 import { openWorkspace } from '../../host/workspace';
 import { uses } from '../../policy/aids';
 import { textsAfter } from '../../tools/edit/placing';
+import { uncut } from '../../tools/edit/shown';
 import { runtimeCall } from '../conclude';
 import { secretsOf } from '../environment';
 import { triesAfresh } from '../rewriting';
 import { hashesOf } from './disk';
+import { readItems } from './edit-history';
 import type { CallScope, Outcome } from './plan';
 
 type Edit = readonly [tool: string, args: Arguments];
@@ -87,9 +89,11 @@ async function movedBy(changes: ChangeSet, shown: readonly Evidence[]): Promise<
 
 /** This task's passages first, in the order of their likelihood. */
 function shownOf({ state, task }: CallScope): Evidence[] {
-  return [...state.items.slice(task.firstItem), ...state.items.slice(0, task.firstItem).reverse()]
-    .filter((item) => item.state === 'active')
-    .flatMap(({ metadata }) => metadata.evidence ?? []);
+  const items = readItems(state).filter((item) => item.state === 'active');
+  const earlier = items.filter(({ id }) => itemIndex(id) < task.firstItem);
+  return [...items.slice(earlier.length), ...earlier.reverse()]
+    .flatMap(({ metadata }) => metadata.evidence ?? [])
+    .flatMap(uncut);
 }
 
 async function textOf(workspace: Workspace, path: string): Promise<string | undefined> {

@@ -9,10 +9,14 @@ import { linesOf } from '../../host/line-ends';
 import { decodeText, encodeText, hashOf } from '../../host/text';
 import type { APPLY_PATCH } from '../definitions';
 import type { ToolContext, ToolHandler } from '../tool';
-import { excerptOf } from './excerpt';
+import { looksEscaped, refuseEscapes } from './escapes';
+import { evidenceFor, excerptOf } from './excerpt';
 import { openTarget, refusePlaceholder, type Target } from './guards';
+import { unreadIn } from './shown';
 
 const MAX_MATCHES_SHOWN = 5;
+/** With more unlike characters than this, the lines are in another script, which the model can see. */
+const MAX_CHARACTERS_NAMED = 3;
 
 export const applyPatch: ToolHandler<typeof APPLY_PATCH> = async (args, context) => {
   const file = await openTarget(args.path, context);
@@ -23,7 +27,7 @@ export const applyPatch: ToolHandler<typeof APPLY_PATCH> = async (args, context)
   const patch = { oldText: args.old_text, newText: args.new_text };
   const { text, places } =
     args.replace === 'whole_file' || (patch.oldText === '' && decoded.text === '')
-      ? { text: rewritten(file, decoded.text, patch.newText, context), places: 1 }
+      ? { text: await rewritten(file, decoded.text, patch, context), places: 1 }
       : patched(path, decoded.text, patch, args.replace === 'every_match', context.budget);
   if (text === decoded.text) {
     throw new ReinsError(
@@ -32,6 +36,7 @@ export const applyPatch: ToolHandler<typeof APPLY_PATCH> = async (args, context)
       'Put the changed lines in new_text.',
     );
   }
+  await refuseEscapes(path, patch.newText, decoded.text, text);
 
   const bytes = await encodeText(text, decoded.format);
   const lines = linesOf(text);
@@ -45,16 +50,28 @@ export const applyPatch: ToolHandler<typeof APPLY_PATCH> = async (args, context)
   return {
     label: path,
     content: excerpt.text === '' ? summary : `${summary} It now reads:\n${excerpt.text}`,
-    evidence: excerpt.shown.map((range) => ({ path, ...range, hash })),
+    evidence: excerpt.shown.map((range) => evidenceFor(path, hash, lines, range)),
     staged: [{ path, before: contentOf(file.bytes), after: contentOf(bytes) }],
   };
 };
 
 /** The file keeps its line ends, and whether it ends in one. */
-function rewritten({ path, origin }: Target, text: string, newText: string, { seen }: ToolContext): string {
+async function rewritten(
+  { path, bytes }: Target,
+  text: string,
+  { oldText, newText }: Patch,
+  context: ToolContext,
+): Promise<string> {
   if (text === '') return newText;
-  if (origin !== 'staged' && !seen.has(path)) {
-    throw new ReinsError('unread', `You have not read ${path}.`, 'Read it before you replace all of it.');
+  const unread = await unreadIn(path, bytes, context);
+  if (unread) throw unread;
+  const rest = isBlank(oldText) ? undefined : patchText(text, { oldText, newText: '' });
+  if (rest && (rest.kind !== 'patched' || !isBlank(rest.text))) {
+    throw new ReinsError(
+      'not_whole_file',
+      `"whole_file" replaces all of ${path}, but old_text is not all of it.`,
+      'To replace only old_text, leave out "replace". To replace the whole file, leave old_text empty.',
+    );
   }
   const sent = toLf(newText.replace(/^\ufeff/, ''));
   const fresh = /^1 ?\|/.test(text) ? sent : withoutOwnNumbers(sent, 1);
@@ -95,7 +112,26 @@ function noMatch(path: string, lines: string[], { oldText, newText }: Patch, bud
       : `Copy it from the closest lines, without their numbers:\n${text}`;
   const made = !isBlank(newText) && lines.join('\n').includes(newText.trim());
   const hint = made ? ', but new_text is: the edit may already be made' : '';
-  return new ReinsError('no_match', `old_text is not in ${path}${hint}.`, cure);
+  const closest = line === undefined ? [] : lines.slice(line - 1, line - 1 + wanted.length);
+  const why = looksEscaped(oldText)
+    ? ' It has escapes such as \\n: where the file has a line break, send a real one.'
+    : unlikeCharacters(closest.join(''), oldText);
+  return new ReinsError('no_match', `old_text is not in ${path}${hint}.${why}`, cure);
+}
+
+/** Names what may look like another character, such as a Cyrillic letter in a Latin word. */
+function unlikeCharacters(closest: string, oldText: string): string {
+  const named = (text: string, other: string, where: string): string => {
+    const odd = [...new Set(text.match(/\P{ASCII}/gu))].filter((character) => !other.includes(character));
+    const code = (character: string): string =>
+      `${character} (U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')})`;
+    return odd.length > 0 && odd.length <= MAX_CHARACTERS_NAMED
+      ? ` Only ${where} has ${odd.map(code).join(', ')}.`
+      : '';
+  };
+  return closest === ''
+    ? ''
+    : named(closest, oldText, 'the closest text') + named(oldText, closest, 'old_text');
 }
 
 function severalMatches(

@@ -1,3 +1,4 @@
+import { cutLines, type Evidence } from '../../context/item';
 import { estimateTokens } from '../../context/size';
 import { shorten } from '../../host/fit';
 import type { LineRange } from '../../host/ports';
@@ -29,4 +30,17 @@ export function excerptOf(
     }
   }
   return { text: rows.join('\n'), shown };
+}
+
+/** The evidence for a range that an excerpt showed. */
+export function evidenceFor(
+  path: string,
+  hash: string,
+  lines: readonly string[],
+  range: LineRange,
+): Evidence {
+  const cut = lines
+    .slice(range.startLine - 1, range.endLine)
+    .flatMap((line, offset) => (line.length > MAX_LINE_LENGTH ? [range.startLine + offset] : []));
+  return { path, ...range, hash, ...cutLines(cut) };
 }

@@ -1,14 +1,18 @@
-import { contentOf, encodeContent } from '../../changes/content';
+import { bytesOf, contentOf, encodeContent } from '../../changes/content';
 import { splitLines } from '../../changes/lines';
 import { PLAIN_UTF8 } from '../../host/text';
 import type { CREATE_FILE, DELETE_FILE, MOVE_FILE } from '../definitions';
 import { counted } from '../read/page';
-import type { ToolHandler } from '../tool';
+import { EditWithdrawn, type ToolContext, type ToolHandler } from '../tool';
+import { refuseEscapes } from './escapes';
 import { openTarget, refuseLink, refusePlaceholder, vacantPath } from './guards';
+import { unreadIn } from './shown';
 
 export const createFile: ToolHandler<typeof CREATE_FILE> = async ({ path: written, content }, context) => {
   const path = await vacantPath(written, context.workspace, 'Use apply_patch to change it.');
+  await refuseReplacing(path, context);
   refusePlaceholder(path, '', content);
+  await refuseEscapes(path, content, '', content);
   return {
     label: path,
     content: `Created ${path} (${counted(splitLines(content).length, 'line')}).`,
@@ -20,6 +24,7 @@ export const moveFile: ToolHandler<typeof MOVE_FILE> = async ({ path: written, n
   const { path, bytes, mode } = await openTarget(written, context);
   await refuseLink(written, context.workspace);
   const target = await vacantPath(new_path, context.workspace, 'Choose another name, or delete it first.');
+  await refuseReplacing(target, context);
   const content = contentOf(bytes);
   return {
     label: target,
@@ -34,9 +39,29 @@ export const moveFile: ToolHandler<typeof MOVE_FILE> = async ({ path: written, n
 export const deleteFile: ToolHandler<typeof DELETE_FILE> = async ({ path: written }, context) => {
   const { path, bytes, mode } = await openTarget(written, context);
   await refuseLink(written, context.workspace);
+  const unread = await unreadIn(path, bytes, context);
+  // A file that was moved aside for another is replaced by it once it is deleted.
+  const origin = context.changed.find((change) => change.path === path)?.movedFrom;
+  if (unread && origin !== undefined && (await context.workspace.read(origin))) throw unread;
   return {
     label: path,
     content: `Deleted ${path}.`,
+    remark: unread && `The model chose to delete ${path} without having read all of it.`,
     staged: [{ path, before: contentOf(bytes), after: null, mode }],
   };
 };
+
+/** To fill the place of a file that the task deleted is to replace that file. If that is refused, it comes back. */
+async function refuseReplacing(path: string, context: ToolContext): Promise<void> {
+  const { changed } = context;
+  const deleted = changed.find((change) => change.path === path);
+  const bytes = bytesOf(deleted?.before ?? null);
+  if (!deleted || !bytes || changed.some(({ movedFrom, after }) => movedFrom === path && after !== null))
+    return;
+  const unread = await unreadIn(path, bytes, context);
+  if (!unread) return;
+  throw new EditWithdrawn(
+    { ...unread.failure, cause: `${unread.failure.cause} Its deletion is taken back.` },
+    [{ path, before: null, after: deleted.before, mode: deleted.mode }],
+  );
+}

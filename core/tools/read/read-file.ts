@@ -1,3 +1,4 @@
+import { cutLines } from '../../context/item';
 import { failureOf, ReinsError } from '../../errors';
 import { fits, mostThatFit, shorten, shortenToFit } from '../../host/fit';
 import { linesOf } from '../../host/line-ends';
@@ -99,7 +100,12 @@ function partOf(file: TextFile, { start, end }: Range, heading: string, budget: 
   };
   const body = (count: number): string => joinLines(heading, numberLines(shown.slice(0, count), start));
   const part = page({ count: lines.length, body, notice }, budget);
-  return excerpt(file, { start, end: start + part.shown - 1 }, part.content);
+  // A page shortens its first line if nothing else makes it fit.
+  const isCrammed = !part.content.startsWith(body(part.shown));
+  const cut = lines
+    .slice(0, part.shown)
+    .flatMap((line, at) => (isCrammed || shown[at] !== line ? [start + at] : []));
+  return excerpt(file, { start, end: start + part.shown - 1 }, part.content, cut);
 }
 
 /** The outer levels of the outline, as deep as its share of the budget allows. */
@@ -124,10 +130,15 @@ async function outlineWithin(file: TextFile, budget: number): Promise<string> {
   );
 }
 
-function excerpt({ path, hash }: WorkspaceFile, { start, end }: Range, content: string): ToolOutput {
+function excerpt(
+  { path, hash }: WorkspaceFile,
+  { start, end }: Range,
+  content: string,
+  cut: readonly number[] = [],
+): ToolOutput {
   return {
     label: `${path}:${start}-${end}`,
     content,
-    evidence: [{ path, startLine: start, endLine: end, hash }],
+    evidence: [{ path, startLine: start, endLine: end, hash, ...cutLines(cut) }],
   };
 }

@@ -1,3 +1,4 @@
+import { withoutCjkSpaces } from '../../host/look-alikes';
 import type { SearchQuery } from '../../host/ports';
 import { escapeRegExp } from '../../regex';
 
@@ -26,7 +27,12 @@ export function readingsOf(query: string): Reading[] {
   const bare = wrapped?.[2] ?? wrapped?.[3] ?? text.trim();
   const exact = bare === text || bare === '' ? exactReadings(text) : [text, bare].flatMap(exactReadings);
   const remark = 'No exact match. In another letter case:';
-  return [...exact, ...exact.map((reading) => ({ ...reading, ignoreCase: true, remark }))];
+  const unspaced = withoutCjkSpaces(bare);
+  return [
+    ...exact,
+    ...exact.map((reading) => ({ ...reading, ignoreCase: true, remark })),
+    ...(unspaced === bare ? [] : [{ patterns: [unspaced], remark: 'No exact match. Without the spaces:' }]),
+  ];
 }
 
 function exactReadings(text: string): Reading[] {

@@ -1,3 +1,4 @@
+import { cutLines } from '../../context/item';
 import { failureOf } from '../../errors';
 import { shorten, shortenToFit } from '../../host/fit';
 import type { SearchResult } from '../../host/ports';
@@ -46,7 +47,12 @@ export const searchText: ToolHandler<typeof SEARCH_TEXT> = async (args, context)
   return {
     label,
     content,
-    evidence: first(shown).map(({ path, line }) => ({ path, startLine: line, endLine: line })),
+    evidence: first(shown).map(({ path, line, text }) => ({
+      path,
+      startLine: line,
+      endLine: line,
+      ...cutLines(text.trim().length > MAX_TEXT_LENGTH ? [line] : []),
+    })),
   };
 };
 

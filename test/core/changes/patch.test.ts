@@ -63,6 +63,21 @@ describe('placing an edit', () => {
     ['ignores a copied byte order mark', 'a\n', '\ufeffa', '\ufeffb', 'b\n'],
   ]);
 
+  table('look-alikes', [
+    ['keeps a no-break space', 'It costs 5\u00a0EUR per parcel.\n', 'It costs 5 EUR per parcel.', 'It costs 5 EUR per box.', 'It costs 5\u00a0EUR per box.\n'],
+    ['keeps curly quotes', 'Say “it’s on” now\n', 'Say "it\'s on" now', 'Say "it\'s off" now', 'Say “it’s off” now\n'],
+    ['keeps straight quotes', 'f("a")\n', 'f(“a”)', 'f(“b”)', 'f("b")\n'],
+    ['keeps a dash and an ellipsis', '1–2 wait… go\n', '1-2 wait... go', '1-3 wait... stop', '1–3 wait… stop\n'],
+    ['keeps invisible characters and ligatures', 'a co\u00adop\u200b ﬁle x\n', 'a coop file x', 'a coop file y', 'a co\u00adop\u200b ﬁle y\n'],
+    ['takes the indentation of the file too', 'f:\r\n\ta\u202fb\r\n\tc\r\n', '  a b\n  c\n', '  a b!\n  d\n', 'f:\r\n\ta\u202fb!\r\n\td\r\n'],
+    ['prefers an exact match', 'a\u00a0b\na b\n', 'a b', 'c', 'a\u00a0b\nc\n'],
+    ['counts several matches', 'a\u00a0b\na\u202fb\n', 'a b', 'c', SEVERAL],
+    ['drops spaces put around Chinese', '提示：最多上传5个PDF文件。\n', '最多上传 5 个 PDF 文件', '最多上传 10 个 PDF 或 PNG 文件', '提示：最多上传10个PDF或PNG文件。\n'],
+    ['finds them in the middle of a sentence', 'x = "ファイルは5個までです" # 注\n', 'は 5 個まで', 'は 9 個まで', 'x = "ファイルは9個までです" # 注\n'],
+    ['keeps spaces that the file has', '// 上传 5 个 文件 x\n', '// 上传5个', '// 上传6个', '// 上传 6 个 文件 x\n'],
+    ['keeps full-width punctuation', '共5个，请重试（A）\n', '共 5 个, 请重试 (A)', '共 6 个, 请重试 (A)', '共6个，请重试（A）\n'],
+  ]);
+
   table('indentation', [
     ['shifts lines added at a match inside indentation', '    if a:\n        x = 1\n', '    x = 1', '    x = 1\n    y = 2', '    if a:\n        x = 1\n        y = 2\n'],
     ['shifts a block that replaces a bare line', 'def f():\n    go()\n', 'go()', 'if ok:\n    go()', 'def f():\n    if ok:\n        go()\n'],

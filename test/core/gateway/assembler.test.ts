@@ -43,7 +43,8 @@ describe('assembling a streamed reply', () => {
       emptyHead: fc.boolean(),
       size: fc.constantFrom(1, 3, 10_000),
     });
-    const property = fc.property(fc.array(call, { maxLength: 4 }), dialect, (calls, server) => {
+    const distinct = fc.uniqueArray(call, { maxLength: 4, selector: String });
+    const property = fc.property(distinct, dialect, (calls, server) => {
       const fragments = calls.flatMap(([name, text], n) =>
         [...(server.emptyHead ? [''] : []), ...text.match(new RegExp(`.{1,${server.size}}`, 'gs'))].map(
           (piece, at) =>
@@ -55,6 +56,50 @@ describe('assembling a streamed reply', () => {
       assert.deepEqual(callsOf(fragments), calls);
     });
     fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
+  const whole = '{"path":"a.js","content":"one two"}';
+  const prefixes = (text, step) =>
+    Array.from({ length: Math.ceil(text.length / step) }, (_, n) => text.slice(0, (n + 1) * step));
+  for (const [how, pieces] of Object.entries({
+    'again once complete': [whole.slice(0, 15), whole.slice(15), whole],
+    'again in pieces': [whole, whole.slice(0, 9), whole.slice(9)],
+    'again in another order': [whole, '{ "content": "one two", "path": "a.js" }'],
+    'three times': [whole, whole, whole],
+    'whole after a beginning': [whole.slice(0, 5), whole.slice(5, 12), whole],
+    cumulatively: prefixes(whole, 4),
+    'cumulatively, and again': [...prefixes(whole, 1), whole],
+  })) {
+    it(`makes one call of arguments sent ${how}`, () => {
+      for (const repeatsHead of [false, true]) {
+        const fragments = pieces.map((text, at) =>
+          at === 0 || repeatsHead ? fragment(0, 'a', 'one', text) : fragment(0, null, null, text),
+        );
+        assert.deepEqual(callsOf(fragments), [['one', whole]]);
+      }
+    });
+  }
+
+  it('takes the last of growing arguments that are closed in every fragment', () => {
+    const later = ['{"path":"a"}', '{"path":"a.js"}', '{"path":"a.js","content":"one"}', whole];
+    const fragments = [fragment(0, 'a', 'one', '{}'), ...later.map((text) => fragment(0, null, null, text))];
+    assert.deepEqual(callsOf(fragments), [['one', whole]]);
+  });
+
+  it('does not take long cumulative arguments for an endless reply', () => {
+    const long = JSON.stringify({ content: 'word '.repeat(2000) });
+    assert.deepEqual(callsOf(prefixes(long, 10).map((text) => fragment(0, 'a', 'one', text))), [
+      ['one', long],
+    ]);
+  });
+
+  it('does not take a nested value for a new beginning', () => {
+    const fragments = ['{"a":', '{"a":1}', '}'].map((text) => fragment(0, 'a', 'one', text));
+    assert.deepEqual(callsOf(fragments), [['one', '{"a":{"a":1}}']]);
+  });
+
+  it('keeps equal calls that the server sets apart', () => {
+    assert.equal(callsOf([fragment(0, 'a', 'one', '{}'), fragment(0, 'b', 'one', '{}')]).length, 2);
   });
 
   it('keeps interleaved calls apart, by index or by id', () => {

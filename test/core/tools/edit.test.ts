@@ -139,7 +139,9 @@ describe('apply_patch', () => {
     const whole = { ...call, replace: 'whole_file' } as const;
     await assert.rejects(applyPatch(whole, await toolContext(t)), failsWith('unread'));
     const { staged } = await applyPatch(call, await toolContext(t));
-    const second = await applyPatch({ ...whole, new_text: 'c' }, await toolContext(t, [], staged));
+    const again = { ...whole, old_text: 'b', new_text: 'c' };
+    await assert.rejects(applyPatch(again, await toolContext(t, [], staged)), failsWith('unread'));
+    const second = await applyPatch(again, await toolContext(t, ['a.txt'], staged));
     assert.deepEqual(second.staged, [change('a.txt', 'b\n', 'c\n')]);
   });
 });

@@ -38,7 +38,7 @@ export async function textsAfter(reply: Reply, workspace: Workspace): Promise<Ma
     bySearch(answer, pages) ??
     (await byName(blocks, pages, prompt)) ??
     byLikeness(blocks.at(-1) ?? '', pages);
-  if (splices.some(leavesCodeOut)) return new Map();
+  if (splices.some(leavesCodeOut) || splices.some(clashes)) return new Map();
   // In prose, what looks like a comment is a heading or a list.
   const keepsForm = ({ path }: Page): boolean => !ABOUT_FORM.test(prompt) && !PROSE.test(path);
   const texts = pages.map((page): [Page, string] => [
@@ -91,6 +91,14 @@ async function pagesOf(shown: readonly Evidence[], workspace: Workspace): Promis
 
 function leavesCodeOut({ page, start, end, lines }: Splice): boolean {
   return findPlaceholder(page.path, page.lines.slice(start, end).join('\n'), lines.join('\n')) !== undefined;
+}
+
+/** Of two different edits of the same lines, one would be lost. */
+function clashes(one: Splice, _index: number, all: readonly Splice[]): boolean {
+  return all.some(
+    ({ page, start, end, lines }) =>
+      page === one.page && start < one.end && one.start < end && lines.join('\n') !== one.lines.join('\n'),
+  );
 }
 
 function spliced(page: Page, splices: readonly Splice[], keepsForm: boolean): string[] {
