@@ -4,6 +4,9 @@ import type { Problem } from '../../policy/approvals';
 /** An error in one text. Lines count from 1. */
 export type Fault = Pick<Problem, 'line' | 'message'>;
 
+/** One way to read a format. Gives the errors of a text, whose lines end in LF. */
+export type Dialect = (text: string) => Fault[] | Promise<Fault[]>;
+
 export const SYNTAX = 'syntax';
 
 const MAX_MESSAGE_LENGTH = 300;
@@ -13,6 +16,10 @@ export function problemAt(path: string, lines: readonly string[], fault: Fault, 
   const message = shorten(fault.message.replace(/\s+/g, ' ').trim(), MAX_MESSAGE_LENGTH);
   const text = shorten(lines[fault.line - 1]?.trim() ?? '', MAX_TEXT_LENGTH);
   return { path, line: fault.line, message, text, source };
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
 }
 
 export function describeProblem({ path, line, message }: Problem): string {

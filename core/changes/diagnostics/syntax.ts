@@ -1,7 +1,7 @@
 import { grammarOf, readSyntax } from '../../host/syntax-tree';
 import type { Problem } from '../../policy/approvals';
 import { type Difference, differences, toLf } from '../lines';
-import { isJson, jsonFaults } from './json';
+import { formatFaults } from './formats';
 import { type Fault, problemAt, SYNTAX } from './problem';
 import { treeFaults } from './tree';
 
@@ -14,10 +14,13 @@ const MOST_A_FILE = 3;
  */
 export async function newSyntaxErrors(path: string, before: string, after: string): Promise<Problem[]> {
   const [old, text] = [plain(before), plain(after)];
-  const faults = isJson(path) ? jsonFaults(path, old, text) : await sourceFaults(path, old, text);
+  const faults = (await formatFaults(path, old, text)) ?? (await sourceFaults(path, old, text));
   const lines = text.split('\n');
+  // What is missing at the end shows after the last line.
+  const lastLine = text.trimEnd().split('\n').length;
   const edits = faults.length > 0 ? differences(old.split('\n'), lines) : [];
   return faults
+    .map((fault) => ({ ...fault, line: Math.min(fault.line, lastLine) }))
     .sort((one, other) => one.line - other.line)
     .filter(({ line }, index, sorted) => line !== sorted[index - 1]?.line)
     .slice(0, MOST_A_FILE)
