@@ -1,8 +1,9 @@
-import { constants } from 'node:fs';
+import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ReinsError } from '../errors';
 import { fileError, isAbsent } from './locate';
+import { isBinaryWithoutNul, SAMPLE_BYTES } from './text';
 
 const MEGABYTE = 1024 * 1024;
 export const MAX_FILE_BYTES = 16 * MEGABYTE;
@@ -35,6 +36,28 @@ export async function readDisk(root: string, path: string): Promise<Uint8Array |
     if (isAbsent(error)) return undefined;
     throw error instanceof ReinsError ? error : fileError(path, error);
   }
+}
+
+/** For ripgrep's matches, which stream in by file: it takes any file without a NUL for text, a PDF too. */
+export function textFileTest(root: string): (path: string) => boolean {
+  const sample = Buffer.alloc(SAMPLE_BYTES);
+  let last: { path: string; isText: boolean } | undefined;
+  const isText = (path: string): boolean => {
+    let file: number | undefined;
+    try {
+      file = openSync(join(root, path), constants.O_RDONLY | constants.O_NONBLOCK);
+      return !isBinaryWithoutNul(sample.subarray(0, readSync(file, sample)));
+    } catch {
+      // It has gone since ripgrep read it, or its name is not UTF-8.
+      return true;
+    } finally {
+      if (file !== undefined) closeSync(file);
+    }
+  };
+  return (path) => {
+    if (last?.path !== path) last = { path, isText: isText(path) };
+    return last.isText;
+  };
 }
 
 export function exists(absolute: string): Promise<boolean> {

@@ -20,7 +20,16 @@ export const PLAIN_UTF8: TextFormat = { encoding: 'utf8', bom: false };
 
 const BOM = '\ufeff';
 /** As much as git reads to tell text from binary. */
-const SAMPLE_BYTES = 8000;
+export const SAMPLE_BYTES = 8000;
+/* eslint-disable no-control-regex -- these signatures hold control characters */
+/** How formats that are not text begin, over bytes read as Latin-1. Their first NUL may come late, or never. */
+const SIGNATURES = [
+  /^(?:\xef\xbb\xbf)?\s*%[PF]DF-\d\.\d/,
+  /^(?:\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|#\?RADIANCE\n|ply\r?\nformat binary_)/,
+  /^P[4-6]\s(?:#.*\n|\s)*\d+\s+\d+\s/,
+  /^(?:PK\x03\x04|\x1f\x8b|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|!<arch>\n|\x7fELF)/,
+];
+/* eslint-enable no-control-regex */
 
 export function hashOf(bytes: Uint8Array): string {
   return createHash('sha256').update(bytes).digest('hex');
@@ -55,11 +64,28 @@ export async function encodeText(text: string, { encoding, bom }: TextFormat): P
 
 async function encodingOf(bytes: Buffer): Promise<string | undefined> {
   const sample = bytes.subarray(0, SAMPLE_BYTES);
+  if (hasBinarySignature(sample)) return undefined;
   const wide = bytes.length % 2 === 0 ? await wideEncodingOf(sample) : undefined;
   if (wide !== undefined) return wide;
   if (sample.includes(0)) return undefined;
   if (isUtf8(bytes)) return 'utf8';
-  return sample.filter(isControl).length > sample.length / 32 ? undefined : guessLegacyEncoding(bytes);
+  // A long header of text may come before the data.
+  const isData = bytes.includes(0) || isNoise(sample) || isNoise(bytes.subarray(-SAMPLE_BYTES));
+  return isData ? undefined : guessLegacyEncoding(bytes);
+}
+
+/** Whether a file's first bytes show it to be binary, though a tool that looks only for a NUL takes it for text. */
+export function isBinaryWithoutNul(sample: Buffer): boolean {
+  return hasBinarySignature(sample) || (!sample.includes(0) && !isUtf8(sample) && isNoise(sample));
+}
+
+function hasBinarySignature(sample: Buffer): boolean {
+  const start = sample.toString('latin1', 0, 256);
+  return SIGNATURES.some((signature) => signature.test(start));
+}
+
+function isNoise(sample: Buffer): boolean {
+  return sample.filter(isControl).length > sample.length / 32;
 }
 
 async function wideEncodingOf(sample: Buffer): Promise<string | undefined> {

@@ -37,6 +37,22 @@ describe('decoding text', () => {
     }
   });
 
+  it('takes a PDF and its like for binary, though no NUL comes early', async () => {
+    const header = 'A long header of text.\n'.repeat(400);
+    for (const content of [
+      '%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\nendobj\n%%EOF\n',
+      `\n%PDF-2.0\n%\xe2\xe3\xcf\xd3\n${header}`,
+      'P6\n# white\n1 1\n255\n\xff\xff\xff',
+      '!<arch>\ndebian-binary/  0  0  0  644  4  `\n2.0\n',
+      `${header}\x8b\x00${header}`,
+      header + '\x8b\x01\x02'.repeat(200),
+    ]) {
+      assert.equal(await decodeText(Buffer.from(content, 'latin1')), undefined, content.slice(0, 20));
+    }
+    for (const text of ['A PDF begins with %PDF-1.4', '%PDF-reader\n', 'P5 is next\n', `${header}'\0'`])
+      assert.equal((await decodeText(Buffer.from(text)))?.text, text);
+  });
+
   it('gives the same bytes again, whatever they were', async () => {
     const known = [
       'efbbbf',
