@@ -60,6 +60,7 @@ export { BoundedOutput, plainTextStream } from './host/output';
 export type { Check, CheckPort, CheckRun, FilePort, FileWrite, RunOptions } from './host/ports';
 export { killTree } from './host/process-tree';
 export { decodeText, type TextFormat } from './host/text';
+export { watchedEnvironment, watchTree } from './host/watchdog';
 export { bytesOnceSaved } from './host/workspace';
 export { secretsOf } from './machine/environment';
 export { misused, type SlashCommand, type SlashHost, type SlashWord, type Voice } from './slash/command';

@@ -20,7 +20,7 @@ function quit(): void {
   process.kill(process.pid, 'SIGKILL');
 }
 
-process.on('disconnect', quit).on('SIGTERM', quit).on('SIGHUP', quit);
+process.on('disconnect', quit).on('SIGTERM', quit).on('SIGHUP', quit).on('SIGQUIT', quit);
 // Ctrl+C reaches the whole process group, and may only mean "stop this answer".
 process.on('SIGINT', () => undefined);
 

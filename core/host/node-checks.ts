@@ -5,8 +5,10 @@ import type { Readable } from 'node:stream';
 import { messageOf } from '../errors';
 import { childEnvironment } from './child-environment';
 import { BoundedOutput, plainTextStream } from './output';
+import { OutputDecoder } from './output-decoder';
 import type { CheckPort, CheckRun, RunOptions } from './ports';
 import { killGroup, killTree } from './process-tree';
+import { watchedEnvironment, watchTree } from './watchdog';
 
 type Shell = ChildProcessByStdio<null, Readable, Readable>;
 type Interruption = 'timed_out' | 'cancelled';
@@ -54,10 +56,13 @@ export async function runCommand(command: string, cwd: string, options: RunOptio
       output.append(text);
       options.onOutput?.(text);
     };
-    for (const stream of [shell.stdout, shell.stderr]) {
-      stream.setEncoding('utf8').on('data', plainTextStream(collect));
-    }
-    const end = await supervise(shell, options);
+    const decoders = [shell.stdout, shell.stderr].map((stream) => {
+      const decoder = new OutputDecoder(plainTextStream(collect));
+      stream.on('data', (chunk: Buffer) => decoder.write(chunk));
+      return decoder;
+    });
+    const end = await supervise(shell, options).finally(watchTree(shell.pid));
+    for (const decoder of decoders) await decoder.end();
     return typeof end === 'string' ? { outcome: end, output: output.text() } : verdict(end, output.text());
   } catch (error) {
     return { outcome: 'not_started', output: messageOf(error) };
@@ -67,7 +72,7 @@ export async function runCommand(command: string, cwd: string, options: RunOptio
 function startShell(command: string, cwd: string): Shell {
   return spawn(command, {
     cwd,
-    env: childEnvironment(UNATTENDED),
+    env: childEnvironment({ ...UNATTENDED, ...watchedEnvironment() }),
     shell: true,
     stdio: ['ignore', 'pipe', 'pipe'],
     // Its own process group, to be ended as one. On Windows this would open a console instead.

@@ -6,6 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { exists } from '../../host/disk';
 import { killTree } from '../../host/process-tree';
+import { watchedEnvironment, watchTree } from '../../host/watchdog';
 import { malformed } from './config';
 import type { Launch } from './launch';
 
@@ -35,17 +36,20 @@ export function linkTo(launch: Launch, events: LinkEvents): Promise<Link> {
 /** Remembers its process, which the SDK forgets as soon as it begins to close. */
 class ProcessTransport extends StdioClientTransport {
   leader: number | undefined;
+  unwatch: (() => void) | undefined;
 
   override start(): Promise<void> {
     const started = super.start();
     this.leader = this.pid ?? undefined;
+    this.unwatch = watchTree(this.leader);
     return started;
   }
 }
 
 async function stdioLink(launch: Extract<Launch, { command: string }>, events: LinkEvents): Promise<Link> {
   if (!(await exists(launch.cwd))) throw malformed(`its folder ${launch.cwd} does not exist`);
-  const transport = new ProcessTransport({ ...launch, stderr: 'pipe', maxBufferSize: LONGEST_MESSAGE });
+  const env = { ...launch.env, ...watchedEnvironment() };
+  const transport = new ProcessTransport({ ...launch, env, stderr: 'pipe', maxBufferSize: LONGEST_MESSAGE });
   if (transport.stderr instanceof Readable) readLines(transport.stderr, events);
   transport.onerror = ({ message }) => {
     if (message.includes('exceeded maximum size')) events.broke(TOO_LONG);
@@ -57,6 +61,7 @@ async function stdioLink(launch: Extract<Launch, { command: string }>, events: L
   const ended = new Promise<void>((resolve) => {
     transport.onclose = () => {
       transport.leader = undefined;
+      transport.unwatch?.();
       resolve();
     };
   });
@@ -66,6 +71,7 @@ async function stdioLink(launch: Extract<Launch, { command: string }>, events: L
       void transport.close();
       if (transport.leader !== undefined) await Promise.race([ended, grace()]);
       kill();
+      transport.unwatch?.();
       process.off('exit', kill);
     },
   };

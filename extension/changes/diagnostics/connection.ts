@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import * as lsp from 'vscode-languageclient/node';
-import { type Fault, killTree, type SourceText } from '../../../core/internal';
+import { type Fault, killTree, type SourceText, watchedEnvironment, watchTree } from '../../../core/internal';
 import { PrivateClient } from './private-client';
 import { locate, type Recipe } from './recipes';
 
@@ -45,6 +45,7 @@ export class Connection {
     private readonly root: string,
   ) {
     const child = (this.child = launch(recipe.command, root));
+    child.on('exit', watchTree(child.pid));
     this.gone = new Promise<never>((_resolve, reject) => {
       child.on('error', (error) => reject(new Error(`it could not be started (${error.message})`)));
       child.on('exit', (code, signal) => reject(new Error(`it ended with ${signal ?? `exit code ${code}`}`)));
@@ -148,7 +149,11 @@ export class Connection {
 
 function launch([name = '', ...args]: readonly string[], cwd: string): ChildProcessWithoutNullStreams {
   const program = locate(name);
-  const options = { cwd, env: { ...process.env, ...ENVIRONMENT }, windowsHide: true };
+  const options = {
+    cwd,
+    env: { ...process.env, ...ENVIRONMENT, ...watchedEnvironment() },
+    windowsHide: true,
+  };
   // Only a shell runs a batch file, which is what npm installs on Windows.
   if (!/\.(?:cmd|bat)$/i.test(program)) return spawn(program, args, options);
   return spawn([program, ...args].map((word) => `"${word}"`).join(' '), { ...options, shell: true });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import fc from 'fast-check';
+import iconv from 'iconv-lite';
 import { runCommand } from '../../../core/host/node-checks';
 import { plainTextStream } from '../../../core/host/output';
 import type { RunOptions } from '../../../core/host/ports';
@@ -42,6 +43,13 @@ describe('the check runner', () => {
       ['failed', 3, ['', 'err', 'red']],
     );
     assert.equal(streamed, run.output);
+  });
+
+  it('decodes output in a legacy code page', async () => {
+    const text = 'Error: неверная сумма заказа';
+    const { root } = await tempWorkspace({ 'out.bin': iconv.encode(text, 'windows1251') });
+    const print = `node -e "process.stdout.write(fs.readFileSync('out.bin'))"`;
+    assert.equal((await runCommand(print, root, OPTIONS)).output, text);
   });
 
   it('runs unattended, with no input and without the key', async () => {
