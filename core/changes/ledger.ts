@@ -4,7 +4,7 @@ import { waitForLock, type Lock } from '../durability/lock';
 import { ReinsError } from '../errors';
 import type { Host } from '../host/ports';
 import { hashOf } from '../host/text';
-import { type ChangeSet, pathsOf } from './change-set';
+import { type ChangeSet, fileChangeSchema, pathsOf } from './change-set';
 import { Entries, prefixOf, revertedAmong, type Filed, type Owner } from './ledger/entry';
 import {
   anyOwnerRunning,
@@ -97,7 +97,8 @@ export class Ledger {
     const outcomes = new Map<string, Outcome>();
     for (const { name, stage, entry } of filed.filter(({ entry }) => entry.kind === 'apply')) {
       const state = reverted.has(name) ? 'reverted' : STATES[stage];
-      outcomes.set(entry.id, { id: entry.id, task: entry.task, state, changes: entry.changes });
+      const changes = entry.changes.map((change) => fileChangeSchema.parse(change));
+      outcomes.set(entry.id, { id: entry.id, task: entry.task, state, changes });
     }
     return [...outcomes.values()];
   }

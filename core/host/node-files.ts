@@ -19,8 +19,8 @@ export function nodeFiles(root: string): FilePort {
 }
 
 /** Follows from the target alone, so that recovery finds what a crash left without a search. */
-export function temporaryPathOf(target: string): string {
-  return join(dirname(target), `.reins-${hashOf(Buffer.from(basename(target))).slice(0, 12)}.tmp`);
+export function temporaryPathOf(target: string, kind: 'tmp' | 'old' = 'tmp'): string {
+  return join(dirname(target), `.reins-${hashOf(Buffer.from(basename(target))).slice(0, 12)}.${kind}`);
 }
 
 /** What is at a path, a link not followed; `undefined` if nothing is. */
@@ -76,11 +76,11 @@ export async function replaceFile(
   await syncPath(dirname(target));
 }
 
-function ignoreUnsupported(error: unknown): void {
+export function ignoreUnsupported(error: unknown): void {
   if (!['EPERM', 'EINVAL', 'ENOTSUP', 'ENOSYS'].includes(systemCode(error) ?? '')) throw error;
 }
 
-async function writeOne(root: string, { path, bytes, mode }: FileWrite): Promise<void> {
+async function writeOne(root: string, { path, bytes, mode, owner }: FileWrite): Promise<void> {
   const target = join(root, path);
   const existing = await assertWritable(target, path);
   if (bytes === null) {
@@ -91,7 +91,7 @@ async function writeOne(root: string, { path, bytes, mode }: FileWrite): Promise
   if (!existing) await fs.mkdir(dirname(target), { recursive: true });
   const temporary = temporaryPathOf(target);
   await fs.rm(temporary, { force: true });
-  await replaceFile(target, bytes, temporary, existing ?? { mode });
+  await replaceFile(target, bytes, temporary, existing ?? { mode, ...owner });
 }
 
 /** A rename would replace a link or a read-only file without complaint, so ask first. Gives the file. */

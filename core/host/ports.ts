@@ -52,6 +52,8 @@ export interface FileWrite {
   readonly bytes: Uint8Array | null;
   /** Permission bits for a file that does not exist yet. */
   readonly mode?: number;
+  /** The owner of such a file, where this process may set it. */
+  readonly owner?: { readonly uid: number; readonly gid: number };
 }
 
 export interface CheckPort {

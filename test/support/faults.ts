@@ -9,10 +9,9 @@ export type Fault = 'error' | 'full' | 'crash';
 type Method = (...args: unknown[]) => Promise<unknown>;
 type Methods = Record<string, Method>;
 
-const FS_METHODS = 'access lstat mkdir open readFile readdir realpath rename rm rmdir unlink writeFile'.split(
-  ' ',
-);
-const HANDLE_METHODS = ['writeFile', 'chmod', 'chown', 'sync'];
+const FS_METHODS =
+  'access link lstat mkdir open readFile readdir realpath rename rm rmdir unlink writeFile'.split(' ');
+const HANDLE_METHODS = ['writeFile', 'truncate', 'chmod', 'chown', 'sync'];
 /** Above the largest process id of any system. */
 const DEAD_PID = 99_999_999;
 

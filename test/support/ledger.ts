@@ -23,6 +23,10 @@ export function treeOf(root: string): Record<string, string> {
   return Object.fromEntries(paths.map((path) => [path.replaceAll(sep, '/'), read(join(root, path))]));
 }
 
+/** A write that is under way, or was cut off, has files of its own beside its targets. */
+export const withoutTemporaries = (tree: Record<string, string>) =>
+  Object.fromEntries(Object.entries(tree).filter(([path]) => !path.includes('.reins-')));
+
 export async function ledgerBench(files: Record<string, string> = BEFORE) {
   const t = await tempWorkspace(files);
   const ledger = new Ledger(t.host, t.stateDir);

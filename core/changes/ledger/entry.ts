@@ -3,6 +3,12 @@ import { Journal, STAGES, type Slot, type Stage } from '../../durability/journal
 import { hashOf } from '../../host/text';
 import { fileChangeSchema } from '../change-set';
 
+const recordedChangeSchema = fileChangeSchema.extend({
+  /** Of a file that is moved or deleted. */
+  owner: z.object({ uid: z.number().int(), gid: z.number().int() }).optional(),
+});
+export type RecordedChange = z.infer<typeof recordedChangeSchema>;
+
 const entrySchema = z.object({
   /** A change set; the taking back of a task's sets; or a forced return to the bytes before one. */
   kind: z.enum(['apply', 'revert', 'restore']),
@@ -11,7 +17,7 @@ const entrySchema = z.object({
   task: z.number().int(),
   /** The stamp of the process that wrote it. */
   process: z.string(),
-  changes: z.array(fileChangeSchema),
+  changes: z.array(recordedChangeSchema),
   /** Folders that the write creates, so that taking it back can remove them. */
   folders: z.array(z.string()),
   /** The names of the entries that a revert takes back. */

@@ -99,7 +99,9 @@ async function unverifiedOf(entries: Entries, prefix: string): Promise<Group | u
 async function recoverGroup(books: Books, group: Group): Promise<Recovery> {
   const { entries, tree } = books;
   const [{ name: id, stage, entry }] = group;
-  for (const one of group) await tree.removeTemporaries(one.entry.changes);
+  const changes = group.flatMap((one) => one.entry.changes);
+  await tree.removeTemporaries(changes);
+  const giveBackInodes = (): Promise<void> => tree.giveBackInodes(changes).catch(stuck(entries, group[0]));
   const steps = await wayBack(tree, entriesOf(group));
   const paths = steps.map(({ change }) => change.path);
   const report = (outcome: keyof typeof MESSAGES, conflicts: FileReview[] = []): Recovery => {
@@ -110,14 +112,19 @@ async function recoverGroup(books: Books, group: Group): Promise<Recovery> {
 
   if (steps.every(({ written }) => written)) {
     const next = entry.kind === 'apply' && stage === 'writing' ? 'written' : 'applied';
+    await giveBackInodes();
     await tree.removeFolders(entry.vacates ?? []);
     for (const one of group) await entries.move(one, next);
     return report(entry.kind === 'apply' ? 'unverified' : 'undone');
   }
   const conflicts = await conflictsOf(steps);
-  if (conflicts.length > 0) return report('unknown', conflicts);
+  if (conflicts.length > 0) {
+    await giveBackInodes();
+    return report('unknown', conflicts);
+  }
   const back = changesOf(steps, 'ours');
   await tree.insist(back).catch(stuck(entries, group[0]));
+  await giveBackInodes();
   await dropGroup(books, group);
   return report(back.length > 0 ? 'rolled_back' : 'dropped');
 }
@@ -150,7 +157,7 @@ function stuck(entries: Entries, filed: Filed): (error: unknown) => never {
   return (error) => {
     throw new ReinsError(
       'apply_stuck',
-      `A half-written change could not be rolled back: ${messageOf(error)}`,
+      `A half-written change could not be settled: ${messageOf(error)}`,
       `Remove the cause, then run "reins recover". The old bytes are safe in ${entries.pathOf(filed)}.`,
     );
   };

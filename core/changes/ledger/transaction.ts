@@ -1,9 +1,10 @@
 import { ownStamp } from '../../durability/process-stamp';
 import { messageOf, ReinsError } from '../../errors';
 import { assertWritable } from '../../host/node-files';
-import { type ChangeSet, fileAndFolderIn, type FileChange } from '../change-set';
-import { bytesOf, type Content } from '../content';
-import type { Entries, Entry, Filed } from './entry';
+import { fileAndFolderIn, type FileChange } from '../change-set';
+import type { Entries, Entry, Filed, RecordedChange } from './entry';
+import { isStartOf } from './partial';
+import { movedTo } from './way-back';
 import { readsAs, type Found, type WorkTree } from './work-tree';
 
 /** The two things that every write keeps in step. Whoever holds one also holds the workspace's lock. */
@@ -12,13 +13,16 @@ export interface Books {
   readonly tree: WorkTree;
 }
 
-export type Intent = Omit<Entry, 'process' | 'folders' | 'changes'> & { readonly changes: ChangeSet };
+export type Intent = Omit<Entry, 'process' | 'folders' | 'changes'> & {
+  readonly changes: readonly RecordedChange[];
+};
 
 /** Writes all of an intent or none of it: check, journal, write, read back, record. */
 export async function transact(books: Books, intent: Intent): Promise<void> {
   const { entries, tree } = books;
   const filed = await journal(books, intent);
   try {
+    await tree.removeTemporaries(intent.changes);
     // Syncing the journal takes long enough for somebody to save a file.
     for (const change of intent.changes) await findBase(tree, change);
   } catch (error) {
@@ -26,7 +30,7 @@ export async function transact(books: Books, intent: Intent): Promise<void> {
     throw untouched(error);
   }
   try {
-    await tree.write(intent.changes);
+    await tree.write(filed.entry.changes);
     await tree.removeFolders(intent.vacates ?? []);
     await entries.move(filed, intent.kind === 'apply' ? 'written' : 'applied');
   } catch (error) {
@@ -39,14 +43,18 @@ async function journal({ entries, tree }: Books, intent: Intent): Promise<Filed>
   if (both !== undefined)
     throw conflict(`${both} cannot be both a file and a folder.`, 'Propose the change again.');
   try {
-    const changes: FileChange[] = [];
+    const changes: RecordedChange[] = [];
+    const owners = new Map<string | undefined, Found['owner']>();
     const folders = new Set<string>();
     for (const change of intent.changes) {
       const found = await findBase(tree, change);
       await assertWritable(tree.pathOf(change.path), change.path);
       changes.push({ ...change, mode: found.mode ?? change.mode });
+      owners.set(change.path, found.owner);
       for (const folder of found.missingFolders) folders.add(folder);
     }
+    for (const change of changes)
+      change.owner ??= owners.get(change.after === null ? change.path : change.movedFrom);
     const entry = { ...intent, process: await ownStamp(), changes, folders: [...folders] };
     return await entries.file(entry, 'writing');
   } catch (error) {
@@ -107,27 +115,23 @@ async function abort(books: Books, filed: Filed, cause: string): Promise<ReinsEr
 /** Bytes that are not ours, a formatter's or a person's, are journaled before they are overwritten. */
 async function rollBack({ entries, tree }: Books, entry: Entry): Promise<Filed | undefined> {
   await tree.removeTemporaries(entry.changes);
-  const [back, foreign]: [FileChange[], FileChange[]] = [[], []];
-  for (const { path, before, after, mode } of entry.changes) {
+  const [back, foreign]: [RecordedChange[], FileChange[]] = [[], []];
+  for (const { path, before, after, mode, owner } of entry.changes) {
     const { content, unsaved } = await tree.find(path);
     if (content === undefined) throw new Error(`${path} is no longer a plain file.`);
     const leftInBuffer = unsaved !== undefined && (await readsAs(after, unsaved));
     if (content === before && !leftInBuffer) continue;
-    back.push({ path, before: content, after: before, mode });
+    const movedFrom = movedTo(path, entry.changes);
+    back.push({ path, before: content, after: before, mode, owner, movedFrom });
     if (content !== before && !isStartOf(content, after))
       foreign.push({ path, before: content, after: before });
   }
   const record: Entry = { ...entry, kind: 'restore', changes: foreign, reverts: undefined };
   const kept = foreign.length > 0 ? await entries.file(record, 'applied') : undefined;
   await tree.insist(back);
+  await tree.giveBackInodes(entry.changes);
   await tree.removeFolders(entry.folders);
   return kept;
-}
-
-/** A save in place that runs out of room leaves the start of the new bytes. */
-function isStartOf(part: Content, whole: Content): boolean {
-  const [start, all] = [bytesOf(part), bytesOf(whole)];
-  return start === null || (all !== null && start.equals(all.subarray(0, start.length)));
 }
 
 /** If this fails too, recovery finds nothing written and drops the entry then. */

@@ -1,8 +1,8 @@
 import { ReinsError } from '../../errors';
-import type { FileChange, FileReview } from '../change-set';
+import type { ChangeSet, FileChange, FileReview } from '../change-set';
 import { contentOf, type Content } from '../content';
 import { reviewOf } from '../review';
-import type { Entry } from './entry';
+import type { Entry, RecordedChange } from './entry';
 import { readsAs, type Found, type WorkTree } from './work-tree';
 
 /** Newer work is in the way. Each conflict shows a file as it is now against what would replace it. */
@@ -19,7 +19,7 @@ export class ConflictError extends ReinsError {
 
 /** One file's way from what is there now back to what it was. */
 export interface Step {
-  readonly change: FileChange;
+  readonly change: RecordedChange;
   readonly found: Found;
   /** `newer`: taking the step would overwrite something that Reins did not write. */
   readonly verdict: 'there' | 'ours' | 'newer';
@@ -29,8 +29,9 @@ export interface Step {
 
 /** Compares the files of some entries, oldest first, with the disk and the buffers. */
 export async function wayBack(tree: WorkTree, entries: readonly Entry[]): Promise<Step[]> {
-  const histories = new Map<string, [FileChange, ...FileChange[]]>();
-  for (const change of entries.flatMap(({ changes }) => changes)) {
+  const histories = new Map<string, [RecordedChange, ...RecordedChange[]]>();
+  const all = entries.flatMap(({ changes }) => changes);
+  for (const change of all) {
     const history = histories.get(change.path);
     if (history) history.push(change);
     else histories.set(change.path, [change]);
@@ -39,17 +40,32 @@ export async function wayBack(tree: WorkTree, entries: readonly Entry[]): Promis
   for (const [path, history] of histories) {
     const found = await tree.find(path);
     const [{ before: original, mode }] = history;
+    const verdict = await verdictOn(found, original, history);
+    const returns = verdict === 'ours' && found.content === null;
     steps.push({
-      change: { path, before: found.content ?? null, after: original, mode: mode ?? found.mode },
+      change: {
+        path,
+        before: found.content ?? null,
+        after: original,
+        mode: mode ?? found.mode,
+        owner: history.find(({ after }) => after === null)?.owner,
+        movedFrom: returns ? movedTo(path, all) : undefined,
+      },
       found,
-      verdict: await verdictOn(found, original, history),
+      verdict,
       written: found.content === history.at(-1)?.after,
     });
   }
   return steps;
 }
 
-export function changesOf(steps: readonly Step[], verdict: Step['verdict']): FileChange[] {
+/** Where these changes, oldest first, have moved a file to. */
+export function movedTo(path: string, changes: ChangeSet): string | undefined {
+  const last = changes.reduce((now, change) => (change.movedFrom === now ? change.path : now), path);
+  return last === path ? undefined : last;
+}
+
+export function changesOf(steps: readonly Step[], verdict: Step['verdict']): RecordedChange[] {
   return steps.filter((step) => step.verdict === verdict).map(({ change }) => change);
 }
 

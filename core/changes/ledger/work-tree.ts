@@ -1,17 +1,21 @@
+import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import { dirname, join, win32 } from 'node:path';
 import { entryAt, nodeFiles, syncPath, temporaryPathOf } from '../../host/node-files';
-import type { FilePort, Host } from '../../host/ports';
+import type { FileWrite, Host } from '../../host/ports';
 import { isGitPath } from '../../policy/paths';
-import { type ChangeSet, type FileChange, foldersAbove } from '../change-set';
+import { type ChangeSet, foldersAbove } from '../change-set';
 import { bytesOf, contentOf, decodeContent, type Content } from '../content';
 import { toLf } from '../lines';
+import type { RecordedChange } from './entry';
+import { Inodes } from './inodes';
 
 /** What is at a path right now. */
 export interface Found {
   /** `undefined` where nothing may be written: a link, a folder, or a place outside the workspace. */
   readonly content: Content | undefined;
   readonly mode?: number;
+  readonly owner?: RecordedChange['owner'];
   /** The text of its buffer, where that says something other than the disk. */
   readonly unsaved?: string;
   /** The folders above it that do not exist, outermost first. */
@@ -22,58 +26,63 @@ const FORBIDDEN: Found = { content: undefined, missingFolders: [] };
 
 /** The workspace as the ledger sees it. It writes through the host, but believes only the disk. */
 export class WorkTree {
-  constructor(private readonly host: Pick<Host, 'root' | 'files'>) {}
+  private readonly inodes: Inodes;
+
+  constructor(private readonly host: Pick<Host, 'root' | 'files'>) {
+    this.inodes = new Inodes(host.root);
+  }
 
   pathOf(path: string): string {
     return join(this.host.root, path);
   }
 
   async find(path: string): Promise<Found> {
-    if (!isPlain(path)) return FORBIDDEN;
-    const folders = foldersAbove(path);
-    for (const [depth, folder] of folders.entries()) {
-      const entry = await entryAt(this.pathOf(folder));
-      if (!entry) return this.withBuffer(path, { content: null, missingFolders: folders.slice(depth) });
-      if (!entry.isDirectory()) return FORBIDDEN;
-    }
-    const entry = await entryAt(this.pathOf(path));
-    if (entry && !entry.isFile()) return FORBIDDEN;
+    const place = await this.locate(path);
+    if (!place) return FORBIDDEN;
+    const { entry, missingFolders } = place;
     const content = entry ? contentOf(await fs.readFile(this.pathOf(path))) : null;
-    return this.withBuffer(path, { content, mode: entry && entry.mode & 0o7777, missingFolders: [] });
+    const owner = entry && { uid: entry.uid, gid: entry.gid };
+    return this.withBuffer(path, { content, mode: entry && entry.mode & 0o7777, owner, missingFolders });
   }
 
   /** Deletions go last, so that a file being moved always exists under one of its names. */
-  async write(changes: ChangeSet, files: FilePort = this.host.files): Promise<void> {
-    const ordered = deletionsLast(changes);
-    if (ordered.length > 0)
-      await files.write(ordered.map(({ path, after, mode }) => ({ path, bytes: bytesOf(after), mode })));
-    for (const { path, after } of changes) {
-      const { content } = await this.find(path);
-      if (content !== after) throw new Error(`${path} does not read back as it was written.`);
-      // An editor's save need not have reached the disk.
-      if (after !== null) await syncPath(this.pathOf(path));
-    }
+  async write(changes: readonly RecordedChange[]): Promise<void> {
+    if (changes.length === 0) return;
+    await this.inodes.hold(await this.allowed(changes));
+    await this.host.files.write(deletionsLast(changes).map(writeOf));
+    await this.finish(changes);
   }
 
   /** For taking a write back: where the host fails, it may be the host that is broken. */
-  async insist(changes: ChangeSet): Promise<void> {
+  async insist(changes: readonly RecordedChange[]): Promise<void> {
     try {
       await this.write(changes);
     } catch {
       // Deleting first makes room on a full disk.
       for (const change of deletionsLast(changes).reverse()) {
-        const { content } = await this.find(change.path);
-        if (content === undefined) throw new Error(`${change.path} is no longer a plain file.`);
-        if (content !== change.after) await this.write([change], nodeFiles(this.host.root));
+        const { path, after } = change;
+        const { content } = await this.find(path);
+        if (content === undefined) throw new Error(`${path} is no longer a plain file.`);
+        if (after === null && !changes.some(({ movedFrom }) => movedFrom === path))
+          await this.inodes.release([change]);
+        else if (content !== after) await this.inodes.hold([change]);
+        if (content !== after && !(await this.inodes.putBack(path, after)))
+          await nodeFiles(this.host.root).write([writeOf(change)]);
       }
+      await this.finish(changes);
     }
   }
 
+  /** Clears up after a write that was cut off, but for the inodes that can still be given back. */
   async removeTemporaries(changes: ChangeSet): Promise<void> {
-    for (const { path } of changes) {
-      const { content } = await this.find(path);
-      if (content !== undefined) await fs.rm(temporaryPathOf(this.pathOf(path)), { force: true });
-    }
+    const allowed = await this.allowed(changes);
+    for (const { path } of allowed) await fs.rm(temporaryPathOf(this.pathOf(path)), { force: true });
+    await this.inodes.releaseChanged(allowed);
+  }
+
+  /** Changes no byte that the paths show. */
+  async giveBackInodes(changes: ChangeSet): Promise<void> {
+    await this.inodes.giveBack(await this.allowed(changes));
   }
 
   /** Innermost first. One that holds anything stays. */
@@ -84,6 +93,35 @@ export class WorkTree {
       const behindLink = (await fs.realpath(parent).catch(() => undefined)) !== parent;
       if (!behindLink) await fs.rmdir(this.pathOf(folder)).catch(() => undefined);
     }
+  }
+
+  private async finish(changes: ChangeSet): Promise<void> {
+    await this.giveBackInodes(changes);
+    for (const { path, after } of changes) {
+      const { content } = await this.find(path);
+      if (content !== after) throw new Error(`${path} does not read back as it was written.`);
+      // An editor's save need not have reached the disk.
+      if (after !== null) await syncPath(this.pathOf(path));
+    }
+  }
+
+  private async allowed(changes: ChangeSet): Promise<ChangeSet> {
+    const allowed: RecordedChange[] = [];
+    for (const change of changes) if (await this.locate(change.path)) allowed.push(change);
+    return allowed;
+  }
+
+  /** `undefined` where nothing may be written. */
+  private async locate(path: string): Promise<{ entry?: Stats; missingFolders: string[] } | undefined> {
+    if (!isPlain(path)) return undefined;
+    const folders = foldersAbove(path);
+    for (const [depth, folder] of folders.entries()) {
+      const entry = await entryAt(this.pathOf(folder));
+      if (!entry) return { missingFolders: folders.slice(depth) };
+      if (!entry.isDirectory()) return undefined;
+    }
+    const entry = await entryAt(this.pathOf(path));
+    return entry && !entry.isFile() ? undefined : { entry, missingFolders: [] };
   }
 
   private async withBuffer(path: string, found: Found & { content: Content }): Promise<Found> {
@@ -107,7 +145,11 @@ export async function readsAs(content: Content, buffer: string): Promise<boolean
   return decoded !== undefined && toLf(decoded.text) === toLf(buffer);
 }
 
-function deletionsLast(changes: ChangeSet): FileChange[] {
+function writeOf({ path, after, mode, owner }: RecordedChange): FileWrite {
+  return { path, bytes: bytesOf(after), mode, owner };
+}
+
+function deletionsLast(changes: readonly RecordedChange[]): RecordedChange[] {
   return changes.toSorted((a, b) => Number(a.after === null) - Number(b.after === null));
 }
 

@@ -15,6 +15,7 @@ import {
   ledgerBench,
   OWNER,
   type LedgerBench,
+  withoutTemporaries,
 } from '../../support/ledger';
 
 const undo = (t: LedgerBench) => new Ledger(t.host, t.stateDir).revert(OWNER.session, OWNER.task);
@@ -231,7 +232,7 @@ describe('recovery', () => {
     it(`touches nothing unknown, and asks until the answer is ${choice}`, async () => {
       const t = await halfApplied();
       t.write('a.txt', 'mine\n');
-      const found = t.tree();
+      const found = withoutTemporaries(t.tree());
       await t.ledger.recover();
       const [recovery] = await t.ledger.recover();
       assert.ok(recovery.outcome === 'unknown');

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { ledgerBench, type LedgerBench } from '../../support/ledger';
+import { ledgerBench, type LedgerBench, withoutTemporaries } from '../../support/ledger';
 
 function start(t: LedgerBench, role: string) {
   const script = join(__dirname, '../../support/ledger-process.ts');
@@ -28,7 +28,7 @@ describe('two processes on one workspace', () => {
     const t = await ledgerBench({ a: '', b: '' });
     const child = start(t, 'stall');
     await once(child, 'message');
-    const whileAlive = [await t.ledger.recover(), t.tree()];
+    const whileAlive = [await t.ledger.recover(), withoutTemporaries(t.tree())];
     child.kill('SIGKILL');
     await once(child, 'exit');
     assert.deepEqual(whileAlive, [[], { a: 'stall', b: '' }]);
