@@ -34,6 +34,9 @@ export class Inodes {
 
   async hold(changes: ChangeSet): Promise<void> {
     for (const { path } of changes) {
+      // A move that is taken back half way: the file's own inode is still held under its old path.
+      const arrival = changes.find(({ movedFrom }) => movedFrom === path);
+      if (arrival && (await entryAt(this.spareOf(arrival.path)))) continue;
       await fs.link(join(this.root, path), this.spareOf(path)).catch((error: unknown) => {
         if (!NOT_LINKED.includes(systemCode(error) ?? '')) throw error;
       });

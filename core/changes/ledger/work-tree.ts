@@ -65,7 +65,6 @@ export class WorkTree {
         if (content === undefined) throw new Error(`${path} is no longer a plain file.`);
         if (after === null && !changes.some(({ movedFrom }) => movedFrom === path))
           await this.inodes.release([change]);
-        else if (content !== after) await this.inodes.hold([change]);
         if (content !== after && !(await this.inodes.putBack(path, after)))
           await nodeFiles(this.host.root).write([writeOf(change)]);
       }
