@@ -18,7 +18,7 @@ import { offerServers } from '../commands/mcp';
 import { drive, EXIT_BY_STATUS, gravest, unblock } from '../drive';
 import { reporterFor } from '../reporters';
 import { showContext } from '../show/context-table';
-import { showNotices } from '../show/notices';
+import { showNotices, warn } from '../show/notices';
 import { err, printJson } from '../terminal';
 import { voiceFor } from '../voice';
 import { isPaused, showStanding } from './standing';
@@ -72,7 +72,7 @@ export class Chat implements SlashHost {
       'path' in mention ? { kind: 'file', path: mention.path } : { kind: 'diff', scope: { kind: 'working' } },
     );
     await this.move(async () => {
-      await this.session.sendWith(attachments, command);
+      await this.session.sendWith(attachments, command, warn);
       await this.goOn();
     });
   }

@@ -16,6 +16,7 @@ import { undoChanges } from '../commands/changes';
 import { amendment } from '../commands/context';
 import { changedModel } from '../model';
 import { showDiff } from '../show/diff';
+import { showNotices } from '../show/notices';
 import type { Chat } from './chat';
 import { showOpening } from './opening';
 import { showStanding } from './standing';
@@ -102,6 +103,7 @@ const CONTEXT: ChatCommand[] = [
       const lines = from === undefined ? {} : { startLine: Number(from), endLine: Number(to) };
       await chat.send({ type: 'attach', attachment: { kind: 'file', path, ...lines } });
       chat.say(`Attached ${chat.session.state.items.at(-1)?.label ?? path}.`);
+      await showNotices(chat.session);
     },
   },
   {

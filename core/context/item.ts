@@ -50,6 +50,8 @@ const metadataSchema = z.object({
   found: z.string().optional(),
   /** What a person should know of it, such as what it leaves out. The task's result lists these. */
   remarks: z.array(z.string()).optional(),
+  /** On an attachment that is sent with its secrets: what a person must be told first. */
+  warning: z.string().optional(),
   /** Its file has changed since. */
   stale: z.boolean().optional(),
   /** On lines of a file: they were in a request that the model replied to. */

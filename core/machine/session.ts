@@ -110,13 +110,23 @@ export class Session {
     await dispatch(parsed.data.type, parsed.data, { recorder, environment, halt: () => this.runner.halt() });
   }
 
-  /** Sends a command behind its attachments. If any of them is refused, nothing stays attached. */
-  async sendWith(attachments: readonly Attachment[], command: Command): Promise<void> {
+  /**
+   * Sends a command behind its attachments. `warn` hears first of those that hold secrets. If it throws, or any
+   * attachment is refused, nothing stays attached.
+   */
+  async sendWith(
+    attachments: readonly Attachment[],
+    command: Command,
+    warn: (warnings: string[]) => Promise<void> | void,
+  ): Promise<void> {
     const commands = [...attachments.map((attachment): Command => ({ type: 'attach', attachment })), command];
     if (attachments.length > 0) {
       const copy = new Recorder(this.state, undefined);
       const trial = new Session(copy, this.environment, this.folder, () => Promise.resolve());
+      const known = trial.state.items.length;
       for (const each of commands) await trial.send(each);
+      const warnings = trial.state.items.slice(known).flatMap(({ metadata }) => metadata.warning ?? []);
+      if (warnings.length > 0) await warn(warnings);
     }
     for (const each of commands) await this.send(each);
   }

@@ -103,6 +103,8 @@ export type TranscriptRow = {
         reason: string;
         sent: boolean;
         at?: Location;
+        /** It is sent with its secrets. */
+        warning?: string;
       }[];
     }
   | {

@@ -47,8 +47,7 @@ export class Launcher {
 
     const { text, attachment, scope } = describe((await sessions.environment()).host.root);
     await sessions.setMode(mode);
-    if (attachment) await sessions.send({ type: 'attach', attachment });
-    return outcome(sessions, sessions.send({ type: 'prompt', text, scope }));
+    return outcome(sessions, sessions.send({ type: 'prompt', text, scope }, attachment && [attachment]));
   }
 
   /** A prompt would join a task that is under way, and change its mode. */

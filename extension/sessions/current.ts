@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { Attachment, Command, Mode, Session, Settings } from '../../core/internal';
+import { confirm } from '../commands/pickers';
 import { report } from '../log';
 import { SessionSlot } from './slot';
 
@@ -29,7 +30,8 @@ export class Sessions extends SessionSlot {
       for (const attachment of attachments) check({ type: 'attach', attachment });
       check(command);
     }
-    await session.sendWith(attachments, command);
+    await session.sendWith(attachments, command, (warnings) =>
+ confirm('Send secrets to the model?', warnings.join('\n'), 'Send as It Is'));
     if (!ONLY_PREPARES.test(command.type)) await this.goOn(session);
     if (this.bookmarked !== session.id) await this.remember();
   }

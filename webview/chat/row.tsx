@@ -4,6 +4,7 @@ import { ACTORS, legible, plural } from '../format';
 import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { ArgumentList } from '../ui/argument-list';
+import { Callout } from '../ui/callout';
 import { FileLink, targetOf } from '../ui/file-link';
 import { Fold } from '../ui/fold';
 import { Icon } from '../ui/icon';
@@ -31,7 +32,12 @@ export function Row({ row }: { row: TranscriptRow }): JSX.Element {
     case 'note':
       return <Aside icon="note" title="Note" text={row.text} />;
     case 'sources':
-      return <Sources sources={row.sources} />;
+      return (
+        <>
+          <Sources sources={row.sources} />
+          {row.sources.map(({ item, sent, warning }) => sent && warning && <Callout key={item} tone="warning" text={warning} />)}
+        </>
+      );
     case 'call':
       return <Call call={row} />;
     case 'result':

@@ -2,11 +2,14 @@
 import { type AmendOp, findItem } from '../../context/amend';
 import { type Draft, type Excerpt, type Item, itemIndex } from '../../context/item';
 import { ReinsError } from '../../errors';
+import { linesOf } from '../../host/line-ends';
 import { missingFile } from '../../host/nearest';
 import { modeAllows } from '../../policy/modes';
+import { secretTest } from '../../policy/paths';
 import { numberLines } from '../../retrieval/listing';
 import { mcpEffect } from '../../tools/registry';
 import { amendEvent } from '../amendments';
+import { maskedExcerpt } from '../calls/masking';
 import type { Attachment } from '../commands';
 import { assertTrusted, maskerOf, secretsOf, wholeWorkspace } from '../environment';
 import { nextRequest } from '../next-request';
@@ -19,7 +22,7 @@ export const CONTEXT_HANDLERS: Handlers<
   'attach' | 'amend' | 'amend.undo' | 'amend.redo' | 'tool.drop' | 'tool.restore'
 > = {
   async attach({ attachment }, controls) {
-    const { label, content, evidence = [], remarks } = await excerptOf(attachment, controls);
+    const { label, content, evidence = [], ...notices } = await excerptOf(attachment, controls);
     if (content.length > LONGEST_ATTACHMENT) {
       throw new ReinsError(
         'too_large',
@@ -32,7 +35,7 @@ export const CONTEXT_HANDLERS: Handlers<
       source: 'user',
       label,
       content,
-      metadata: { evidence: [...evidence], ...(remarks && { remarks }) },
+      metadata: { evidence: [...evidence], ...notices },
     };
     controls.recorder.record({
       type: 'items.added',
@@ -95,16 +98,20 @@ function checkRestore(
     throw notNow(`${label} counts as mutating.`, 'Switch to BUILD, or mark it read-only with /mcp.');
 }
 
+type Attached = Excerpt & Pick<Item['metadata'], 'remarks' | 'warning'>;
+
 async function excerptOf(
   attachment: Attachment,
   controls: Controls,
-): Promise<Excerpt & { remarks?: string[] }> {
+): Promise<Attached> {
   if (attachment.kind === 'file') return fileExcerpt(attachment, controls);
-  if (attachment.kind === 'text')
-    return { ...attachment, content: `${attachment.label}:\n${attachment.content}` };
+  const { environment, recorder } = controls;
+  if (attachment.kind === 'text') {
+    const { label, content, evidence } = attachment;
+    return maskedExcerpt({ label, content: `${label}:\n${content}`, evidence }, maskerOf(environment, recorder.state));
+  }
 
   const { diffParts } = await import('../../retrieval/diff-parts');
-  const { environment, recorder } = controls;
   assertTrusted(environment, 'Running git');
   const { parts, remarks } = await diffParts(environment.host.root, attachment.scope, {
     secrets: secretsOf(environment, recorder.state),
@@ -122,7 +129,7 @@ async function excerptOf(
 async function fileExcerpt(
   { path, startLine, endLine }: Extract<Attachment, { kind: 'file' }>,
   { recorder, environment }: Controls,
-): Promise<Excerpt> {
+): Promise<Attached> {
   const workspace = wholeWorkspace(environment, lastTask(recorder.state)?.attempt.staged);
   const file = await workspace.read(path);
   if (!file) throw await missingFile(workspace, path);
@@ -133,7 +140,12 @@ async function fileExcerpt(
   const first = Math.min(Math.max(startLine ?? 1, 1), lines.length);
   const last = Math.min(Math.max(endLine ?? lines.length, first), lines.length);
   const label = `${file.path}:${first}-${last}`;
+  const masked = linesOf((await maskerOf(environment, recorder.state).text(file.text)).text);
+  const isSecret = [path, file.path].some(secretTest(secretsOf(environment, recorder.state)));
+  const hasSecrets = lines.slice(first - 1, last).some((line, at) => line !== (masked[first - 1 + at] ?? line));
+  const warning = `${file.path} ${hasSecrets ? 'holds' : 'may hold'} secrets. You attached it, so it goes to the model and into the session's log as it is.`;
   return {
+    ...((isSecret || hasSecrets) && { warning, remarks: [warning] }),
     label,
     content: `${label}\n${numberLines(lines.slice(first - 1, last), first)}`,
     evidence: [{ path: file.path, startLine: first, endLine: last, hash: file.hash }],
