@@ -34,6 +34,8 @@ describe('mentions in the composer', function () {
     await pick('@two', /two words/);
     await pick('@sel', /selection/);
     await sidebar.button('Send').click();
+    await editor.dialog.getByText(/\.env may hold secrets/).waitFor();
+    await editor.dialog.getByRole('button', { name: 'Send as It Is' }).click();
     await sidebar.results.waitFor();
     assert.deepEqual(birds(), ['HERON', 'EGRET', 'STORK']);
   });

@@ -20,7 +20,7 @@ import { nodeFiles } from '../../host/node-files';
 import { openWorkspace } from '../../host/workspace';
 import type { Check, CheckRun } from '../../host/ports';
 import { RUN_VERIFICATION, SHELL } from '../../tools/definitions';
-import { DEFAULT_CHECK_TIMEOUT_MS, type Environment, wholeWorkspace } from '../environment';
+import { DEFAULT_CHECK_TIMEOUT_MS, type Environment, maskerOf, wholeWorkspace } from '../environment';
 import type { State } from '../state';
 import { currentBytes, fingerprintOf } from './disk';
 import type { CallScope, Outcome, Plan } from './plan';
@@ -180,7 +180,7 @@ async function runFor({ environment, state, signal, onOutput }: CallScope, check
   const { host } = environment;
   const timeoutMs = state.settings.checkTimeoutMs ?? environment.checkTimeoutMs ?? DEFAULT_CHECK_TIMEOUT_MS;
   const run = await host.checks.run(check, { timeoutMs, signal, onOutput });
-  const output = run.output
+  const output = (await maskerOf(environment, state).output(run.output))
     .replaceAll(`${pathToFileURL(host.root).href}/`, '')
     .replaceAll(host.root + sep, '');
   return { ...run, output };

@@ -2,6 +2,7 @@
 import { contentOf } from '../../changes/content';
 import { MEMORY_NAMES, memoryIn } from '../../retrieval/memory/files';
 import { findSkills, skillNamed } from '../../retrieval/skills/find';
+import { withoutMasks } from '../../secrets/masks';
 import { additionsOf, reconcile } from '../additions/reconcile';
 import { loadedWish } from '../additions/skills';
 import { syncAdditions } from '../additions/sync';
@@ -47,7 +48,7 @@ export const ADDITION_HANDLERS: Handlers<'skill.load' | 'memory.draft'> = {
     const changes = missing.map((path) => ({
       path,
       before: null,
-      after: contentOf(Buffer.from(drafts[path])),
+      after: contentOf(Buffer.from(withoutMasks(drafts[path]))),
     }));
     propose('Draft project memory', changes, controls);
   },
