@@ -4,7 +4,7 @@ import type { Item } from '../../context/item';
 import { openWorkspace } from '../../host/workspace';
 import { readMemory } from '../../retrieval/memory/files';
 import { findSkills, type Skills } from '../../retrieval/skills/find';
-import { type Environment, modelsWorkspace, secretsOf } from '../environment';
+import { type Environment, maskerOf, modelsWorkspace, secretsOf } from '../environment';
 import { fold } from '../fold';
 import type { Recorder } from '../recorder';
 import type { State } from '../state';
@@ -21,7 +21,12 @@ export async function syncAdditions(recorder: Recorder, environment: Environment
   // Without staged edits: the model's proposal is not yet what the project says.
   const workspace = modelsWorkspace(environment, before, []);
   const [memory, skills, servers] = await Promise.all([
-    readMemory(workspace, touchedPaths(before)),
+    readMemory(workspace, touchedPaths(before), (root) =>
+      openWorkspace(
+        { ...environment.host, root },
+        { secrets: secretsOf(environment, before), mask: maskerOf(environment, before).text },
+      ),
+    ),
     findSkills(workspace, environment.home),
     environment.mcp?.list() ?? NO_SERVERS,
   ]);

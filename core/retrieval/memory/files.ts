@@ -33,14 +33,14 @@ export interface Memory {
 export async function readMemory(
   workspace: Workspace,
   touched: readonly string[],
-  openAbove?: OpenAbove,
+  openAbove: OpenAbove,
 ): Promise<Memory> {
   const folders = new Set(['.', ...touched.filter((path) => !FOREIGN.test(path)).flatMap(foldersAbove)]);
   const listed = await Promise.all(
     [...folders].slice(0, MOST_FOLDERS).map((folder) => memoryIn(workspace, folder)),
   );
   const inside = listed.flat().map((found) => ({ ...found, read: () => workspace.read(found.path) }));
-  const above = openAbove ? await filesAbove(workspace, 'AGENTS.md', openAbove) : [];
+  const above = await filesAbove(workspace, 'AGENTS.md', openAbove);
   const isRules = ({ name, folder }: (typeof inside)[number]): boolean =>
     name === 'AGENTS.md' && folder === '.';
   const sources = [

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { createNodeHost } from '../../../core/host/node-host';
 import { openWorkspace } from '../../../core/host/workspace';
+import { runTask } from '../../../core/index';
 import { readMemory } from '../../../core/retrieval/memory/files';
+import { startMockServer } from '../../support/mock-server';
 import { tempWorkspace } from '../../support/temp-workspace';
 
 const KEY = ['q7Vb2Lx9', 'Rt4Mw8Zc', '1Hn6Kd3P'].join('');
@@ -23,6 +25,23 @@ async function memoryAt(folder: string) {
 }
 
 describe('AGENTS.md above the workspace', () => {
+  it("is sent from each folder up to the repository's root, and may be cited", async () => {
+    const t = await tempWorkspace(FILES);
+    t.git('init');
+    const server = await startMockServer();
+    server.always('See ../../AGENTS.md:1 for the rule.');
+    const options = { cwd: t.path('pkg/a'), stateDir: t.stateDir, baseUrl: server.baseUrl };
+    const { status, remarks } = await runTask({ prompt: 'Which rules hold?', ...options }).finally(() =>
+      server.close(),
+    );
+    assert.deepEqual(server.requests[0].raw.match(/Rule of [\w ]+|Beyond the|Plan of/g), [
+      'Rule of the packages',
+      'Rule of the root',
+    ]);
+    assert.ok(!server.requests[0].raw.includes(KEY));
+    assert.deepEqual([status, remarks, server.requests.length], ['done', [], 1]);
+  });
+
   it('is not read outside a repository, nor above the nearest one', async () => {
     const t = await tempWorkspace(FILES);
     assert.deepEqual(await memoryAt(t.path('pkg/a')), []);
