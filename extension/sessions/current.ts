@@ -31,7 +31,8 @@ export class Sessions extends SessionSlot {
       check(command);
     }
     await session.sendWith(attachments, command, (warnings) =>
- confirm('Send secrets to the model?', warnings.join('\n'), 'Send as It Is'));
+      confirm('Send secrets to the model?', warnings.join('\n'), 'Send as It Is'),
+    );
     if (!ONLY_PREPARES.test(command.type)) await this.goOn(session);
     if (this.bookmarked !== session.id) await this.remember();
   }

@@ -35,7 +35,10 @@ export function Row({ row }: { row: TranscriptRow }): JSX.Element {
       return (
         <>
           <Sources sources={row.sources} />
-          {row.sources.map(({ item, sent, warning }) => sent && warning && <Callout key={item} tone="warning" text={warning} />)}
+          {row.sources.map(
+            ({ item, sent, warning }) =>
+              sent && warning && <Callout key={item} tone="warning" text={warning} />,
+          )}
         </>
       );
     case 'call':

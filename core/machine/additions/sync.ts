@@ -4,6 +4,7 @@ import type { Item } from '../../context/item';
 import { openWorkspace } from '../../host/workspace';
 import { readMemory } from '../../retrieval/memory/files';
 import { findSkills, type Skills } from '../../retrieval/skills/find';
+import type { Masker } from '../../secrets/masker';
 import { type Environment, maskerOf, modelsWorkspace, secretsOf } from '../environment';
 import { fold } from '../fold';
 import type { Recorder } from '../recorder';
@@ -27,7 +28,7 @@ export async function syncAdditions(recorder: Recorder, environment: Environment
         { secrets: secretsOf(environment, before), mask: maskerOf(environment, before).text },
       ),
     ),
-    findSkills(workspace, environment.home),
+    findSkills(workspace, environment.home).then((found) => described(found, maskerOf(environment, before))),
     environment.mcp?.list() ?? NO_SERVERS,
   ]);
   const known = additionsOf(before);
@@ -49,6 +50,15 @@ export async function syncAdditions(recorder: Recorder, environment: Environment
   const event = { type: 'additions.changed' as const, actor: 'runtime' as const, items };
   const doubled = doubledPassages(items.length > 0 ? fold(state, [event]) : state, skills);
   if (items.length + doubled.length > 0) recorder.record({ ...event, items: [...items, ...doubled] });
+}
+
+/** A skill's description is sent without a call, so it is masked here. */
+async function described(found: Skills, masker: Masker): Promise<Skills> {
+  const skills = found.skills.map(async (skill) => ({
+    ...skill,
+    description: (await masker.text(skill.description)).text,
+  }));
+  return { ...found, skills: await Promise.all(skills) };
 }
 
 /** Passages that are not sent yet, and that would say what memory or a skill is there to say. */

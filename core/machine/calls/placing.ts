@@ -1,16 +1,15 @@
 /** Turns the code in a weak model's answer into ordinary edits of the runtime's, which go through the gate. */
 import { type ChangeSet, combine } from '../../changes/change-set';
-import { bytesOf, decodeContent } from '../../changes/content';
+import { decodeContent } from '../../changes/content';
 import { newSyntaxErrors } from '../../changes/diagnostics/syntax';
 import { differences, toLf } from '../../changes/lines';
 import { type Arguments, type Evidence, itemIndex } from '../../context/item';
 import type { Workspace } from '../../host/ports';
-import { openWorkspace } from '../../host/workspace';
 import { uses } from '../../policy/aids';
 import { textsAfter } from '../../tools/edit/placing';
 import { uncut } from '../../tools/edit/shown';
 import { runtimeCall } from '../conclude';
-import { secretsOf } from '../environment';
+import { modelsWorkspace } from '../environment';
 import { triesAfresh } from '../rewriting';
 import { hashesOf } from './disk';
 import { readItems } from './edit-history';
@@ -26,10 +25,11 @@ export async function placeCode(scope: CallScope): Promise<Outcome> {
   const base =
     failed.length === 0
       ? workspace
-      : openWorkspace(environment.host, {
-          secrets: secretsOf(environment, state),
-          staged: new Map(failed.map(({ path, before }) => [path, bytesOf(before)])),
-        });
+      : modelsWorkspace(
+          environment,
+          state,
+          failed.map((change) => ({ ...change, after: change.before })),
+        );
   const shown = await movedBy(failed.length === 0 ? made : [], shownOf(scope));
   const texts = await textsAfter({ prompt: task.prompt, answer: task.answer, shown }, base);
   if (texts.size === 0 || (uses(state.settings, 'redraw') && !(await allParse(texts, base)))) return {};

@@ -100,15 +100,15 @@ function checkRestore(
 
 type Attached = Excerpt & Pick<Item['metadata'], 'remarks' | 'warning'>;
 
-async function excerptOf(
-  attachment: Attachment,
-  controls: Controls,
-): Promise<Attached> {
+async function excerptOf(attachment: Attachment, controls: Controls): Promise<Attached> {
   if (attachment.kind === 'file') return fileExcerpt(attachment, controls);
   const { environment, recorder } = controls;
   if (attachment.kind === 'text') {
     const { label, content, evidence } = attachment;
-    return maskedExcerpt({ label, content: `${label}:\n${content}`, evidence }, maskerOf(environment, recorder.state));
+    return maskedExcerpt(
+      { label, content: `${label}:\n${content}`, evidence },
+      maskerOf(environment, recorder.state),
+    );
   }
 
   const { diffParts } = await import('../../retrieval/diff-parts');
@@ -142,7 +142,9 @@ async function fileExcerpt(
   const label = `${file.path}:${first}-${last}`;
   const masked = linesOf((await maskerOf(environment, recorder.state).text(file.text)).text);
   const isSecret = [path, file.path].some(secretTest(secretsOf(environment, recorder.state)));
-  const hasSecrets = lines.slice(first - 1, last).some((line, at) => line !== (masked[first - 1 + at] ?? line));
+  const hasSecrets = lines
+    .slice(first - 1, last)
+    .some((line, at) => line !== (masked[first - 1 + at] ?? line));
   const warning = `${file.path} ${hasSecrets ? 'holds' : 'may hold'} secrets. You attached it, so it goes to the model and into the session's log as it is.`;
   return {
     ...((isSecret || hasSecrets) && { warning, remarks: [warning] }),

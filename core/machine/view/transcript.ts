@@ -140,7 +140,14 @@ function sourceOf({
 }: Item): Extract<TranscriptRow, { kind: 'sources' }>['sources'][number] {
   const [first] = metadata.evidence ?? [];
   const at = first && { path: first.path, startLine: first.startLine, endLine: first.endLine };
-  return { item: id, label, reason: reason ?? metadata.found ?? 'attached', sent: state !== 'excluded', at, warning: metadata.warning };
+  return {
+    item: id,
+    label,
+    reason: reason ?? metadata.found ?? 'attached',
+    sent: state !== 'excluded',
+    at,
+    warning: metadata.warning,
+  };
 }
 
 function outcomeOf(

@@ -6,11 +6,13 @@ import { withoutOwnNumbers } from '../../changes/patch/line-numbers';
 import type { Patch } from '../../changes/patch/replacement';
 import { ReinsError } from '../../errors';
 import { linesOf } from '../../host/line-ends';
+import { aroundChanges } from '../../host/long-lines';
 import { decodeText, encodeText, hashOf } from '../../host/text';
+import { unmasked, withMasks } from '../../secrets/masks';
 import type { APPLY_PATCH } from '../definitions';
 import type { ToolContext, ToolHandler } from '../tool';
 import { looksEscaped, refuseEscapes } from './escapes';
-import { evidenceFor, excerptOf } from './excerpt';
+import { evidenceFor, excerptOf, MAX_LINE_LENGTH } from './excerpt';
 import { openTarget, refusePlaceholder, type Target } from './guards';
 import { unreadIn } from './shown';
 
@@ -24,33 +26,37 @@ export const applyPatch: ToolHandler<typeof APPLY_PATCH> = async (args, context)
   const decoded = await decodeText(file.bytes);
   if (!decoded) throw new ReinsError('binary', `${path} is not a text file.`, 'Leave it as it is.');
 
-  const patch = { oldText: args.old_text, newText: args.new_text };
+  // The edit is made on the text as the model sees it, so that it cannot reach into a secret.
+  const { masks, text: before = '' } = file;
+  const patch = { oldText: withMasks(args.old_text, masks), newText: withMasks(args.new_text, masks) };
   const { text, places } =
-    args.replace === 'whole_file' || (patch.oldText === '' && decoded.text === '')
-      ? { text: await rewritten(file, decoded.text, patch, context), places: 1 }
-      : patched(path, decoded.text, patch, args.replace === 'every_match', context.budget);
-  if (text === decoded.text) {
+    args.replace === 'whole_file' || (patch.oldText === '' && before === '')
+      ? { text: await rewritten(file, before, patch, context), places: 1 }
+      : patched(path, before, patch, args.replace === 'every_match', context.budget);
+  if (text === before) {
     throw new ReinsError(
       'no_change',
       `The edit leaves ${path} as it is.`,
       'Put the changed lines in new_text.',
     );
   }
-  await refuseEscapes(path, patch.newText, decoded.text, text);
+  await refuseEscapes(path, patch.newText, before, text);
 
-  const bytes = await encodeText(text, decoded.format);
+  const bytes = await encodeText(unmasked(path, text, before, masks), decoded.format);
   const lines = linesOf(text);
-  const ranges = differences(linesOf(decoded.text), lines).map(({ newStart, newEnd }) => ({
+  const ranges = differences(linesOf(before), lines).map(({ newStart, newEnd }) => ({
     startLine: newStart,
     endLine: newEnd + 1,
   }));
-  const excerpt = excerptOf(lines, ranges, context.budget);
+  const excerpt = excerptOf(aroundChanges(linesOf(before), lines, MAX_LINE_LENGTH), ranges, context.budget);
+  const removesSecret = [...masks.keys()].some((mask) => !text.includes(mask));
   const hash = hashOf(bytes);
   const summary = `Edited ${path}${places > 1 ? ` in ${places} places` : ''}.`;
   return {
     label: path,
     content: excerpt.text === '' ? summary : `${summary} It now reads:\n${excerpt.text}`,
     evidence: excerpt.shown.map((range) => evidenceFor(path, hash, lines, range)),
+    remark: removesSecret ? `An edit removes a masked secret from ${path}.` : undefined,
     staged: [{ path, before: contentOf(file.bytes), after: contentOf(bytes) }],
   };
 };

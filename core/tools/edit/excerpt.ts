@@ -5,7 +5,7 @@ import type { LineRange } from '../../host/ports';
 import { numberLines } from '../../retrieval/listing';
 
 const MAX_LINES = 24;
-const MAX_LINE_LENGTH = 240;
+export const MAX_LINE_LENGTH = 240;
 /** Left for the words around an excerpt. */
 const RESERVED_TOKENS = 80;
 

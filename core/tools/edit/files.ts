@@ -1,6 +1,7 @@
 import { bytesOf, contentOf, encodeContent } from '../../changes/content';
 import { splitLines } from '../../changes/lines';
 import { PLAIN_UTF8 } from '../../host/text';
+import { unmasked } from '../../secrets/masks';
 import type { CREATE_FILE, DELETE_FILE, MOVE_FILE } from '../definitions';
 import { counted } from '../read/page';
 import { EditWithdrawn, type ToolContext, type ToolHandler } from '../tool';
@@ -16,7 +17,9 @@ export const createFile: ToolHandler<typeof CREATE_FILE> = async ({ path: writte
   return {
     label: path,
     content: `Created ${path} (${counted(splitLines(content).length, 'line')}).`,
-    staged: [{ path, before: null, after: await encodeContent(content, PLAIN_UTF8) }],
+    staged: [
+      { path, before: null, after: await encodeContent(unmasked(path, content, '', new Map()), PLAIN_UTF8) },
+    ],
   };
 };
 

@@ -5,12 +5,22 @@ import { carryOut } from '../../../core/changes/hunks';
 import { keepHunks, reviewOf } from '../../../core/changes/review';
 import { fineDifferences } from '../../../core/host/differences';
 import { abridge, aroundChanges } from '../../../core/host/long-lines';
+import { calling, patch, useScripts } from '../../support/scripted';
 
 const MINIFIED = Array.from({ length: 20_000 }, (_, index) => `function f${index}(){return ${index}}`).join(
   ';',
 );
 
 describe('a change to a long line', () => {
+  const open = useScripts();
+
+  it('is what the model is sent back after its edit', async () => {
+    const edit = calling(patch('a.min.js', 'f9000(', 'heron('));
+    const t = await open({ mode: 'build', files: { 'a.min.js': MINIFIED }, replies: [edit, 'Done.'] });
+    await t.ask('Rename it.');
+    assert.match(t.sent(), /It now reads:\n1\| ….*function heron\(.*…/);
+  });
+
   it('is reviewed by its changed parts, and written whole', async () => {
     const edited = MINIFIED.replace('f700(', 'first(').replace('f19000(', 'second(');
     const [before, after] = [MINIFIED, edited].map((text) =>

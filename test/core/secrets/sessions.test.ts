@@ -21,12 +21,11 @@ async function assertNowhere(t: Scripted, ...secrets: string[]) {
     exports: exportMarkdown(t.session) + (await exportHtml(t.session)),
   };
   for (const [place, text] of Object.entries(places))
-    for (const secret of secrets) assert.ok(!text.includes(secret.slice(-12)), `A secret is in the ${place}.`);
+    for (const secret of secrets)
+      assert.ok(!text.includes(secret.slice(-12)), `A secret is in the ${place}.`);
 }
 
-const maskIn = (text: string) => MASK.exec(text)![0];
-const lastSent = ({ body }: { body: { messages: readonly { content: string }[] } }) =>
-  body.messages.map(({ content }) => content).join('\n');
+const maskIn = (request: object) => MASK.exec(JSON.stringify(request))![0];
 
 describe('secrets in a session', () => {
   const start = useScripts();
@@ -39,7 +38,10 @@ describe('secrets in a session', () => {
     await t.ask('Where is the OpenAI API key set?');
     assert.match(t.sent(0), /"openai\.apiKey": "\[masked:\w{4}\]"/);
     const { items } = await t.session.context();
-    assert.deepEqual(items.filter(({ masked }) => masked > 0).map(({ kind, masked }) => [kind, masked]), [['passage', 1]]);
+    assert.deepEqual(
+      items.filter(({ masked }) => masked > 0).map(({ kind, masked }) => [kind, masked]),
+      [['passage', 1]],
+    );
     await assertNowhere(t, OPENAI_KEY);
   });
 
@@ -68,8 +70,16 @@ describe('secrets in a session', () => {
 
   it('masks what a test prints of the environment and of .env', async () => {
     const script = `console.log('not ok 1 - ' + process.env.SHOP_API_KEY, fs.readFileSync('.env', 'utf8').split('=')[1]); process.exit(1);`;
-    const files = { ...testing(`const fs = require('fs'); ${script}`), '.env': 'DB_PASSWORD=tall-oak-river\n', '.gitignore': '.env' };
-    const t = await start({ files, mode: 'debug', replies: [calling(call('run_verification', { check: 'test' }))] });
+    const files = {
+      ...testing(`const fs = require('fs'); ${script}`),
+      '.env': 'DB_PASSWORD=tall-oak-river\n',
+      '.gitignore': '.env',
+    };
+    const t = await start({
+      files,
+      mode: 'debug',
+      replies: [calling(call('run_verification', { check: 'test' }))],
+    });
     await t.askYes();
     assert.match(t.sent(), /not ok 1 - \[masked:\w{4}\] \[masked:\w{4}\]/);
     await assertNowhere(t, 'plum-tree-eight', 'tall-oak-river');
@@ -77,7 +87,11 @@ describe('secrets in a session', () => {
 
   it("masks an MCP tool's result", async () => {
     const files = { ...declaring({ odd: awkward() }), '.env': 'DB_PASSWORD="line 1234"\n' };
-    const t = await startMcp({ files, replies: [calling(call('odd_count', { to: 1236 }))], model: { window: 100_000 } });
+    const t = await startMcp({
+      files,
+      replies: [calling(call('odd_count', { to: 1236 }))],
+      model: { window: 100_000 },
+    });
     await t.allow();
     await t.ask();
     await t.approve();
@@ -89,11 +103,23 @@ describe('secrets in a session', () => {
       calling(read('config.js')),
       (request) =>
         calling(
-          patch('config.js', `apiKey = '${maskIn(lastSent(request))}'`, `key = '${maskIn(lastSent(request))}'`),
-          call('apply_patch', { path: 'config.js', old_text: 'proj', new_text: 'subj', replace: 'every_match' }),
+          patch('config.js', `apiKey = '${maskIn(request)}'`, `key = '${maskIn(request)}'`),
+          call('apply_patch', {
+            path: 'config.js',
+            old_text: 'proj',
+            new_text: 'subj',
+            replace: 'every_match',
+          }),
         ),
       (request) =>
-        calling(call('apply_patch', { path: 'config.js', old_text: '', replace: 'whole_file', new_text: `const key = '${maskIn(lastSent(request))}';\nconst subject = 1;\n` })),
+        calling(
+          call('apply_patch', {
+            path: 'config.js',
+            old_text: '',
+            replace: 'whole_file',
+            new_text: `const key = '${maskIn(request)}';\nconst subject = 1;\n`,
+          }),
+        ),
     ];
     const t = await start({ files: { 'config.js': CONFIG }, mode: 'build', replies });
     assert.equal((await t.askYes()).status, 'done');
@@ -106,9 +132,14 @@ describe('secrets in a session', () => {
   });
 
   it("keeps the value when a weak model's code is placed", async () => {
-    const client = (key: string, port: number) => `function connect() {\n  const apiKey = '${key}';\n  return open(apiKey, ${port});\n}\n`;
-    const t = await start({ files: { 'client.js': client(OPENAI_KEY, 80) }, mode: 'build', model: { help: 'guided', protocol: 'text' } });
-    t.server.always((request) => `\`\`\`js\n${client(maskIn(lastSent(request)), 443)}\`\`\``);
+    const client = (key: string, port: number) =>
+      `function connect() {\n  const apiKey = '${key}';\n  return open(apiKey, ${port});\n}\n`;
+    const t = await start({
+      files: { 'client.js': client(OPENAI_KEY, 80) },
+      mode: 'build',
+      model: { help: 'guided', protocol: 'text' },
+    });
+    t.server.always((request) => `\`\`\`js\n${client(maskIn(request), 443)}\`\`\``);
     await t.askYes('Make connect use port 443');
     assert.equal(t.read('client.js'), client(OPENAI_KEY, 443));
     await assertNowhere(t, OPENAI_KEY);
@@ -117,8 +148,12 @@ describe('secrets in a session', () => {
   it('writes no mask to another file, and says so when an edit removes a value', async () => {
     const replies = [
       calling(read('config.js')),
-      (request) => calling(create('key.txt', maskIn(lastSent(request)))),
-      (request) => calling(create('key.txt', 'See the vault.'), patch('config.js', `'${maskIn(lastSent(request))}'`, 'process.env.KEY')),
+      (request) => calling(create('key.txt', maskIn(request))),
+      (request) =>
+        calling(
+          create('key.txt', 'See the vault.'),
+          patch('config.js', `'${maskIn(request)}'`, 'process.env.KEY'),
+        ),
     ];
     const t = await start({ files: { 'config.js': CONFIG }, mode: 'build', replies });
     const { remarks } = await t.askYes();
@@ -133,7 +168,10 @@ describe('secrets in a session', () => {
     const attachments = ['config.js', '.env'].map((path) => ({ kind: 'file' as const, path }));
     const prompt = { type: 'prompt', text: 'Rename it.' } as const;
     const refuse = (warnings: string[]) => Promise.reject(new Error(warnings.join('\n')));
-    await assert.rejects(t.session.sendWith(attachments, prompt, refuse), /config\.js holds secrets.*\n\.env may hold secrets/);
+    await assert.rejects(
+      t.session.sendWith(attachments, prompt, refuse),
+      /config\.js holds secrets.*\n\.env may hold secrets/,
+    );
     await t.session.sendWith([{ ...attachments[0], endLine: 1 }], { type: 'rename', title: 'Port' }, refuse);
     await t.session.sendWith(attachments, prompt, () => undefined);
     await t.yes();
@@ -146,7 +184,10 @@ describe('secrets in a session', () => {
     const replies = [calling(read('.env'), read('a.csv'), read('test.key'))];
     const t = await start({ files, replies, environment: { secrets: ['*.csv', '!test.key'] } });
     await t.ask();
-    assert.deepEqual([0, 1, 2].map((nth) => Boolean(t.item('tool_result', nth).metadata.failed)), [true, true, false]);
+    assert.deepEqual(
+      [0, 1, 2].map((nth) => Boolean(t.item('tool_result', nth).metadata.failed)),
+      [true, true, false],
+    );
   });
 
   for (const folder of ['.local/st[a]te', '.']) {
@@ -155,7 +196,9 @@ describe('secrets in a session', () => {
         const t = await tempWorkspace({ ...files, [`${folder}/sessions/other/log.jsonl`]: 'HERON' });
         return { host: t.host, stateDir: t.path(folder) };
       };
-      const replies = [calling(call('search_text', { query: 'HER[O]N' }), read(`${folder}/sessions/other/log.jsonl`))];
+      const replies = [
+        calling(call('search_text', { query: 'HER[O]N' }), read(`${folder}/sessions/other/log.jsonl`)),
+      ];
       const t = await open({ replies, secrets: ['!*'] }, inside);
       await t.ask().finally(t.close);
       assert.doesNotMatch(t.sent(), /HERON/);

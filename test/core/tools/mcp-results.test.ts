@@ -4,7 +4,10 @@ import { declaring, useMcp } from '../../support/mcp';
 
 describe("an MCP tool's structured data", () => {
   const textOf = (text: string | undefined, structuredContent: unknown) =>
-    resultOf(resultSchema.parse({ content: text ? [{ type: 'text', text }] : [], structuredContent }), (each) => each).text;
+    resultOf(
+      resultSchema.parse({ content: text ? [{ type: 'text', text }] : [], structuredContent }),
+      (each) => each,
+    ).text;
   const tickets = { tickets: [{ title: 'HERON' }] };
 
   it('is sent beside a summary', () => {
@@ -24,9 +27,15 @@ describe('an MCP server that asks for a sandbox', () => {
   const start = useMcp();
 
   it('is left out, with the reason', async () => {
-    const entries = { boxed: { command: 'a', sandboxEnabled: true }, plain: { command: 'a', sandboxEnabled: false } };
+    const entries = {
+      boxed: { command: 'a', sandboxEnabled: true },
+      plain: { command: 'a', sandboxEnabled: false },
+    };
     const { servers, problems } = await (await start({ files: declaring(entries) })).mcp().list();
-    assert.deepEqual(servers.map(({ name }) => name), ['plain']);
+    assert.deepEqual(
+      servers.map(({ name }) => name),
+      ['plain'],
+    );
     assert.match(problems.join(), /"boxed".*left out: it asks for a sandbox/);
   });
 });
