@@ -5,6 +5,9 @@ import type { Arguments } from '../context/item';
 import { looksAlike, withoutCjkSpaces } from '../host/look-alikes';
 import type { Workspace } from '../host/ports';
 
+/** Each name costs a look at the disk, so a path with more is left as it is. */
+const MAX_NAMES = 40;
+
 export interface Spellings {
   readonly workspace: Workspace;
   /** Paths that the disk does not have yet. */
@@ -32,6 +35,7 @@ async function respelledPath(written: string, spellings: Spellings, isNew: boole
   const { prompt, workspace } = spellings;
   // Names are at the even places, with the separators between them.
   const parts = written.split(/([\\/])/);
+  if (parts.length > 2 * MAX_NAMES) return written;
   const root = workspace.root.split(/([\\/])/);
   let path = '';
   for (const [index, name] of parts.entries()) {
