@@ -61,8 +61,8 @@ describe('a log whose disk fills', () => {
 
     disk.free();
     await t.session.send({ type: 'continue' });
-    const { status, changed, verified } = await drive(t);
-    assert.deepEqual([status, changed, verified], ['done', ['a.txt'], true]);
+    const { status, changed, checks } = await drive(t);
+    assert.deepEqual([status, changed, checks[0].outcome], ['done', ['a.txt'], 'passed']);
     assert.deepEqual(stored(t), t.session.state);
   });
 
