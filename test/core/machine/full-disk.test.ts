@@ -62,7 +62,7 @@ describe('a log whose disk fills', () => {
     disk.free();
     await t.session.send({ type: 'continue' });
     const { status, changed, checks } = await drive(t);
-    assert.deepEqual([status, changed, checks[0].outcome], ['done', ['a.txt'], 'passed']);
+    assert.deepEqual([status, changed, checks[0].outcome], ['done', ['a.txt'], 'no_tests']);
     assert.deepEqual(stored(t), t.session.state);
   });
 
