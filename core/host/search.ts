@@ -5,7 +5,7 @@ import { dirname, join, sep } from 'node:path';
 import { ReinsError } from '../errors';
 import type { PathTest } from '../policy/paths';
 import { childEnvironment } from './child-environment';
-import { MAX_FILE_BYTES } from './disk';
+import { MAX_FILE_BYTES, textFileTest } from './disk';
 import type { Host, SearchQuery, SearchResult } from './ports';
 import { runRipgrep } from './ripgrep';
 import { systemProgram } from './windows';
@@ -85,10 +85,11 @@ export async function searchDisk(
   if (query.maxPerFile !== undefined) args.push(`--max-count=${query.maxPerFile}`);
   const collect = async (order: string): Promise<Match[]> => {
     const matches: Match[] = [];
+    const isText = textFileTest(host.root);
     const onRecord = (record: Buffer): boolean => {
       const match = parseMatch(record);
       const path = match?.path.startsWith('./') ? match.path.slice('./'.length) : undefined;
-      if (match && path !== undefined && wanted(path)) matches.push({ ...match, path });
+      if (match && path !== undefined && wanted(path) && isText(path)) matches.push({ ...match, path });
       return matches.length <= query.maxMatches;
     };
     await runRipgrep(host, { args: [...args, order, './'], separator: '\n', onRecord, signal: query.signal });

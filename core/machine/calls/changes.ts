@@ -5,6 +5,7 @@ import { checksFor, coverageOf, isTestFile } from '../../changes/checks';
 import { bytesOf } from '../../changes/content';
 import { diagnose, type Diagnosis } from '../../changes/diagnostics';
 import { ConflictError } from '../../changes/ledger';
+import { linkCautions } from '../../changes/ledger/links';
 import { rebase } from '../../changes/rebase';
 import { keepHunks, reviewOf } from '../../changes/review';
 import { runtimeNote } from '../../context/item';
@@ -92,6 +93,7 @@ async function reviewQuestion(scope: CallScope): Promise<ReviewQuestion> {
         (path) => `An edit to ${path || 'a file'} failed, so this change may be incomplete.`,
       ),
       ...unsaved.map((path) => `${path} has unsaved edits, which are saved first.`),
+      ...(await linkCautions(scope.environment.host.root, attempt.staged)),
       ...cautionsFor(problems),
     ],
     ...(problems.length > 0 && { problems }),

@@ -10,6 +10,7 @@ import {
   plainTextStream,
   type RunOptions,
   verdict,
+  watchTree,
 } from '../../../core/internal';
 import { explain } from '../../log';
 
@@ -64,7 +65,9 @@ class TaskRun {
   ) {
     this.processId = new Promise((resolve) => {
       this.on(vscode.tasks.onDidStartTaskProcess, ({ execution, processId }) => {
-        if (this.isOurs(execution) && processId > 0) resolve((this.pid = processId));
+        if (!this.isOurs(execution) || processId <= 0) return;
+        this.subscriptions.push({ dispose: watchTree(processId) });
+        resolve((this.pid = processId));
       });
     });
     this.on(vscode.window.onDidStartTerminalShellExecution, (event) => this.streams.push(this.read(event)));
