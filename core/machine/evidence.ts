@@ -1,6 +1,6 @@
 /** What a task must rest on, and what it does rest on. */
 import type { Evidence, Item } from '../context/item';
-import { memoryItems } from '../context/sieve';
+import { includedItems, memoryItems } from '../context/sieve';
 import { uses } from '../policy/aids';
 import { claimsEdit, denies, speaksOfRepository } from '../policy/claims';
 import { type Profile, profileOf } from '../policy/profile';
@@ -62,15 +62,9 @@ export function isSource({ kind, source, state, content, metadata }: Item): bool
 export function hasRead(state: State, task: Task): boolean {
   if (memoryAnswers(state)) return true;
   const { items } = state;
-  const recent = Math.max(0, task.firstItem - RECENT_ITEMS);
-  return items
-    .slice(recent)
-    .some(
-      (item) =>
-        isSource(item) &&
-        item.kind !== 'memory' &&
-        (item.task === task.number || (item.state === 'active' && !item.metadata.stale)),
-    );
+  // The look does not repeat what is still sent, however old that is.
+  const held = includedItems(items).filter((item) => item.state === 'active' && !item.metadata.stale);
+  return [...items.slice(task.firstItem), ...held].some((item) => isSource(item) && item.kind !== 'memory');
 }
 
 /** What keeps an answer from being `done`. */

@@ -46,6 +46,17 @@ describe('a session that outgrows its window', () => {
     for (const word of ['Question', 'Answer']) assert.deepEqual(numbered(t, word).slice(0, 2), [1, 3]);
   });
 
+  it('counts a passage that is still sent as read, however long ago it was found', async function () {
+    this.timeout(120_000);
+    const files = { 'port.js': 'export function port() {\n  return 8080;\n}\n' };
+    const t = await start({ model: { help: 'standard', window: 8192 }, files });
+    t.server.always('It gives 8080, in port.js:2.');
+    for (let n = 1; n <= 160; n++) {
+      const prompt = `Question number ${n}: what does the function port in port.js give back, in short, and is that the usual one?`;
+      assert.equal((await t.ask(prompt)).status, 'done', `task ${n}`);
+    }
+  });
+
   it('never drops the present prompt, and goes on after one that is too long', async () => {
     const t = await small();
     assert.equal((await t.ask(WORDS.repeat(100))).failure?.code, 'overflow');
