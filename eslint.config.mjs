@@ -70,7 +70,7 @@ export default defineConfig(
   {
     rules: {
       eqeqeq: ['error', 'smart'],
-      'max-lines': ['error', { max: 350, skipBlankLines: true }],
+      'max-lines': ['error', { max: 420, skipBlankLines: true }],
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
     },
   },

@@ -1,7 +1,7 @@
 /** `npm run bench`: real tasks, put to a real model. An interrupted series goes on where it stopped. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../core/errors';
+import { messageOf } from '../core/base/errors';
 import { measure } from './live/measure';
 import { type Job, type Options, parseOptions, USAGE } from './live/options';
 import { progressLine, report, summary } from './live/report';

@@ -8,7 +8,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Protocol } from '../core/gateway/setup';
-import type { RequestBody } from '../core/gateway/wire';
+import type { RequestBody } from '../core/gateway/stream';
 import { createNodeHost } from '../core/internal';
 import { ROOT } from '../scripts/build';
 import { startLlamaServer, testModel } from '../scripts/live';

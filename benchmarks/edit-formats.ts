@@ -8,11 +8,11 @@ import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFil
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
+import { textsAfter } from '../core/aids/placing/place';
+import { parseJson } from '../core/base/json';
 import { patchText } from '../core/changes/patch';
-import { createNodeHost } from '../core/host/node-host';
-import { openWorkspace } from '../core/host/workspace';
-import { parseJson } from '../core/json';
-import { textsAfter } from '../core/tools/edit/placing';
+import { createNodeHost } from '../core/workspace/node-host';
+import { openWorkspace } from '../core/workspace/workspace';
 import { startTestServer } from './live/server';
 import { judge } from './tasks/judge';
 import { loadTasks, type Task } from './tasks/task';

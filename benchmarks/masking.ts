@@ -5,8 +5,8 @@
  */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { decodeText } from '../core/host/text';
-import { findSecrets } from '../core/secrets/content';
+import { findSecrets } from '../core/workspace/secrets/content';
+import { decodeText } from '../core/workspace/text';
 import { packageFolder } from './questions/questions';
 
 const TUNED_ON = `ajv@8.17.1 axios@1.7.7 commander@12.1.0 dotenv@16.4.5 express-session@1.18.0 express@4.21.2

@@ -1,10 +1,10 @@
 /** The public library. Everything here keeps its name and meaning in every later release. */
 import * as z from 'zod';
-import { ReinsError } from './errors';
-import { approveIfRoutine, chooseModel, headlessEnvironment } from './headless';
-import { DEFAULT_SETTINGS } from './machine/settings';
-import { SessionStore } from './machine/store';
-import type { TaskResult } from './machine/views';
+import { ReinsError } from './base/errors';
+import { DEFAULT_SETTINGS } from './machine/state';
+import { approveIfRoutine, chooseModel, headlessEnvironment } from './session/headless';
+import { SessionStore } from './session/store';
+import type { TaskResult } from './session/view/types';
 
 export { ReinsError, type TaskResult };
 

@@ -11,11 +11,11 @@ export { defaultStateDir } from './durability/state-dir';
 export { defaultModel, downloadedModels, modelsDirectory } from './engine/catalog';
 export { downloadModel } from './engine/download';
 export { Engines } from './engine/engines';
-export { describeFailure, type Failure, failureOf, messageOf, ReinsError, systemCode } from './errors';
-export { apiRoot } from './gateway/address';
-export { describeDestination, type Destination, destinationOf } from './gateway/destination';
+export { describeFailure, type Failure, failureOf, messageOf, ReinsError, systemCode } from './base/errors';
+export { apiRoot } from './gateway/setup';
+export { describeDestination, type Destination, destinationOf } from './gateway/setup';
 export { examineServer, findServers, type FoundServer, listModels } from './gateway/discovery';
-export { remoteModel, resolveModel } from './gateway/resolve';
+export { remoteModel, resolveModel } from './gateway/discovery';
 export {
   type Endpoint,
   helpSchema,
@@ -24,47 +24,54 @@ export {
   type ModelSetup,
   type Server,
 } from './gateway/setup';
-export { setupWarnings } from './gateway/warnings';
-export { harmless } from './harmless';
+export { setupWarnings } from './gateway/setup';
+export { harmless } from './base/text';
 export {
   approveIfRoutine,
   chooseModel,
   type HeadlessEnvironment,
   headlessEnvironment,
   type ModelRequest,
-} from './headless';
-export { userHome } from './host/home';
-export { createNodeHost } from './host/node-host';
-export type { Host, Workspace } from './host/ports';
-export { openWorkspace } from './host/workspace';
-export { parseJson } from './json';
-export { listSkills } from './machine/additions/sync';
-export { type Attachment, type Command, type DiffScope, diffScopeSchema } from './machine/commands';
-export type { Environment } from './machine/environment';
+} from './session/headless';
+export { userHome } from './workspace/home';
+export { createNodeHost } from './workspace/node-host';
+export type { Host, Workspace } from './workspace/ports';
+export { openWorkspace } from './workspace/workspace';
+export { parseJson } from './base/json';
+export { listSkills } from './session/refresh';
+export { type Attachment, type Command, type DiffScope, diffScopeSchema } from './session/commands';
+export type { Environment } from './tools/environment';
 export type { LoggedEvent } from './machine/events';
-export type { Session } from './machine/session';
-export { DEFAULT_SETTINGS, type Settings, settingsSchema } from './machine/settings';
-export { pruneSessions } from './machine/storage/retention';
-export { SessionStore, workspaceOfSession } from './machine/store';
-export { exportHtml, exportMarkdown, resultLines } from './machine/view/export';
-export type * from './machine/views';
-export type { Problem, Question } from './policy/approvals';
-export { type Mode, modeSchema } from './policy/modes';
-export type { McpInput } from './tools/mcp/server';
-export { type McpOptions, McpServers, type McpServerView } from './tools/mcp/servers';
+export type { Session } from './session/session';
+export { DEFAULT_SETTINGS, type Settings, settingsSchema } from './machine/state';
+export { pruneSessions } from './session/storage/retention';
+export { SessionStore, workspaceOfSession } from './session/store';
+export { exportHtml, exportMarkdown, resultLines } from './session/view/export';
+export type * from './session/view/types';
+export type { Problem } from './changes/diagnostics/problem';
+export type { Question } from './machine/approvals';
+export { type Mode, modeSchema } from './machine/modes';
+export type { McpInput } from './sources/mcp/server';
+export { type McpOptions, McpServers, type McpServerView } from './sources/mcp/servers';
 export { tasksIn } from './changes/checks/tasks';
-export { counterparts, differences, splitLines, toLf } from './changes/lines';
-export { nodeChecks, verdict } from './host/node-checks';
-export { assertWritable, nodeFiles } from './host/node-files';
-export { BoundedOutput, plainTextStream } from './host/output';
-export type { Check, CheckPort, CheckRun, FilePort, FileWrite, RunOptions } from './host/ports';
-export { killTree } from './host/process-tree';
-export { decodeText, type TextFormat } from './host/text';
-export { watchedEnvironment, watchTree } from './host/watchdog';
-export { bytesOnceSaved } from './host/workspace';
-export { secretsOf } from './machine/environment';
-export { misused, type SlashCommand, type SlashHost, type SlashWord, type Voice } from './slash/command';
-export { describeMcp, manageMcp } from './slash/mcp';
-export { mentionsIn } from './slash/mentions';
-export { Slash } from './slash/run';
-export { describeSkills, MODE_PURPOSES } from './slash/table';
+export { counterparts, differences, splitLines, toLf } from './base/lines';
+export { nodeChecks, verdict } from './workspace/node-checks';
+export { assertWritable, nodeFiles } from './workspace/node-files';
+export { BoundedOutput, plainTextStream } from './workspace/output';
+export type { Check, CheckPort, CheckRun, FilePort, FileWrite, RunOptions } from './workspace/ports';
+export { killTree } from './workspace/process-tree';
+export { decodeText, type TextFormat } from './workspace/text';
+export { watchedEnvironment, watchTree } from './workspace/watchdog';
+export { bytesOnceSaved } from './workspace/workspace';
+export { secretsOf } from './tools/environment';
+export {
+  misused,
+  type SlashCommand,
+  type SlashHost,
+  type SlashWord,
+  type Voice,
+} from './session/slash/command';
+export { describeMcp, manageMcp } from './session/slash/mcp';
+export { mentionsIn } from './session/slash/mentions';
+export { Slash } from './session/slash/run';
+export { describeSkills, MODE_PURPOSES } from './session/slash/table';

@@ -1,7 +1,7 @@
 /** The process that gets killed. It names each operation before it starts it, and never exits. */
 import { writeSync } from 'node:fs';
 import { Ledger } from '../../core/changes/ledger';
-import { nodeFiles } from '../../core/host/node-files';
+import { nodeFiles } from '../../core/workspace/node-files';
 import { CHANGES, OWNER } from './fixture';
 
 async function main([root = '', stateDir = '', job]: string[]): Promise<void> {

@@ -1,6 +1,6 @@
 /** A request and its reply as they went over the wire, read the same way for every agent. */
 import * as z from 'zod';
-import { parseJson } from '../../core/json';
+import { parseJson } from '../../core/base/json';
 
 const contentSchema = z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]);
 const toolSchema = z.looseObject({

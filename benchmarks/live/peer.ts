@@ -2,8 +2,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
+import { parseJson } from '../../core/base/json';
 import { argumentsSchema, killTree, type Mode, resolveModel } from '../../core/internal';
-import { parseJson } from '../../core/json';
 import type { Agent, Conduct, Setting } from './agent';
 import type { ModelCall } from './calls';
 import { type Exchange, replyOf, textOf } from './exchange';

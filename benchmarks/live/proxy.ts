@@ -6,7 +6,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { messageOf } from '../../core/errors';
+import { messageOf } from '../../core/base/errors';
 import { type ChatRequest, type Exchange, requestSchema } from './exchange';
 import type { Stopwatch } from './stopwatch';
 

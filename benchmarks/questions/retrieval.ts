@@ -1,14 +1,14 @@
 /** Scores the first look with no model: is a line that holds the answer among the passages that fit? */
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { estimateTokens } from '../../core/context/size';
-import { createNodeHost } from '../../core/host/node-host';
-import { openWorkspace } from '../../core/host/workspace';
-import { look, lookAgain } from '../../core/retrieval/look';
-import type { Passage } from '../../core/retrieval/passage';
+import { estimateTokens } from '../../core/context/tokens';
+import { look, lookAgain } from '../../core/search/look';
+import type { Passage } from '../../core/search/passages';
+import { createNodeHost } from '../../core/workspace/node-host';
+import { openWorkspace } from '../../core/workspace/workspace';
 import { mean } from '../statistics';
 import { loadQuestions, packageFolder, type Question } from './questions';
-import { resultsFile, successTable, type Outcome } from './report';
+import { type Outcome, resultsFile, successTable } from './report';
 
 const DEFAULT_BUDGET = 700;
 

@@ -1,4 +1,4 @@
-import { decodeText, encodeText, PLAIN_UTF8, type DecodedText, type TextFormat } from '../host/text';
+import { type DecodedText, decodeText, encodeText, PLAIN_UTF8, type TextFormat } from '../workspace/text';
 
 /** A file as a change set holds it: its bytes in base64, or `null` for no such file. */
 export type Content = string | null;

@@ -1,6 +1,6 @@
-import { shorten } from '../host/fit';
-import { abridge, LONG_LINE } from '../host/long-lines';
-import { differences, withoutEnd, type Difference } from './lines';
+import { type Difference, differences, withoutEnd } from '../base/lines';
+import { shorten } from '../context/tokens';
+import { abridge, LONG_LINE } from '../workspace/long-lines';
 
 const CONTEXT_LINES = 3;
 const LONGEST_REMOVAL = 10_000;

@@ -1,26 +1,26 @@
 import { join } from 'node:path';
-import { STAGES, type Stage } from '../durability/journal';
-import { waitForLock, type Lock } from '../durability/lock';
-import { ReinsError } from '../errors';
-import type { Host } from '../host/ports';
-import { hashOf } from '../host/text';
+import { ReinsError } from '../base/errors';
+import { type Stage, STAGES } from '../durability/journal';
+import { type Lock, waitForLock } from '../durability/lock';
+import type { Host } from '../workspace/ports';
+import { hashOf } from '../workspace/text';
 import { type ChangeSet, fileChangeSchema, pathsOf } from './change-set';
-import { Entries, prefixOf, revertedAmong, type Filed, type Owner } from './ledger/entry';
+import { Entries, type Filed, type Owner, prefixOf, revertedAmong } from './ledger/entry';
 import {
   anyOwnerRunning,
   recoverUnverified,
   recoverWrites,
+  type Recovery,
   resolveRecovery,
   unreadableError,
-  type Recovery,
 } from './ledger/recovery';
-import { transact, untouched, type Books } from './ledger/transaction';
+import { type Books, transact, untouched } from './ledger/transaction';
 import { changesOf, ConflictError, conflictsOf, wayBack } from './ledger/way-back';
 import { WorkTree } from './ledger/work-tree';
 
 export { ConflictError, type Recovery };
 
-export interface Outcome {
+export interface SetOutcome {
   readonly id: string;
   readonly task: number;
   /** `unsettled`: cut off while writing, and recovery has not decided or could not. */
@@ -29,7 +29,7 @@ export interface Outcome {
 }
 
 const LOCK_WAIT_MS = 15_000;
-const STATES: Record<Stage, Outcome['state']> = {
+const STATES: Record<Stage, SetOutcome['state']> = {
   writing: 'unsettled',
   written: 'applied',
   applied: 'applied',
@@ -91,10 +91,10 @@ export class Ledger {
   }
 
   /** What became of each change set of a session, oldest first. */
-  async outcomes(session: string): Promise<Outcome[]> {
+  async outcomes(session: string): Promise<SetOutcome[]> {
     const { filed } = await this.books.entries.load(STAGES, prefixOf(session));
     const reverted = revertedAmong(filed);
-    const outcomes = new Map<string, Outcome>();
+    const outcomes = new Map<string, SetOutcome>();
     for (const { name, stage, entry } of filed.filter(({ entry }) => entry.kind === 'apply')) {
       const state = reverted.has(name) ? 'reverted' : STATES[stage];
       const changes = entry.changes.map((change) => fileChangeSchema.parse(change));

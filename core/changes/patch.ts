@@ -1,9 +1,9 @@
-import { ReinsError } from '../errors';
-import { CJK } from '../host/look-alikes';
-import { isBlank, toLf, withLineEndsOf } from './lines';
+import { ReinsError } from '../base/errors';
+import { isBlank, toLf, withLineEndsOf } from '../base/lines';
+import { CJK } from '../workspace/look-alikes';
 import { findAlike, findExactly, findLoosely, type Span } from './patch/find';
 import { withoutLineNumbers, withoutOwnNumbers } from './patch/line-numbers';
-import { replaceExact, replaceLoose, type Patch, type Replacement } from './patch/replacement';
+import { type Patch, replaceExact, replaceLoose, type Replacement } from './patch/replacement';
 import { Source } from './patch/source';
 import { respelled } from './patch/spelling';
 

@@ -1,7 +1,7 @@
-import { ReinsError } from '../errors';
+import { ReinsError } from '../base/errors';
+import { type Difference, differences, LINE_END, withLineEndsOf } from '../base/lines';
 import type { FileChange } from './change-set';
 import { contentOf, decodeContent, encodeContent } from './content';
-import { differences, LINE_END, withLineEndsOf, type Difference } from './lines';
 
 interface Edit extends Difference {
   readonly lines: readonly string[];

@@ -1,9 +1,9 @@
-import { ReinsError } from '../errors';
-import { hashOf, type DecodedText } from '../host/text';
+import { ReinsError } from '../base/errors';
+import { splitLines, toLf, withLineEndsOf } from '../base/lines';
+import { type DecodedText, hashOf } from '../workspace/text';
 import type { ChangeSet, FileChange, FileReview, Hunk } from './change-set';
-import { decodeContent, encodeContent, type Content } from './content';
-import { carryOut, clustersOf, draw, type Cluster } from './hunks';
-import { splitLines, toLf, withLineEndsOf } from './lines';
+import { type Content, decodeContent, encodeContent } from './content';
+import { carryOut, type Cluster, clustersOf, draw } from './hunks';
 
 /** What is reviewed as one file: a change, or both halves of a move. */
 interface Subject {

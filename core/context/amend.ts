@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { ReinsError } from '../errors';
+import { ReinsError } from '../base/errors';
 import { type Actor, actorSchema, type Item, itemIndex, itemSchema, type ItemState } from './item';
-import { roughSize } from './size';
+import { roughSize } from './tokens';
 
 export const amendOpSchema = z.enum(['elide', 'exclude', 'restore', 'pin', 'unpin', 'revise', 'note']);
 export type AmendOp = z.infer<typeof amendOpSchema>;

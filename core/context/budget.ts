@@ -1,9 +1,7 @@
 import { changeOf, type ItemChange, partners } from './amend';
-import type { Calibration } from './calibration';
-import { type Bill, costAs } from './cost';
-import { type Item, itemIndex } from './item';
+import { type Bill, type Calibration, costAs } from './counter';
+import { includedItems, type Item, itemIndex } from './item';
 import { textOf } from './projection';
-import { includedItems } from './sieve';
 
 /** Where a session stands. */
 export interface Position {

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { type Arguments, argumentsSchema, type Item } from './item';
-import { includedItems, sieve } from './sieve';
+import { type Arguments, argumentsSchema, includedItems, type Item, sieve } from './item';
 
 /** What one item puts into a request. Filler that keeps a request well formed has no item. */
 export interface Part {

@@ -1,11 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { systemCode } from '../errors';
-import { replaceFile, syncPath } from '../host/node-files';
-
-/** Ends the name of a file that is still being written. Whatever a crash leaves of one is junk. */
-export const PARTIAL_SUFFIX = '.partial';
+import { PARTIAL_SUFFIX } from '../base/cache-file';
+import { systemCode } from '../base/errors';
+import { replaceFile, syncPath } from '../workspace/node-files';
 
 /** Creates a folder, and those above it, for this user's eyes only. */
 export async function makePrivateFolder(path: string): Promise<void> {

@@ -2,8 +2,8 @@
 import { createHash, type Hash } from 'node:crypto';
 import fs from 'node:fs';
 import * as z from 'zod';
-import { messageOf, ReinsError } from '../errors';
-import { conforms, parseJson } from '../json';
+import { messageOf, ReinsError } from '../base/errors';
+import { conforms, parseJson } from '../base/json';
 
 const FORMAT = 'reins-session';
 const VERSION = 1;

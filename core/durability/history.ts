@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { parseJson } from '../json';
+import { parseJson } from '../base/json';
 
 const MOST_ENTRIES = 500;
 const LONGEST_ENTRY = 20_000;

@@ -1,12 +1,13 @@
 import fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { systemCode } from '../errors';
-import { hashOf } from '../host/text';
-import { syncPath } from '../host/node-files';
-import { onceReleased } from '../host/windows';
-import { parseJson } from '../json';
-import { makePrivateFolder, PARTIAL_SUFFIX, writeDurably } from './durable-file';
+import { PARTIAL_SUFFIX } from '../base/cache-file';
+import { systemCode } from '../base/errors';
+import { parseJson } from '../base/json';
+import { syncPath } from '../workspace/node-files';
+import { hashOf } from '../workspace/text';
+import { onceReleased } from '../workspace/windows';
+import { makePrivateFolder, writeDurably } from './durable-file';
 
 const VERSION = 1;
 const SUFFIX = '.json';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { systemCode } from '../errors';
+import { systemCode } from '../base/errors';
 import { makePrivateFolder } from './durable-file';
 import { isRunning, ownStamp } from './process-stamp';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
-import { systemCode } from '../errors';
-import { childEnvironment } from '../host/child-environment';
-import { systemProgram } from '../host/windows';
+import { systemCode } from '../base/errors';
+import { childEnvironment } from '../workspace/child-environment';
+import { systemProgram } from '../workspace/windows';
 
 /** `ps` rounds a start time to whole seconds. */
 const START_TOLERANCE_MS = 2000;

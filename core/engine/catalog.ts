@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { homedir, totalmem } from 'node:os';
 import path from 'node:path';
-import { systemCode } from '../errors';
+import { systemCode } from '../base/errors';
 
 /** A file in a Hugging Face repository. */
 export interface ModelRef {

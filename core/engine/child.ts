@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { failureOf } from '../errors';
+import { failureOf } from '../base/errors';
 import { launchSchema, type Report } from './handshake';
 import { loadModel } from './load';
 import { createEngineServer } from './server';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { LlamaModel, Token } from 'node-llama-cpp';
-import { escapeRegExp } from '../regex';
+import { escapeRegExp } from '../base/text';
 
 /**
  * Lets only the template write control tokens, so that a file which mentions `<|im_end|>` cannot end a turn.

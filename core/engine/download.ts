@@ -3,7 +3,7 @@ import { constants, createReadStream } from 'node:fs';
 import { mkdir, open, readdir, rename, rm, stat, statfs } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { messageOf, ReinsError, systemCode } from '../errors';
+import { messageOf, ReinsError, systemCode } from '../base/errors';
 import type { ModelRef } from './catalog';
 import { describeModel, fetchModelFile, type ModelDescription } from './hub';
 

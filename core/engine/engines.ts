@@ -2,10 +2,10 @@ import type { ChildProcess } from 'node:child_process';
 import { open } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import path from 'node:path';
-import { messageOf, ReinsError, systemCode } from '../errors';
+import { messageOf, ReinsError, systemCode } from '../base/errors';
 import type { Endpoint } from '../gateway/setup';
-import { childEnvironment } from '../host/child-environment';
-import { reportSchema, type Launch } from './handshake';
+import { childEnvironment } from '../workspace/child-environment';
+import { type Launch, reportSchema } from './handshake';
 import { removeSocketPath } from './socket';
 
 interface Engine {

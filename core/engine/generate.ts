@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
 import type { LlamaGrammarEvaluationState, LlamaModel, SequenceEvaluateOptions, Token } from 'node-llama-cpp';
-import { messageOf } from '../errors';
+import { messageOf } from '../base/errors';
 import { grammarFor } from './grammar';
 import type { LoadedModel } from './load';
-import { RequestError, type ChatRequest } from './request';
+import { type ChatRequest, RequestError } from './request';
 import { Stops } from './stops';
 import type { Prompt } from './template';
 

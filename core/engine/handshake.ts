@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { failureSchema } from '../errors';
+import { failureSchema } from '../base/errors';
 
 /** The child's one argument, as JSON. */
 export const launchSchema = z.object({

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Response } from 'undici';
 import * as z from 'zod';
-import { messageOf, ReinsError } from '../errors';
+import { messageOf, ReinsError } from '../base/errors';
 import { whenFree } from '../gateway/busy';
 import { Refusal } from '../gateway/transport';
 import type { ModelRef } from './catalog';

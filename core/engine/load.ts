@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import type { Llama, LlamaModel } from 'node-llama-cpp';
 import * as z from 'zod';
-import { messageOf, ReinsError } from '../errors';
+import { messageOf, ReinsError } from '../base/errors';
 import type { Launch } from './handshake';
 import { MAX_CHECKPOINTS, PromptCache } from './prompt-cache';
 import { ChatTemplate } from './template';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { wireMessageSchema } from '../gateway/wire';
+import { wireMessageSchema } from '../gateway/stream';
 
 const jsonObject = z.record(z.string(), z.unknown());
 

@@ -1,11 +1,11 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import { messageOf } from '../errors';
+import { messageOf } from '../base/errors';
 import { complete } from './completion';
-import { prepareJob, type Job } from './generate';
+import { type Job, prepareJob } from './generate';
 import type { LoadedModel } from './load';
-import { chatRequestSchema, RequestError, type ChatRequest } from './request';
+import { type ChatRequest, chatRequestSchema, RequestError } from './request';
 
 /** The part of llama.cpp's HTTP interface that Reins uses. Completions take turns, in order of arrival. */
 export function createEngineServer(loaded: LoadedModel): Server {

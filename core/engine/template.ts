@@ -1,11 +1,11 @@
 import { Template } from '@huggingface/jinja';
 import type { LlamaModel, Token } from 'node-llama-cpp';
-import { messageOf, ReinsError } from '../errors';
+import { messageOf, ReinsError } from '../base/errors';
 import type { CallSyntax } from '../gateway/constraints/call-grammar';
-import type { WireMessage } from '../gateway/wire';
+import type { WireMessage } from '../gateway/stream';
 import { ControlTokens } from './control-tokens';
 import { syntaxOfCall } from './grammar';
-import { RequestError, type ChatRequest } from './request';
+import { type ChatRequest, RequestError } from './request';
 
 export type Conversation = Pick<ChatRequest, 'messages' | 'tools' | 'chat_template_kwargs'>;
 

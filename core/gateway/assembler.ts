@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { CallFragment, Chunk, Delta } from './chunk';
-import { parseJson } from '../json';
+import { parseJson } from '../base/json';
 import { MAX_DEPTH, parseLiteral } from './normalize/literal';
+import type { CallFragment, Chunk, Delta, RawPart, RawReply, Speed, Usage } from './stream';
 import { endless } from './transport';
-import type { RawPart, RawReply, Speed, Usage } from './wire';
 
 /** Over a shorter time the client's clock says more about the network than about the model. */
 const MIN_TIMED_MS = 50;

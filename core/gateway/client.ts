@@ -1,12 +1,12 @@
-import { ReinsError, systemCode } from '../errors';
-import { parseJson } from '../json';
+/** One reply from a server, as it streams. */
+import { ReinsError, systemCode } from '../base/errors';
+import { parseJson } from '../base/json';
 import { ReplyAssembler } from './assembler';
-import { type Patience, whenFree } from './busy';
-import { type Chunk, chunkSchema } from './chunk';
+import { whenFree } from './busy';
 import { cancelled, notOpenAi, reportedFailure, requestFailure, streamBroken } from './failures';
 import { payloadsOf, postCompletion } from './openai-client';
 import type { Endpoint } from './setup';
-import type { RawReply, RequestBody, StreamUpdate } from './wire';
+import { type Chunk, chunkSchema, type RawReply, type RequestBody, type StreamUpdate } from './stream';
 
 /** Finish reasons that say the server gave up, not that the model was done. */
 const FAILED_FINISHES = ['error', 'abort'];
@@ -82,4 +82,12 @@ function parseChunk(endpoint: Endpoint, payload: string): Chunk {
   if (!chunk) throw streamBroken(endpoint, 'has a chunk that is cut off or malformed');
   if (chunk.error || chunk.object === 'error') throw reportedFailure(endpoint, payload);
   return chunk;
+}
+
+export interface Patience {
+  readonly signal?: AbortSignal;
+  /** How long to wait for a busy server, in all. */
+  readonly patienceMs?: number;
+  /** Told the time of the next try, and `undefined` when that begins. */
+  readonly onBusy?: (until: number | undefined) => void;
 }

@@ -1,8 +1,29 @@
+/** Finding servers and models, and settling a model's settings from what its server says. */
 import * as z from 'zod';
-import { apiRoot } from './address';
-import { identify, PROFILES, type RemoteKind } from './servers';
-import { fetchJson, type ListedModel, listedModelSchema } from './servers/profile';
-import type { Endpoint } from './setup';
+import { ReinsError } from '../base/errors';
+import { OverflowError } from './failures';
+import {
+  fetchJson,
+  identify,
+  type ListedModel,
+  listedModelSchema,
+  type ModelFacts,
+  PROFILES,
+  type RemoteKind,
+  servedWindow,
+  type ServerProfile,
+} from './servers';
+import {
+  apiRoot,
+  CAUTIOUS_WINDOW,
+  type Endpoint,
+  type Help,
+  type ModelPreferences,
+  type ModelSetup,
+  type Protocol,
+  type Server,
+} from './setup';
+import type { RawReply } from './stream';
 
 /** Where Ollama, llama.cpp, LM Studio and vLLM listen unless told otherwise. */
 export const USUAL_ADDRESSES: readonly string[] = [11434, 8080, 1234, 8000].map(
@@ -53,4 +74,183 @@ export async function fetchModels(endpoint: Endpoint, timeoutMs?: number): Promi
 /** The list does not say what a model is for, so embedding and reranking models are told by name. */
 export function chatModels(listed: readonly ListedModel[]): string[] {
   return listed.map(({ id }) => id).filter((id) => !/embed(?!ded)|rerank|minilm|\bbge-/i.test(id));
+}
+
+const IDENTIFY_TIMEOUT_MS = 5000;
+
+export interface ModelChoice extends ModelPreferences {
+  /** By default a local model: one that the server has loaded, else the first that it lists. */
+  readonly model?: string;
+  /** Given where the kind of server is already known, as for the embedded engine. */
+  readonly server?: Server;
+}
+
+/**
+ * Learns from the server what the user left open. This may make it load the model.
+ * Given a model, a window and a protocol for a server of unknown kind, it sends no request at all.
+ */
+export async function resolveModel(endpoint: Endpoint, choice: ModelChoice): Promise<ModelSetup> {
+  const baseUrl = apiRoot(endpoint.baseUrl);
+  const known = choice.server?.kind === 'generic' ? undefined : choice.server;
+  if (!known && choice.model && choice.window && choice.protocol && choice.protocol !== 'auto') {
+    return completeSetup({ kind: 'generic', baseUrl }, choice.model, {}, choice);
+  }
+
+  const listed = await fetchModels(endpoint).catch((error: unknown) => {
+    // A server that only completes chats is usable once the model is named.
+    if (choice.model && error instanceof ReinsError && error.failure.code === 'not_openai') return [];
+    throw error;
+  });
+  const server: Server =
+    known?.kind === 'embedded'
+      ? known
+      : { kind: known?.kind ?? (await identify(endpoint, listed, IDENTIFY_TIMEOUT_MS)), baseUrl };
+  const profile = PROFILES[server.kind];
+  const { model, facts } = choice.model?.trim()
+    ? { model: choice.model, facts: await profile.describe(endpoint, choice.model, listed) }
+    : await pickLocalModel(endpoint, profile, listed);
+  return completeSetup(server, model, facts, choice);
+}
+
+/** A model that the server hands on to another machine is used only when it is named. */
+async function pickLocalModel(
+  endpoint: Endpoint,
+  profile: ServerProfile,
+  listed: ListedModel[],
+): Promise<{ model: string; facts: ModelFacts }> {
+  const models = chatModels(listed);
+  const [loaded = [], remote = []] = await Promise.all([
+    profile.loaded?.(endpoint, listed),
+    profile.remote?.(endpoint, models),
+  ]);
+  for (const model of new Set([...models.filter((name) => loaded.includes(name)), ...models])) {
+    if (remote.includes(model)) continue;
+    const facts = await profile.describe(endpoint, model, listed);
+    if (facts.cloud === undefined) return { model, facts };
+  }
+  const server = `The server at ${apiRoot(endpoint.baseUrl)}`;
+  if (models.length > 0)
+    throw remoteModel(
+      `${server} has only cloud models, which send your code elsewhere: ${models.join(', ')}.`,
+    );
+  throw new ReinsError(
+    'model_missing',
+    `${server} has no chat model.`,
+    'Download or load one there (in Ollama: ollama pull NAME), then retry.',
+  );
+}
+
+export function remoteModel(cause: string): ReinsError {
+  return new ReinsError(
+    'remote_model',
+    cause,
+    'Download a local model (ollama pull NAME), or choose a cloud model yourself: with --model NAME, the "model" option or the model picker.',
+  );
+}
+const GUIDED_BELOW_PARAMETERS = 3e9;
+/** Small models loop on a phrase; this ends the loop. */
+const GUIDED_MAX_OUTPUT = 1024;
+
+type Sampling = Pick<ModelSetup, 'temperature' | 'topP' | 'topK' | 'presencePenalty'>;
+
+/** Settles every setting: by the user's preference, else by the server's facts, else by a default. */
+export function completeSetup(
+  server: Server,
+  model: string,
+  facts: ModelFacts,
+  preferences: ModelPreferences,
+): ModelSetup {
+  const name = baseName(server.kind === 'embedded' ? server.modelFile : model);
+  const size = facts.parameters ?? parametersInName(name) ?? Infinity;
+  const help = preferences.help ?? (size < GUIDED_BELOW_PARAMETERS ? 'guided' : 'standard');
+  const { protocol = 'auto' } = preferences;
+  const thinking = preferences.thinking === true && facts.canThink !== false;
+  const sampling = defaultSampling(name, help, thinking);
+  const topK = preferences.topK ?? sampling.topK;
+  const presencePenalty = preferences.presencePenalty ?? sampling.presencePenalty;
+  const maxOutput = preferences.maxOutput ?? (help === 'guided' && !thinking ? GUIDED_MAX_OUTPUT : undefined);
+  return {
+    server,
+    model,
+    // Past its real window a server may drop messages without a word, so a preference can only lower it.
+    window: Math.min(preferences.window ?? facts.window ?? CAUTIOUS_WINDOW, facts.window ?? Infinity),
+    protocol: protocol === 'auto' ? bestProtocol(server, facts, help) : protocol,
+    help,
+    temperature: preferences.temperature ?? sampling.temperature,
+    topP: preferences.topP ?? sampling.topP,
+    ...(topK !== undefined && { topK }),
+    ...(presencePenalty !== undefined && { presencePenalty }),
+    ...(maxOutput !== undefined && { maxOutput }),
+    thinking,
+    keepReasoning: preferences.keepReasoning ?? needsReasoning(name, facts.template),
+    ...(preferences.constrain !== undefined && { constrain: preferences.constrain }),
+    ...(facts.hasTools === false && { lacksTools: true }),
+    ...(facts.cloud !== undefined && { cloud: facts.cloud }),
+  };
+}
+
+/**
+ * A model that can use tools keeps those of its template. A weak one does best when it answers before it is
+ * offered any, which those do not allow, so it gives them up wherever the server can constrain another kind of call.
+ */
+function bestProtocol({ kind }: Server, { hasTools }: ModelFacts, help: Help): Protocol {
+  const canConstrain = kind !== 'generic' && kind !== 'lmstudio';
+  if (hasTools !== false && !(help === 'guided' && canConstrain)) return 'native';
+  // Ollama takes no grammar, only a schema for the whole reply.
+  return kind === 'ollama' ? 'constrained' : 'text';
+}
+
+/** The largest size in a name: 35 billion for `35B-A3B`, 56 billion for `8x7B`. */
+export function parametersInName(name: string): number | undefined {
+  const sizes = [...name.toLowerCase().matchAll(/(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])/g)]
+    .map(([, experts = 1, count, unit]) => Number(experts) * Number(count) * (unit === 'b' ? 1e9 : 1e6))
+    // "1M" in a name is a window.
+    .filter((size) => size > 1e7);
+  return sizes.length > 0 ? Math.max(...sizes) : undefined;
+}
+
+function defaultSampling(name: string, help: Help, thinking: boolean): Sampling {
+  // Greedy decoding makes a thinking model repeat itself.
+  if (help === 'guided' && !thinking) return { temperature: 0, topP: 1 };
+  if (/gpt-oss/i.test(name)) return { temperature: 1, topP: 1 };
+  if (!/qwen/i.test(name)) return { temperature: thinking ? 0.6 : 0.2, topP: 0.95 };
+  if (thinking) return { temperature: 0.6, topP: 0.95, topK: 20 };
+  return {
+    temperature: 0.7,
+    topP: 0.8,
+    topK: 20,
+    ...(/qwen-?3\.\d/i.test(name) && { presencePenalty: 1.5 }),
+  };
+}
+
+/** The Harmony format of gpt-oss expects the reasoning behind a call to come back with it. */
+function needsReasoning(name: string, template = ''): boolean {
+  return /gpt-oss/i.test(name) || template.includes('<|channel|>analysis');
+}
+
+function baseName(path: string): string {
+  return path.split(/[\\/]/).findLast(Boolean) ?? path;
+}
+
+/**
+ * Other servers refuse a request that does not fit. Ollama drops what it must and answers as if it had not,
+ * and its window shrinks when it is restarted with other settings. So after each reply, it is asked again.
+ */
+export async function unlessTruncated(
+  endpoint: Endpoint,
+  { server, model, cloud }: ModelSetup,
+  estimatedTokens: number,
+  reply: RawReply,
+): Promise<RawReply> {
+  if (server.kind !== 'ollama' || cloud !== undefined) return reply;
+  const window = await servedWindow(endpoint, model).catch(() => undefined);
+  if (window === undefined) return reply;
+  // Its count is of what it kept.
+  const { promptTokens = 0, completionTokens = 0 } = reply.usage ?? {};
+  if (Math.max(estimatedTokens, promptTokens) >= window) {
+    const cause = `Ollama serves ${model} with a window of ${window} tokens, and dropped part of the request to fit it, so its reply was set aside.`;
+    throw new OverflowError(cause, undefined, window);
+  }
+  // To write on past the window, it forgets the start of the prompt.
+  return promptTokens + completionTokens > window ? { ...reply, finishReason: 'length' } : reply;
 }

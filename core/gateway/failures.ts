@@ -1,11 +1,10 @@
 import { escape } from 'node:querystring';
 import * as z from 'zod';
-import { messageOf, ReinsError, systemCode } from '../errors';
-import { parseJson } from '../json';
-import { apiRoot } from './address';
+import { messageOf, ReinsError, systemCode } from '../base/errors';
+import { parseJson } from '../base/json';
 import { requestedWaitMs } from './busy';
 import { routeTo } from './network';
-import type { Endpoint } from './setup';
+import { apiRoot, type Endpoint } from './setup';
 import { Refusal } from './transport';
 
 const MAX_QUOTE_LENGTH = 600;

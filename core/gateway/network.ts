@@ -1,6 +1,6 @@
 /** What the standard variables say about the way to a server: which proxy, and whose certificates. */
 import { BlockList, isIP } from 'node:net';
-import { ReinsError } from '../errors';
+import { ReinsError } from '../base/errors';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 

@@ -1,9 +1,8 @@
 import type { OpenAI } from 'openai';
-import { apiRoot } from './address';
 import { notOpenAi, streamBroken } from './failures';
-import type { Endpoint } from './setup';
+import { apiRoot, type Endpoint } from './setup';
+import type { RequestBody } from './stream';
 import { type Incoming, readBytes, send } from './transport';
-import type { RequestBody } from './wire';
 
 /** The longest delay that a timer takes: 24 days. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;

@@ -1,7 +1,7 @@
 import type { ClientRequest, IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import { urlToHttpOptions } from 'node:url';
-import { ReinsError } from '../errors';
+import { ReinsError } from '../base/errors';
 import { routeTo } from './network';
 import type { Endpoint } from './setup';
 

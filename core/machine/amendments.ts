@@ -1,12 +1,12 @@
+import { ReinsError } from '../base/errors';
+import { conforms, parseJson } from '../base/json';
 import { amend, type AmendRequest, findItem } from '../context/amend';
 import { headline, type Item } from '../context/item';
 import { callContentSchema } from '../context/projection';
-import { conforms, parseJson } from '../json';
-import { ReinsError } from '../errors';
-import { toolSpecSchema } from '../gateway/protocols/protocol';
+import { toolSpecSchema } from '../gateway/protocols';
 import type { EventOf } from './events';
+import { heldTools, offerOf } from './prefix';
 import { lastTask, newItems, type State } from './state';
-import { heldTools, offerOf } from './tool-offer';
 
 /** The event for an operation on the context, whoever asks for it. */
 export function amendEvent(state: State, request: AmendRequest): EventOf<'context.amended'> {

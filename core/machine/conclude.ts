@@ -1,4 +1,5 @@
 /** What happens when no call is left to run: end, send the model back, call, or ask the model. */
+import { isStuck, repeatsOf } from '../aids/progress';
 import { blameFor, type CheckRecord, isOnDisk, nextCheck, redCheck } from '../changes/attempt';
 import { changeOf } from '../context/amend';
 import { type Arguments, type Draft, type Excerpt, runtimeNote } from '../context/item';
@@ -7,7 +8,6 @@ import type { EventOf, SessionEvent } from './events';
 import { NEXT_PART } from './fold-task';
 import { NOTES } from './prompts';
 import { preparationFor, redrawFor, type Remedy, remedyFor } from './remedies';
-import { isStuck, repeatsOf } from './repeats';
 import { hasCodeToPlace, isRewriting, REPAIR, triesOf } from './rewriting';
 import { callId, type End, newItems, type State, type Task } from './state';
 

@@ -1,4 +1,6 @@
 /** How a task ends, and the words for it. */
+import type { Repeats } from '../aids/progress';
+import type { Failure } from '../base/errors';
 import {
   type Attempt,
   type Blame,
@@ -9,9 +11,7 @@ import {
   redCheck,
 } from '../changes/attempt';
 import { OUTCOMES } from '../changes/checks/remarks';
-import type { Failure } from '../errors';
 import { claimsChange, type Flaw, flawIn } from './evidence';
-import type { Repeats } from './repeats';
 import { REDRAW } from './rewriting';
 import type { End, State, Task } from './state';
 

@@ -1,11 +1,10 @@
 /** What a task must rest on, and what it does rest on. */
-import type { Evidence, Item } from '../context/item';
-import { includedItems, memoryItems } from '../context/sieve';
+import { type Evidence, includedItems, type Item, memoryItems } from '../context/item';
 import { uses } from '../policy/aids';
 import { claimsEdit, denies, speaksOfRepository } from '../policy/claims';
 import { type Profile, profileOf } from '../policy/profile';
-import { isDenial } from '../retrieval/passages/absence';
-import { memoryAnswers } from './additions/called-for';
+import { isDenial } from '../search/absence';
+import { memoryAnswers } from '../sources/memory';
 import type { State, Task } from './state';
 
 /** How far back a follow-up's answer is looked for. */

@@ -1,15 +1,13 @@
 /** Holds what an answer claims against the workspace, and against what the model was shown. */
 import { basename } from 'node:path';
-import type { Item } from '../context/item';
-import { toolItems } from '../context/sieve';
-import type { Block } from '../gateway/blocks';
-import { linesOf } from '../host/line-ends';
-import type { Workspace } from '../host/ports';
+import { linesOf } from '../base/lines';
+import { escapeRegExp } from '../base/text';
+import { type Item, toolItems } from '../context/item';
+import type { Block } from '../gateway/stream';
 import { type Claim, claimsIn, denies } from '../policy/claims';
 import { asksAboutTool, asksForIdeas, asksHowTo } from '../policy/profile';
-import { escapeRegExp } from '../regex';
-import { absentNames } from '../retrieval/absent-names';
-import { isDenial } from '../retrieval/passages/absence';
+import { absentNames, isDenial } from '../search/absence';
+import type { Workspace } from '../workspace/ports';
 import { hasRead, isSource, taskProfile } from './evidence';
 import { lastTask, type State, type Task } from './state';
 

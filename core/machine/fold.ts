@@ -1,7 +1,7 @@
 import { type Amendment, findItem, type ItemChange, paired, patched } from '../context/amend';
 import { headline, type Item, itemIndex } from '../context/item';
-import type { Size } from '../context/size';
-import { applyDelta } from '../gateway/protocols/delta';
+import type { Size } from '../context/tokens';
+import { applyDelta } from '../gateway/delta';
 import type { EventOf, SessionEvent } from './events';
 import { foldTasks } from './fold-task';
 import type { State } from './state';

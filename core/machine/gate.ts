@@ -1,8 +1,8 @@
+import { ReinsError } from '../base/errors';
 import type { Item } from '../context/item';
-import { ReinsError } from '../errors';
-import type { Question } from '../policy/approvals';
-import { modeAllows, type ToolEffect } from '../policy/modes';
 import { findTool, isSwitchedOn, mcpEffect } from '../tools/registry';
+import type { Question } from './approvals';
+import { modeAllows, type ToolEffect } from './modes';
 import type { Call, State } from './state';
 
 /** What only the runtime calls. */

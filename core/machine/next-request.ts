@@ -1,11 +1,10 @@
 /** The one pure function behind the preview, the inspector and the request that is sent. */
+import { ReinsError } from '../base/errors';
 import { changeOf } from '../context/amend';
 import { isUntouchable, type Position, relieve, runSummary } from '../context/budget';
-import { type Bill, billOf } from '../context/cost';
-import { type Draft, headline, type Item, runtimeNote } from '../context/item';
+import { type Bill, billOf } from '../context/counter';
+import { type Draft, headline, includedItems, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project } from '../context/projection';
-import { includedItems } from '../context/sieve';
-import { ReinsError } from '../errors';
 import { answerRoom, type RenderedRequest, renderRequest } from '../gateway/protocols';
 import type { EventOf, SessionEvent } from './events';
 import { firstItemOf } from './evidence';

@@ -1,14 +1,14 @@
 /** What the runtime adds to the end of a request, unasked. */
+import { repeatsOf } from '../aids/progress';
 import { type Draft, headline, type Item, runtimeNote } from '../context/item';
 import { TOOL_OFFER } from '../context/projection';
-import { isDenial } from '../retrieval/passages/absence';
-import { calledFor, memoryAnswers } from './additions/called-for';
+import { isDenial } from '../search/absence';
+import { calledFor, memoryAnswers } from '../sources/memory';
 import { taskProfile } from './evidence';
+import { heldTools, offerFor } from './prefix';
 import { NOTES } from './prompts';
-import { repeatsOf } from './repeats';
 import { isRewriting, rewriteOrder } from './rewriting';
 import type { State, Task } from './state';
-import { heldTools, offerFor } from './tool-offer';
 
 export const SUMMARY = 'run summary';
 const REMINDER = 'reminder';

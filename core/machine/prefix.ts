@@ -1,10 +1,13 @@
-import type { Draft, Item } from '../context/item';
-import { roughSize } from '../context/size';
+/** The system prompt and the tools that a request lists. */
+import { type Draft, includedItems, type Item, runtimeNote, toolItems } from '../context/item';
+import { TOOL_OFFER } from '../context/projection';
+import { roughSize } from '../context/tokens';
 import { PROTOCOLS } from '../gateway/protocols';
-import { isAvailable, schemaOf, specOf, TOOLS } from '../tools/registry';
+import { findTool, isAvailable, schemaOf, specOf, TOOLS } from '../tools/registry';
 import type { ToolDefinition } from '../tools/tool';
+import { taskProfile } from './evidence';
 import { systemPrompt } from './prompts';
-import type { Settings } from './settings';
+import type { Settings, State, Task } from './state';
 
 /**
  * Whether the model answers from the passages before it is offered tools. The native protocol cannot
@@ -50,4 +53,37 @@ export function rewrittenPrefix(items: readonly Item[], from: Settings, to: Sett
         : { content: draft.content, size: roughSize(draft.content) };
     return [{ ...item, ...text, metadata: draft.metadata ?? {} }];
   });
+}
+
+// A weak model answers from the passages first. It is offered tools later, and only those that its task needs.
+
+/** The tools of the mode that the model has not been offered yet. */
+export function heldTools({ settings, items }: State): Item[] {
+  if (!defersTools(settings)) return [];
+  const offers = includedItems(items).filter(({ metadata }) => metadata.purpose === TOOL_OFFER);
+  return toolItems(items).filter(
+    ({ label, metadata }) =>
+      !metadata.unavailable && !offers.some((offer) => offer.metadata.tools?.includes(label) ?? true),
+  );
+}
+
+/** The note after which these tools are listed; none for no tools. */
+export function offerOf({ settings }: State, tools: readonly Item[]): Draft[] {
+  if (tools.length === 0) return [];
+  const offer = runtimeNote(TOOL_OFFER, PROTOCOLS[settings.model.protocol].instructions);
+  return [{ ...offer, metadata: { ...offer.metadata, tools: tools.map(({ label }) => label) } }];
+}
+
+/** The offer of those held tools that the task has a use for. */
+export function offerFor(state: State, task: Task): Draft[] {
+  const { tools } = taskProfile(state, task);
+  const isNeeded = (tool: Item): boolean =>
+    !tools || tools.includes(tool.label) || (tools.length > 0 && isAdded(tool));
+  return offerOf(state, heldTools(state).filter(isNeeded));
+}
+
+/** The profile knows only the usual tools, not those that the user switched on or added. */
+function isAdded({ label, state, metadata }: Item): boolean {
+  if (metadata.addition) return state === 'active';
+  return !['read', 'check', 'edit'].includes(findTool(label)?.effect ?? '');
 }

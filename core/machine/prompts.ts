@@ -1,6 +1,6 @@
 /** Everything that the runtime says to a model. A system prompt holds no date, path or counter. */
-import type { Mode } from '../policy/modes';
-import type { Settings } from './settings';
+import type { Mode } from './modes';
+import type { Settings } from './state';
 
 const IDENTITY = "You are Reins, a coding assistant working in the user's repository.";
 

@@ -5,10 +5,10 @@ import { admitsIgnorance } from '../policy/claims';
 import { NO_EDIT } from './endings';
 import { claimsChange, type Flaw, flawIn, hasRead, taskProfile } from './evidence';
 import { isDropped } from './gate';
+import { offerFor } from './prefix';
 import { NOTES } from './prompts';
 import { drewBlank, REDRAW, triesOf } from './rewriting';
 import type { State, Task } from './state';
-import { offerFor } from './tool-offer';
 
 /** A call of the runtime's own or, without one, the model's next turn. */
 export interface Remedy {

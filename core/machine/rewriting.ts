@@ -7,9 +7,9 @@ import type { Item } from '../context/item';
 import { uses } from '../policy/aids';
 import { taskProfile } from './evidence';
 import { isDropped } from './gate';
+import { heldTools } from './prefix';
 import { NOTES } from './prompts';
 import type { State, Task } from './state';
-import { heldTools } from './tool-offer';
 
 export const REDRAW = 'redraw';
 export const REPAIR = 'repair';

@@ -1,7 +1,9 @@
+/** A session's settings and state: the fold of its log. */
 import * as z from 'zod';
+import { failureSchema } from '../base/errors';
 import { attemptSchema } from '../changes/attempt';
 import { amendmentSchema } from '../context/amend';
-import { calibrationSchema, tallySchema } from '../context/calibration';
+import { calibrationSchema, tallySchema } from '../context/counter';
 import {
   actorSchema,
   argumentsSchema,
@@ -11,13 +13,47 @@ import {
   itemSchema,
   place,
 } from '../context/item';
-import { failureSchema } from '../errors';
-import { speedSchema, usageSchema, wireMessageSchema } from '../gateway/wire';
-import { grantSchema, questionSchema } from '../policy/approvals';
-import { modeSchema } from '../policy/modes';
-import { diffScopeSchema } from './commands';
-import { settingsSchema } from './settings';
-import type { Phase } from './views';
+import { modelSetupSchema } from '../gateway/setup';
+import { speedSchema, usageSchema, wireMessageSchema } from '../gateway/stream';
+import { aidSchema } from '../policy/aids';
+import { diffScopeSchema } from '../session/commands';
+import type { Phase } from '../session/view/types';
+import { grantSchema, questionSchema } from './approvals';
+import { modeSchema } from './modes';
+
+/** A session's settings. They are logged, and come back with it. */
+export const settingsSchema = z.object({
+  mode: modeSchema,
+  model: modelSetupSchema,
+  /** Requests that a task may make before a person must say "continue". */
+  turnBudget: z.number().int().positive(),
+  /** Offer the model `amend`. */
+  introspect: z.boolean(),
+  /** Offer the model `shell`, in BUILD. */
+  shell: z.boolean(),
+  /** Patterns to hide in this session, beside the host's. */
+  secrets: z.array(z.string()).optional(),
+  /** Checks of this session, a command for each name. They go before the host's, as their time limit does. */
+  checks: z.record(z.string(), z.string()).optional(),
+  checkTimeoutMs: z.number().positive().optional(),
+  repairRounds: z.number().int().min(0),
+  /** What happens to a change that is still red after its repairs. */
+  onFailure: z.enum(['roll_back', 'escalate']),
+  /** No folder is open, so there is nothing for the built-in tools to work on. */
+  noRepository: z.boolean().optional(),
+  /** Aids that are switched off. */
+  without: z.array(aidSchema).optional(),
+});
+export type Settings = z.infer<typeof settingsSchema>;
+
+export const DEFAULT_SETTINGS: Omit<Settings, 'model'> = {
+  mode: 'ask',
+  turnBudget: 12,
+  introspect: false,
+  shell: false,
+  repairRounds: 2,
+  onFailure: 'roll_back',
+};
 
 export const callSchema = z.object({
   /** Nine letters and digits, as Mistral's templates demand. */

@@ -1,5 +1,5 @@
 /** What a task needs, read from its prompt and mode alone. Only English is read; the rest keeps every tool. */
-import type { Mode } from './modes';
+import type { Mode } from '../machine/modes';
 
 export interface Profile {
   /**

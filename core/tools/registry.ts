@@ -1,11 +1,10 @@
 import * as z from 'zod';
-import type { Item } from '../context/item';
-import { addedItems } from '../context/sieve';
-import type { CallShape } from '../gateway/blocks';
-import type { ToolSpec } from '../gateway/protocols/protocol';
-import { type Mode, modeAllows, type ToolEffect } from '../policy/modes';
+import { addedItems, type Item } from '../context/item';
+import type { ToolSpec } from '../gateway/protocols';
+import type { CallShape } from '../gateway/stream';
+import { type Mode, modeAllows, type ToolEffect } from '../machine/modes';
+import { parametersOf } from '../sources/mcp/shape';
 import * as definitions from './definitions';
-import { parametersOf } from './mcp/shape';
 import type { ToolDefinition } from './tool';
 
 /** In the order offered, which is part of the cached prefix. */

@@ -2,8 +2,8 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Arguments } from '../context/item';
-import { looksAlike, withoutCjkSpaces } from '../host/look-alikes';
-import type { Workspace } from '../host/ports';
+import { looksAlike, withoutCjkSpaces } from '../workspace/look-alikes';
+import type { Workspace } from '../workspace/ports';
 
 /** Each name costs a look at the disk, so a path with more is left as it is. */
 const MAX_NAMES = 40;

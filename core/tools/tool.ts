@@ -1,9 +1,9 @@
 import type * as z from 'zod';
+import { type Failure, ReinsError } from '../base/errors';
 import type { ChangeSet } from '../changes/change-set';
 import type { Evidence, Excerpt } from '../context/item';
-import { type Failure, ReinsError } from '../errors';
-import type { Workspace } from '../host/ports';
-import type { ToolEffect } from '../policy/modes';
+import type { ToolEffect } from '../machine/modes';
+import type { Workspace } from '../workspace/ports';
 
 export interface ToolDefinition<Parameters extends z.ZodObject = z.ZodObject> {
   readonly name: string;

@@ -6,7 +6,7 @@ import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { killGroup } from '../../core/host/process-tree';
+import { killGroup } from '../../core/workspace/process-tree';
 import manifest from '../../package.json';
 import { ROOT } from '../build';
 import { openGate } from './gate';

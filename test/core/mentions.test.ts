@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mentionsIn } from '../../core/slash/mentions';
+import { mentionsIn } from '../../core/session/slash/mentions';
 
 describe('the mentions of a message', () => {
   const FILES = ['.env', '.env.example', 'a b.txt', 'diff', 'src/a.js', 'odd!', '文档.md'];

@@ -4,8 +4,8 @@ import * as fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { discoverChecks } from '../../core/changes/checks';
-import { createNodeHost } from '../../core/host/node-host';
-import { openWorkspace } from '../../core/host/workspace';
+import { createNodeHost } from '../../core/workspace/node-host';
+import { openWorkspace } from '../../core/workspace/workspace';
 import { editorChecks, editorFiles } from '../../extension/changes';
 import { change, failsWith } from '../support/edits';
 import {

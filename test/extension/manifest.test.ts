@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { DEFAULT_CHECK_TIMEOUT_MS } from '../../core/machine/environment';
-import { DEFAULT_SETTINGS } from '../../core/machine/settings';
 import { USUAL_ADDRESSES } from '../../core/gateway/discovery';
 import { modelPreferencesSchema } from '../../core/gateway/setup';
+import { DEFAULT_SETTINGS } from '../../core/machine/state';
+import { DEFAULT_CHECK_TIMEOUT_MS } from '../../core/tools/environment';
 
 const extension = vscode.extensions.getExtension('reins.reins')!;
 const { capabilities, contributes } = JSON.parse(

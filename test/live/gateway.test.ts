@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { streamReply } from '../../core/gateway/client';
+import { resolveModel } from '../../core/gateway/discovery';
 import { OverflowError } from '../../core/gateway/failures';
-import { resolveModel } from '../../core/gateway/resolve';
 import { LIVE_TIMEOUT_MS, useServer } from './servers';
 
 const WINDOW = 2048;

@@ -1,6 +1,6 @@
 /** The process that `watchdog.test.ts` kills. It runs `main.js` of a folder, as a check or as an MCP server. */
-import { runCommand } from '../../core/host/node-checks';
-import { linkTo } from '../../core/tools/mcp/transports';
+import { linkTo } from '../../core/sources/mcp/transports';
+import { runCommand } from '../../core/workspace/node-checks';
 
 const [role, cwd] = process.argv.slice(2);
 const ignore = () => undefined;

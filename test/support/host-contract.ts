@@ -3,11 +3,11 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ReinsError } from '../../core/base/errors';
 import { ConflictError, Ledger } from '../../core/changes/ledger';
-import { ReinsError } from '../../core/errors';
-import type { Check, Host, RunOptions } from '../../core/host/ports';
-import { openWorkspace } from '../../core/host/workspace';
 import { applyPatch } from '../../core/tools/edit';
+import type { Check, Host, RunOptions } from '../../core/workspace/ports';
+import { openWorkspace } from '../../core/workspace/workspace';
 import { base64, change, failsWith } from './edits';
 
 type Files = Record<string, string | Uint8Array>;

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ledger } from '../../core/changes/ledger';
-import { createNodeHost } from '../../core/host/node-host';
+import { createNodeHost } from '../../core/workspace/node-host';
 import { change, failsWith } from './edits';
 
 const [root, stateDir, role] = process.argv.slice(2);

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Endpoint, ModelSetup } from '../../core/gateway/setup';
-import type { RequestBody, Usage } from '../../core/gateway/wire';
+import type { RequestBody, Usage } from '../../core/gateway/stream';
 import { metadataRoutes, type Pose } from './mock-poses';
 
 /** What the model says in one turn. */

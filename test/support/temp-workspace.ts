@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { createNodeHost } from '../../core/host/node-host';
-import type { Host } from '../../core/host/ports';
-import { openWorkspace, type WorkspaceOptions } from '../../core/host/workspace';
+import { createNodeHost } from '../../core/workspace/node-host';
+import type { Host } from '../../core/workspace/ports';
+import { openWorkspace, type WorkspaceOptions } from '../../core/workspace/workspace';
 
 export type Files = Record<string, string | Uint8Array>;
 export type TempWorkspace = Awaited<ReturnType<typeof tempWorkspace>>;

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { RequestBody, WireMessage } from '../../core/gateway/wire';
+import type { RequestBody, WireMessage } from '../../core/gateway/stream';
 import { cachePath } from '../../scripts/conda';
 
 /** The chat templates of the models that people run, by their names in llama.cpp's `models/templates`. */

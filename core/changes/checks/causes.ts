@@ -1,5 +1,5 @@
 /** Why each test failed, so that one which now fails in another way is not taken for an old failure. */
-import { hashOf } from '../../host/text';
+import { hashOf } from '../../workspace/text';
 import { WHOLE_OUTPUT } from '../attempt';
 import { failureLines, plainLines } from './failures';
 import { NOISE, PASS, TOTALS } from './summary';

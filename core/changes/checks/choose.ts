@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { ReinsError } from '../../errors';
-import { shorten } from '../../host/fit';
-import type { Check } from '../../host/ports';
+import { ReinsError } from '../../base/errors';
+import { shorten } from '../../context/tokens';
+import type { Check } from '../../workspace/ports';
 import { depthOf, enclosing, kindOf } from './project';
 
 const KINDS = ['test', 'typecheck', 'lint'] as const;

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { braceExpand } from 'minimatch';
-import { isTestFile } from './test-files';
+import { isTestFile } from '../../base/file-kinds';
 
 const SCRIPT = '{js,cjs,mjs,ts,cts,mts}';
 const PACKAGE_FILES = '{package.json,.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,pnpm-workspace.yaml}';

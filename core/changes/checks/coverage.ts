@@ -1,11 +1,11 @@
 /** The checks that a change calls for, and what they leave out. */
 import { posix } from 'node:path';
-import type { Check, Host } from '../../host/ports';
+import { isTestFile } from '../../base/file-kinds';
+import type { Check, Host } from '../../workspace/ports';
 import type { Gaps } from '../attempt';
 import { checksFor, offeredFor, runsEveryPackage, testOf } from './choose';
 import { dependantsOf } from './dependants';
 import { enclosing, Project } from './project';
-import { isTestFile } from './test-files';
 
 /** The tests of further dependants are named, not run. */
 const MAX_DEPENDANTS = 10;

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { Check, Host } from '../../host/ports';
+import type { Check, Host } from '../../workspace/ports';
 import { filesBehind } from './command-line';
 import { packageChecks } from './packages';
 import { fixerAmong, runsNoTest } from './programs';
-import { depthOf, enclosing, kindOf, Project, type Candidate } from './project';
+import { type Candidate, depthOf, enclosing, kindOf, Project } from './project';
 import { pythonChecks } from './python';
 import { REACHES_PACKAGES, stepsBehind } from './reach';
 import { tasksIn } from './tasks';

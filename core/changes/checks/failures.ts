@@ -1,5 +1,5 @@
-import { shorten } from '../../host/fit';
-import { plainTextStream } from '../../host/output';
+import { shorten } from '../../context/tokens';
+import { plainTextStream } from '../../workspace/output';
 
 /** Bounds the work of every pattern, which keeps reading linear in the length of the output. */
 const MAX_LINE_LENGTH = 400;

@@ -4,6 +4,6 @@ export { coverageOf, offersOf } from './coverage';
 export { discoverChecks } from './discover';
 export { failuresIn } from './failures';
 export { summarizeOutput } from './summary';
-export { isTestFile } from './test-files';
+export { isTestFile } from '../../base/file-kinds';
 export { verdictOf } from './verdict';
 export { watchWrites } from './writes';

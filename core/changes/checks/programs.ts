@@ -1,9 +1,9 @@
 /** What is known of the programs that checks start: which rewrite files, and which run no test. */
 import { posix } from 'node:path';
 import * as z from 'zod';
+import { isTestFile } from '../../base/file-kinds';
 import { enclosing, type Project } from './project';
 import type { Step } from './reach';
-import { isTestFile } from './test-files';
 
 /** Flags and variables that mean the same to every program that has them. */
 const FIXING_WORD =

@@ -1,10 +1,10 @@
 import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import type * as z from 'zod';
-import { exists, readDisk } from '../../host/disk';
-import type { Check, Host } from '../../host/ports';
-import { listDisk, walkArguments } from '../../host/search';
-import { decodeText } from '../../host/text';
-import { parseJson } from '../../json';
+import { parseJson } from '../../base/json';
+import { exists, readDisk } from '../../workspace/disk';
+import type { Check, Host } from '../../workspace/ports';
+import { listDisk, walkArguments } from '../../workspace/search';
+import { decodeText } from '../../workspace/text';
 
 /** Manifests in here describe sample or foreign code, not a part of the project. */
 const NOT_OURS = /(?:^|\/)(?:_*fixtures?_*|testdata|vendor|third[_-]party|site-packages)\//i;

@@ -1,4 +1,4 @@
-import { fits, mostThatFit, shortenToFit } from '../../host/fit';
+import { fits, mostThatFit, shortenToFit } from '../../context/tokens';
 import { failureLines, plainLines } from './failures';
 
 /** Output up to this size is passed on as it is. */

@@ -1,5 +1,5 @@
 /** What a run of a check proves. An exit code alone does not say that a test ran. */
-import type { Check, CheckRun } from '../../host/ports';
+import type { Check, CheckRun } from '../../workspace/ports';
 import { hasVerdict } from '../attempt';
 import { failureLines, plainLines } from './failures';
 

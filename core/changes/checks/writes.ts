@@ -1,8 +1,8 @@
 /** Notices the files that a process writes, among those that the ignore rules allow. */
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Host } from '../../host/ports';
-import { listDisk, walkArguments } from '../../host/search';
+import type { Host } from '../../workspace/ports';
+import { listDisk, walkArguments } from '../../workspace/search';
 
 const BATCH = 500;
 /** Such a folder asks to be left out of backups, as the caches of cargo, pytest, mypy and ruff do. */

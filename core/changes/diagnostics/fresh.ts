@@ -1,4 +1,4 @@
-import { counterparts, LINE_END } from '../lines';
+import { counterparts, LINE_END } from '../../base/lines';
 import type { Fault } from './problem';
 
 export interface Diagnosed {

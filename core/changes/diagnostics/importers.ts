@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { Workspace } from '../../host/ports';
-import { escapeRegExp } from '../../regex';
+import { escapeRegExp } from '../../base/text';
+import type { Workspace } from '../../workspace/ports';
 
 const MOST_MATCHES = 200;
 const SEARCH_MS = 1500;

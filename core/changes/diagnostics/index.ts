@@ -1,14 +1,12 @@
 /** The errors that a staged change would bring: by the parser in every host, and by its language servers. */
-import { unlessAborted } from '../../abort';
-import { messageOf } from '../../errors';
-import type { Workspace } from '../../host/ports';
-import type { Problem } from '../../policy/approvals';
+import { messageOf, unlessAborted } from '../../base/errors';
+import { LINE_END } from '../../base/lines';
+import type { Workspace } from '../../workspace/ports';
 import type { ChangeSet } from '../change-set';
 import { decodeContent } from '../content';
-import { LINE_END } from '../lines';
 import { freshFaults } from './fresh';
 import { importersOf } from './importers';
-import { problemAt } from './problem';
+import { type Problem, problemAt } from './problem';
 import type { LanguageServer, LanguageServers, SourceText } from './servers';
 import { newSyntaxErrors } from './syntax';
 

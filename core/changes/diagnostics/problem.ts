@@ -1,5 +1,5 @@
-import { shorten } from '../../host/fit';
-import type { Problem } from '../../policy/approvals';
+import * as z from 'zod';
+import { shorten } from '../../context/tokens';
 
 /** An error in one text. Lines count from 1. */
 export type Fault = Pick<Problem, 'line' | 'message'>;
@@ -25,3 +25,14 @@ export function lineAt(text: string, offset: number): number {
 export function describeProblem({ path, line, message }: Problem): string {
   return `${path}:${line}: ${message}`;
 }
+
+/** An error that a parser or a language server finds in a change. */
+export const problemSchema = z.object({
+  path: z.string(),
+  line: z.number().int(),
+  message: z.string(),
+  text: z.string(),
+  source: z.string(),
+});
+
+export type Problem = z.infer<typeof problemSchema>;

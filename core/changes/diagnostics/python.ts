@@ -1,5 +1,5 @@
 /** Python's grammar in tree-sitter forgives wrong indentation, which is how edits most often break it. */
-import type { SyntaxNode } from '../../host/syntax-tree';
+import type { SyntaxNode } from '../../workspace/syntax-tree';
 import type { Fault } from './problem';
 
 const CLAUSES = ['elif_clause', 'else_clause', 'except_clause', 'finally_clause'];

@@ -1,8 +1,7 @@
-import { grammarOf, readSyntax } from '../../host/syntax-tree';
-import type { Problem } from '../../policy/approvals';
-import { type Difference, differences, toLf } from '../lines';
+import { type Difference, differences, toLf } from '../../base/lines';
+import { grammarOf, readSyntax } from '../../workspace/syntax-tree';
 import { formatFaults } from './formats';
-import { type Fault, problemAt, SYNTAX } from './problem';
+import { type Fault, type Problem, problemAt, SYNTAX } from './problem';
 import { treeFaults } from './tree';
 
 /** What follows the first error of a file is mostly its echo. */

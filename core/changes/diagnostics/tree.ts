@@ -1,5 +1,5 @@
 /** Reads the errors out of a syntax tree, and leaves out those that may be the grammar's own. */
-import type { SyntaxNode } from '../../host/syntax-tree';
+import type { SyntaxNode } from '../../workspace/syntax-tree';
 import type { Fault } from './problem';
 import { indentationFaults } from './python';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { Journal, STAGES, type Slot, type Stage } from '../../durability/journal';
-import { hashOf } from '../../host/text';
+import { Journal, type Slot, type Stage, STAGES } from '../../durability/journal';
+import { hashOf } from '../../workspace/text';
 import { fileChangeSchema } from '../change-set';
 
 const recordedChangeSchema = fileChangeSchema.extend({

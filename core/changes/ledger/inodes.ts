@@ -6,12 +6,12 @@
 import type { BigIntStats } from 'node:fs';
 import fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { systemCode } from '../../errors';
-import { isAbsent } from '../../host/locate';
-import { entryAt, ignoreUnsupported, syncPath, temporaryPathOf } from '../../host/node-files';
-import { onceReleased } from '../../host/windows';
+import { systemCode } from '../../base/errors';
+import { isAbsent } from '../../workspace/locate';
+import { entryAt, ignoreUnsupported, syncPath, temporaryPathOf } from '../../workspace/node-files';
+import { onceReleased } from '../../workspace/windows';
 import type { ChangeSet } from '../change-set';
-import { contentOf, type Content } from '../content';
+import { type Content, contentOf } from '../content';
 import { isStartOf } from './partial';
 
 /** There is no file, or its inode is held already; or no link can be made here, as on FAT. */

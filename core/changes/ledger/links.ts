@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { entryAt } from '../../host/node-files';
+import { entryAt } from '../../workspace/node-files';
 import type { ChangeSet } from '../change-set';
 
 /** An edit reaches every hard link of its file, and these may lie outside the workspace, as in a package store. */

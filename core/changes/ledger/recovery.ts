@@ -1,9 +1,9 @@
 import fs from 'node:fs/promises';
+import { messageOf, ReinsError } from '../../base/errors';
 import { isRunning } from '../../durability/process-stamp';
-import { messageOf, ReinsError } from '../../errors';
 import type { FileReview } from '../change-set';
-import { prefixOf, revertedAmong, type Entries, type Filed, type Unreadable } from './entry';
-import { transact, type Books } from './transaction';
+import { type Entries, type Filed, prefixOf, revertedAmong, type Unreadable } from './entry';
+import { type Books, transact } from './transaction';
 import { changesOf, conflictsOf, wayBack } from './way-back';
 
 /** What recovery found and did. `message` says it in a sentence, for a person. */

@@ -1,11 +1,11 @@
+import { messageOf, ReinsError } from '../../base/errors';
 import { ownStamp } from '../../durability/process-stamp';
-import { messageOf, ReinsError } from '../../errors';
-import { assertWritable } from '../../host/node-files';
+import { assertWritable } from '../../workspace/node-files';
 import { fileAndFolderIn, type FileChange } from '../change-set';
 import type { Entries, Entry, Filed, RecordedChange } from './entry';
 import { isStartOf } from './partial';
 import { movedTo } from './way-back';
-import { readsAs, type Found, type WorkTree } from './work-tree';
+import { type Found, readsAs, type WorkTree } from './work-tree';
 
 /** The two things that every write keeps in step. Whoever holds one also holds the workspace's lock. */
 export interface Books {

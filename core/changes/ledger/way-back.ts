@@ -1,9 +1,9 @@
-import { ReinsError } from '../../errors';
+import { ReinsError } from '../../base/errors';
 import type { ChangeSet, FileChange, FileReview } from '../change-set';
-import { contentOf, type Content } from '../content';
+import { type Content, contentOf } from '../content';
 import { reviewOf } from '../review';
 import type { Entry, RecordedChange } from './entry';
-import { readsAs, type Found, type WorkTree } from './work-tree';
+import { type Found, readsAs, type WorkTree } from './work-tree';
 
 /** Newer work is in the way. Each conflict shows a file as it is now against what would replace it. */
 export class ConflictError extends ReinsError {

@@ -1,12 +1,12 @@
 import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import { dirname, join, win32 } from 'node:path';
-import { entryAt, nodeFiles, syncPath, temporaryPathOf } from '../../host/node-files';
-import type { FileWrite, Host } from '../../host/ports';
-import { isGitPath } from '../../policy/paths';
+import { toLf } from '../../base/lines';
+import { isGitPath } from '../../base/paths';
+import { entryAt, nodeFiles, syncPath, temporaryPathOf } from '../../workspace/node-files';
+import type { FileWrite, Host } from '../../workspace/ports';
 import { type ChangeSet, foldersAbove } from '../change-set';
-import { bytesOf, contentOf, decodeContent, type Content } from '../content';
-import { toLf } from '../lines';
+import { bytesOf, type Content, contentOf, decodeContent } from '../content';
 import type { RecordedChange } from './entry';
 import { Inodes } from './inodes';
 

@@ -1,4 +1,4 @@
-import { isBlank } from '../lines';
+import { isBlank } from '../../base/lines';
 
 const MIN_LIKENESS = 0.3;
 /** Bounds on the comparison, which is only a hint. */

@@ -1,5 +1,5 @@
-import { CJK, plainForm } from '../../host/look-alikes';
-import { countLineEnds } from '../lines';
+import { countLineEnds } from '../../base/lines';
+import { CJK, plainForm } from '../../workspace/look-alikes';
 
 /** A range of a file's text. */
 export interface Span {

@@ -1,4 +1,4 @@
-import { indentOf, isBlank } from '../lines';
+import { indentOf, isBlank } from '../../base/lines';
 
 const TAB_WIDTH = 4;
 

@@ -1,4 +1,4 @@
-import { isBlank } from '../lines';
+import { isBlank } from '../../base/lines';
 import type { Patch } from './replacement';
 
 /** How listings lead a line: ours first, then those of grep, `cat -n`, editors and other agents. */

@@ -1,4 +1,4 @@
-import { indentOf, isBlank, LINE_END } from '../lines';
+import { indentOf, isBlank, LINE_END } from '../../base/lines';
 
 const MAX_LENGTH = 200;
 const ELLIPSIS = /\.{3}|…/;

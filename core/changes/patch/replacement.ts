@@ -1,6 +1,6 @@
-import { counterparts, countLineEnds, indentOf, isBlank, LINE_END } from '../lines';
+import { counterparts, countLineEnds, indentOf, isBlank, LINE_END } from '../../base/lines';
 import type { Span } from './find';
-import { Reindenter, widthOf, type IndentPair } from './indentation';
+import { type IndentPair, Reindenter, widthOf } from './indentation';
 import type { Source } from './source';
 
 /** Both texts have LF line ends. */

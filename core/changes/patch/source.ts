@@ -1,4 +1,4 @@
-import { LINE_END } from '../lines';
+import { LINE_END } from '../../base/lines';
 import { indentUnitOf } from './indentation';
 
 /** A file's text, with the questions that placing an edit asks about it again and again. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { CallShape } from '../blocks';
+import type { CallShape } from '../stream';
 import { isRecord } from './attempt';
 import { parseLiteral } from './literal';
 

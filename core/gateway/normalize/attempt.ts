@@ -1,5 +1,4 @@
 import type { Cursor } from './cursor';
-import type { Vocabulary } from './toolbox';
 
 /**
  * How a call's syntax ended. `open`: every value is whole, but a closing bracket or tag is missing.
@@ -8,7 +7,7 @@ import type { Vocabulary } from './toolbox';
 export type Ending = 'closed' | 'open' | 'cut' | 'broken' | 'deep';
 
 /** A call as the model wrote it, not yet judged. */
-export interface Attempt {
+export interface CallAttempt {
   readonly name: string;
   readonly named?: unknown;
   readonly positional?: readonly unknown[];
@@ -28,7 +27,7 @@ export interface Site {
  * Reads one family of call syntax. It returns `undefined`, without moving, if the text is not of its
  * family, and no attempts if it read something that proved to be no call.
  */
-export type Reader = (cursor: Cursor, site: Site) => Attempt[] | undefined;
+export type Reader = (cursor: Cursor, site: Site) => CallAttempt[] | undefined;
 
 export function isReadable(ending: Ending): boolean {
   return ending === 'closed' || ending === 'open';
@@ -36,4 +35,11 @@ export function isReadable(ending: Ending): boolean {
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** What readers ask about names, to tell a call from data that looks like one. */
+export interface Vocabulary {
+  knows(name: string): boolean;
+  resembles(name: string): boolean;
+  accepts(name: string, key: string): boolean;
 }

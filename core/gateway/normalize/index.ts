@@ -1,10 +1,14 @@
-import type { Block, CallShape } from '../blocks';
-import type { RawPart, RawReply } from '../wire';
-import type { Attempt } from './attempt';
-import { judge, type Judged, type LostCall, lostWith } from './judge';
-import { readNative } from './native';
+/** Turns a reply, however the model wrote it, into text, reasoning and checked calls. */
+import type * as z from 'zod';
+import type { Block, CallShape, RawPart, RawReply } from '../stream';
+import { conform, unwrap } from './arguments';
+import { type CallAttempt, type Ending, isRecord, type Vocabulary } from './attempt';
+import { Cursor } from './cursor';
+import { MAX_DEPTH, parseLiteral } from './literal';
+import { CALL_CLOSER, NOISE } from './markers';
+import { readArguments } from './readers/json';
 import { type Piece, Scanner } from './scanner';
-import { Toolbox, type Vocabulary } from './toolbox';
+import { bareName, Toolbox } from './toolbox';
 
 const MAX_CALLS = 64;
 const CUT_SHORT = ['length', 'loop'];
@@ -30,7 +34,7 @@ export function normalize(
   const toolbox = new Toolbox(tools);
   const blocks: Block[] = [];
   const native = new Set<Block>();
-  const attempts = new Map<Block, Attempt>();
+  const attempts = new Map<Block, CallAttempt>();
   for (const part of reply.parts) {
     for (const piece of piecesOf(part, toolbox, offered)) {
       if (piece.kind !== 'attempt') blocks.push(...tidy(piece));
@@ -109,4 +113,107 @@ function splitAtLimit(blocks: readonly Block[]): [kept: Block[], excess: Block[]
 
 function withLost(block: Block, lost: readonly LostCall[]): Judged {
   return lost.length > 0 ? { ...block, lost } : block;
+}
+
+/** Reads a call that the server parsed. Servers also join several into one, and leave syntax in the name. */
+export function readNative(name: string, written: string, tools: Vocabulary): CallAttempt[] {
+  const text = written.trim().replace(/^```\w*\s*/, '');
+  if (/[({]|<arg_key>/.test(name) && /^(?:\{\})?$/.test(text)) {
+    const pieces = new Scanner(`<tool_call>${name}</tool_call>`, tools).scan();
+    return pieces.flatMap((piece) => (piece.kind === 'attempt' ? [piece.attempt] : []));
+  }
+  if (text === '') return [{ name, ending: 'closed' }];
+  const envelope = tools.knows(name) ? undefined : parseLiteral(text);
+  if (
+    /^(?:tool_?call|function|tool|)$/.test(name) &&
+    isRecord(envelope) &&
+    typeof envelope.name === 'string'
+  ) {
+    return [{ name: envelope.name, named: envelope.arguments ?? envelope.parameters, ending: 'closed' }];
+  }
+
+  const cursor = new Cursor(text.replace(/^\{\}\s*(?=\{)/, ''));
+  const attempts: CallAttempt[] = [];
+  do {
+    attempts.push(readArguments(cursor, name));
+    while (cursor.take(/[\s,;}\]`]+/y) ?? cursor.take(CALL_CLOSER) ?? cursor.take(NOISE));
+  } while (cursor.peek(/\{/y));
+  // Text left over may be the rest of a string that a stray quote ended early.
+  if (cursor.done) return attempts;
+  return attempts.map((attempt) => (attempt.ending === 'closed' ? { ...attempt, ending: 'open' } : attempt));
+}
+
+/** A call that did not run. The path is empty if it names none. */
+export interface LostCall {
+  readonly name: string;
+  readonly path: string;
+}
+
+/** A block that, where it is a refusal, tells which calls on files are lost with it. */
+export type Judged = Block & { readonly lost?: readonly LostCall[] };
+
+/** What a refused attempt was to do. A tool that is not there stands for the one whose arguments it has. */
+export function lostWith({ name, named, positional = [] }: CallAttempt, tools: Toolbox): LostCall[] {
+  const known = tools.find(name);
+  for (const tool of known ? [known] : tools.all) {
+    if (!tool.mutates) continue;
+    const given = unwrap(tool, named ?? {});
+    const values = conform(tool, isRecord(given) ? given : {}, positional);
+    const path = typeof values.path === 'string' ? values.path : '';
+    if (known ?? (path !== '' && Object.keys(values).length > 1 && tool.parameters.safeParse(values).success))
+      return [{ name: tool.name, path }];
+  }
+  return [];
+}
+
+/** Makes an attempt a valid call, or says in one sentence or two how to get it right. */
+export function judge(attempt: CallAttempt, tools: Toolbox, outOfTokens: boolean): Block {
+  const tool = tools.find(attempt.name);
+  if (!tool) return unknownTool(bareName(attempt.name), tools);
+  const refuse = (fault: string): Block => ({
+    kind: 'invalid',
+    name: tool.name,
+    reason: `${fault} Call ${tool.name} with ${usage(tool)}.`,
+  });
+
+  const fault = syntaxFault(attempt.ending, tool, outOfTokens);
+  if (fault) return refuse(fault);
+  const named = unwrap(tool, attempt.named ?? {});
+  if (!isRecord(named)) return refuse('The arguments are not a JSON object.');
+  const values = conform(tool, named, attempt.positional ?? []);
+  const issue = tool.parameters.safeParse(values).error?.issues[0];
+  if (issue) {
+    const key = String(issue.path[0] ?? 'arguments');
+    const missing = issue.path.length === 1 && !(key in values);
+    return refuse(missing ? `"${key}" is missing.` : `"${key}" is wrong. ${issue.message}.`);
+  }
+  return { kind: 'call', name: tool.name, arguments: values };
+}
+
+function syntaxFault(ending: Ending, tool: CallShape, outOfTokens: boolean): string | undefined {
+  if (ending === 'deep') return `The arguments are nested more than ${MAX_DEPTH} levels deep.`;
+  if (outOfTokens && (tool.mutates || ending !== 'closed')) {
+    return 'The reply reached the output limit, so the call did not run. Send less at a time.';
+  }
+  if (ending === 'broken') return 'The arguments cannot be read. Check quotes, escapes and commas.';
+  if (ending === 'cut' || (ending === 'open' && tool.mutates)) {
+    return 'The call is unfinished or malformed, so it did not run. Close every quote, bracket and tag.';
+  }
+  return undefined;
+}
+
+function unknownTool(name: string, tools: Toolbox): Block {
+  const nearest = tools.nearest(name);
+  const names = tools.all.map((tool) => tool.name).join(', ');
+  const offer = names ? `The tools are: ${names}.` : 'No tools are available: answer in words.';
+  if (!name) return { kind: 'invalid', reason: `The call needs a "name" and "arguments". ${offer}` };
+  const hint = nearest ? ` Did you mean ${nearest.name}?` : '';
+  return { kind: 'invalid', name, reason: `There is no tool "${name}".${hint} ${offer}` };
+}
+
+function usage(tool: CallShape): string {
+  const required = Object.entries<z.ZodType>(tool.parameters.shape).filter(
+    ([, schema]) => !schema.safeParse(undefined).success,
+  );
+  return `{${required.map(([key]) => `"${key}": ...`).join(', ')}}`;
 }

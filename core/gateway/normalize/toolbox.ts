@@ -1,16 +1,10 @@
-import type { CallShape } from '../blocks';
+import type { CallShape } from '../stream';
 import { foldName, parameterFor } from './arguments';
+import type { Vocabulary } from './attempt';
 
 const MAX_NAME_LENGTH = 200;
 /** Of Llama's `name.call(...)`, or of Harmony's header once its tokens are stripped. */
 const LEFTOVER = /(?:\.call|\.?json|commentary)$/;
-
-/** What readers ask about names, to tell a call from data that looks like one. */
-export interface Vocabulary {
-  knows(name: string): boolean;
-  resembles(name: string): boolean;
-  accepts(name: string, key: string): boolean;
-}
 
 /** The tools on offer, found by any spelling of their names. */
 export class Toolbox implements Vocabulary {

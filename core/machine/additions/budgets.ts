@@ -1,5 +1,5 @@
 import { answerRoom } from '../../gateway/protocols';
-import type { Settings } from '../settings';
+import type { Settings } from '../state';
 
 /** A share of the room, up to a limit. A weak model reads slowly and is easily led astray, so its limits are low. */
 const BUDGETS = {

@@ -1,17 +1,16 @@
 /** Calls of the tools that a workspace adds. */
 import { once } from 'node:events';
-import { ReinsError } from '../../errors';
-import { fits, shortenToFit } from '../../host/fit';
-import { modeAllows } from '../../policy/modes';
-import { findSkills, skillNamed } from '../../retrieval/skills/find';
+import { ReinsError } from '../../base/errors';
+import { fits, shortenToFit } from '../../context/tokens';
+import { entryKey, loadedKey, skillContext } from '../../sources/skills';
+import { findSkills, skillNamed } from '../../sources/skills/find';
+import { loadSkill } from '../../sources/skills/load-skill';
+import { additionsOf, isDecided } from '../../sources/source';
 import { LOAD_SKILL } from '../../tools/definitions';
-import { loadSkill } from '../../tools/load-skill';
+import { fingerprintOf, maskerOf } from '../../tools/environment';
 import { mcpEffect } from '../../tools/registry';
-import { additionsOf, isDecided } from '../additions/reconcile';
-import { entryKey, loadedKey, skillContext } from '../additions/skills';
-import { maskerOf } from '../environment';
 import { mcpToolOf, modeRefusal } from '../gate';
-import { fingerprintOf } from './disk';
+import { modeAllows } from '../modes';
 import type { CallScope, Plan } from './plan';
 
 const NOTICE_TOKENS = 25;

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import type { Draft, Excerpt } from '../../context/item';
 import { uses } from '../../policy/aids';
-import { lookAtFailure } from '../../retrieval/failure';
-import { look, lookAgain } from '../../retrieval/look';
-import type { LookQuery, Passage } from '../../retrieval/passage';
+import { lookAtFailure } from '../../search/failure';
+import { look, lookAgain } from '../../search/look';
+import type { LookQuery, Passage } from '../../search/passages';
+import { assertTrusted, maskerOf, secretsOf } from '../../tools/environment';
 import { diffDraft, ended } from '../conclude';
-import { assertTrusted, maskerOf, secretsOf } from '../environment';
 import { freeRoom } from '../next-request';
 import type { State } from '../state';
 import type { CallScope, Outcome, Planner } from './plan';
@@ -52,7 +52,9 @@ async function passagesFor(
     earlier: said[0] === prompt ? said.slice(1) : said,
     answer: state.tasks.at(-2)?.answer,
     budget: budgetOf(state),
-    mode: settings.mode,
+    aim: ({ ask: 'answer', plan: 'plan', review: 'review', debug: 'diagnosis', build: 'change' } as const)[
+      settings.mode
+    ],
     broad: settings.model.help === 'standard',
     held: items.flatMap((item) => (item.state === 'active' ? (item.metadata.evidence ?? []) : [])),
     editor: environment.host.editor,
@@ -101,7 +103,7 @@ async function diffUnderReview({
   if (attached && !task.scope) return undefined;
 
   assertTrusted(environment, 'Running git');
-  const { diffParts } = await import('../../retrieval/diff-parts');
+  const { diffParts } = await import('../../search/diff-parts');
   const { parts, remarks } = await diffParts(environment.host.root, task.scope ?? { kind: 'working' }, {
     secrets: secretsOf(environment, state),
     mask: async (_, text) => (await maskerOf(environment, state).text(text)).text,

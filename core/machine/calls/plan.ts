@@ -1,8 +1,8 @@
 import type { ChangeStep } from '../../changes/attempt';
 import type { Draft, Excerpt } from '../../context/item';
-import type { Workspace } from '../../host/ports';
-import type { Question } from '../../policy/approvals';
-import type { Environment } from '../environment';
+import type { Environment } from '../../tools/environment';
+import type { Workspace } from '../../workspace/ports';
+import type { Question } from '../approvals';
 import type { SessionEvent } from '../events';
 import type { Call, State, Task } from '../state';
 

@@ -1,8 +1,7 @@
 /** Finds text that was escaped twice, so that its line breaks arrive as a backslash and an n. */
-import { differences } from '../../changes/lines';
-import { ReinsError } from '../../errors';
-import { linesOf } from '../../host/line-ends';
-import { readSyntax, type SyntaxNode } from '../../host/syntax-tree';
+import { ReinsError } from '../../base/errors';
+import { differences, linesOf } from '../../base/lines';
+import { readSyntax, type SyntaxNode } from '../../workspace/syntax-tree';
 
 /** An escape, or a quoted stretch with those in it. An apostrophe within a word opens none. */
 const ESCAPE_OR_QUOTED =

@@ -1,8 +1,7 @@
 import { cutLines, type Evidence } from '../../context/item';
-import { estimateTokens } from '../../context/size';
-import { shorten } from '../../host/fit';
-import type { LineRange } from '../../host/ports';
-import { numberLines } from '../../retrieval/listing';
+import { estimateTokens, shorten } from '../../context/tokens';
+import { numberLines } from '../../search/passages';
+import type { LineRange } from '../../workspace/ports';
 
 const MAX_LINES = 24;
 export const MAX_LINE_LENGTH = 240;

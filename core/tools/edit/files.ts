@@ -1,7 +1,7 @@
+import { splitLines } from '../../base/lines';
 import { bytesOf, contentOf, encodeContent } from '../../changes/content';
-import { splitLines } from '../../changes/lines';
-import { PLAIN_UTF8 } from '../../host/text';
-import { unmasked } from '../../secrets/masks';
+import { unmasked } from '../../workspace/secrets/masks';
+import { PLAIN_UTF8 } from '../../workspace/text';
 import type { CREATE_FILE, DELETE_FILE, MOVE_FILE } from '../definitions';
 import { counted } from '../read/page';
 import { EditWithdrawn, type ToolContext, type ToolHandler } from '../tool';

@@ -1,9 +1,9 @@
 import { join, posix } from 'node:path';
+import { ReinsError } from '../../base/errors';
 import { findPlaceholder } from '../../changes/patch/placeholder';
-import { ReinsError } from '../../errors';
-import { missingFile } from '../../host/nearest';
-import { assertWritable, entryAt } from '../../host/node-files';
-import type { Workspace, WorkspaceFile } from '../../host/ports';
+import { missingFile } from '../../workspace/nearest';
+import { assertWritable, entryAt } from '../../workspace/node-files';
+import type { Workspace, WorkspaceFile } from '../../workspace/ports';
 import type { ToolContext } from '../tool';
 
 export interface Target extends WorkspaceFile {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { looksAlike } from '../../host/look-alikes';
+import { looksAlike } from '../../workspace/look-alikes';
 
 /** The path from the root that a call names, as far as that can be told without the disk. */
 export function namedPath(written: string, root: string, known: readonly string[]): string {

@@ -1,11 +1,10 @@
 /** Which lines of a file the model knows, and so may replace without quoting them. */
+import { ReinsError } from '../../base/errors';
+import { differences, isBlank, linesOf } from '../../base/lines';
 import type { ChangeSet } from '../../changes/change-set';
 import { bytesOf, contentOf } from '../../changes/content';
-import { differences, isBlank } from '../../changes/lines';
 import type { Evidence } from '../../context/item';
-import { ReinsError } from '../../errors';
-import { linesOf } from '../../host/line-ends';
-import { decodeText, hashOf } from '../../host/text';
+import { decodeText, hashOf } from '../../workspace/text';
 import type { ToolContext } from '../tool';
 
 type Knowledge = Pick<ToolContext, 'shown' | 'made'>;

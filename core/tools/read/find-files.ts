@@ -1,6 +1,6 @@
-import { shortenToFit } from '../../host/fit';
-import { nearestPaths } from '../../host/nearest';
-import type { Workspace } from '../../host/ports';
+import { shortenToFit } from '../../context/tokens';
+import { nearestPaths } from '../../workspace/nearest';
+import type { Workspace } from '../../workspace/ports';
 import { FIND_FILES } from '../definitions';
 import type { ToolHandler } from '../tool';
 import { pageOfPaths, splitOffset } from './page';

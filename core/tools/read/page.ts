@@ -1,6 +1,5 @@
-import { estimateTokens } from '../../context/size';
-import { ReinsError } from '../../errors';
-import { fits, mostThatFit, shortenToFit } from '../../host/fit';
+import { ReinsError } from '../../base/errors';
+import { estimateTokens, fits, mostThatFit, shortenToFit } from '../../context/tokens';
 
 /** The call that goes on where a result was cut. */
 export interface NextCall {

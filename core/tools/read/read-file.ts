@@ -1,15 +1,15 @@
+import { failureOf, ReinsError } from '../../base/errors';
+import { linesOf } from '../../base/lines';
 import { cutLines } from '../../context/item';
-import { failureOf, ReinsError } from '../../errors';
-import { fits, mostThatFit, shorten, shortenToFit } from '../../host/fit';
-import { linesOf } from '../../host/line-ends';
-import { missingPath } from '../../host/nearest';
-import type { WorkspaceFile } from '../../host/ports';
-import { numberLines } from '../../retrieval/listing';
-import { outline } from '../../retrieval/outline';
+import { fits, mostThatFit, shorten, shortenToFit } from '../../context/tokens';
+import { outline } from '../../search/outline';
+import { numberLines } from '../../search/passages';
+import { missingPath } from '../../workspace/nearest';
+import type { WorkspaceFile } from '../../workspace/ports';
 import { READ_FILE } from '../definitions';
 import type { ToolHandler, ToolOutput } from '../tool';
 import { listDirectory } from './list-directory';
-import { counted, cutNotice, joinLines, page, type NextCall } from './page';
+import { counted, cutNotice, joinLines, type NextCall, page } from './page';
 
 interface Range {
   readonly start: number;

@@ -1,6 +1,6 @@
-import { withoutCjkSpaces } from '../../host/look-alikes';
-import type { SearchQuery } from '../../host/ports';
-import { escapeRegExp } from '../../regex';
+import { escapeRegExp } from '../../base/text';
+import { withoutCjkSpaces } from '../../workspace/look-alikes';
+import type { SearchQuery } from '../../workspace/ports';
 
 /** One way to take a query. */
 export interface Reading extends Pick<SearchQuery, 'patterns' | 'regex' | 'ignoreCase'> {

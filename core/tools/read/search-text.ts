@@ -1,14 +1,14 @@
+import { failureOf } from '../../base/errors';
 import { cutLines } from '../../context/item';
-import { failureOf } from '../../errors';
-import { shorten, shortenToFit } from '../../host/fit';
-import type { SearchResult } from '../../host/ports';
-import { byPlace, type Match } from '../../host/search';
-import { numberLines } from '../../retrieval/listing';
+import { shorten, shortenToFit } from '../../context/tokens';
+import { numberLines } from '../../search/passages';
+import type { SearchResult } from '../../workspace/ports';
+import { byPlace, type Match } from '../../workspace/search';
 import { SEARCH_TEXT } from '../definitions';
 import type { ToolContext, ToolHandler } from '../tool';
 import { noFileMatches } from './find-files';
 import { counted, cutNotice, joinLines, page, skipping, splitOffset, withOffset } from './page';
-import { readingsOf, type Reading } from './readings';
+import { type Reading, readingsOf } from './readings';
 
 const MAX_MATCHES = 2000;
 /** However large the budget, more than this is a sign that the query is too wide. */

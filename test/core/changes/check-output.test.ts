@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { causesIn, failuresIn, summarizeOutput, verdictOf } from '../../../core/changes/checks';
-import { estimateTokens } from '../../../core/context/size';
+import { estimateTokens } from '../../../core/context/tokens';
 
 /** Captured from each tool on a small suite in which "strips accents" and "joins words" fail. */
 const captured = (tool: string) => readFileSync(join(__dirname, 'check-output', `${tool}.txt`), 'utf8');

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { checksFor, discoverChecks, findCheck, isTestFile } from '../../../core/changes/checks';
 import { quote } from '../../../core/changes/checks/command-line';
-import { createNodeHost } from '../../../core/host/node-host';
-import type { Check } from '../../../core/host/ports';
-import { tempWorkspace, type Files } from '../../support/temp-workspace';
+import { createNodeHost } from '../../../core/workspace/node-host';
+import type { Check } from '../../../core/workspace/ports';
+import { type Files, tempWorkspace } from '../../support/temp-workspace';
 
 const RUN = { timeoutMs: 20_000, signal: new AbortController().signal };
 const manifest = (scripts: object, more = {}) => JSON.stringify({ scripts, ...more });

@@ -1,11 +1,11 @@
 /** Texts built to be awkward. Quadratic work on the large ones would run far past the suite's time limit. */
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { ReinsError } from '../../../core/base/errors';
 import { failuresIn, summarizeOutput } from '../../../core/changes/checks';
 import { patchText } from '../../../core/changes/patch';
 import { findPlaceholder } from '../../../core/changes/patch/placeholder';
-import { ReinsError } from '../../../core/errors';
-import { BoundedOutput, plainTextStream } from '../../../core/host/output';
+import { BoundedOutput, plainTextStream } from '../../../core/workspace/output';
 
 const textOf = (pieces: readonly string[], maxLength: number) =>
   fc.string({ unit: fc.constantFrom(...pieces), maxLength, size: 'max' });

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { ConflictError, Ledger } from '../../../core/changes/ledger';
-import type { FileWrite } from '../../../core/host/ports';
+import type { FileWrite } from '../../../core/workspace/ports';
 import { base64, change, failsWith } from '../../support/edits';
 import { thenDie, withFault } from '../../support/faults';
 import {
@@ -13,8 +13,8 @@ import {
   crashedAt,
   halfApplied,
   ledgerBench,
-  OWNER,
   type LedgerBench,
+  OWNER,
   withoutTemporaries,
 } from '../../support/ledger';
 

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { amend, type ItemChange, paired, patched } from '../../../core/context/amend';
 import { relieve } from '../../../core/context/budget';
-import { uncalibrated } from '../../../core/context/calibration';
-import { billOf } from '../../../core/context/cost';
+import { billOf, uncalibrated } from '../../../core/context/counter';
 import { type Draft, type Item, place } from '../../../core/context/item';
 import { project } from '../../../core/context/projection';
 

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { type Item, place, runtimeNote } from '../../../core/context/item';
-import { sieve } from '../../../core/context/sieve';
+import { type Item, place, runtimeNote, sieve } from '../../../core/context/item';
 
 const notes = (count: number) => place(Array(count).fill(runtimeNote('note', 'text')), 0, 0);
 const isPinned = ({ pinned }: Item) => pinned;

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { Tiktoken } from 'js-tiktoken/lite';
 import ranks from 'js-tiktoken/ranks/cl100k_base';
-import { estimateTokens, roughSize, sizeOf } from '../../../core/context/size';
-import { exactSize } from '../../../core/context/tokenizer';
+import { estimateTokens, exactSize, roughSize, sizeOf } from '../../../core/context/tokens';
 
 describe('the tokenizer', () => {
   const line = 'const total = price * 12;\n';

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { ReinsError } from '../../../core/errors';
-import { SessionFolder } from '../../../core/machine/storage/session-folder';
+import { ReinsError } from '../../../core/base/errors';
+import { SessionFolder } from '../../../core/session/storage/session-folder';
 import { tempFolder } from '../../support/temp-workspace';
 
 const LOG = fs.readFileSync(join(__dirname, '../../fixtures/session-v1.jsonl'));

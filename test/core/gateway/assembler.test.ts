@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { ReplyAssembler } from '../../../core/gateway/assembler';
-import { chunkSchema } from '../../../core/gateway/chunk';
+import { chunkSchema } from '../../../core/gateway/stream';
 import { delta, finish } from './helpers';
 
 function assemble(chunks) {

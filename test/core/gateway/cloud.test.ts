@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { changedModel } from '../../../cli/model';
-import { findServers } from '../../../core/gateway/discovery';
-import { resolveModel } from '../../../core/gateway/resolve';
-import { chooseModel, headlessEnvironment } from '../../../core/headless';
+import { findServers, resolveModel } from '../../../core/gateway/discovery';
 import { runTask } from '../../../core/index';
+import { chooseModel, headlessEnvironment } from '../../../core/session/headless';
 import { choicesOn } from '../../../extension/models/choices';
 import { tempWorkspace } from '../../support/temp-workspace';
 import { failureOf, useServers } from './helpers';

@@ -1,10 +1,6 @@
 import assert from 'node:assert/strict';
-import { apiRoot } from '../../../core/gateway/address';
-import { parametersInName } from '../../../core/gateway/defaults';
-import { findServers, listModels } from '../../../core/gateway/discovery';
-import { resolveModel } from '../../../core/gateway/resolve';
-import { modelSetupSchema } from '../../../core/gateway/setup';
-import { setupWarnings } from '../../../core/gateway/warnings';
+import { findServers, listModels, parametersInName, resolveModel } from '../../../core/gateway/discovery';
+import { apiRoot, modelSetupSchema, setupWarnings } from '../../../core/gateway/setup';
 import { failureOf, useServers } from './helpers';
 
 const KINDS = ['llama.cpp', 'ollama', 'vllm', 'lmstudio'];

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { type Failure, ReinsError } from '../../../core/errors';
-import { streamReply, type StreamOptions } from '../../../core/gateway/client';
+import { type Failure, ReinsError } from '../../../core/base/errors';
+import { type StreamOptions, streamReply } from '../../../core/gateway/client';
 import type { Endpoint } from '../../../core/gateway/setup';
-import type { RawReply, RequestBody } from '../../../core/gateway/wire';
+import type { RawReply, RequestBody } from '../../../core/gateway/stream';
 import { type MockOptions, type MockServer, startMockServer } from '../../support/mock-server';
 
 export const BODY: RequestBody = { model: 'mock', messages: [{ role: 'user', content: 'Hi' }], stream: true };

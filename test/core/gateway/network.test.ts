@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { dirname } from 'node:path';
-import { describeDestination, destinationOf } from '../../../core/gateway/destination';
+import { resolveModel } from '../../../core/gateway/discovery';
 import { routeTo } from '../../../core/gateway/network';
-import { resolveModel } from '../../../core/gateway/resolve';
+import { describeDestination, destinationOf } from '../../../core/gateway/setup';
 import { startProxy, startSocksProxy, startTls } from '../../support/mock-network';
 import { ask, failureOf, useServers } from './helpers';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { ItemKind } from '../../../core/context/item';
 import type { ModelSetup } from '../../../core/gateway/setup';
-import type { RequestBody } from '../../../core/gateway/wire';
+import type { RequestBody } from '../../../core/gateway/stream';
 import {
   type AmendOp,
   DEFAULT_SETTINGS,

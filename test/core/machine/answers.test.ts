@@ -1,7 +1,7 @@
 /** The evidence gate on answers as a capable model words them. */
 import assert from 'node:assert/strict';
 import { basename } from 'node:path';
-import type { Mode } from '../../../core/policy/modes';
+import type { Mode } from '../../../core/machine/modes';
 import { calling, read, useScripts } from '../../support/scripted';
 
 const files = {

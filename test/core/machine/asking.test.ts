@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
-import { exactSize } from '../../../core/context/tokenizer';
+import { exactSize } from '../../../core/context/tokens';
 import type { Protocol } from '../../../core/gateway/setup';
 import { call, calling, read, useScripts } from '../../support/scripted';
 

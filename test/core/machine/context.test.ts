@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { exactSize } from '../../../core/context/tokenizer';
-import type { RequestBody } from '../../../core/gateway/wire';
+import { exactSize } from '../../../core/context/tokens';
+import type { RequestBody } from '../../../core/gateway/stream';
 import type { AmendOp } from '../../../core/internal';
 import { call, calling, read, type Scripted, useScripts } from '../../support/scripted';
 

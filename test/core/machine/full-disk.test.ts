@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { failureOf } from '../../../core/errors';
-import { SessionFolder } from '../../../core/machine/storage/session-folder';
+import { failureOf } from '../../../core/base/errors';
+import { SessionFolder } from '../../../core/session/storage/session-folder';
 import { useFullLog } from '../../support/full-log';
 import { calling, create, type Scripted, useScripts } from '../../support/scripted';
 

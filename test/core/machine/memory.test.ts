@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import fc from 'fast-check';
-import { linesOf, sectionsOf } from '../../../core/retrieval/memory/sections';
+import { linesOf, sectionsOf } from '../../../core/sources/memory/sections';
 import { calling, patch, read, type Scripted, useScripts } from '../../support/scripted';
 import { tempWorkspace } from '../../support/temp-workspace';
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { idleTurns } from '../../../core/policy/progress';
+import { idleTurns } from '../../../core/aids/progress';
 import { call, calling, patch, read, type Script, useScripts } from '../../support/scripted';
 
 const files = { 'a.txt': 'alpha\n', 'b.txt': 'beta\n' };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { pruneSessions } from '../../../core/machine/storage/retention';
+import { pruneSessions } from '../../../core/session/storage/retention';
 import { calling, create, type Scripted, useScripts } from '../../support/scripted';
 import { tempWorkspace } from '../../support/temp-workspace';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { parseSkill } from '../../../core/retrieval/skills/parse';
+import { parseSkill } from '../../../core/sources/skills/parse';
 import { call, calling, useScripts } from '../../support/scripted';
 import { tempWorkspace } from '../../support/temp-workspace';
 

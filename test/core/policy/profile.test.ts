@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Mode } from '../../../core/policy/modes';
+import type { Mode } from '../../../core/machine/modes';
 import { profileOf } from '../../../core/policy/profile';
 
 describe('the profile of a task', () => {

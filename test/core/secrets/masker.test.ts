@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { DEFAULT_SECRETS } from '../../../core/policy/paths';
-import { Masker } from '../../../core/secrets/masker';
-import { unmasked, withMasks } from '../../../core/secrets/masks';
+import { DEFAULT_SECRETS } from '../../../core/base/paths';
+import { Masker } from '../../../core/workspace/secrets/masker';
+import { unmasked, withMasks } from '../../../core/workspace/secrets/masks';
 import {
   GITHUB_TOKEN,
   KEY_LINES,

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { resultOf, resultSchema } from '../../../core/tools/mcp/result';
+import { resultOf, resultSchema } from '../../../core/sources/mcp/result';
 import { declaring, useMcp } from '../../support/mcp';
 
 describe("an MCP tool's structured data", () => {

@@ -1,7 +1,7 @@
 /** What placing must never do: lose code, put it elsewhere, or take back the user's work. */
 import assert from 'node:assert/strict';
+import { textsAfter } from '../../../core/aids/placing/place';
 import { reviewOf } from '../../../core/changes/review';
-import { textsAfter } from '../../../core/tools/edit/placing';
 import { type Scripted, useScripts } from '../../support/scripted';
 import { tempWorkspace } from '../../support/temp-workspace';
 

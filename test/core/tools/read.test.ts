@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { estimateTokens } from '../../../core/context/size';
-import { hashOf } from '../../../core/host/text';
+import { estimateTokens } from '../../../core/context/tokens';
 import { findFiles, listDirectory, readFile, searchText } from '../../../core/tools/read';
-import { tempWorkspace, type Files } from '../../support/temp-workspace';
+import { hashOf } from '../../../core/workspace/text';
+import { type Files, tempWorkspace } from '../../support/temp-workspace';
 
 const TOOLS = {
   read_file: readFile,

@@ -1,4 +1,4 @@
-import type { Attempt, Site } from '../attempt';
+import type { CallAttempt, Site } from '../attempt';
 import type { Cursor } from '../cursor';
 import { readArguments } from './json';
 
@@ -28,7 +28,7 @@ const LIKELY = [
 ].map((source) => new RegExp(source, 'y'));
 
 /** A header that names the tool, then the arguments as one object. */
-export function readHeaded(cursor: Cursor, site: Site): Attempt[] | undefined {
+export function readHeaded(cursor: Cursor, site: Site): CallAttempt[] | undefined {
   for (const header of [...CERTAIN, ...LIKELY]) {
     const [, name, fence] = cursor.peek(header) ?? [];
     if (name === undefined) continue;

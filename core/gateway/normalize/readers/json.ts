@@ -1,5 +1,5 @@
 import { foldName } from '../arguments';
-import { type Attempt, type Ending, isReadable, isRecord, type Site } from '../attempt';
+import { type CallAttempt, type Ending, isReadable, isRecord, type Site } from '../attempt';
 import type { Cursor } from '../cursor';
 import { type Literal, readLiteral, repairLiteral } from '../literal';
 import { RESUME } from '../markers';
@@ -57,7 +57,7 @@ const LABEL_KEYS = [
 const RESULT_KEYS = ['result', 'output', 'status', 'response', 'timestamp', 'error'];
 
 /** `{"name": ..., "arguments": ...}` under any of its usual keys: alone, in a list or in an envelope. */
-export function readJson(cursor: Cursor, site: Site): Attempt[] | undefined {
+export function readJson(cursor: Cursor, site: Site): CallAttempt[] | undefined {
   if (!cursor.peek(OPENING)) return undefined;
   const start = cursor.at;
   const { value, ending } = readLiteral(cursor);
@@ -69,7 +69,7 @@ export function readJson(cursor: Cursor, site: Site): Attempt[] | undefined {
 }
 
 /** The arguments of a call whose name came first. */
-export function readArguments(cursor: Cursor, name: string): Attempt {
+export function readArguments(cursor: Cursor, name: string): CallAttempt {
   const start = cursor.at;
   const read = readLiteral(cursor);
   const { value, ending } = (isReadable(read.ending) ? read : recover(cursor, start, read.ending)) ?? read;
@@ -82,7 +82,7 @@ function recover(cursor: Cursor, start: number, ending: Ending): Literal | undef
   return ending === 'broken' ? repairLiteral(cursor.text.slice(start, cursor.at)) : undefined;
 }
 
-function callsIn(value: unknown, ending: Ending, site: Site): Attempt[] {
+function callsIn(value: unknown, ending: Ending, site: Site): CallAttempt[] {
   if (Array.isArray(value)) return callsInList(value, ending, site);
   if (!isRecord(value)) return [];
   const keys = Object.keys(value);
@@ -111,7 +111,7 @@ function callsIn(value: unknown, ending: Ending, site: Site): Attempt[] {
   return fitting ? [{ name, named, ending }] : [];
 }
 
-function callsInList(items: readonly unknown[], ending: Ending, site: Site): Attempt[] {
+function callsInList(items: readonly unknown[], ending: Ending, site: Site): CallAttempt[] {
   const calls = items.map((item, index) => {
     // A list of names alone is data, even where they are the names of tools.
     const leading = site.leading && Object.keys(item ?? {}).length > 1;
@@ -123,7 +123,7 @@ function callsInList(items: readonly unknown[], ending: Ending, site: Site): Att
 
 /** Whether an object that nothing announced is a call, rather than a manifest, a schema or a log. */
 function isMeant(
-  attempt: Attempt,
+  attempt: CallAttempt,
   argumentKey: string | undefined,
   rest: readonly string[],
   site: Site,

@@ -1,4 +1,4 @@
-import { type Attempt, isReadable, isRecord, type Site } from '../attempt';
+import { type CallAttempt, isReadable, isRecord, type Site } from '../attempt';
 import type { Cursor } from '../cursor';
 import { readList, readLiteral, readString } from '../literal';
 import { RESUME } from '../markers';
@@ -8,13 +8,13 @@ const CALLEE = /(print\(\s*)?([a-z_][\w.-]{0,100})\(/iy;
 const KEYWORD = /(\w+)\s*[=:]\s*/y;
 
 /** `name(key="value")`: alone, in a list, or inside Gemma's `print(...)`. */
-export function readPythonic(cursor: Cursor, site: Site): Attempt[] | undefined {
+export function readPythonic(cursor: Cursor, site: Site): CallAttempt[] | undefined {
   const [, listed, name, keyword] = cursor.peek(OPENING) ?? [];
   if (name === undefined) return undefined;
   const certain = site.announced || Boolean(listed && keyword && site.leading);
   if (!certain && !site.tools.knows(name)) return undefined;
 
-  const attempts: Attempt[] = [];
+  const attempts: CallAttempt[] = [];
   if (listed) cursor.take(/\[\s*/y);
   for (let attempt = readCall(cursor); attempt; attempt = readCall(cursor)) {
     attempts.push(attempt);
@@ -30,7 +30,7 @@ export function readPythonic(cursor: Cursor, site: Site): Attempt[] | undefined 
   return certain || listed || (standsAlone && attempts.every(hasArguments)) ? attempts : [];
 }
 
-function readCall(cursor: Cursor): Attempt | undefined {
+function readCall(cursor: Cursor): CallAttempt | undefined {
   const [, printed, name] = cursor.take(CALLEE) ?? [];
   if (name === undefined) return undefined;
   const entries: [string, unknown][] = [];
@@ -49,6 +49,6 @@ function readCall(cursor: Cursor): Attempt | undefined {
   return { name, named: Object.fromEntries(entries), positional, ending };
 }
 
-function hasArguments({ named, positional = [] }: Attempt): boolean {
+function hasArguments({ named, positional = [] }: CallAttempt): boolean {
   return positional.length > 0 || Object.keys(named ?? {}).length > 0;
 }

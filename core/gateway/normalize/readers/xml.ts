@@ -1,4 +1,4 @@
-import type { Attempt, Ending, Site } from '../attempt';
+import type { CallAttempt, Ending, Site } from '../attempt';
 import type { Cursor } from '../cursor';
 import { CALL_CLOSER } from '../markers';
 import { readArguments } from './json';
@@ -23,7 +23,7 @@ const MENTIONED = /[^<>\n]{0,100}>[`'",.) ](?=[ \t]*\S)(?:[^<\n]|<(?!\/)){0,500}
 const NEXT_TAG = /(?=<(?:parameter[= ]|arg_key>|\/function>|\/invoke>|\/tool_call>))/g;
 
 /** Calls with an element for each argument: Qwen, GLM, `<invoke>`, and a tag named after the tool. */
-export function readXml(cursor: Cursor, site: Site): Attempt[] | undefined {
+export function readXml(cursor: Cursor, site: Site): CallAttempt[] | undefined {
   const start = cursor.at;
   const [, tag, name] = cursor.take(FUNCTION) ?? [];
   if (tag && name) {
@@ -36,7 +36,7 @@ export function readXml(cursor: Cursor, site: Site): Attempt[] | undefined {
   return inner ? [readBody(cursor, inner)] : readToolElement(cursor, site);
 }
 
-function readToolElement(cursor: Cursor, site: Site): Attempt[] | undefined {
+function readToolElement(cursor: Cursor, site: Site): CallAttempt[] | undefined {
   const [, name, attributes = '', empty] = cursor.peek(TOOL_ELEMENT) ?? [];
   if (name === undefined || !site.tools.knows(name)) return undefined;
   cursor.take(TOOL_ELEMENT);
@@ -48,7 +48,7 @@ function readToolElement(cursor: Cursor, site: Site): Attempt[] | undefined {
   return cursor.peek(/\s*[<{]/y) ? [readBody(cursor, name, name, entries)] : [];
 }
 
-function readBody(cursor: Cursor, name: string, tag?: string, entries: [string, string][] = []): Attempt {
+function readBody(cursor: Cursor, name: string, tag?: string, entries: [string, string][] = []): CallAttempt {
   const closer = tag === undefined ? undefined : new RegExp(String.raw`\s*</${tag}>`, 'y');
   cursor.skipSpace();
   cursor.take(ENVELOPE);

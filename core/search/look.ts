@@ -1,0 +1,137 @@
+import type { Workspace } from '../workspace/ports';
+import { absences } from './absence';
+import { lookAtFailure } from './failure';
+import { Library } from './library';
+import { gistOf, listingOf, overview, selectionOf, wantsOverview } from './overview';
+import { costOf, Layout, type LookQuery, type Passage } from './passages';
+import { type Findings, placesIn, pointedAt, search } from './search';
+import { findsWorthSending, MANNERS, namedFirst, select, topicOf, unseen } from './selection';
+import { unitAt } from './source';
+import { needsWholeFunctions, type Subject, subjectOf, wantsUses, withNames } from './subject';
+import { mentionsOf, usedName, usesOf } from './uses';
+import { hasTrace } from './vocabulary';
+
+const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
+/** Shares of the budget. */
+const SHARE = { listings: 0.4, mentions: 0.35, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
+
+/** The first look: the passages most likely to hold what a prompt is about, or none. */
+export async function look(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
+  const { budget, prompt } = query;
+  const library = new Library(workspace, query.signal);
+  const written = subjectOf(prompt, query.earlier, query.answer);
+  const pointed = pointedAt(written, query.editor?.openFile());
+  const onScreen = pointed?.range && (await library.read(pointed.path));
+  if (onScreen && pointed.range && !wantsUses(prompt))
+    return withinBudget(await selectionOf(onScreen, pointed.range, written, library, query), budget);
+  if (!pointed && wantsOverview(written)) return withinBudget(await overview(workspace, budget), budget);
+
+  const traced = hasTrace(prompt) ? await lookAtFailure(workspace, query, prompt) : [];
+  if (traced.length > 0) return traced;
+  const subject = pointed ? { ...written, paths: [pointed.path, ...written.paths] } : written;
+  const atCursor =
+    onScreen && pointed.range && unitAt(onScreen, pointed.range.startLine - 1)?.within.at(-1)?.name;
+  const name = wantsUses(prompt) ? usedName(subject, atCursor) : undefined;
+  const uses = name === undefined ? [] : await usesOf(name, prompt, library, new Layout(budget), budget);
+  if (uses.length > 0) return withinBudget(uses, budget);
+  return lookFor(subject, library, query);
+}
+
+/** The second look: the next best of what the model has not seen, and the definitions of `names`. */
+export async function lookAgain(
+  workspace: Workspace,
+  query: LookQuery,
+  names: readonly string[],
+): Promise<Passage[]> {
+  const quoted = names.map((name) => `\`${name}\``);
+  const subject = subjectOf(query.prompt, query.earlier, query.answer);
+  const { terms, paths } = subjectOf(quoted.join(' '), []);
+  const widened = withNames({ ...subject, paths: [...paths, ...subject.paths] }, [], terms);
+  return lookFor(widened, new Library(workspace, query.signal), query, names);
+}
+
+/** `cited` is given for a second look. */
+async function lookFor(
+  written: Subject,
+  library: Library,
+  query: LookQuery,
+  cited?: readonly string[],
+): Promise<Passage[]> {
+  if (written.terms.length === 0 && written.paths.length === 0) return [];
+  const { budget, held = [], aim = 'answer' } = query;
+  const needsWhole = needsWholeFunctions(aim);
+  const change = query.broad ? MANNERS.suspects : MANNERS.change;
+  const [first, second] = needsWhole ? [change, MANNERS.suspects] : [MANNERS.answer, MANNERS.wider];
+  const places = await placesIn(library.workspace, written);
+  const subject = withNames(written, places.missing);
+  const findings = await search(library, subject, places, query, cited !== undefined || aim === 'plan');
+  const layout = new Layout(budget, aim === 'change');
+  const absent = await absences(library, subject, findings, aim, cited ?? []);
+  const listingShare = (budget * SHARE.listings) / places.folders.length;
+  const listings = places.folders.map((folder) =>
+    listingOf(folder, places.all, listingShare, 'named in the prompt'),
+  );
+  const gists = gistsOf(subject, findings, layout, remainder(budget, [...absent, ...listings]));
+  const given = [...absent, ...listings, ...gists];
+
+  // Beside a name that does not exist, mere matches of its words feed an invented answer.
+  const falsePremise = absent.length > 0 && !cited?.length && QUESTION.test(subject.prompt);
+  const shown = new Set(gists.map(({ evidence }) => evidence?.[0]?.path));
+  const finds = findsWorthSending(subject, findings, aim !== 'answer' || cited !== undefined)
+    .filter(({ source, named, reason }) => !shown.has(source.path) && (!falsePremise || named || reason))
+    .flatMap((find) => (cited ? unseen(find, held) : [find]));
+  const found = await select({
+    finds: needsWhole ? namedFirst(finds) : finds,
+    quest: findings.quest,
+    layout,
+    library,
+    manner: cited ? second : first,
+    held,
+    budget: remainder(budget, given) * (aim === 'plan' ? 1 - SHARE.mentions : 1),
+  });
+  const all = withinBudget([...given, ...found], budget);
+  return aim === 'plan' && finds.length > 0 ? withMentions(all, findings, layout, query) : all;
+}
+
+function withMentions(
+  all: readonly Passage[],
+  findings: Findings,
+  layout: Layout,
+  { budget, held = [] }: LookQuery,
+): Passage[] {
+  const sent = all.filter(({ fits }) => fits);
+  const shown = [...sent.flatMap(({ evidence = [] }) => evidence), ...held].map(({ path }) => path);
+  const joined = withinBudget([...sent, ...mentionsOf(findings, new Set(shown), layout)], budget);
+  return [...joined.filter(({ fits }) => fits), ...all.slice(sent.length)];
+}
+
+/** A passage for each file that the prompt names with no hint of where in it to look. */
+function gistsOf(
+  subject: Subject,
+  { places, sources, finds }: Findings,
+  layout: Layout,
+  budget: number,
+): Passage[] {
+  const topic = topicOf(subject);
+  const allowance = (budget * (topic ? SHARE.namedFilesBesideWords : SHARE.namedFiles)) / places.files.length;
+  return sources
+    .filter((source) => places.files.some(({ path, line }) => path === source.path && line === undefined))
+    .filter((source) => !finds.some((find) => find.source === source && find.hits.loose & topic))
+    .map((source) => gistOf(source, layout, allowance))
+    .filter(({ lines }) => lines.length > 0)
+    .map((gist) => layout.passageOf(gist));
+}
+
+function remainder(budget: number, passages: readonly Passage[]): number {
+  return passages.reduce((left, passage) => left - costOf(passage), budget);
+}
+
+function withinBudget(passages: readonly Passage[], budget: number): Passage[] {
+  let left = budget;
+  const judged = passages.map((passage) => {
+    const fits = passage.fits && costOf(passage) <= left;
+    if (fits) left -= costOf(passage);
+    return { ...passage, fits };
+  });
+  return judged.sort((a, b) => Number(b.fits) - Number(a.fits));
+}

@@ -1,0 +1,275 @@
+/** A file cut into units, and how much its kind counts. */
+import { ReinsError } from '../base/errors';
+import { linesOf } from '../base/lines';
+import type { Workspace } from '../workspace/ports';
+import { blockEnds, COMMENT, type OutlineEntry } from './declarations';
+import { type Format, formatOf, quickOutline } from './outline';
+import type { Aim } from './subject';
+
+const MAX_SOURCE_LENGTH = 1024 * 1024;
+/** A longer file is worked through in slices, with a turn for other work between them. */
+export const SLICE_LINES = 4000;
+/** Longer lines are data or minified code. */
+export const MAX_LINE_LENGTH = 1200;
+/** A definition this short is read whole, and with the function that it lies in. */
+const MAX_INLINE_LINES = 16;
+/** A function this short leaves its work to those that it calls. */
+export const DELEGATING_LINES = 5;
+export const CONSTRUCTOR = /^(?:constructor|__init__|initialize)$/;
+const DECORATOR = /^\s*(?:@[\w.]+|#\[|\[\w.*\]$)/;
+/** `a.get =` above `a.header = function`. */
+const ALIAS = /^[\w$.]+ =$/;
+
+/** A file, cut into units. Line indexes count from 0 here. */
+export interface Source {
+  readonly path: string;
+  readonly hash: string;
+  readonly format: Format;
+  readonly lines: readonly string[];
+  readonly units: readonly Unit[];
+}
+
+/** Lines that are read together: a function with its comment, a section, a statement between them. */
+export interface Unit {
+  readonly first: number;
+  readonly last: number;
+  /** The definitions or sections that it lies in, outermost first. */
+  readonly within: readonly OutlineEntry[];
+  /** The innermost of them, if the unit begins it. */
+  readonly defines: OutlineEntry | undefined;
+}
+
+/** `undefined` for a file that is missing, binary, too large or off limits. */
+export async function readText(
+  workspace: Workspace,
+  path: string,
+): Promise<{ path: string; hash: string; text: string } | undefined> {
+  const file = await workspace.read(path).catch((error: unknown) => {
+    if (error instanceof ReinsError) return undefined;
+    throw error;
+  });
+  if (file?.text === undefined || file.text.length > MAX_SOURCE_LENGTH) return undefined;
+  return { path: file.path, hash: file.hash, text: file.text };
+}
+
+export async function readSource(workspace: Workspace, path: string): Promise<Source | undefined> {
+  const file = await readText(workspace, path);
+  if (!file) return undefined;
+  const lines = linesOf(file.text);
+  const format = formatOf(path);
+  const units: Unit[] = [];
+  for (let start = 0; start < lines.length; start += SLICE_LINES) {
+    if (start > 0) await new Promise(setImmediate);
+    const slice = lines.slice(start, start + SLICE_LINES);
+    for (const unit of cut(slice, format, quickOutline(path, slice))) units.push(shifted(unit, start));
+  }
+  return { path: file.path, hash: file.hash, format, lines, units };
+}
+
+export function unitAt({ units }: Source, index: number): Unit | undefined {
+  return units.find(({ first, last }) => first <= index && index <= last);
+}
+
+/** The whole function that a unit is part of, less its comment. Of a class, only the unit's own lines. */
+export function extentOf({ first, last, within }: Unit): { first: number; last: number } {
+  const entry = within.at(-1);
+  if (!entry || entry.kind === 'section') return { first, last };
+  return entry.kind === 'function' || entry.kind === 'variable'
+    ? { first: entry.startLine - 1, last: entry.endLine - 1 }
+    : { first: Math.max(first, entry.startLine - 1), last };
+}
+
+function shifted(unit: Unit, by: number): Unit {
+  if (by === 0) return unit;
+  const within = unit.within.map((entry) => ({
+    ...entry,
+    startLine: entry.startLine + by,
+    endLine: entry.endLine + by,
+  }));
+  return { first: unit.first + by, last: unit.last + by, within, defines: unit.defines && within.at(-1) };
+}
+
+function cut(lines: readonly string[], format: Format, entries: readonly OutlineEntry[]): Unit[] {
+  const owners = ownersOf(lines, format, entries);
+  const units: Unit[] = [];
+  for (let first = 0, last = 0; first < lines.length; first = last += 1) {
+    const within = owners[first] ?? [];
+    while (last + 1 < lines.length && owners[last + 1] === owners[first]) last += 1;
+    const inner = within.at(-1);
+    const defines = inner && inner.startLine > first ? inner : undefined;
+    if (inner || format === 'prose') units.push({ first, last, within, defines });
+    else for (const unit of statements(lines, first, last)) units.push(unit);
+  }
+  return units;
+}
+
+/** For each line, the chain of entries that it belongs to. Lines of one entry share one array. */
+function ownersOf(
+  lines: readonly string[],
+  format: Format,
+  entries: readonly OutlineEntry[],
+): (readonly OutlineEntry[])[] {
+  const owners = new Array<readonly OutlineEntry[]>(lines.length).fill([]);
+  let overloadsStart: number | undefined;
+  entries.forEach((entry, index) => {
+    const start = format === 'prose' ? entry.startLine - 1 : commentStart(lines, entry.startLine - 1);
+    const first = overloadsStart ?? start;
+    const overloaded =
+      entry.kind === 'function' && entries[index + 1]?.name === entry.name && hasNoBody(entry, lines);
+    overloadsStart = overloaded ? first : undefined;
+    const outer = owners[entry.startLine - 1] ?? [];
+    if (!overloaded && standsAlone(entry, outer.at(-1))) owners.fill([...outer, entry], first, entry.endLine);
+  });
+  return owners;
+}
+
+function hasNoBody({ startLine, endLine }: OutlineEntry, lines: readonly string[]): boolean {
+  const last = lines[endLine - 1] ?? '';
+  return (
+    /[^}];$|\.\.\.$/.test(last) ||
+    (/\bfunction /.test(lines[startLine - 1] ?? '') && !/\};?$|^\s*end$/.test(last))
+  );
+}
+
+function standsAlone(entry: OutlineEntry, parent: OutlineEntry | undefined): boolean {
+  const isShort = ({ startLine, endLine }: OutlineEntry): boolean => endLine - startLine < MAX_INLINE_LINES;
+  if (!parent || entry.kind === 'section') return true;
+  if (CONSTRUCTOR.test(entry.name) && isShort(entry)) return false;
+  if (isShort(parent)) return false;
+  if (parent.kind === 'class' || parent.kind === 'module') return true;
+  return !isShort(entry) || (entry.kind === 'function' && parent.kind !== 'function');
+}
+
+/** Where the comment and decorators above a line begin. One blank line may follow a block comment. */
+export function commentStart(lines: readonly string[], index: number): number {
+  let first = ALIAS.test(lines[index - 1] ?? '') ? index - 1 : index;
+  if (lines[first - 1]?.trim() === '' && lines[first - 2]?.endsWith('*/')) first -= 1;
+  for (let above = lines[first - 1]; above !== undefined; above = lines[first - 1]) {
+    if (!COMMENT.test(above) && !DECORATOR.test(above)) break;
+    first -= 1;
+  }
+  return first;
+}
+
+/** Cuts the lines outside every definition at the blank lines between their blocks. */
+function statements(lines: readonly string[], from: number, to: number): Unit[] {
+  const stretch = lines.slice(from, to + 1);
+  const ends = blockEnds(stretch);
+  const units: Unit[] = [];
+  let first = 0;
+  for (let index = 0; index <= stretch.length; index = (ends[index] ?? index) + 1) {
+    const line = stretch[index];
+    if (line !== undefined && (line.trim() !== '' || stretch[index - 1]?.endsWith('*/'))) continue;
+    if (index > first)
+      units.push({ first: from + first, last: from + index - 1, within: [], defines: undefined });
+    first = index + 1;
+  }
+  return units;
+}
+
+interface Role {
+  readonly path: RegExp;
+  /** How much a match there counts, against 1 for source code. */
+  readonly standing: number;
+  /** A prompt that asks for such files turns the order round. */
+  readonly wanted?: RegExp;
+}
+
+const BUILT =
+  /(?:^|\/)(?:dist|build|out|esm?\d*|cjs|umd|bundles?)\/|[.-](?:esm|umd|cjs|bundle|production|development)\./;
+
+const TEST =
+  /(?:^|\/)(?:tests?|__tests__|specs?|fixtures?|testdata)\/|[._-](?:test|spec)s?\.\w+$|(?:^|\/)tests?[_.-][^/]*$/;
+
+/** The first role that fits a path decides. */
+const ROLES: readonly Role[] = [
+  {
+    path: /[.-]min\.\w+$|\.(?:map|svg|snap|lock|tsbuildinfo)$|-lock\.(?:json|yaml)$|(?:^|\/)node_modules\//,
+    standing: 0,
+  },
+  {
+    path: /(?:^|\/)(?:change(?:s|log)|history|news|release[\w-]*|migration[\w-]*)(?:\.(?:md|rst|txt))?$/i,
+    standing: 0.4,
+    wanted:
+      /\b(?:changelog|release[ds]?|history|migrat\w+|(?:which|what|since|in) version|(?<!to )v?\d+\.\d+\.\d+)\b/i,
+  },
+  {
+    path: /(?:^|\/)(?:licen[sc]e|copying|notice)[\w.-]*$/i,
+    standing: 0.4,
+    wanted: /\b(?:licen[sc]|copyright (?:holder|owner|year))/i,
+  },
+  {
+    path: TEST,
+    standing: 0.55,
+    wanted:
+      /\b(?:(?<!run )(?:which|what|any|a|the|unit) tests?|tested|tests? (?:for|that|files?|cases?)|specs?)\b/i,
+  },
+  {
+    path: /\.d\.[cm]?ts$|\.pyi$|\.flow$/,
+    standing: 0.6,
+    wanted: /\b(?:typings?|typescript|type (?:def|decl)\w+)\b/i,
+  },
+  {
+    path: /(?:^|\/)(?:examples?|samples?|demos?|bench(?:marks?)?)\//,
+    standing: 0.55,
+    wanted: /\b(?:examples?|samples?|demos?|benchmarks?)\b/i,
+  },
+  {
+    path: /^(?:package\.json|pyproject\.toml|Cargo\.toml|go\.mod)$/,
+    standing: 0.9,
+    wanted:
+      /\b(?:dependenc\w+|scripts?|entry point|bump|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* versions?|versions? of)\b/i,
+  },
+  { path: /^(?:src|lib)\/(?!.*(?:rc\.|config|default|setting)).*\.json$/, standing: 0.7 },
+  {
+    path: /(?:^|\/)(?:vendor|third[_-]party)\/|readme[._-][a-z]{2}(?:[_-]\w\w)?\.md$|\.(?:html|css|\d)$/i,
+    standing: 0.6,
+  },
+];
+
+const ASKS_FOR_CODE =
+  /\b(?:where|(?:which|what) (?:file|function|method|class|module)|implement\w*|code|fix|add|change|rename)\b/i;
+const ASKS_FOR_PROSE =
+  /\b(?:readme|docs?|document\w+|guide\w*|polic(?:y|ies)|rules?|conventions?|contribut\w+|according|recommend\w*|should I|do I|can I)\b/i;
+const ASKS_TO_WRITE_OTHER =
+  /^\W*(?:please )?(?:document\b|(?:add|write|update|bump|fix|remove|change)\b(?: \S+){0,4} (?:(?<!failing )tests? (?:for|that|case)|readme|docs|documentation|changelog|examples?|typings|scripts?|dependency|version to)\b)/i;
+const BESIDE_CODE = 0.7;
+const WANTED = 1.25;
+export const COPY_STANDING = 0.45;
+
+/** How much a match in each file counts for this prompt: source above its tests, typings and copies. */
+export function standingFor(prompt: string, aim: Aim = 'answer'): (path: string) => number {
+  // A request for a change speaks of versions, rules and tests without asking for such files.
+  const onlyCode = aim !== 'answer' && !ASKS_TO_WRITE_OTHER.test(prompt);
+  const roles = ROLES.map((role) => {
+    if (onlyCode) return { ...role, standing: role.standing * BESIDE_CODE };
+    return role.wanted?.test(prompt) ? { ...role, standing: WANTED } : role;
+  });
+  const asked = ASKS_FOR_PROSE.test(prompt) ? WANTED : ASKS_FOR_CODE.test(prompt) ? 0.65 : 0.8;
+  const prose = onlyCode ? 0.65 * BESIDE_CODE : asked;
+  return (path) =>
+    roles.find((role) => role.path.test(path))?.standing ?? (formatOf(path) === 'prose' ? prose : 1);
+}
+
+export function isTest(path: string): boolean {
+  return TEST.test(path);
+}
+
+/** Not a test, an example, typings or a document. */
+export function isProductCode(path: string): boolean {
+  return formatOf(path) === 'code' && !ROLES.some((role) => role.path.test(path));
+}
+
+/** Looks like the output of a build. */
+export function isBuilt(path: string): boolean {
+  return BUILT.test(path) && !/(?:^|\/)src\//.test(path);
+}
+
+/** Tells which of `paths` are copies of others. Built code is no copy where a package ships nothing else. */
+export function copyTest(paths: readonly string[]): (path: string) => boolean {
+  const hasSource = paths.some(
+    (path) => /^(?:src|source|lib|packages)\/.*(?<!\.d)\.\w+$/.test(path) && !isBuilt(path),
+  );
+  const compilesToLib = paths.some((path) => /^(?:src|source)\/.*\.[jt]sx?$/.test(path));
+  return (path) => (hasSource && isBuilt(path)) || (compilesToLib && /^lib\/.*\.[cm]?js$/.test(path));
+}

@@ -1,0 +1,121 @@
+/** What can be asked of a session. */
+import * as z from 'zod';
+import { ReinsError } from '../base/errors';
+import { amendOpSchema } from '../context/amend';
+import { argumentsSchema, evidenceSchema } from '../context/item';
+import { settingsSchema } from '../machine/state';
+import type { Environment } from '../tools/environment';
+import type { Recorder } from './recorder';
+
+/** Only these files. */
+const paths = z.array(z.string()).optional();
+
+/** What REVIEW looks at: the working tree, the index, or everything since a branch. */
+export const diffScopeSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['working', 'staged']), paths }),
+  z.object({ kind: z.literal('branch'), branch: z.string().min(1), paths }),
+]);
+export type DiffScope = z.infer<typeof diffScopeSchema>;
+
+const attachmentSchema = z.discriminatedUnion('kind', [
+  /** The one way in for a file that the secret patterns hide. */
+  z.object({
+    kind: z.literal('file'),
+    path: z.string(),
+    startLine: z.number().int().optional(),
+    endLine: z.number().int().optional(),
+  }),
+  z.object({ kind: z.literal('diff'), scope: diffScopeSchema }),
+  z.object({
+    kind: z.literal('text'),
+    label: z.string(),
+    content: z.string(),
+    evidence: z.array(evidenceSchema).optional(),
+  }),
+]);
+export type Attachment = z.infer<typeof attachmentSchema>;
+
+/** Everything that can be asked of a session. The sidebar, the palette and the terminal all send these. */
+export const commandSchema = z.discriminatedUnion('type', [
+  /** Starts a task, or joins the one under way: at its next request or, with `interrupt`, now. */
+  z.object({
+    type: z.literal('prompt'),
+    text: z.string().regex(/\S/, 'The prompt is empty'),
+    interrupt: z.boolean().optional(),
+    /** For REVIEW; the working tree by default. */
+    scope: diffScopeSchema.optional(),
+  }),
+  z.object({ type: z.literal('cancel') }),
+  /** Sends the request again: while waiting, at Ready (the decided calls are discarded) or after a failure. */
+  z.object({ type: z.literal('retry') }),
+  /** Gives a task that was stopped, or ran out of turns, a fresh turn budget. */
+  z.object({ type: z.literal('continue') }),
+  z.object({ type: z.literal('configure'), settings: settingsSchema.partial() }),
+  z.object({ type: z.literal('rename'), title: z.string().trim().min(1) }),
+
+  z.object({ type: z.literal('attach'), attachment: attachmentSchema }),
+  /** `note` with no items adds a note of its own. */
+  z.object({
+    type: z.literal('amend'),
+    op: amendOpSchema,
+    items: z.array(z.string()),
+    text: z.string().optional(),
+  }),
+  z.object({ type: z.literal('amend.undo') }),
+  z.object({ type: z.literal('amend.redo') }),
+  z.object({ type: z.literal('tool.drop'), name: z.string() }),
+  z.object({ type: z.literal('tool.restore'), name: z.string() }),
+
+  /** At Ready: lets one call, or all of them, go on to the gate. */
+  z.object({ type: z.literal('call.release'), call: z.string().optional() }),
+  z.object({ type: z.literal('call.edit'), call: z.string(), arguments: argumentsSchema }),
+  /** At Ready or Deciding. For a review it rejects the whole set. `reason` goes to the model. */
+  z.object({ type: z.literal('call.drop'), call: z.string(), reason: z.string().optional() }),
+  /** Answers the open question. For a review it accepts every hunk that was not rejected. */
+  z.object({ type: z.literal('approve'), fingerprint: z.string(), standing: z.boolean().optional() }),
+  z.object({ type: z.literal('revoke'), fingerprint: z.string() }),
+
+  /** The review closes by itself once every hunk has a verdict. */
+  z.object({
+    type: z.literal('review.judge'),
+    hunks: z.array(z.string()),
+    verdict: z.enum(['accepted', 'rejected']),
+    reason: z.string().optional(),
+  }),
+  z.object({ type: z.literal('review.edit'), path: z.string(), text: z.string() }),
+  /** A target changed while the review was open: places the edits again. */
+  z.object({ type: z.literal('review.refresh') }),
+  /** Proposes a change that was rolled back once more, to stay whatever its checks say. */
+  z.object({ type: z.literal('changes.reapply') }),
+  /** Takes back everything that the last task with changes wrote. */
+  z.object({ type: z.literal('changes.undo') }),
+  /** Starts a BUILD task from the last plan or diagnosis. */
+  z.object({ type: z.literal('handover') }),
+  /** Proposes the last plan as PLAN.md, for review like any other change. */
+  z.object({ type: z.literal('plan.save') }),
+
+  /** Proposes the memory files that the project lacks, for review like any other change. */
+  z.object({ type: z.literal('memory.draft') }),
+  /** Puts a skill's instructions into the context, with `words` in place of `$ARGUMENTS`. */
+  z.object({ type: z.literal('skill.load'), name: z.string(), words: z.string().optional() }),
+]);
+export type Command = z.infer<typeof commandSchema>;
+
+export interface Controls {
+  readonly recorder: Recorder;
+  readonly environment: Environment;
+  /** Ends the request or call under way, and resolves once its outcome is recorded. */
+  readonly halt: () => Promise<void>;
+}
+
+/** A handler reads `recorder.state` after its last `await`, since the machine may have moved meanwhile. */
+export type Handlers<Type extends Command['type']> = {
+  readonly [Each in Type]: (
+    command: Extract<Command, { type: Each }>,
+    controls: Controls,
+  ) => void | Promise<void>;
+};
+
+export function notNow(cause: string, cure = ''): ReinsError {
+  return new ReinsError('not_now', cause, cure);
+}

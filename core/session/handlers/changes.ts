@@ -1,0 +1,136 @@
+/** Commands about a change: reviewing it, taking it back, proposing one. */
+import { ReinsError } from '../../base/errors';
+import { type ChangeStep, isOnDisk } from '../../changes/attempt';
+import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
+import { runtimeNote } from '../../context/item';
+import type { Question } from '../../machine/approvals';
+import type { SessionEvent } from '../../machine/events';
+import { type Call, lastTask, newItems, openTask, type State, type Task } from '../../machine/state';
+import { assertTrusted, currentBytes, ledgerOf, wholeWorkspace } from '../../tools/environment';
+import { withoutMasks } from '../../workspace/secrets/masks';
+import { type Controls, type Handlers, notNow } from '../commands';
+import { askingCall } from './calls';
+import { configure, stopTask } from './task';
+
+const reviews = (): Promise<typeof import('../../changes/review')> => import('../../changes/review');
+
+export const CHANGE_HANDLERS: Handlers<
+  'review.judge' | 'review.edit' | 'review.refresh' | 'changes.undo' | 'changes.reapply' | 'plan.save'
+> = {
+  async 'review.judge'({ hunks, verdict, reason }, { recorder }) {
+    const { staged } = openReview(recorder.state).task.attempt;
+    const files = await (await reviews()).reviewOf(staged);
+    const ids = files.flatMap((file) => file.hunks.map(({ id }) => id));
+    const { task, call, question } = openReview(recorder.state, staged);
+    if (!hunks.every((id) => ids.includes(id)))
+      throw notNow('That hunk is no longer in the review.', 'Look at it again.');
+
+    recorder.record(advanced(task, { kind: 'judged', hunks, verdict, reason: reason?.trim() }));
+    const { verdicts } = openReview(recorder.state).task.attempt;
+    // Saving the user's buffer takes an approval of its own: "Save and apply".
+    const saves = files
+      .filter(({ path, movedFrom }) => question.unsaved.some((each) => each === path || each === movedFrom))
+      .some((file) => file.hunks.some(({ id }) => verdicts[id] === 'accepted'));
+    if (!saves && ids.every((id) => id in verdicts)) {
+      recorder.record({
+        type: 'call.approved',
+        actor: 'user',
+        id: call.id,
+        fingerprint: question.fingerprint,
+      });
+    }
+  },
+
+  async 'review.edit'({ path, text }, { recorder }) {
+    const { staged } = openReview(recorder.state).task.attempt;
+    const change = staged.find((each) => each.path === path);
+    if (!change) throw notNow(`${path} is not part of the review.`);
+    const edited = await (await reviews()).withText(change, text);
+    const { task, call } = openReview(recorder.state, staged);
+    if (edited.after === change.after) return;
+    recorder.record(advanced(task, { kind: 'restaged', changes: combine(staged, [edited]) }), askAgain(call));
+    recorder.record(
+      noted(recorder.state, 'edited proposal', `The user edited your proposal for ${path} by hand.`),
+    );
+  },
+
+  'review.refresh': (_command, { recorder }) => recorder.record(askAgain(openReview(recorder.state).call)),
+
+  async 'changes.undo'(_command, controls) {
+    const { recorder, environment } = controls;
+    assertTrusted(environment, 'Undoing a change');
+    if (undoableTask(recorder.state)) await stopTask(controls);
+    const task = undoableTask(recorder.state);
+    if (!task) throw notNow('There are no changes to undo.');
+    const ledger = await ledgerOf(environment);
+    const paths = pathsOf(task.attempt.applied).join(', ');
+    if (!(await ledger.outcomes(recorder.state.id)).some((set) => set.task === task.number)) {
+      const cause = `The journal no longer has the old bytes of ${paths}, so nothing was changed.`;
+      throw new ReinsError('journal_missing', cause, 'Take the change back by hand.');
+    }
+    await ledger.revert(recorder.state.id, task.number);
+    recorder.record(
+      advanced(task, { kind: 'taken_back', how: 'undone' }),
+      noted(recorder.state, 'undone', `The user undid your changes to ${paths}.`),
+    );
+  },
+
+  'changes.reapply'(_command, controls) {
+    const attempt = lastTask(controls.recorder.state)?.attempt;
+    if (attempt?.takenBack !== 'rolled_back') throw notNow('No change was rolled back.');
+    propose('Apply the change anyway', attempt.applied, controls);
+  },
+
+  async 'plan.save'(_command, controls) {
+    const task = lastTask(controls.recorder.state);
+    if (task?.mode !== 'plan' || task.end?.status !== 'done')
+      throw notNow('There is no plan to save.', 'Make one in PLAN mode.');
+    const workspace = wholeWorkspace(controls.environment);
+    const path = await workspace.resolve('PLAN.md');
+    const before = await currentBytes(workspace, path);
+    const plan = `# Plan\n\n> ${task.prompt.replaceAll('\n', '\n> ')}\n\n${task.answer.trim()}\n`;
+    const change = await (
+      await reviews()
+    ).withText({ path, before, after: before ?? '' }, withoutMasks(plan));
+    propose('Save the plan', [change], controls);
+  },
+};
+
+/** Never an earlier one than the last that wrote: undoing twice, or after a rollback, must not cost older work. */
+export function undoableTask(state: State): Task | undefined {
+  const task = state.tasks.findLast(({ attempt }) => attempt.wrote);
+  return task && isOnDisk(task.attempt) ? task : undefined;
+}
+
+/** `staged` is what the command was worked out against; if that has changed, the command is void. */
+function openReview(
+  state: State,
+  staged?: ChangeSet,
+): { task: Task; call: Call; question: Extract<Question, { kind: 'review' }> } {
+  const task = openTask(state);
+  const call = askingCall(state);
+  if (!task || call?.question?.kind !== 'review') throw notNow('No change is waiting for review.');
+  if (staged && staged !== task.attempt.staged)
+    throw notNow('The change under review has changed.', 'Look at it again.');
+  return { task, call, question: call.question };
+}
+
+function askAgain({ id }: Call): SessionEvent {
+  return { type: 'calls.released', actor: 'user', ids: [id] };
+}
+
+function advanced({ number }: Task, step: ChangeStep): SessionEvent {
+  return { type: 'change.advanced', actor: 'user', task: number, steps: [step] };
+}
+
+function noted(state: State, purpose: string, content: string): SessionEvent {
+  return { type: 'items.added', actor: 'runtime', items: newItems(state, [runtimeNote(purpose, content)]) };
+}
+
+/** Only BUILD writes, whoever's idea the change is. */
+export function propose(title: string, changes: ChangeSet, controls: Controls): void {
+  if (openTask(controls.recorder.state)) throw notNow('A task is under way.', 'Stop it first.');
+  assertTrusted(controls.environment, 'Changing files');
+  configure({ mode: 'build' }, controls);
+  controls.recorder.record({ type: 'task.proposed', actor: 'user', title, changes });
+}

@@ -1,0 +1,121 @@
+/** Commands that start, steer and stop a task. */
+import { ReinsError } from '../../base/errors';
+import { changeOf } from '../../context/amend';
+import type { Item } from '../../context/item';
+import { abandonCalls } from '../../machine/calls';
+import { stopped } from '../../machine/endings';
+import { admission } from '../../machine/next-request';
+import { rewrittenPrefix } from '../../machine/prefix';
+import { NOTES } from '../../machine/prompts';
+import { INVALID_CALL } from '../../machine/reply';
+import { lastTask, openTask, phaseOf, type Settings } from '../../machine/state';
+import { settleChanges } from '../../tools/environment';
+import { type Controls, type Handlers, notNow } from '../commands';
+import { rewrittenTools } from '../refresh';
+import { calibrationKey, loadCalibration } from '../storage/calibrations';
+
+const LONGEST_PROMPT = 1_000_000;
+
+export const TASK_HANDLERS: Handlers<
+  'prompt' | 'cancel' | 'retry' | 'continue' | 'configure' | 'rename' | 'handover'
+> = {
+  async prompt({ text, interrupt, scope }, controls) {
+    const { recorder, halt } = controls;
+    if (text.length > LONGEST_PROMPT) {
+      throw new ReinsError(
+        'too_large',
+        `A prompt may have ${LONGEST_PROMPT} characters.`,
+        'Save it as a file, and name that.',
+      );
+    }
+    // A task that was rolled back is only tidying up, and has no request left to join.
+    if (openTask(recorder.state)?.attempt.takenBack) await stopTask(controls);
+    if (interrupt) {
+      await halt();
+      const calls = openTask(recorder.state)?.calls ?? [];
+      recorder.record(...abandonCalls(recorder.state, calls, 'Not run: the user interrupted.'));
+    }
+    const task = openTask(recorder.state);
+    recorder.record(
+      task
+        ? { type: 'message.queued', actor: 'user', text }
+        : { type: 'task.started', actor: 'user', prompt: text, scope },
+    );
+    if (task?.looked && !task.requesting) recorder.record(admission(recorder.state));
+  },
+
+  cancel: (_command, controls) => stopTask(controls),
+
+  async retry(_command, { recorder, halt }) {
+    if (phaseOf(recorder.state) === 'requesting') return halt();
+    const { state } = recorder;
+    const task = lastTask(state);
+    if (task?.end?.resume === 'retry') return recorder.record({ type: 'task.resumed', actor: 'user' });
+    if (!task || phaseOf(state) !== 'ready') throw notNow('There is no request to send again.');
+
+    recorder.record(...abandonCalls(state, task.calls, 'Not run: the user asked again.'));
+    const discarded = { state: 'excluded', reason: 'asked again', decidedBy: 'user' } as const;
+    const reply = recorder.state.items.slice(state.seen).filter(belongsToReply);
+    recorder.record({
+      type: 'reply.discarded',
+      actor: 'user',
+      changes: reply.map((item) => changeOf(item, discarded)),
+    });
+  },
+
+  continue(_command, { recorder }) {
+    const task = lastTask(recorder.state);
+    if (!task?.end?.resume || task.attempt.takenBack === 'undone')
+      throw notNow('There is no task to continue.', 'Send a prompt.');
+    recorder.record({ type: 'task.resumed', actor: 'user' });
+  },
+
+  configure: ({ settings }, controls) => configure(settings, controls),
+
+  rename: ({ title }, { recorder }) => recorder.record({ type: 'session.renamed', actor: 'user', title }),
+
+  handover(_command, controls) {
+    const task = lastTask(controls.recorder.state);
+    if (task?.end?.status !== 'done' || (task.mode !== 'plan' && task.mode !== 'debug')) {
+      throw notNow('There is no plan or diagnosis to hand over.', 'Finish a task in PLAN or DEBUG first.');
+    }
+    configure({ mode: 'build' }, controls);
+    controls.recorder.record({
+      type: 'task.started',
+      actor: 'user',
+      prompt: `${NOTES.handover[task.mode]} ${task.prompt}`,
+    });
+  },
+};
+
+function belongsToReply({ source, metadata }: Item): boolean {
+  return source === 'model' || metadata.callId !== undefined || metadata.purpose === INVALID_CALL;
+}
+
+export function configure(changes: Partial<Settings>, { recorder, environment }: Controls): void {
+  const { items, settings: before } = recorder.state;
+  const given = Object.entries<unknown>(changes).filter(([, value]) => value !== undefined);
+  const settings: Settings = { ...before, ...Object.fromEntries(given) };
+  if (JSON.stringify(settings) === JSON.stringify(before)) return;
+
+  recorder.record({
+    type: 'settings.changed',
+    actor: 'user',
+    settings,
+    items: [...rewrittenPrefix(items, before, settings), ...rewrittenTools({ ...recorder.state, settings })],
+  });
+  if (calibrationKey(settings.model) !== calibrationKey(before.model)) {
+    const calibration = loadCalibration(environment.stateDir, settings.model);
+    recorder.record({ type: 'counter.replaced', actor: 'runtime', calibration });
+  }
+}
+
+export async function stopTask({ recorder, environment, halt }: Controls): Promise<void> {
+  await halt();
+  const task = openTask(recorder.state);
+  if (!task) return;
+  recorder.record(...abandonCalls(recorder.state, task.calls, 'Not run: the user stopped the task.'));
+  if (recorder.state.queue.length > 0) recorder.record(admission(recorder.state));
+  recorder.record({ type: 'task.ended', actor: 'user', end: stopped(task) });
+  await settleChanges(environment, recorder.state);
+}

@@ -1,0 +1,102 @@
+/** Running without an editor: what the library and the terminal share. */
+import { join, resolve } from 'node:path';
+import { ReinsError } from '../base/errors';
+import { defaultStateDir } from '../durability/state-dir';
+import type { Engines } from '../engine/engines';
+import { findServers, resolveModel } from '../gateway/discovery';
+import { apiRoot, type ModelPreferences, type ModelSetup, type Server } from '../gateway/setup';
+import { isRoutine } from '../machine/approvals';
+import { type McpOptions, McpServers } from '../sources/mcp/servers';
+import type { Environment } from '../tools/environment';
+import { userHome } from '../workspace/home';
+import { createNodeHost } from '../workspace/node-host';
+import type { Session } from './session';
+
+export interface HeadlessOptions
+  extends Pick<Environment, 'checks' | 'checkTimeoutMs'>, Pick<McpOptions, 'askInput' | 'log'> {
+  readonly cwd?: string;
+  readonly stateDir?: string;
+  readonly apiKey?: string;
+}
+
+export interface HeadlessEnvironment extends Environment {
+  readonly mcp: McpServers;
+  /** Stops the embedded engine and the MCP servers, if they were started. */
+  dispose(): Promise<void>;
+}
+
+export async function headlessEnvironment({
+  cwd = '.',
+  stateDir,
+  apiKey,
+  askInput,
+  log,
+  ...rest
+}: HeadlessOptions): Promise<HeadlessEnvironment> {
+  let engines: Engines | undefined;
+  const host = await createNodeHost(resolve(cwd));
+  const places = { stateDir: resolve(stateDir ?? defaultStateDir()), home: userHome() };
+  const mcp = new McpServers({ ...places, root: host.root, askInput, log });
+  return {
+    ...rest,
+    ...places,
+    host,
+    mcp,
+    async endpointFor(server, window) {
+      if (server.kind !== 'embedded')
+        return { baseUrl: server.baseUrl, apiKey: apiKey ?? process.env.REINS_API_KEY };
+      const { Engines } = await import('../engine/engines');
+      engines ??= new Engines({ script: join(__dirname, 'engine.js') });
+      return engines.endpoint(server.modelFile, window);
+    },
+    async dispose() {
+      await Promise.all([engines?.dispose(), mcp.dispose()]);
+    },
+  };
+}
+
+export interface ModelRequest extends ModelPreferences {
+  readonly baseUrl?: string;
+  /** A GGUF file for the embedded engine. */
+  readonly modelFile?: string;
+  readonly model?: string;
+}
+
+export async function chooseModel(
+  environment: Environment,
+  request: ModelRequest,
+  known?: Server,
+): Promise<ModelSetup> {
+  const { baseUrl: _baseUrl, modelFile: _modelFile, ...choice } = request;
+  let refusal: ReinsError | undefined;
+  for (const server of known ? [known] : await serversFor(request)) {
+    try {
+      return await resolveModel(await environment.endpointFor(server, request.window), { ...choice, server });
+    } catch (error) {
+      // The next server may have a local model.
+      if (!(error instanceof ReinsError) || error.failure.code !== 'remote_model') throw error;
+      refusal ??= error;
+    }
+  }
+  const cure =
+    'Start Ollama, llama.cpp, vLLM or LM Studio, give the address of one, or use the embedded engine.';
+  throw (
+    refusal ?? new ReinsError('no_server', 'No server with a model answers on the usual local ports.', cure)
+  );
+}
+
+/** The server that was asked for or, with none, those that answer with a model on the usual local ports. */
+async function serversFor({ baseUrl, modelFile }: ModelRequest): Promise<Server[]> {
+  if (baseUrl !== undefined) return [{ kind: 'generic', baseUrl: apiRoot(baseUrl) }];
+  if (modelFile !== undefined) return [{ kind: 'embedded', modelFile: resolve(modelFile) }];
+  const found = await findServers(process.env.REINS_DISCOVER?.split(',').filter(Boolean));
+  return found.filter(({ models }) => models.length > 0).map(({ server }) => server);
+}
+
+/** Answers the open question with yes, unless it needs a person's own eyes. */
+export async function approveIfRoutine(session: Session): Promise<boolean> {
+  const { asking } = await session.status();
+  if (!asking || !isRoutine(asking.question)) return false;
+  await session.send({ type: 'approve', fingerprint: asking.question.fingerprint });
+  return true;
+}

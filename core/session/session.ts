@@ -1,0 +1,241 @@
+import * as z from 'zod';
+import { ReinsError } from '../base/errors';
+import type { FileReview } from '../changes/change-set';
+import { type Item, itemIndex } from '../context/item';
+import { applyDelta } from '../gateway/delta';
+import type { RequestBody } from '../gateway/stream';
+import { nextRequest } from '../machine/next-request';
+import { lastTask, phaseOf, type Settings, type State } from '../machine/state';
+import type { McpServers } from '../sources/mcp/servers';
+import type { Skills } from '../sources/skills/find';
+import type { Environment } from '../tools/environment';
+import { type Attachment, type Command, commandSchema, type Controls, type Handlers } from './commands';
+import { ADDITION_HANDLERS } from './handlers/additions';
+import { CALL_HANDLERS } from './handlers/calls';
+import { CHANGE_HANDLERS, undoableTask } from './handlers/changes';
+import { CONTEXT_HANDLERS } from './handlers/context';
+import { TASK_HANDLERS } from './handlers/task';
+import { Recorder, type Update } from './recorder';
+import { listSkills, refresh } from './refresh';
+import { failTask, Runner, settleIfPossible } from './runner';
+import type { SessionFolder } from './storage/session-folder';
+import { contextView } from './view/context';
+import { resultOf } from './view/result';
+import { statusView } from './view/status';
+import { Timeline } from './view/timeline';
+import { transcriptOf } from './view/transcript';
+import type {
+  Activity,
+  ContextView,
+  Phase,
+  StatusView,
+  TaskResult,
+  TimelineEntry,
+  TranscriptRow,
+} from './view/types';
+import { Warmer } from './warm';
+
+const HANDLERS: Handlers<Command['type']> = {
+  ...TASK_HANDLERS,
+  ...CONTEXT_HANDLERS,
+  ...CALL_HANDLERS,
+  ...CHANGE_HANDLERS,
+  ...ADDITION_HANDLERS,
+};
+
+function dispatch<Type extends Command['type']>(
+  type: Type,
+  command: Extract<Command, { type: Type }>,
+  controls: Controls,
+): void | Promise<void> {
+  return HANDLERS[type](command, controls);
+}
+
+/** A conversation with its log. Commands go in, views come out, and the runner moves only when told to. */
+export class Session {
+  private readonly runner: Runner;
+  private readonly warmer: Warmer;
+  private readonly history: Timeline;
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    private readonly recorder: Recorder,
+    private readonly environment: Environment,
+    private readonly folder: SessionFolder,
+    private readonly release: () => Promise<void>,
+  ) {
+    this.runner = new Runner(recorder, environment);
+    this.warmer = new Warmer(recorder, environment);
+    this.history = new Timeline(recorder, folder);
+  }
+
+  get state(): State {
+    return this.recorder.state;
+  }
+
+  get id(): string {
+    return this.state.id;
+  }
+
+  get settings(): Settings {
+    return this.state.settings;
+  }
+
+  get phase(): Phase {
+    return phaseOf(this.state);
+  }
+
+  get activity(): Activity | undefined {
+    return this.recorder.activity;
+  }
+
+  get mcp(): McpServers | undefined {
+    return this.environment.mcp;
+  }
+
+  skills(): Promise<Skills> {
+    return listSkills(this.environment);
+  }
+
+  /** Records a command, or throws a `ReinsError`. It never moves the machine on. */
+  async send(command: Command): Promise<void> {
+    const parsed = commandSchema.safeParse(command);
+    if (!parsed.success)
+      throw new ReinsError('usage', 'That command is not valid:', z.prettifyError(parsed.error));
+    const { recorder, environment } = this;
+    await dispatch(parsed.data.type, parsed.data, { recorder, environment, halt: () => this.runner.halt() });
+  }
+
+  /**
+   * Sends a command behind its attachments. `warn` hears first of those that hold secrets. If it throws, or any
+   * attachment is refused, nothing stays attached.
+   */
+  async sendWith(
+    attachments: readonly Attachment[],
+    command: Command,
+    warn: (warnings: string[]) => Promise<void> | void,
+  ): Promise<void> {
+    const commands = [...attachments.map((attachment): Command => ({ type: 'attach', attachment })), command];
+    if (attachments.length > 0) {
+      const copy = new Recorder(this.state, undefined);
+      const trial = new Session(copy, this.environment, this.folder, () => Promise.resolve());
+      const known = trial.state.items.length;
+      for (const each of commands) await trial.send(each);
+      const warnings = trial.state.items.slice(known).flatMap(({ metadata }) => metadata.warning ?? []);
+      if (warnings.length > 0) await warn(warnings);
+    }
+    for (const each of commands) await this.send(each);
+  }
+
+  /** Steps until a person is needed. */
+  run({ stopAtReady = false } = {}): Promise<void> {
+    return this.runner.go(stopAtReady ? 'until_ready' : 'run');
+  }
+
+  /** One transition: a request or, at Ready, the decided calls. */
+  step(): Promise<void> {
+    return this.runner.go('step');
+  }
+
+  /** Does only what is already under way: the first look, calls that were released or approved. */
+  settle(): Promise<void> {
+    return this.runner.go('settle');
+  }
+
+  /** Ends the task as failed, for a host that cannot move it on. Its result then says what was done so far. */
+  async fail(error: unknown): Promise<void> {
+    await this.runner.halt();
+    failTask(this.recorder, error);
+    await settleIfPossible(this.environment, this.state);
+  }
+
+  /** A prompt is on its way: lets the server read ahead. */
+  warm(): void {
+    this.warmer.warm();
+  }
+
+  subscribe(listener: (update: Update) => void): () => void {
+    return this.recorder.subscribe(listener);
+  }
+
+  status(): Promise<StatusView> {
+    return statusView(this.state);
+  }
+
+  transcript(): TranscriptRow[] {
+    return transcriptOf(this.state);
+  }
+
+  /** Of the last task. `undefined` before the first, and while one is neither at an end nor waiting for a person. */
+  result(): TaskResult | undefined {
+    const task = lastTask(this.state);
+    return task && resultOf(this.state, task);
+  }
+
+  /** The result once `run` has returned. */
+  outcome(): TaskResult {
+    const result = this.result();
+    if (!result)
+      throw new ReinsError('not_now', 'The session has no task that has come to a halt.', 'Send a prompt.');
+    return result;
+  }
+
+  async context(): Promise<ContextView> {
+    await refresh(this.recorder, this.environment, { exact: true });
+    return contextView(nextRequest(this.state));
+  }
+
+  item(id: string): Item | undefined {
+    return this.state.items[itemIndex(id)] ?? nextRequest(this.state).state.items[itemIndex(id)];
+  }
+
+  /** Byte for byte the body that is sent next. */
+  async nextRequest(): Promise<string> {
+    await refresh(this.recorder, this.environment);
+    return JSON.stringify(nextRequest(this.state).body);
+  }
+
+  lastRequest(): string | undefined {
+    const body = this.state.lastRequest?.body;
+    return body && JSON.stringify(body);
+  }
+
+  /** The body of the last request sent at or before an event. */
+  async requestAt(seq: number): Promise<string> {
+    let body: RequestBody | undefined;
+    for await (const event of this.folder.replay(seq)) {
+      if (event.type === 'request.sent') body = applyDelta(body, event.delta);
+    }
+    if (body) return JSON.stringify(body);
+    throw new ReinsError('usage', `No request was sent by event ${seq}.`, 'Choose a later one.');
+  }
+
+  timeline(): Promise<TimelineEntry[]> {
+    return this.history.entries();
+  }
+
+  /** What `changes.undo` would take back. */
+  undoablePaths(): string[] {
+    return undoableTask(this.state)?.attempt.applied.map(({ path }) => path) ?? [];
+  }
+
+  /** The last change that was written, even if it was taken back. */
+  async attempt(): Promise<FileReview[]> {
+    const { reviewOf } = await import('../changes/review');
+    return reviewOf(
+      this.state.tasks.findLast(({ attempt }) => attempt.applied.length > 0)?.attempt.applied ?? [],
+    );
+  }
+
+  /** Leaves the task where it stands, to be resumed. */
+  close(): Promise<void> {
+    return (this.closing ??= this.shutDown());
+  }
+
+  private async shutDown(): Promise<void> {
+    this.warmer.cancel();
+    await this.runner.halt();
+    this.recorder.seal();
+    await this.release();
+  }
+}

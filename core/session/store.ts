@@ -1,0 +1,216 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { messageOf, ReinsError, systemCode } from '../base/errors';
+import { type ChangeSet, combine, pathsOf } from '../changes/change-set';
+import { place } from '../context/item';
+import { makePrivateFolder } from '../durability/durable-file';
+import { EMPTY_LOG, LOG_UNWRITABLE, LogWriter } from '../durability/event-log';
+import { History } from '../durability/history';
+import { type Lock, tryLock } from '../durability/lock';
+import type { SessionEvent } from '../machine/events';
+import { initialState } from '../machine/fold';
+import { prefixDrafts } from '../machine/prefix';
+import { openTask, type Settings, type State } from '../machine/state';
+import { type Environment, ledgerOf } from '../tools/environment';
+import { closeInterrupted } from './interrupted';
+import { linesOf, Recorder } from './recorder';
+import { settleIfPossible } from './runner';
+import { Session } from './session';
+import { loadCalibration } from './storage/calibrations';
+import { SessionFolder, sessionsIn } from './storage/session-folder';
+import type { SessionSummary } from './view/types';
+
+/** Below this many new events, folding them is as quick as reading a snapshot. */
+const SNAPSHOT_INTERVAL = 200;
+/** A snapshot costs as much as the session is long, so an open one takes them ever more seldom. */
+const SNAPSHOT_GROWTH = 0.25;
+
+/** The workspace that a session was started in. */
+export function workspaceOfSession(stateDir: string, id: string): string {
+  return SessionFolder.existing(stateDir, id).about().workspace;
+}
+
+/** The sessions of one workspace. */
+export class SessionStore {
+  constructor(private readonly environment: Environment) {}
+
+  create(settings: Settings): Promise<Session> {
+    return this.inNewFolder((folder) => this.begin(folder, settings));
+  }
+
+  /** Takes the session's lock, and closes whatever a crash left open in it. */
+  async open(id: string): Promise<Session> {
+    const folder = SessionFolder.existing(this.environment.stateDir, id);
+    const lock = await this.storing(() => lockOf(folder));
+    try {
+      return await this.storing(() => this.attach(folder, lock, folder.load()));
+    } catch (error) {
+      await lock.release();
+      throw error;
+    }
+  }
+
+  /** Like `open`, but a session that another process holds is opened as a copy, to be looked at only. */
+  async inspect(id: string): Promise<Session> {
+    try {
+      return await this.open(id);
+    } catch (error) {
+      if (!(error instanceof ReinsError) || error.failure.code !== 'session_locked') throw error;
+      const folder = SessionFolder.existing(this.environment.stateDir, id);
+      return new Session(new Recorder(folder.load().state, undefined), this.environment, folder, () =>
+        Promise.resolve(),
+      );
+    }
+  }
+
+  async list(): Promise<SessionSummary[]> {
+    const { host, stateDir } = this.environment;
+    const ids = await fs.promises.readdir(sessionsIn(stateDir)).catch(() => []);
+    const summaries = ids.flatMap((id): SessionSummary[] => {
+      const folder = new SessionFolder(stateDir, id);
+      const updatedAt = fs.statSync(folder.log, { throwIfNoEntry: false })?.mtime.toISOString();
+      if (updatedAt === undefined) return [];
+      try {
+        const { workspace, title } = folder.about();
+        return workspace === host.root ? [{ id, title, updatedAt }] : [];
+      } catch (error) {
+        return [{ id, title: '', updatedAt, problem: messageOf(error) }];
+      }
+    });
+    return summaries.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
+  }
+
+  /** The files that a session's last task has on disk, by the journal. It needs no lock and no free space. */
+  async changedBy(id: string): Promise<string[]> {
+    const { tasks } = SessionFolder.existing(this.environment.stateDir, id).load().state;
+    const sets = await (await ledgerOf(this.environment)).outcomes(id);
+    const standing = sets.filter(({ task, state }) => task === tasks.length && state === 'applied');
+    return pathsOf(standing.reduce<ChangeSet>((all, { changes }) => combine(all, changes), []));
+  }
+
+  /** A new session with the events of `id` up to `seq`. A fork at a request stands just before it. */
+  async fork(id: string, seq = Infinity): Promise<string> {
+    const events = SessionFolder.existing(this.environment.stateDir, id).events();
+    const kept = events.filter((event) => event.seq <= Math.max(1, seq));
+    if (kept.at(-1)?.type === 'request.sent') kept.pop();
+    return this.inNewFolder(async (folder) => {
+      const forked = linesOf([{ type: 'session.forked', actor: 'user', id: folder.id }], kept.length);
+      const lines = [...kept.map((event) => JSON.stringify(event)), ...forked].map((line) => `${line}\n`);
+      await fs.promises.writeFile(folder.log, [EMPTY_LOG, ...lines], { mode: 0o600 });
+      folder.saveAbout(folder.load().state);
+      return folder.id;
+    });
+  }
+
+  async delete(id: string): Promise<void> {
+    const folder = SessionFolder.existing(this.environment.stateDir, id);
+    const lock = await this.storing(() => lockOf(folder));
+    new History(this.environment.stateDir, this.environment.host.root).forget(promptsIn(folder));
+    await fs.promises.rm(folder.log);
+    await (await ledgerOf(this.environment)).forget(id);
+    await lock.release();
+    await fs.promises.rm(folder.path, { recursive: true, force: true });
+  }
+
+  private async begin(folder: SessionFolder, settings: Settings): Promise<Session> {
+    const { host, stateDir } = this.environment;
+    const created = {
+      type: 'session.created',
+      actor: 'user',
+      id: folder.id,
+      workspace: host.root,
+      settings,
+      calibration: loadCalibration(stateDir, settings.model),
+      items: place(prefixDrafts(settings), 0, 0),
+    } satisfies SessionEvent;
+    const [line = ''] = linesOf([created], 0);
+    const state = initialState(JSON.parse(line) as typeof created);
+    folder.saveAbout(state);
+    const bytes = Buffer.concat([EMPTY_LOG, Buffer.from(`${line}\n`)]);
+    return this.attach(folder, await lockOf(folder), { state, bytes, snapshotSeq: 0 });
+  }
+
+  /** A folder that could not be filled is removed, so that no damaged session is left to be listed. */
+  private inNewFolder<Value>(fill: (folder: SessionFolder) => Promise<Value>): Promise<Value> {
+    const folder = new SessionFolder(this.environment.stateDir, randomBytes(5).toString('hex'));
+    return this.storing(async () => {
+      await makePrivateFolder(folder.path);
+      try {
+        return await fill(folder);
+      } catch (error) {
+        await fs.promises.rm(folder.path, { recursive: true, force: true });
+        throw error;
+      }
+    });
+  }
+
+  /** Words the system's errors as trouble with the state folder. */
+  private async storing<Value>(work: () => Promise<Value>): Promise<Value> {
+    try {
+      return await work();
+    } catch (error) {
+      if (systemCode(error) === undefined) throw error;
+      const cause = `Sessions cannot be stored in ${this.environment.stateDir}: ${messageOf(error)}.`;
+      const cure = 'Make that folder writable and free some space there, or choose another state folder.';
+      throw new ReinsError(LOG_UNWRITABLE, cause, cure);
+    }
+  }
+
+  private async attach(
+    folder: SessionFolder,
+    lock: Lock,
+    loaded: ReturnType<SessionFolder['load']>,
+  ): Promise<Session> {
+    const log = new LogWriter(folder.log, loaded.bytes);
+    const recorder = new Recorder(loaded.state, log);
+    let { snapshotSeq } = loaded;
+    let { title } = loaded.state;
+
+    const snapshot = async (state: State, growth = 0): Promise<void> => {
+      if (!recorder.isFlushed) return;
+      if (state.seq - snapshotSeq < Math.max(SNAPSHOT_INTERVAL, growth * snapshotSeq)) return;
+      snapshotSeq = state.seq;
+      // Without it the session only opens more slowly.
+      await folder.saveSnapshot(state, log.position(state.seq)).catch(() => undefined);
+    };
+    recorder.subscribe((update) => {
+      if (update.kind !== 'events') return;
+      if (recorder.state.title !== title) folder.saveAbout(recorder.state);
+      ({ title } = recorder.state);
+      if (update.events.some(({ type }) => type === 'task.ended'))
+        void snapshot(recorder.state, SNAPSHOT_GROWTH);
+    });
+    await closeInterrupted(recorder, this.environment).catch((error: unknown) => {
+      log.close();
+      throw error;
+    });
+    return new Session(recorder, this.environment, folder, async () => {
+      try {
+        if (openTask(recorder.state)) await settleIfPossible(this.environment, recorder.state);
+        await snapshot(recorder.state);
+      } finally {
+        log.close();
+        await lock.release();
+      }
+    });
+  }
+}
+
+/** None if the log is damaged, which must not keep it from being deleted. */
+function promptsIn(folder: SessionFolder): string[] {
+  try {
+    return folder.events().flatMap((event) => {
+      if (event.type === 'task.started') return [event.prompt];
+      return event.type === 'message.queued' ? [event.text] : [];
+    });
+  } catch {
+    return [];
+  }
+}
+
+async function lockOf(folder: SessionFolder): Promise<Lock> {
+  const lock = await tryLock(folder.lock);
+  if (lock) return lock;
+  const cause = `Session ${folder.id} is locked: it is open in another window or terminal.`;
+  throw new ReinsError('session_locked', cause, 'Close it there, or fork it.');
+}

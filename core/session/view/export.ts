@@ -1,0 +1,184 @@
+/** A session as a document. What a model, a file or a tool said is text in it, never markup. */
+import { ticksAround } from '../../base/fences';
+import { harmless } from '../../base/text';
+import { type Amendment, findItem } from '../../context/amend';
+import { type Item, itemIndex } from '../../context/item';
+import type { Session } from '../session';
+import type { TaskResult, TranscriptRow } from './types';
+
+interface Section {
+  readonly kind: TranscriptRow['kind'] | 'amendment';
+  readonly heading: string;
+  readonly text: string;
+  readonly folded: boolean;
+}
+
+/** The conversation, with each amendment of the user's where it was made. The model's own are among its calls. */
+function sectionsOf(session: Session): Section[] {
+  const { amendments, items } = session.state;
+  const waiting = amendments.filter(({ actor }) => actor === 'user');
+  const madeBefore = (index: number): Section[] =>
+    waiting
+      .splice(0, waiting.findLastIndex(({ position }) => position <= index) + 1)
+      .map((amendment) => amendmentSection(amendment, items));
+  const sections = session
+    .transcript()
+    .flatMap((row) => [...madeBefore(itemIndex(lastItemOf(row))), rowSection(row, session)]);
+  return [...sections, ...madeBefore(Infinity)];
+}
+
+/** What was done at Ready comes before the call, which had not run yet. */
+function lastItemOf(row: TranscriptRow): string {
+  return (row.kind === 'call' && row.result?.item) || row.id;
+}
+
+function amendmentSection({ op, changes }: Amendment, items: readonly Item[]): Section {
+  const lines = changes.map(({ id, after }) => {
+    const { kind, label } = findItem(items, id);
+    const words = after.note ?? after.reason;
+    return `${op} ${kind.replace('_', ' ')} ${label}${words === undefined ? '' : `: ${words}`}`;
+  });
+  return {
+    kind: 'amendment',
+    heading: 'User amends the context',
+    text: harmless(lines.join('\n')),
+    folded: false,
+  };
+}
+
+function rowSection(row: TranscriptRow, session: Session): Section {
+  const { heading, text } = wordsOf(row, session);
+  const standing = row.ungrounded ? ', ungrounded' : row.superseded ? `, superseded (${row.superseded})` : '';
+  const folded = row.kind === 'call' || row.kind === 'reasoning' || row.superseded !== undefined;
+  return { kind: row.kind, heading: harmless(heading + standing), text: harmless(text), folded };
+}
+
+function wordsOf(row: TranscriptRow, session: Session): Pick<Section, 'heading' | 'text'> {
+  switch (row.kind) {
+    case 'sources': {
+      const lines = row.sources.map(
+        ({ label, reason, sent }) => `${label}: ${reason}${sent ? '' : ' (not sent)'}`,
+      );
+      return { heading: 'Context', text: lines.join('\n') };
+    }
+    case 'call': {
+      const result = row.result && session.item(row.result.item);
+      const text = [
+        row.actor !== 'runtime' && JSON.stringify(row.arguments),
+        result?.content ?? 'Not run.',
+        result?.reason !== undefined && `[Now ${result.state}: ${result.reason}]`,
+      ];
+      return {
+        heading: `${row.name} (${row.actor}, ${row.status})`,
+        text: text.filter(Boolean).join('\n\n'),
+      };
+    }
+    case 'result':
+      return {
+        heading: `Result: ${row.result.status}`,
+        text: resultLines(row.result).join('\n'),
+      };
+    default:
+      return { heading: HEADINGS[row.kind], text: row.text };
+  }
+}
+
+const HEADINGS = { user: 'User', answer: 'Model', reasoning: 'Reasoning', note: 'Note to the model' };
+
+const MOST_LISTED = 12;
+
+/** A result in plain lines, without its answer. */
+export function resultLines({
+  reason,
+  evidence,
+  changed,
+  checks,
+  remarks,
+  turns,
+  usage,
+}: TaskResult): string[] {
+  const places = evidence.map(
+    ({ path, startLine, endLine }) => `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`,
+  );
+  const verdicts = checks.map(({ name, outcome }) => `${name} (${outcome.replace('_', ' ')})`);
+  return [
+    ...(reason === undefined ? [] : [reason]),
+    ...listed('Changed', changed),
+    ...listed('Checked', verdicts),
+    ...listed('Read', places),
+    ...remarks,
+    `${turns} ${turns === 1 ? 'turn' : 'turns'}; ${usage.promptTokens} tokens read (${usage.cachedTokens} cached), ${usage.completionTokens} written`,
+  ];
+}
+
+function listed(name: string, values: readonly string[]): string[] {
+  const more = values.length > MOST_LISTED ? ` and ${values.length - MOST_LISTED} more` : '';
+  return values.length > 0 ? [`${name}: ${values.slice(0, MOST_LISTED).join(', ')}${more}`] : [];
+}
+
+function subtitleOf({ settings: { model } }: Session): string {
+  return harmless(`Model ${model.model}, ${model.protocol} protocol, window ${model.window}`);
+}
+
+function titleOf({ state }: Session): string {
+  return harmless(state.title || 'Reins session');
+}
+
+function fenced(text: string): string {
+  const fence = ticksAround(text, 3);
+  return `${fence}text\n${text}\n${fence}`;
+}
+
+const PLAIN_WORD = /^[("']?[\p{L}\p{N}\p{M}]+(?:['_-][\p{L}\p{N}\p{M}]+)*[)"'.,:;!?]*$/u;
+
+/** Any other word is set as code. Escapes would not do: previews also link bare addresses, and set `$…$` as maths. */
+function inertLine(text: string): string {
+  const words = text.match(/\S+/g) ?? [];
+  return words
+    .map((word) => {
+      if (PLAIN_WORD.test(word)) return word;
+      const ticks = ticksAround(word, 1);
+      return word.includes('`') ? `${ticks} ${word} ${ticks}` : `${ticks}${word}${ticks}`;
+    })
+    .join(' ');
+}
+
+export function exportMarkdown(session: Session): string {
+  return `${[
+    `# ${inertLine(titleOf(session))}`,
+    inertLine(subtitleOf(session)),
+    ...sectionsOf(session).flatMap(({ heading, text }) => [`## ${inertLine(heading)}`, fenced(text)]),
+  ].join('\n\n')}\n`;
+}
+
+const STYLE = `
+:root { color-scheme: light dark; --line: color-mix(in srgb, currentColor 20%, transparent); }
+body { font: 15px/1.55 system-ui, sans-serif; max-width: 50rem; margin: 2rem auto; padding: 0 1rem; }
+summary { cursor: pointer; font-size: 0.85rem; font-weight: 600; opacity: 0.7; }
+details { margin: 0.8rem 0; padding: 0.2rem 0.9rem; border-left: 3px solid var(--line); }
+details.user, details.amendment { border-color: #3b82f6; background: #3b82f614; }
+details.answer { border-color: #22a06b; }
+pre, code { font: 13px/1.45 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }`;
+
+export async function exportHtml(session: Session): Promise<string> {
+  const { default: MarkdownIt } = await import('markdown-it');
+  const markdown = new MarkdownIt({ html: false }).disable(['image', 'link', 'autolink', 'reference']);
+  const escaped = (text: string): string => markdown.utils.escapeHtml(text);
+  const title = escaped(titleOf(session));
+  const sections = sectionsOf(session).map(({ kind, heading, text, folded }) => {
+    const body = kind === 'answer' ? markdown.render(text) : `<pre>${escaped(text)}</pre>`;
+    return `<details class="${kind}"${folded ? '' : ' open'}><summary>${escaped(heading)}</summary>${body}</details>`;
+  });
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width">
+<title>${title}</title>
+<style>${STYLE}</style>
+<h1>${title}</h1>
+<p>${escaped(subtitleOf(session))}</p>
+${sections.join('\n')}
+</html>
+`;
+}

@@ -1,0 +1,101 @@
+import { isTestFile } from '../../base/file-kinds';
+import { isOnDisk, verifiedOf } from '../../changes/attempt';
+import { remarksOnChecks } from '../../changes/checks/remarks';
+import type { Evidence } from '../../context/item';
+import type { Question } from '../../machine/approvals';
+import { othersWrote } from '../../machine/endings';
+import { evidenceOf, firstItemOf } from '../../machine/evidence';
+import type { State, Task } from '../../machine/state';
+import { findingsIn } from '../../policy/citations';
+import type { Location, TaskResult } from './types';
+
+/** `undefined` while the task is neither at an end nor waiting for a person. */
+export function resultOf(state: State, task: Task): TaskResult | undefined {
+  const standing = standingOf(task);
+  if (!standing) return undefined;
+  const { attempt } = task;
+  const answer = [...task.earlierAnswers, task.answer].filter(Boolean).join('\n\n');
+  const evidence = task.evidence ?? evidenceOf(state.items, task);
+  const findings = task.mode === 'review' ? findingsIn(answer, evidence) : { real: [], unfounded: [] };
+  const checks = attempt.applied.length > 0 ? attempt.checks : attempt.baseline;
+  return {
+    session: state.id,
+    ...standing,
+    answer,
+    evidence: distinct(evidence),
+    changed: isOnDisk(attempt) ? attempt.applied.map(({ path }) => path) : [],
+    verified: verifiedOf(attempt),
+    checks: checks.map(({ name, outcome }) => ({ name, outcome })),
+    remarks: [...remarksOf(task, findings.unfounded), ...remarksOnItems(state, task)],
+    findings: findings.real,
+    turns: task.turns,
+    usage: task.usage,
+  };
+}
+
+function standingOf({
+  end,
+  calls: [call],
+}: Task): Pick<TaskResult, 'status' | 'reason' | 'failure'> | undefined {
+  if (end?.failure)
+    return {
+      status: end.status,
+      reason: `${end.failure.cause} ${end.failure.cure}`.trim(),
+      failure: end.failure,
+    };
+  if (end) return { status: end.status };
+  if (call?.status === 'decided')
+    return { status: 'ready', reason: 'Stopped at Ready: the calls are decided, and none has run.' };
+  if (call?.status !== 'asking' || !call.question) return undefined;
+  return {
+    status: 'needs_approval',
+    reason: [waitingFor(call.question), ...call.question.cautions].join(' '),
+  };
+}
+
+function waitingFor(question: Question): string {
+  if (question.kind === 'review') return 'The change waits for review; it is not written yet.';
+  return `Running "${question.command}" waits for approval.`;
+}
+
+/** In the order first shown, without a range that another one holds. */
+function distinct(evidence: readonly Evidence[]): Location[] {
+  const byPath = new Map<string, Location[]>();
+  for (const { path, startLine, endLine } of evidence) {
+    const known = byPath.get(path) ?? [];
+    if (known.some((range) => range.startLine <= startLine && endLine <= range.endLine)) continue;
+    const others = known.filter((range) => range.startLine < startLine || endLine < range.endLine);
+    byPath.set(path, [...others, { path, startLine, endLine }]);
+  }
+  return [...byPath.values()].flat();
+}
+
+function remarksOf(task: Task, unfounded: readonly string[]): string[] {
+  const { attempt, end } = task;
+  const tests = isOnDisk(attempt) ? attempt.applied.map(({ path }) => path).filter(isTestFile) : [];
+  const missing = task.mode === 'review' ? unfounded : task.missing;
+  const done = end?.status === 'done';
+  return [
+    tests.length > 0 && `The change touches the tests themselves: ${tests.join(', ')}.`,
+    ...remarksOnChecks(attempt, end !== undefined),
+    done &&
+      task.mode === 'build' &&
+      attempt.applied.length === 0 &&
+      (othersWrote(task) ? 'No edit was written.' : 'No file was changed.'),
+    end &&
+      attempt.staged.length > 0 &&
+      `Staged and not written: ${attempt.staged.map(({ path }) => path).join(', ')}.`,
+    attempt.takenBack === 'undone' && 'The change was undone.',
+    task.ranShell && 'A shell command or an MCP tool ran; undo does not take back what it did.',
+    done &&
+      task.mode !== 'build' &&
+      missing.length > 0 &&
+      `Named in the answer, but not found: ${missing.join(', ')}.`,
+  ].filter((remark) => typeof remark === 'string');
+}
+
+/** On the task's own items, and on what the user attached for it. */
+function remarksOnItems({ items, tasks }: State, task: Task): string[] {
+  const own = items.slice(firstItemOf(items, task), tasks[task.number]?.firstItem);
+  return [...new Set(own.flatMap(({ metadata }) => metadata.remarks ?? []))];
+}

@@ -1,0 +1,66 @@
+import type { ChangeSet, FileReview } from '../../changes/change-set';
+import { destinationOf } from '../../gateway/setup';
+import { lastTask, phaseOf, type State } from '../../machine/state';
+import { problemsOf } from '../../sources/source';
+import { askingCall } from '../handlers/calls';
+import { undoableTask } from '../handlers/changes';
+import type { Action, StatusView } from './types';
+
+export async function statusView(state: State): Promise<StatusView> {
+  const { id, title, settings, queue, grants, speed } = state;
+  const task = lastTask(state);
+  return {
+    id,
+    title,
+    phase: phaseOf(state),
+    settings,
+    turns: task?.turns ?? 0,
+    calls: (task?.calls ?? []).map(({ question: _question, approved: _approved, ...call }) => call),
+    asking: await askingView(state),
+    // The prompt that the first look is for is shown as said, not as waiting.
+    queued: task?.looked ? queue : [],
+    staged: task?.attempt.staged.map(({ path }) => path) ?? [],
+    grants,
+    actions: actionsOf(state),
+    problems: problemsOf(state),
+    speed,
+    destination: destinationOf(settings.model),
+  };
+}
+
+const reviews = new WeakMap<ChangeSet, Promise<FileReview[]>>();
+
+async function askingView(state: State): Promise<StatusView['asking']> {
+  const call = askingCall(state);
+  const attempt = lastTask(state)?.attempt;
+  if (!call?.question || !attempt) return undefined;
+  if (call.question.kind !== 'review') return { call: call.id, question: call.question };
+
+  const { reviewOf } = await import('../../changes/review');
+  const files = reviews.get(attempt.staged) ?? reviewOf(attempt.staged);
+  reviews.set(attempt.staged, files);
+  return {
+    call: call.id,
+    question: call.question,
+    review: { files: await files, verdicts: attempt.verdicts },
+  };
+}
+
+function actionsOf(state: State): Action[] {
+  const task = lastTask(state);
+  if (!task) return [];
+  const phase = phaseOf(state);
+  const { end, attempt, mode } = task;
+  const possible: Record<Action, boolean> = {
+    step: phase === 'idle' || phase === 'ready',
+    stop: !end,
+    retry: phase === 'requesting' || phase === 'ready' || end?.resume === 'retry',
+    continue: end?.resume === 'continue' && attempt.takenBack !== 'undone',
+    undo_changes: end !== undefined && undoableTask(state) !== undefined,
+    show_attempt: end !== undefined && attempt.applied.length > 0,
+    reapply: end !== undefined && attempt.takenBack === 'rolled_back',
+    handover: phase === 'done' && (mode === 'plan' || mode === 'debug'),
+    save_plan: phase === 'done' && mode === 'plan',
+  };
+  return (Object.keys(possible) as Action[]).filter((action) => possible[action]);
+}

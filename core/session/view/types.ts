@@ -1,0 +1,197 @@
+/** What hosts draw. All of it is plain data, derived from the state. */
+import type { Failure } from '../../base/errors';
+import type { FileReview } from '../../changes/change-set';
+import type { Actor, Arguments, Evidence, ItemKind, ItemState } from '../../context/item';
+import type { Destination } from '../../gateway/setup';
+import type { Speed, Usage } from '../../gateway/stream';
+import type { Grant, Question } from '../../machine/approvals';
+import type { Settings } from '../../machine/state';
+
+/** `idle` with a task open is the pause before a request. */
+export type Phase =
+  'idle' | 'requesting' | 'ready' | 'deciding' | 'executing' | 'verifying' | 'done' | 'failed' | 'escalated';
+
+export type Location = Omit<Evidence, 'hash'>;
+
+/** How a task stands, from the log and not from the model's words. */
+export interface TaskResult {
+  readonly session: string;
+  readonly status: 'done' | 'ready' | 'needs_approval' | 'escalated' | 'failed';
+  readonly answer: string;
+  /** Present unless done. */
+  readonly reason?: string;
+  readonly failure?: Failure;
+  readonly evidence: readonly Location[];
+  /** Paths that the task has left changed on disk. */
+  readonly changed: readonly string[];
+  /**
+   * Of the attempted change, even if rolled back. True: tests ran for all the changed code, and every check that
+   * was due passed. False: a check failed. `null`: neither, and the remarks say why.
+   */
+  readonly verified: boolean | null;
+  readonly checks: readonly { name: string; outcome: string }[];
+  /** What a person should know: a changed test, a failure that was there before, an unchecked change. */
+  readonly remarks: readonly string[];
+  /** REVIEW's findings whose place exists. */
+  readonly findings: readonly { path: string; line: number; text: string }[];
+  readonly turns: number;
+  readonly usage: Usage;
+}
+
+export interface CallView {
+  readonly id: string;
+  readonly name: string;
+  readonly arguments: Arguments;
+  readonly actor: Actor;
+  readonly status: 'decided' | 'released' | 'asking' | 'running';
+}
+
+export interface ReviewView {
+  readonly files: readonly FileReview[];
+  /** By hunk id; the others are undecided. */
+  readonly verdicts: Readonly<Record<string, 'accepted' | 'rejected'>>;
+}
+
+/** What makes sense now. A host shows a control for each. */
+export type Action =
+  | 'step'
+  | 'stop'
+  | 'retry'
+  | 'continue'
+  | 'undo_changes'
+  | 'show_attempt'
+  | 'reapply'
+  | 'handover'
+  | 'save_plan';
+
+export interface StatusView {
+  readonly id: string;
+  readonly title: string;
+  readonly phase: Phase;
+  readonly settings: Settings;
+  readonly turns: number;
+  /** Decided and not finished. */
+  readonly calls: readonly CallView[];
+  readonly asking?: { readonly call: string; readonly question: Question; readonly review?: ReviewView };
+  readonly queued: readonly string[];
+  /** Paths with edits that are not written yet. */
+  readonly staged: readonly string[];
+  readonly grants: readonly Grant[];
+  readonly actions: readonly Action[];
+  /** Broken skills and files, and MCP servers that wait for consent or have failed. */
+  readonly problems: readonly string[];
+  /** Of the last reply. */
+  readonly speed?: Speed;
+  /** Absent while code stays on this machine. */
+  readonly destination?: Destination;
+}
+
+/** One row of the conversation. `id` is stable and unique. */
+export type TranscriptRow = {
+  readonly id: string;
+  /** Why it no longer counts: its reply was sent back or drawn again. */
+  readonly superseded?: string;
+  /** On an answer that the task ended by doubting. */
+  readonly ungrounded?: boolean;
+} & (
+  | { readonly kind: 'user' | 'answer' | 'reasoning' | 'note'; readonly text: string }
+  | {
+      readonly kind: 'sources';
+      readonly sources: readonly {
+        item: string;
+        label: string;
+        reason: string;
+        sent: boolean;
+        at?: Location;
+        /** It is sent with its secrets. */
+        warning?: string;
+      }[];
+    }
+  | {
+      readonly kind: 'call';
+      readonly name: string;
+      /** Its main argument, or the label of its result. */
+      readonly summary: string;
+      readonly arguments: Arguments;
+      readonly actor: Actor;
+      readonly status: 'pending' | 'ok' | 'failed';
+      /** The start of the result; `item` has all of it. */
+      readonly result?: { readonly item: string; readonly text: string };
+    }
+  | { readonly kind: 'result'; readonly result: TaskResult }
+);
+
+export interface ItemView {
+  readonly id: string;
+  readonly kind: ItemKind;
+  readonly source: string;
+  readonly label: string;
+  /** Its cost in the next request. These add up to the total. */
+  readonly tokens: number;
+  /** Its cost if it were sent whole. */
+  readonly fullTokens: number;
+  readonly state: ItemState;
+  readonly pinned: boolean;
+  /** Why it is not sent whole or, for a passage that is, why it was brought in. */
+  readonly reason: string | null;
+  readonly decidedBy: Actor | null;
+  readonly note: string | null;
+  readonly stale: boolean;
+  /** How many secrets were replaced by masks in it. */
+  readonly masked: number;
+  /** Of an MCP tool: its name on its server. */
+  readonly mcpTool?: string;
+}
+
+export interface ContextView {
+  readonly window: number;
+  /** The estimate for the next request. */
+  readonly total: number;
+  /** Room kept for the answer. */
+  readonly reserve: number;
+  /** In the order sent. */
+  readonly items: readonly ItemView[];
+  /** Where the next request stops extending the last, and what reading on from there costs. */
+  readonly cacheBreak: { item: string; cause: string; tokens: number; seconds: number | null } | null;
+  readonly lastRequest: {
+    estimated: number;
+    reported: number | null;
+    cached: number | null;
+    speed: Speed;
+  } | null;
+  /** Why the next request cannot be sent, if it does not fit. */
+  readonly overflow: string | null;
+  readonly canUndo: boolean;
+  readonly canRedo: boolean;
+}
+
+export interface TimelineEntry {
+  readonly seq: number;
+  readonly at: string;
+  readonly actor: Actor;
+  readonly type: string;
+  readonly summary: string;
+  /** `Session.requestAt(seq)` gives its body. */
+  readonly isRequest: boolean;
+}
+
+/** The request or check under way. Not logged: only what it comes to is. */
+export interface Activity {
+  /** Milliseconds since the epoch. */
+  readonly startedAt: number;
+  readonly heardAt: number;
+  readonly progress?: { readonly processed: number; readonly total: number };
+  readonly speed?: Speed;
+  /** When a busy server is tried again. */
+  readonly busyUntil?: number;
+  /** The reply so far, with call syntax held back. */
+  readonly blocks: readonly { kind: 'reasoning' | 'text'; text: string }[];
+}
+
+export interface SessionSummary {
+  readonly id: string;
+  readonly title: string;
+  readonly updatedAt: string;
+  /** Why it cannot be opened, if it is damaged or from a newer Reins. */
+  readonly problem?: string;
+}

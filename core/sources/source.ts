@@ -1,0 +1,153 @@
+/**
+ * Project memory, skills and MCP tools are additions: items that mirror something outside the log.
+ * Their sources say what they wish the context to hold, and `reconcile` gets there with the least change.
+ */
+import { wasRelieved } from '../context/budget';
+import { addedItems, type Draft, type Item, itemIndex, place } from '../context/item';
+import { roughSize } from '../context/tokens';
+import { lastTask, openTask, type State } from '../machine/state';
+import { hashOf } from '../workspace/text';
+
+export interface Wish extends Pick<Draft, 'kind' | 'source' | 'label' | 'content' | 'metadata'> {
+  /** What it stands for, from one refresh to the next. */
+  readonly key: string;
+  /** Why it is not to be sent. */
+  readonly withheld?: string;
+}
+
+const PROBLEM = 'problem';
+
+/** Something that a person should put right. It is listed, and costs nothing. */
+export function problemWish(source: string, text: string): Wish {
+  const metadata = { purpose: PROBLEM };
+  return {
+    key: `${PROBLEM} ${text}`,
+    kind: 'note',
+    source,
+    label: `${source} problem`,
+    content: text,
+    withheld: text,
+    metadata,
+  };
+}
+
+export function problemsOf({ items }: State): string[] {
+  return addedItems(items).flatMap(({ content, metadata }) =>
+    metadata.purpose === PROBLEM && !metadata.addition?.gone ? [content] : [],
+  );
+}
+
+export function additionsOf({ items }: State): Map<string, Item> {
+  const additions = new Map<string, Item>();
+  for (const item of addedItems(items))
+    if (item.metadata.addition) additions.set(item.metadata.addition.key, item);
+  return additions;
+}
+
+/** What the additions are chosen for: the words that are about to be searched for, or else the task's latest. */
+export function promptOf(state: State): string {
+  const task = lastTask(state);
+  return (task?.looked === false && state.queue.join('\n')) || (task?.direct === false ? task.prompt : '');
+}
+
+/** The user's word, or the model's, stands whatever the source wishes. */
+export function isDecided({ decidedBy, pinned, metadata }: Item): boolean {
+  return (pinned && !metadata.addition?.gone) || decidedBy === 'user' || decidedBy === 'model';
+}
+
+export function isWithheld(item: Item | undefined): boolean {
+  return item !== undefined && item.state !== 'active' && isDecided(item);
+}
+
+/** The items to put, each in place of the one with its id. An addition that is not wished for is gone. */
+export function reconcile(state: State, wishes: readonly Wish[], known = additionsOf(state)): Item[] {
+  const unwished = new Map(known);
+  const changed: Item[] = [];
+  const fresh: Draft[] = [];
+  for (const wish of new Map(wishes.map((each) => [each.key, each])).values()) {
+    const item = known.get(wish.key);
+    unwished.delete(wish.key);
+    const draft = draftOf(wish);
+    if (!item) {
+      fresh.push(draft);
+    } else if (isLeftAlone(state, item)) {
+      changed.push(...updated(item, draft, false));
+    } else if (movesToEnd(state, item, wish)) {
+      changed.push({ ...item, state: 'excluded', metadata: { unavailable: true } });
+      fresh.push(draft);
+    } else {
+      changed.push(...updated(item, draft, true));
+    }
+  }
+  return [
+    ...changed,
+    ...[...unwished.values()].flatMap(gone),
+    ...place(fresh, state.items.length, state.tasks.length),
+  ];
+}
+
+function draftOf({ key, withheld, ...draft }: Wish): Draft {
+  const version = hashOf(Buffer.from(draft.content)).slice(0, 16);
+  return {
+    ...draft,
+    metadata: { ...draft.metadata, addition: { key, version } },
+    ...(withheld !== undefined && { state: 'excluded', reason: withheld, decidedBy: 'runtime' }),
+  };
+}
+
+/** What made way for other things gets its next chance when a task begins. */
+function isLeftAlone(state: State, item: Item): boolean {
+  return isDecided(item) || (wasRelieved(item) && openTask(state)?.looked !== false);
+}
+
+/** Coming back in its old place, it would make the server read everything after it again. */
+function movesToEnd({ lastRequest, tasks }: State, item: Item, { withheld }: Wish): boolean {
+  const isBehind = item.task < tasks.length || itemIndex(item.id) < (lastRequest?.items ?? 0);
+  return item.kind !== 'tool' && item.state !== 'active' && withheld === undefined && isBehind;
+}
+
+function updated(item: Item, draft: Draft, decides: boolean): Item[] {
+  const { label, content, metadata = {}, state = 'active', reason, decidedBy } = draft;
+  // The same version may have been revised by the user.
+  const isRewritten = metadata.addition?.version !== item.metadata.addition?.version;
+  const next: Item = {
+    ...item,
+    label,
+    ...(isRewritten && { content, size: roughSize(content) }),
+    ...(decides && { state, reason, decidedBy }),
+    // Why it came in stays as it was said then.
+    metadata:
+      item.state === 'active' ? { ...metadata, found: item.metadata.found ?? metadata.found } : metadata,
+  };
+  return standingOf(next) === standingOf(item) ? [] : [next];
+}
+
+/** What is worth a line in the log. The hash of a file matters only to what is sent of it. */
+function standingOf({ label, state, reason, metadata }: Item): string {
+  const { addition, unavailable, evidence, mcp, parameters } = metadata;
+  return JSON.stringify([
+    label,
+    state,
+    reason,
+    addition,
+    unavailable,
+    mcp,
+    parameters,
+    state === 'active' && evidence,
+  ]);
+}
+
+/** What the model was being sent leaves with a reason. The rest just leaves the list. */
+function gone(item: Item): Item[] {
+  const { kind, state, pinned, metadata: before } = item;
+  if (!before.addition || (before.unavailable && before.addition.gone)) return [];
+  const metadata = { ...before, addition: { ...before.addition, gone: true } };
+  const unlisted = [{ ...item, metadata: { ...metadata, unavailable: true } }];
+  // The user may keep or put back a text, but a tool that is gone could not be called.
+  if (before.addition.gone) return kind === 'tool' && state === 'active' ? unlisted : [];
+  if (state === 'excluded') return unlisted;
+  if (pinned && kind !== 'tool') return [];
+  const reason =
+    kind === 'tool' ? 'no longer available' : 'no longer in its file, or now sent in other parts';
+  return [{ ...item, state: 'excluded', reason, decidedBy: 'runtime', metadata }];
+}
