@@ -1,18 +1,10 @@
 import * as vscode from 'vscode';
-import {
-  createNodeHost,
-  defaultStateDir,
-  type Environment,
-  type Host,
-  type McpServers,
-  userHome,
-} from '../core/internal';
+import { createNodeHost, defaultStateDir, type Environment, type Host, userHome } from '../core/internal';
 import { editorChecks, editorFiles, editorLanguageServers } from './changes';
 import { editorPort } from './editor-port';
 import { editorMcp } from './mcp';
+import type { EditorEnvironment } from './sessions/slot';
 import { setting } from './settings';
-
-export type EditorEnvironment = Environment & { readonly mcp: McpServers };
 
 async function editorHost(folder: vscode.WorkspaceFolder): Promise<Host> {
   const host = await createNodeHost(folder.uri.fsPath);

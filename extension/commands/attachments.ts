@@ -2,10 +2,10 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { type Attachment, diffScopeSchema, ReinsError } from '../../core/internal';
+import { problemsAttachment, selectingEditor } from '../attachments';
 import type { WorkspaceFiles } from '../files';
 import { folderOf } from '../folders';
 import { workspacePath } from '../paths';
-import { listProblems, matters } from '../problems';
 import { editorsInSight, excerptOf } from '../selection';
 import type { Sessions } from '../sessions/current';
 import type { Views } from '../views/views';
@@ -23,32 +23,6 @@ async function fileAt(root: string, file: string | vscode.Uri, working: vscode.U
   const isInOtherFolder = (folderOf(file)?.uri ?? working).toString() !== working.toString();
   if (isInSight || isInOtherFolder) return excerptOf(root, await vscode.workspace.openTextDocument(file));
   throw new ReinsError('outside_workspace', 'That is not a file of this workspace.', 'Open it, then add it.');
-}
-
-function selectingEditor(): vscode.TextEditor {
-  const editor = editorsInSight().find(({ selection }) => !selection.isEmpty);
-  if (editor) return editor;
-  throw new ReinsError('no_selection', 'Nothing is selected.', 'Select some text in an editor.');
-}
-
-export function problemsAttachment(root: string): Attachment {
-  const found = vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) => {
-    const file = workspacePath(root, uri);
-    return file ? diagnostics.filter(matters).map((diagnostic) => ({ file, diagnostic })) : [];
-  });
-  if (found.length > 0)
-    return { kind: 'text', label: `Problems (${found.length})`, content: listProblems(found) };
-  throw new ReinsError(
-    'no_problems',
-    'The Problems panel lists no error or warning in this folder.',
-    'Most languages check only open files, so open the ones that you mean.',
-  );
-}
-
-/** For a message, which stays in its folder: its other mentions are of that one. */
-export async function selectionAttachment(sessions: Sessions): Promise<Attachment> {
-  const { document, selection } = selectingEditor();
-  return excerptOf((await sessions.environment()).host.root, document, selection);
 }
 
 export function attachmentCommands(sessions: Sessions, views: Views, files: WorkspaceFiles): CommandTable {

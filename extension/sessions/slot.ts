@@ -2,7 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import {
   DEFAULT_SETTINGS,
+  type Environment,
   failureOf,
+  type McpServers,
   type Mode,
   type ModelSetup,
   ReinsError,
@@ -12,7 +14,6 @@ import {
 } from '../../core/internal';
 import { explain, log, report } from '../log';
 import { isOpen, isSameFolder } from '../folders';
-import type { EditorEnvironment } from '../host';
 import { SESSION_SETTINGS, settingsNamed } from '../settings';
 import type { Bookmark } from './bookmark';
 
@@ -24,6 +25,8 @@ const WITHOUT_FOLDER: Partial<Settings> = {
   noRepository: true,
   without: ['look', 'profile', 'second-look', 'evidence'],
 };
+
+export type EditorEnvironment = Environment & { readonly mcp: McpServers };
 
 interface Sources {
   environment(folder: vscode.WorkspaceFolder): Promise<EditorEnvironment>;

@@ -1,6 +1,6 @@
 /** What the `@` words of a sent message stand for in the editor. */
 import { type Attachment, mentionsIn, openWorkspace, secretsOf } from '../../core/internal';
-import { problemsAttachment, selectionAttachment } from '../commands/attachments';
+import { problemsAttachment, selectionAttachment } from '../attachments';
 import type { WorkspaceFiles } from '../files';
 import type { Sessions } from '../sessions/current';
 
