@@ -1,11 +1,16 @@
 import * as z from 'zod';
 
-/** One file's bytes before and after, in base64. `null` is "no such file". */
+const contentSchema = z
+  .string()
+  .regex(/^[\da-f]{64}$/)
+  .nullable();
+
+/** One file before and after, each as a `Content`. */
 export const fileChangeSchema = z.object({
   /** Canonical, so an edit through a symlink names the target. */
   path: z.string(),
-  before: z.string().nullable(),
-  after: z.string().nullable(),
+  before: contentSchema,
+  after: contentSchema,
   /** Permission bits of a file that is moved or deleted. */
   mode: z.number().int().optional(),
   /** On the new half of a move. */

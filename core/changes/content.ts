@@ -1,21 +1,27 @@
+import { contentLost, recall, remember } from '../durability/contents';
 import { type DecodedText, decodeText, encodeText, PLAIN_UTF8, type TextFormat } from '../workspace/text';
 
-/** A file as a change set holds it: its bytes in base64, or `null` for no such file. */
+/** A file as a change set holds it: the SHA-256 of its bytes, or `null` for no such file. */
 export type Content = string | null;
 
 export function contentOf(bytes: Uint8Array | null): Content {
-  return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString('base64');
+  return bytes && remember(bytes);
 }
 
+/** The buffer is shared, and must not be changed. */
 export function bytesOf(content: Content): Buffer | null {
-  return content === null ? null : Buffer.from(content, 'base64');
+  if (content === null) return null;
+  const bytes = recall(content);
+  if (!bytes) throw contentLost(content);
+  return bytes;
 }
 
 /** A missing file reads as an empty one; a binary one as `undefined`. */
 export async function decodeContent(content: Content): Promise<DecodedText | undefined> {
-  return content === null ? { text: '', format: PLAIN_UTF8 } : decodeText(Buffer.from(content, 'base64'));
+  const bytes = bytesOf(content);
+  return bytes ? decodeText(bytes) : { text: '', format: PLAIN_UTF8 };
 }
 
 export async function encodeContent(text: string, format: TextFormat): Promise<string> {
-  return (await encodeText(text, format)).toString('base64');
+  return remember(await encodeText(text, format));
 }

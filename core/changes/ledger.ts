@@ -43,7 +43,7 @@ export class Ledger {
 
   constructor(host: Pick<Host, 'root' | 'files'>, stateDir: string) {
     const folder = join(stateDir, 'journal', hashOf(Buffer.from(host.root)).slice(0, 16));
-    this.books = { entries: new Entries(folder), tree: new WorkTree(host) };
+    this.books = { entries: new Entries(folder, stateDir), tree: new WorkTree(host) };
     this.lockPath = join(folder, 'lock');
   }
 
@@ -137,6 +137,18 @@ export class Ledger {
     for (const slot of await entries.list(['written', 'applied', 'dropped'], prefixOf(session))) {
       await entries.remove(slot);
     }
+  }
+
+  /** Rewrites the entries of an older format, each whole or not at all. The caller holds the session's lock. */
+  async migrate(session: string): Promise<void> {
+    const { entries } = this.books;
+    if ((await entries.list(STAGES, prefixOf(session))).length === 0) return;
+    await holding(await this.lock(), async () => {
+      for (const slot of await entries.list(STAGES, prefixOf(session))) {
+        const reading = await entries.read(slot);
+        if (reading && 'entry' in reading && reading.isOutdated) await entries.add(slot, reading.entry);
+      }
+    });
   }
 
   /** Another process may have died since this one started; nothing is built on its half-written files. */

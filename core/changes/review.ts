@@ -2,7 +2,7 @@ import { ReinsError } from '../base/errors';
 import { splitLines, toLf, withLineEndsOf } from '../base/lines';
 import { type DecodedText, hashOf } from '../workspace/text';
 import type { ChangeSet, FileChange, FileReview, Hunk } from './change-set';
-import { type Content, decodeContent, encodeContent } from './content';
+import { bytesOf, type Content, decodeContent, encodeContent } from './content';
 import { carryOut, type Cluster, clustersOf, draw } from './hunks';
 
 /** What is reviewed as one file: a change, or both halves of a move. */
@@ -104,7 +104,7 @@ function kindOf({ change, source }: Subject): FileReview['kind'] {
 }
 
 function describeBinary(content: Content): string {
-  return `(binary file, ${Buffer.byteLength(content ?? '', 'base64')} bytes)`;
+  return `(binary file, ${bytesOf(content)?.length ?? 0} bytes)`;
 }
 
 function idOf(...facts: unknown[]): string {

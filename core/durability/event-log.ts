@@ -4,16 +4,22 @@ import fs from 'node:fs';
 import * as z from 'zod';
 import { messageOf, ReinsError } from '../base/errors';
 import { conforms, parseJson } from '../base/json';
+import { hashOf } from '../workspace/text';
+import type { ContentStore } from './contents';
+import { logUpgrader, type Namer } from './migrations/format-1';
 
 const FORMAT = 'reins-session';
-const VERSION = 1;
+const VERSION = 2;
 const NEWLINE = 0x0a;
+const BLOCK_BYTES = 64 * 1024;
+/** One side of a file's change, in whichever event. A quote inside a JSON string is escaped, so no text matches. */
+const CONTENT = /(?<="(?:before|after)":")[\da-f]{64}(?=")/g;
 
 export const LOG_UNWRITABLE = 'log_unwritable';
 
 const headerSchema = z.object({ format: z.literal(FORMAT), version: z.number().int().positive() });
-const stampSchema = z.object({ seq: z.number(), at: z.string() });
-export type Stamp = Readonly<z.infer<typeof stampSchema>>;
+const stampSchema = z.looseObject({ seq: z.number(), at: z.string() });
+export type Stamp = Readonly<{ seq: number; at: string }>;
 
 /** A point in a log, with proof of the bytes before it. */
 export const positionSchema = z.object({
@@ -23,48 +29,108 @@ export const positionSchema = z.object({
 });
 export type Position = z.infer<typeof positionSchema>;
 
-export interface LogContents<Event> {
-  /** The events after `after` if the log still begins as it did there, or else all of them. */
-  readonly events: (Event & Stamp)[];
-  /** What counts of the file: all but a torn last line. */
-  readonly bytes: Buffer;
+/** Where a log goes on: after all that counts of the file, which is all but a torn last line. */
+export interface LogEnd {
+  readonly length: number;
+  readonly hash: Hash;
+  /** What must be written there first: the header of a new log, or the end of the last line. */
+  readonly lacks: string;
 }
 
-export function readLog<Event>(file: string, schema: z.ZodType<Event>, after?: Position): LogContents<Event> {
-  const bytes = withoutTornLine(fs.readFileSync(file));
-  const headerEnd = bytes.indexOf(NEWLINE) + 1;
-  checkHeader(file, bytes.toString('utf8', 0, headerEnd));
+/** Reads a log once, a line at a time. The events of an older format are upgraded as they are read. */
+export class LogReader<Event> {
+  readonly isOutdated: boolean;
+  private length: number;
+  private hash: Hash;
+  private lacks = '';
+  private seq = 0;
 
-  const intact = after && sha256(bytes.subarray(0, after.length)).digest('hex') === after.sha256;
-  const start = intact ? after : { seq: 0, length: headerEnd };
-  const events: (Event & Stamp)[] = [];
-  for (const line of bytes.toString('utf8', start.length).split('\n')) {
-    if (line.trim() === '') continue;
-    const seq = start.seq + events.length + 1;
-    const value = parseJson(line);
-    if (!conforms(stampSchema, value) || !conforms(schema, value))
-      throw damaged(file, `line ${seq + 1} is no event`);
-    if (value.seq !== seq)
-      throw damaged(file, `line ${seq + 1} holds event ${value.seq} where ${seq} belongs`);
-    events.push(value);
+  constructor(
+    private readonly file: string,
+    private readonly schema: z.ZodType<Event>,
+  ) {
+    const [header = Buffer.of()] = linesIn(file, 0);
+    this.isOutdated = versionIn(file, header.toString()) < VERSION;
+    this.length = header.length;
+    this.hash = createHash('sha256').update(header);
   }
-  return { events, bytes };
+
+  /** Once all events are read. */
+  get end(): LogEnd {
+    return { length: this.length, hash: this.hash, lacks: this.lacks };
+  }
+
+  /** Passes over the events up to a position, if the log still begins as it did there. */
+  skipTo({ seq, length, sha256 }: Position): boolean {
+    const hash = createHash('sha256');
+    for (const block of blocksIn(this.file, 0, length)) hash.update(block);
+    if (hash.copy().digest('hex') !== sha256) return false;
+    [this.seq, this.length, this.hash] = [seq, length, hash];
+    return true;
+  }
+
+  /** `name` is given each content that an older log holds in itself. */
+  *events(name: Namer = hashOf): Generator<Event & Stamp> {
+    const upgrade = this.isOutdated ? logUpgrader(name) : undefined;
+    for (const line of linesIn(this.file, this.length)) {
+      const text = line.toString();
+      const isBlank = text.trim() === '';
+      const value = isBlank ? undefined : parseJson(text);
+      if (line.at(-1) !== NEWLINE) {
+        if (value === undefined) return;
+        this.lacks = '\n';
+      }
+      this.length += line.length;
+      this.hash.update(line);
+      if (isBlank) continue;
+      const seq = ++this.seq;
+      const event = upgrade && conforms(stampSchema, value) ? upgrade(value) : value;
+      if (!conforms(stampSchema, event) || !conforms(this.schema, event))
+        throw damaged(this.file, `line ${seq + 1} is no event`);
+      if (event.seq !== seq)
+        throw damaged(this.file, `line ${seq + 1} holds event ${event.seq} where ${seq} belongs`);
+      yield event;
+    }
+  }
 }
 
-function withoutTornLine(bytes: Buffer): Buffer {
-  const end = bytes.lastIndexOf(NEWLINE) + 1;
-  if (end === bytes.length) return bytes;
-  const lacksOnlyNewline = parseJson(bytes.toString('utf8', end)) !== undefined;
-  return lacksOnlyNewline ? Buffer.concat([bytes, Buffer.of(NEWLINE)]) : bytes.subarray(0, end);
+function* blocksIn(file: string, start: number, end = Infinity): Generator<Buffer> {
+  const fd = fs.openSync(file, 'r');
+  try {
+    for (let at = start; at < end;) {
+      const block = Buffer.allocUnsafe(Math.min(BLOCK_BYTES, end - at));
+      const length = fs.readSync(fd, block, 0, block.length, at);
+      if (length === 0) return;
+      at += length;
+      yield block.subarray(0, length);
+    }
+  } finally {
+    fs.closeSync(fd);
+  }
 }
 
-function checkHeader(file: string, line: string): void {
+/** Each with its newline, which only the last may lack. */
+function* linesIn(file: string, start: number): Generator<Buffer> {
+  const begun: Buffer[] = [];
+  for (const block of blocksIn(file, start)) {
+    let from = 0;
+    for (let end; (end = block.indexOf(NEWLINE, from) + 1) > 0; from = end) {
+      const rest = block.subarray(from, end);
+      yield begun.length > 0 ? Buffer.concat([...begun.splice(0), rest]) : rest;
+    }
+    if (from < block.length) begun.push(block.subarray(from));
+  }
+  if (begun.length > 0) yield Buffer.concat(begun);
+}
+
+function versionIn(file: string, line: string): number {
   const header = headerSchema.safeParse(parseJson(line));
   if (!header.success) throw damaged(file, 'it does not begin with the header of a session');
   if (header.data.version > VERSION) {
     const cause = `${file} has format version ${header.data.version}, newer than the ${VERSION} that this Reins reads.`;
     throw new ReinsError('newer_format', cause, 'Update Reins. The file was left as it is.');
   }
+  return header.data.version;
 }
 
 export function damaged(file: string, how: string): ReinsError {
@@ -72,11 +138,11 @@ export function damaged(file: string, how: string): ReinsError {
   return new ReinsError('damaged_log', `The session log ${file} is damaged: ${how}.`, cure);
 }
 
-function sha256(bytes: Uint8Array): Hash {
-  return createHash('sha256').update(bytes);
-}
-
-export const EMPTY_LOG = Buffer.from(`${JSON.stringify({ format: FORMAT, version: VERSION })}\n`);
+const NEW_LOG: LogEnd = {
+  length: 0,
+  hash: createHash('sha256'),
+  lacks: `${JSON.stringify({ format: FORMAT, version: VERSION })}\n`,
+};
 
 /** Writes are synchronous, so the order of the file is the order in which things happened. */
 export class LogWriter {
@@ -87,19 +153,26 @@ export class LogWriter {
   private ragged = true;
   private failed = false;
 
-  /** `bytes` is what `readLog` gave, or what a new log begins with. The caller holds the session's lock. */
+  /** Without `end` it begins a new log. The caller holds the session's lock. */
   constructor(
     private readonly file: string,
-    bytes: Buffer,
+    private readonly contents: ContentStore,
+    end = NEW_LOG,
   ) {
     this.fd = fs.openSync(file, fs.constants.O_WRONLY | fs.constants.O_CREAT, 0o600);
-    this.length = Math.min(fs.fstatSync(this.fd).size, bytes.length);
-    this.hash = sha256(bytes.subarray(0, this.length));
-    if (this.length < bytes.length) this.write(bytes.subarray(this.length));
+    [this.length, this.hash] = [end.length, end.hash.copy()];
+    if (end.lacks) this.write(Buffer.from(end.lacks));
   }
 
   append(lines: readonly string[]): void {
-    this.write(Buffer.from(lines.map((line) => `${line}\n`).join('')));
+    const text = lines.map((line) => `${line}\n`).join('');
+    try {
+      // A content that is lost already must not stop the log. Whoever needs its bytes is told.
+      this.contents.keep(text.match(CONTENT) ?? []);
+    } catch (error) {
+      throw this.unwritable(error);
+    }
+    this.write(Buffer.from(text));
   }
 
   sync(): void {

@@ -7,9 +7,11 @@ import { parseJson } from '../base/json';
 import { syncPath } from '../workspace/node-files';
 import { hashOf } from '../workspace/text';
 import { onceReleased } from '../workspace/windows';
+import { remember } from './contents';
 import { makePrivateFolder, writeDurably } from './durable-file';
+import { withHashes } from './migrations/format-1';
 
-const VERSION = 1;
+const VERSION = 2;
 const SUFFIX = '.json';
 
 /** Each is a folder. A record never changes; it moves, which is atomic and needs no free space. */
@@ -21,7 +23,11 @@ export interface Slot {
   readonly stage: Stage;
 }
 
-export type Reading<Entry> = { readonly entry: Entry } | { readonly problem: 'damaged' | 'newer' };
+/** `incomplete`: the record is sound, but a content that it names is lost. */
+export type Problem = 'damaged' | 'newer' | 'incomplete';
+
+export type Reading<Entry> =
+  { readonly entry: Entry; readonly isOutdated: boolean } | { readonly problem: Problem };
 
 const envelopeSchema = z.object({
   version: z.number(),
@@ -70,15 +76,16 @@ export class Journal<Entry> {
     return slots.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
-  /** `undefined` if the record is not in that stage. */
+  /** `undefined` if the record is not in that stage. One of an older format is upgraded as it is read. */
   async read(slot: Slot): Promise<Reading<Entry> | undefined> {
     const text = await fs.readFile(this.pathOf(slot), 'utf8').catch(ignoreMissing);
     if (text === undefined) return undefined;
     const { data: envelope } = envelopeSchema.safeParse(parseJson(text));
     if (envelope && envelope.version > VERSION) return { problem: 'newer' };
-    const parsed = this.schema.safeParse(envelope?.entry);
-    const sound = parsed.success && envelope?.checksum === checksumOf(envelope?.entry);
-    return sound ? { entry: parsed.data } : { problem: 'damaged' };
+    if (!envelope?.entry || envelope.checksum !== checksumOf(envelope.entry)) return { problem: 'damaged' };
+    const isOutdated = envelope.version < VERSION;
+    const parsed = this.schema.safeParse(isOutdated ? withHashes(envelope.entry, remember) : envelope.entry);
+    return parsed.success ? { entry: parsed.data, isOutdated } : { problem: 'damaged' };
   }
 
   /** The paths of intents that were never completed. Nothing was written on their strength. */

@@ -12,7 +12,15 @@ export function defaultStateDir(): string {
 }
 
 /** What a state folder holds, for one that is the workspace itself. */
-const ENTRIES = ['sessions', 'journal', 'history', 'mask-key.json', 'mcp-consent.json', 'calibration.json'];
+const ENTRIES = [
+  'sessions',
+  'journal',
+  'contents',
+  'history',
+  'mask-key.json',
+  'mcp-consent.json',
+  'calibration.json',
+];
 
 /** Where this state folder and the usual one lie in a workspace, as in the user's home. */
 export function stateFoldersIn(root: string, stateDir: string): string[] {

@@ -98,7 +98,7 @@ export class Recorder {
 
   private linesFor(events: readonly SessionEvent[]): string[] {
     if (this.sealed) throw new ReinsError('session_closed', 'The session is closed.', 'Open it again.');
-    return linesOf(events, this.current.seq);
+    return stamped(events, this.current.seq).map((event) => JSON.stringify(event));
   }
 
   private tryFlush(): void {
@@ -124,7 +124,7 @@ function isOutcome(event: SessionEvent): boolean {
   return event.type === 'reply.received' || event.type === 'request.abandoned';
 }
 
-export function linesOf(events: readonly SessionEvent[], afterSeq: number): string[] {
+export function stamped(events: readonly SessionEvent[], afterSeq: number): LoggedEvent[] {
   const at = new Date().toISOString();
-  return events.map((event, index) => JSON.stringify({ seq: afterSeq + index + 1, at, ...event }));
+  return events.map((event, index) => ({ seq: afterSeq + index + 1, at, ...event }));
 }

@@ -4,16 +4,15 @@ import { messageOf, ReinsError, systemCode } from '../base/errors';
 import { type ChangeSet, combine, pathsOf } from '../changes/change-set';
 import { place } from '../context/item';
 import { makePrivateFolder } from '../durability/durable-file';
-import { EMPTY_LOG, LOG_UNWRITABLE, LogWriter } from '../durability/event-log';
+import { damaged, LOG_UNWRITABLE, LogWriter } from '../durability/event-log';
 import { History } from '../durability/history';
 import { type Lock, tryLock } from '../durability/lock';
-import type { SessionEvent } from '../machine/events';
-import { initialState } from '../machine/fold';
+import type { LoggedEvent, SessionEvent } from '../machine/events';
 import { prefixDrafts } from '../machine/prefix';
 import { openTask, type Settings, type State } from '../machine/state';
 import { type Environment, ledgerOf } from '../tools/environment';
 import { closeInterrupted } from './interrupted';
-import { linesOf, Recorder } from './recorder';
+import { Recorder, stamped } from './recorder';
 import { settleIfPossible } from './runner';
 import { Session } from './session';
 import { loadCalibration } from './storage/calibrations';
@@ -38,12 +37,15 @@ export class SessionStore {
     return this.inNewFolder((folder) => this.begin(folder, settings));
   }
 
-  /** Takes the session's lock, and closes whatever a crash left open in it. */
+  /** Takes the session's lock, and migrates it if an older Reins wrote it, and closes whatever a crash left open. */
   async open(id: string): Promise<Session> {
     const folder = SessionFolder.existing(this.environment.stateDir, id);
     const lock = await this.storing(() => lockOf(folder));
     try {
-      return await this.storing(() => this.attach(folder, lock, folder.load()));
+      return await this.storing(async () => {
+        if (folder.isOutdated) await this.migrate(folder);
+        return this.attach(folder, lock);
+      });
     } catch (error) {
       await lock.release();
       throw error;
@@ -57,8 +59,11 @@ export class SessionStore {
     } catch (error) {
       if (!(error instanceof ReinsError) || error.failure.code !== 'session_locked') throw error;
       const folder = SessionFolder.existing(this.environment.stateDir, id);
-      return new Session(new Recorder(folder.load().state, undefined), this.environment, folder, () =>
-        Promise.resolve(),
+      return new Session(
+        new Recorder(folder.load({ withContents: true }).state, undefined),
+        this.environment,
+        folder,
+        () => Promise.resolve(),
       );
     }
   }
@@ -90,14 +95,9 @@ export class SessionStore {
 
   /** A new session with the events of `id` up to `seq`. A fork at a request stands just before it. */
   async fork(id: string, seq = Infinity): Promise<string> {
-    const events = SessionFolder.existing(this.environment.stateDir, id).events();
-    const kept = events.filter((event) => event.seq <= Math.max(1, seq));
-    if (kept.at(-1)?.type === 'request.sent') kept.pop();
+    const source = SessionFolder.existing(this.environment.stateDir, id);
     return this.inNewFolder(async (folder) => {
-      const forked = linesOf([{ type: 'session.forked', actor: 'user', id: folder.id }], kept.length);
-      const lines = [...kept.map((event) => JSON.stringify(event)), ...forked].map((line) => `${line}\n`);
-      await fs.promises.writeFile(folder.log, [EMPTY_LOG, ...lines], { mode: 0o600 });
-      folder.saveAbout(folder.load().state);
+      folder.saveAbout(await folder.writeLog(forkOf(source, Math.max(1, seq), folder.id)));
       return folder.id;
     });
   }
@@ -105,9 +105,12 @@ export class SessionStore {
   async delete(id: string): Promise<void> {
     const folder = SessionFolder.existing(this.environment.stateDir, id);
     const lock = await this.storing(() => lockOf(folder));
-    new History(this.environment.stateDir, this.environment.host.root).forget(promptsIn(folder));
+    new History(this.environment.stateDir, this.environment.host.root).forget(await promptsIn(folder));
     await fs.promises.rm(folder.log);
-    await (await ledgerOf(this.environment)).forget(id);
+    const ledger = await ledgerOf(this.environment);
+    await ledger.forget(id);
+    // Recovery still needs the old bytes of a write that was cut off.
+    if (await ledger.isSettled(id)) await folder.contents.remove();
     await lock.release();
     await fs.promises.rm(folder.path, { recursive: true, force: true });
   }
@@ -123,11 +126,15 @@ export class SessionStore {
       calibration: loadCalibration(stateDir, settings.model),
       items: place(prefixDrafts(settings), 0, 0),
     } satisfies SessionEvent;
-    const [line = ''] = linesOf([created], 0);
-    const state = initialState(JSON.parse(line) as typeof created);
-    folder.saveAbout(state);
-    const bytes = Buffer.concat([EMPTY_LOG, Buffer.from(`${line}\n`)]);
-    return this.attach(folder, await lockOf(folder), { state, bytes, snapshotSeq: 0 });
+    const lock = await lockOf(folder);
+    folder.saveAbout(await folder.writeLog(stamped([created], 0)));
+    return this.attach(folder, lock);
+  }
+
+  /** The log goes last, so a migration that is cut short is taken up again by the next opening. */
+  private async migrate(folder: SessionFolder): Promise<void> {
+    await (await ledgerOf(this.environment)).migrate(folder.id);
+    await folder.writeLog(folder.replay(Infinity, { withContents: true }));
   }
 
   /** A folder that could not be filled is removed, so that no damaged session is left to be listed. */
@@ -139,6 +146,7 @@ export class SessionStore {
         return await fill(folder);
       } catch (error) {
         await fs.promises.rm(folder.path, { recursive: true, force: true });
+        await folder.contents.remove();
         throw error;
       }
     });
@@ -156,12 +164,9 @@ export class SessionStore {
     }
   }
 
-  private async attach(
-    folder: SessionFolder,
-    lock: Lock,
-    loaded: ReturnType<SessionFolder['load']>,
-  ): Promise<Session> {
-    const log = new LogWriter(folder.log, loaded.bytes);
+  private async attach(folder: SessionFolder, lock: Lock): Promise<Session> {
+    const loaded = folder.load({ withContents: true });
+    const log = new LogWriter(folder.log, folder.contents, loaded.end);
     const recorder = new Recorder(loaded.state, log);
     let { snapshotSeq } = loaded;
     let { title } = loaded.state;
@@ -196,16 +201,29 @@ export class SessionStore {
   }
 }
 
-/** None if the log is damaged, which must not keep it from being deleted. */
-function promptsIn(folder: SessionFolder): string[] {
-  try {
-    return folder.events().flatMap((event) => {
-      if (event.type === 'task.started') return [event.prompt];
-      return event.type === 'message.queued' ? [event.text] : [];
-    });
-  } catch {
-    return [];
+async function* forkOf(source: SessionFolder, seq: number, id: string): AsyncGenerator<LoggedEvent> {
+  let last: LoggedEvent | undefined;
+  for await (const event of source.replay(seq, { withContents: true })) {
+    if (last) yield last;
+    last = event;
   }
+  if (!last) throw damaged(source.log, 'its first event is missing');
+  const isRequest = last.type === 'request.sent';
+  if (!isRequest) yield last;
+  yield* stamped([{ type: 'session.forked', actor: 'user', id }], isRequest ? last.seq - 1 : last.seq);
+}
+
+async function promptsIn(folder: SessionFolder): Promise<string[]> {
+  const prompts: string[] = [];
+  try {
+    for await (const event of folder.replay()) {
+      if (event.type === 'task.started') prompts.push(event.prompt);
+      if (event.type === 'message.queued') prompts.push(event.text);
+    }
+  } catch {
+    // Damage must not keep a log from being deleted.
+  }
+  return prompts;
 }
 
 async function lockOf(folder: SessionFolder): Promise<Lock> {

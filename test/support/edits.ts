@@ -1,4 +1,5 @@
 import type { FileChange } from '../../core/changes/change-set';
+import { bytesOf, contentOf } from '../../core/changes/content';
 import type { ToolContext } from '../../core/tools/tool';
 import type { TempWorkspace } from './temp-workspace';
 
@@ -6,8 +7,11 @@ type Bytes = string | Uint8Array | null;
 
 export const base64 = (bytes: Bytes) => (bytes === null ? null : Buffer.from(bytes).toString('base64'));
 
+/** As a change set names these bytes. */
+export const stored = (bytes: Bytes) => contentOf(bytes === null ? null : Buffer.from(bytes));
+
 export const textOf = (content: string | null | undefined) =>
-  typeof content === 'string' ? Buffer.from(content, 'base64').toString() : content;
+  typeof content === 'string' ? bytesOf(content)?.toString() : content;
 
 export function change(
   path: string,
@@ -15,7 +19,7 @@ export function change(
   after: Bytes,
   more: Partial<FileChange> = {},
 ): FileChange {
-  return { path, before: base64(before), after: base64(after), ...more };
+  return { path, before: stored(before), after: stored(after), ...more };
 }
 
 /** What a tool is given when the model has read `read`, and `staged` waits for review. */
@@ -24,9 +28,7 @@ export async function toolContext(
   read: string[] = [],
   staged: readonly FileChange[] = [],
 ): Promise<ToolContext> {
-  const overlay = staged.map(
-    ({ path, after }) => [path, after === null ? null : Buffer.from(after, 'base64')] as const,
-  );
+  const overlay = staged.map(({ path, after }) => [path, bytesOf(after)] as const);
   const workspace = t.open({ staged: new Map(overlay) });
   const files = await Promise.all(read.map((path) => workspace.read(path)));
   const seen = new Map(files.flatMap((file) => (file ? [[file.path, file.hash] as const] : [])));

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { Journal, type Slot, type Stage, STAGES } from '../../durability/journal';
+import { contentLost, ContentStore, recall } from '../../durability/contents';
+import { Journal, type Problem, type Reading, type Slot, type Stage, STAGES } from '../../durability/journal';
 import { hashOf } from '../../workspace/text';
 import { fileChangeSchema } from '../change-set';
 
@@ -34,13 +35,32 @@ export interface Filed extends Slot {
 }
 
 export interface Unreadable extends Slot {
-  readonly problem: 'damaged' | 'newer';
+  readonly problem: Problem;
 }
 
 /** The journal of one workspace. A name is `SESSION-TASK-NUMBER`, so a listing finds a task in order. */
 export class Entries extends Journal<Entry> {
-  constructor(folder: string) {
+  constructor(
+    folder: string,
+    private readonly stateDir: string,
+  ) {
     super(folder, entrySchema);
+  }
+
+  /** The contents are durable before the entry that names them. */
+  override async add(slot: Slot, entry: Entry): Promise<void> {
+    const [lost] = new ContentStore(this.stateDir, entry.session).keep(contentsOf(entry));
+    if (lost !== undefined) throw contentLost(lost);
+    await super.add(slot, entry);
+  }
+
+  override async read(slot: Slot): Promise<Reading<Entry> | undefined> {
+    const reading = await super.read(slot);
+    if (!reading || 'problem' in reading) return reading;
+    new ContentStore(this.stateDir, reading.entry.session).open();
+    // Recovery acts on an unfinished entry unasked, and must not find out half way that it cannot.
+    const isFinished = slot.stage === 'applied' || slot.stage === 'dropped';
+    return isFinished || contentsOf(reading.entry).every(recall) ? reading : { problem: 'incomplete' };
   }
 
   /** The caller holds the workspace's lock, so no other process picks the same name. */
@@ -61,13 +81,17 @@ export class Entries extends Journal<Entry> {
       for (const stage of stages) {
         const reading = await this.read({ name, stage });
         if (!reading) continue;
-        if ('entry' in reading) filed.push({ name, stage, ...reading });
+        if ('entry' in reading) filed.push({ name, stage, entry: reading.entry });
         else unreadable.push({ name, stage, ...reading });
         break;
       }
     }
     return { filed, unreadable };
   }
+}
+
+function contentsOf({ changes }: Entry): string[] {
+  return changes.flatMap(({ before, after }) => [before, after]).filter((content) => content !== null);
 }
 
 export function prefixOf(session: string, task?: number): string {

@@ -82,9 +82,10 @@ export async function anyOwnerRunning(filed: readonly Filed[]): Promise<boolean>
 
 export function unreadableError(entries: Entries, slot: Unreadable): ReinsError {
   const path = entries.pathOf(slot);
-  return slot.problem === 'newer'
-    ? new ReinsError('journal_newer', `A newer version of Reins wrote ${path}.`, 'Update Reins.')
-    : new ReinsError('journal_damaged', `The journal ${path} is damaged.`, 'Check your files by hand.');
+  if (slot.problem === 'newer')
+    return new ReinsError('journal_newer', `A newer version of Reins wrote ${path}.`, 'Update Reins.');
+  const how = slot.problem === 'damaged' ? 'is damaged' : 'names a stored file that is missing or damaged';
+  return new ReinsError('journal_damaged', `The journal ${path} ${how}.`, 'Check your files by hand.');
 }
 
 async function unverifiedOf(entries: Entries, prefix: string): Promise<Group | undefined> {
@@ -158,7 +159,7 @@ function stuck(entries: Entries, filed: Filed): (error: unknown) => never {
     throw new ReinsError(
       'apply_stuck',
       `A half-written change could not be settled: ${messageOf(error)}`,
-      `Remove the cause, then run "reins recover". The old bytes are safe in ${entries.pathOf(filed)}.`,
+      `Remove the cause, then run "reins recover". The old bytes are safe: ${entries.pathOf(filed)} names them.`,
     );
   };
 }

@@ -97,7 +97,9 @@ async function abort(books: Books, filed: Filed, cause: string): Promise<ReinsEr
   try {
     const kept = await rollBack(books, filed.entry);
     await drop(books.entries, filed);
-    const aside = kept ? ` What was found in their place is kept in ${books.entries.pathOf(kept)}.` : '';
+    const aside = kept
+      ? ` What was found in their place is kept: ${books.entries.pathOf(kept)} names it.`
+      : '';
     return new ReinsError(
       'apply_failed',
       `Writing failed, and the files are as they were: ${cause}`,
@@ -107,7 +109,7 @@ async function abort(books: Books, filed: Filed, cause: string): Promise<ReinsEr
     return new ReinsError(
       'apply_stuck',
       `Writing failed (${cause}), and so did putting the files back (${messageOf(error)}).`,
-      `Remove the cause, then run "reins recover". The old bytes are safe in ${books.entries.pathOf(filed)}.`,
+      `Remove the cause, then run "reins recover". The old bytes are safe: ${books.entries.pathOf(filed)} names them.`,
     );
   }
 }

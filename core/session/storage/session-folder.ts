@@ -3,22 +3,42 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as pause } from 'node:timers/promises';
 import * as z from 'zod';
-import { readCache, writeCache } from '../../base/cache-file';
-import { messageOf, ReinsError } from '../../base/errors';
-import { conforms, parseJson } from '../../base/json';
+import { PARTIAL_SUFFIX, readCache, writeCache } from '../../base/cache-file';
+import { messageOf, ReinsError, systemCode } from '../../base/errors';
+import { ContentStore, remember } from '../../durability/contents';
 import { writeDurably } from '../../durability/durable-file';
-import { damaged, type Position, positionSchema, readLog } from '../../durability/event-log';
-import { eventSchema, type LoggedEvent } from '../../machine/events';
+import {
+  damaged,
+  type LogEnd,
+  LogReader,
+  LogWriter,
+  type Position,
+  positionSchema,
+} from '../../durability/event-log';
+import { eventSchema, type LoggedEvent, type SessionEvent } from '../../machine/events';
 import { fold, initialState } from '../../machine/fold';
 import { type State, stateSchema } from '../../machine/state';
+import { syncPath } from '../../workspace/node-files';
+import { onceReleased } from '../../workspace/windows';
 
 const ITEMS_AT_ONCE = 100;
-const BYTES_AT_ONCE = 8192;
+const EVENTS_AT_ONCE = 10;
 
-const snapshotSchema = z.object({ version: z.literal(1), position: positionSchema, state: stateSchema });
+const snapshotSchema = z.object({ version: z.literal(2), position: positionSchema, state: stateSchema });
 
 const aboutSchema = z.object({ version: z.literal(1), workspace: z.string(), title: z.string() });
 export type About = Pick<State, 'workspace' | 'title'>;
+
+export interface Loaded {
+  readonly state: State;
+  readonly end: LogEnd;
+  readonly snapshotSeq: number;
+}
+
+/** Only a log of an older format holds contents itself, and they take memory, so they are read only on request. */
+interface Reading {
+  readonly withContents?: boolean;
+}
 
 export function sessionsIn(stateDir: string): string {
   return join(stateDir, 'sessions');
@@ -28,6 +48,8 @@ export class SessionFolder {
   readonly path: string;
   readonly log: string;
   readonly lock: string;
+  readonly contents: ContentStore;
+  private readonly snapshot: string;
 
   constructor(
     stateDir: string,
@@ -36,6 +58,8 @@ export class SessionFolder {
     this.path = join(sessionsIn(stateDir), id);
     this.log = join(this.path, 'log.jsonl');
     this.lock = join(this.path, 'lock');
+    this.snapshot = join(this.path, 'snapshot.json');
+    this.contents = new ContentStore(stateDir, id);
   }
 
   static existing(stateDir: string, id: string): SessionFolder {
@@ -49,62 +73,65 @@ export class SessionFolder {
     );
   }
 
-  events(): LoggedEvent[] {
-    return readLog(this.log, eventSchema).events;
+  get isOutdated(): boolean {
+    return this.reader().isOutdated;
   }
 
-  /** The events up to `seq` of a log that has been loaded, read in pieces so that other work goes on. */
-  async *replay(seq: number): AsyncGenerator<LoggedEvent> {
-    let [line, rest] = [0, ''];
-    const pieces: AsyncIterable<string> = fs.createReadStream(this.log, {
-      encoding: 'utf8',
-      highWaterMark: BYTES_AT_ONCE,
-    });
-    for await (const piece of pieces) {
-      const [first = '', ...others] = piece.split('\n');
-      const lines = [rest + first, ...others];
-      rest = lines.pop() ?? '';
-      for (const text of lines) {
-        // The first is the header.
-        if (line++ === 0 || text.trim() === '') continue;
-        const event = parseJson(text);
-        if (!conforms(eventSchema, event)) throw damaged(this.log, `line ${line} is no event`);
-        const logged = event as LoggedEvent;
-        if (logged.seq > seq) return;
-        yield logged;
-      }
+  /** The events up to `seq`, with pauses so that other work goes on. */
+  async *replay(seq = Infinity, { withContents }: Reading = {}): AsyncGenerator<LoggedEvent> {
+    if (withContents) this.contents.open();
+    for (const event of this.reader().events(withContents ? remember : undefined)) {
+      yield event;
+      if (event.seq >= seq) return;
+      if (event.seq % EVENTS_AT_ONCE === 0) await pause();
     }
   }
 
   /** The state, from the snapshot and the events after it where the snapshot still matches the log. */
-  load(): { state: State; bytes: Buffer; snapshotSeq: number } {
-    const snapshot = readCache(join(this.path, 'snapshot.json'), snapshotSchema);
-    const { events, bytes } = readLog(this.log, eventSchema, snapshot?.position);
-    const [first] = events;
+  load({ withContents }: Reading = {}): Loaded {
+    if (withContents) this.contents.open();
+    const reader = this.reader();
+    const snapshot = reader.isOutdated ? undefined : readCache(this.snapshot, snapshotSchema);
+    const start = snapshot && reader.skipTo(snapshot.position) ? snapshot.state : undefined;
+    const state = this.fold(reader.events(withContents ? remember : undefined), start);
+    return { state, end: reader.end, snapshotSeq: start?.seq ?? 0 };
+  }
+
+  /** Gives the session a log, which takes the place of any other only once it is whole, sound and synced. */
+  async writeLog(events: AsyncIterable<LoggedEvent> | Iterable<LoggedEvent>): Promise<State> {
+    const partial = this.log + PARTIAL_SUFFIX;
     try {
-      if (first?.type === 'session.created') {
-        return { state: fold(initialState(first), events.slice(1)), bytes, snapshotSeq: 0 };
+      const log = new LogWriter(partial, this.contents);
+      try {
+        for await (const event of events) log.append([JSON.stringify(event)]);
+        log.sync();
+      } finally {
+        log.close();
       }
-      if (snapshot && bytes.length >= snapshot.position.length && first?.seq !== 1) {
-        return { state: fold(snapshot.state, events), bytes, snapshotSeq: snapshot.state.seq };
-      }
-    } catch (error) {
-      throw damaged(this.log, `its events do not fit together (${messageOf(error)})`);
+      const state = this.fold(new LogReader(partial, eventSchema).events());
+      // Lists and retention go by the time of the last event.
+      const old = fs.statSync(this.log, { throwIfNoEntry: false });
+      if (old) await fs.promises.utimes(partial, old.atime, old.mtime);
+      await fs.promises.rm(this.snapshot, { force: true });
+      await onceReleased(() => fs.promises.rename(partial, this.log));
+      await syncPath(this.path);
+      return state;
+    } finally {
+      await fs.promises.rm(partial, { force: true });
     }
-    throw damaged(this.log, 'its first event is missing');
   }
 
   /** The items are nearly all of it, and are serialized a few at a time so that other work goes on. */
   async saveSnapshot({ items, ...rest }: State, position: Position): Promise<void> {
     const end = ']}}';
-    const frame = JSON.stringify({ version: 1, position, state: { ...rest, items: [] } });
+    const frame = JSON.stringify({ version: 2, position, state: { ...rest, items: [] } });
     const pieces = [Buffer.from(frame.slice(0, -end.length))];
     for (let at = 0; at < items.length; at += ITEMS_AT_ONCE) {
       await pause();
       const some = JSON.stringify(items.slice(at, at + ITEMS_AT_ONCE)).slice(1, -1);
       pieces.push(Buffer.from(at > 0 ? `,${some}` : some));
     }
-    await writeDurably(join(this.path, 'snapshot.json'), Buffer.concat([...pieces, Buffer.from(end)]));
+    await writeDurably(this.snapshot, Buffer.concat([...pieces, Buffer.from(end)]));
   }
 
   /** Enough for a list of sessions, without reading each log. */
@@ -117,5 +144,24 @@ export class SessionFolder {
     // Should there be no room for the new one, the log is read in its place.
     fs.rmSync(file, { force: true });
     writeCache(file, { version: 1, workspace, title });
+  }
+
+  private reader(): LogReader<SessionEvent> {
+    return new LogReader(this.log, eventSchema);
+  }
+
+  private fold(events: Generator<SessionEvent>, start?: State): State {
+    try {
+      if (start) return fold(start, events);
+      // The fold takes the rest of the same iterator.
+      for (const first of events) {
+        if (first.type !== 'session.created') break;
+        return fold(initialState(first), events);
+      }
+    } catch (error) {
+      if (error instanceof ReinsError || systemCode(error) !== undefined) throw error;
+      throw damaged(this.log, `its events do not fit together (${messageOf(error)})`);
+    }
+    throw damaged(this.log, 'its first event is missing');
   }
 }

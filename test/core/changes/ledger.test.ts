@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { ConflictError, Ledger } from '../../../core/changes/ledger';
 import type { FileWrite } from '../../../core/workspace/ports';
-import { base64, change, failsWith } from '../../support/edits';
+import { change, failsWith, stored } from '../../support/edits';
 import { thenDie, withFault } from '../../support/faults';
 import {
   AFTER,
@@ -21,7 +21,7 @@ import {
 const undo = (t: LedgerBench) => new Ledger(t.host, t.stateDir).revert(OWNER.session, OWNER.task);
 const recover = async (t: LedgerBench) => (await t.ledger.recover()).map(({ outcome }) => outcome);
 const journaled = (t: LedgerBench, text: string) =>
-  t.journals().some((path) => fs.readFileSync(path, 'utf8').includes(`"${base64(text)}"`));
+  t.journals().some((path) => fs.readFileSync(path, 'utf8').includes(`"${stored(text)}"`));
 
 function withWriter(t: LedgerBench, write: (writes: readonly FileWrite[], call: number) => unknown) {
   let calls = 0;
@@ -249,8 +249,8 @@ describe('recovery', () => {
   const damage: Record<string, (text: string) => string> = {
     'cut short': (text) => text.slice(0, 100),
     emptied: () => '',
-    'changed in one letter': (text) => text.replace(`${base64('one\r\n')}`, `${base64('onf\r\n')}`),
-    'from a newer version': (text) => text.replace('"version":1', '"version":2'),
+    'changed in one letter': (text) => text.replace(`${stored('one\r\n')}`, `${stored('onf\r\n')}`),
+    'from a newer version': (text) => text.replace('"version":2', '"version":3'),
   };
   for (const [name, spoil] of Object.entries(damage)) {
     it(`reports and leaves a journal that is ${name}`, async () => {

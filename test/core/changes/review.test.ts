@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import type { FileChange } from '../../../core/changes/change-set';
 import { rebase } from '../../../core/changes/rebase';
 import { keepHunks, reviewOf, withText } from '../../../core/changes/review';
-import { base64, change, failsWith, textOf } from '../../support/edits';
+import { change, failsWith, stored, textOf } from '../../support/edits';
 
 const MIDDLE = '1\r\n2\n3\r\n4\n5\r\n6\n7\r\n8\n';
 const TWO_HUNKS = change('f', `a\n${MIDDLE}z`, `A\n${MIDDLE}Z\r\n`);
@@ -72,7 +72,7 @@ describe('keeping hunks', () => {
     const latin = (text: string) => Buffer.from(text, 'latin1');
     const edit = change('f', latin(`a\n${MIDDLE}é\n`), `A\n${MIDDLE}e\n`);
     const [first] = await idsOf([edit]);
-    assert.equal((await keepHunks([edit], new Set([first])))[0].after, base64(latin(`A\n${MIDDLE}é\n`)));
+    assert.equal((await keepHunks([edit], new Set([first])))[0].after, stored(latin(`A\n${MIDDLE}é\n`)));
   });
 
   it('gives exactly the chosen edits, in any format (promise 8)', async () => {
@@ -100,7 +100,7 @@ describe('keeping hunks', () => {
           );
           const ids = (await idsOf([whole])).filter((_, at) => sites[at].accepted);
           const [kept] = await keepHunks([whole], new Set(ids));
-          assert.equal(kept?.after ?? whole.before, base64(file((at) => sites[at].accepted)));
+          assert.equal(kept?.after ?? whole.before, stored(file((at) => sites[at].accepted)));
         },
       ),
       { seed: 8 },

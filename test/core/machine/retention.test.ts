@@ -58,7 +58,7 @@ describe('the state folder', () => {
     age(s, 400);
     assert.deepEqual(await pruneSessions(s.environment, 1), []);
     await s.session.close();
-    fs.writeFileSync(s.log(), '{"format":"reins-session","version":2}\n');
+    fs.writeFileSync(s.log(), '{"format":"reins-session","version":3}\n');
     age(s, 400);
     assert.deepEqual(await pruneSessions(s.environment, 1), []);
     assert.ok(fs.existsSync(s.log()));

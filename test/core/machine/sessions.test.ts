@@ -54,8 +54,8 @@ describe('sessions', () => {
     ['a missing line', (lines) => lines.toSpliced(3, 1), /damaged: line 4/],
     [
       'a newer format',
-      (lines) => lines.with(0, '{"format":"reins-session","version":2}'),
-      /version 2, newer/,
+      (lines) => lines.with(0, '{"format":"reins-session","version":3}'),
+      /version 3, newer/,
     ],
   ];
   for (const [name, spoil, message] of DAMAGE) {

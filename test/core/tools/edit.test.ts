@@ -8,7 +8,7 @@ import { Ledger } from '../../../core/changes/ledger';
 import { reviewOf } from '../../../core/changes/review';
 import { estimateTokens } from '../../../core/context/tokens';
 import { applyPatch, createFile, deleteFile, moveFile } from '../../../core/tools/edit';
-import { base64, change, failsWith, textOf, toolContext } from '../../support/edits';
+import { base64, change, failsWith, stored, textOf, toolContext } from '../../support/edits';
 import { tempWorkspace } from '../../support/temp-workspace';
 
 async function edit(
@@ -69,7 +69,7 @@ describe('apply_patch', () => {
         iconv.encode(`// ${word}\r\nname = "${value}";\r\n`, encoding, { addBOM });
       assert.equal(
         (await edit(file(word), `name = "${word}";`, `name = "${other}";`)).after,
-        base64(file(other)),
+        stored(file(other)),
       );
     });
   }
@@ -83,7 +83,7 @@ describe('apply_patch', () => {
 
   it('keeps a stray byte in a UTF-8 file, and writes UTF-8 beside it', async () => {
     const file = (word: string) => Buffer.concat([Buffer.from(`größe ${word}\n`), Buffer.of(0xe9, 10)]);
-    assert.equal((await edit(file('é'), 'größe é', 'größe ü')).after, base64(file('ü')));
+    assert.equal((await edit(file('é'), 'größe é', 'größe ü')).after, stored(file('ü')));
   });
 
   it('shows the edited lines as they now stand', async () => {

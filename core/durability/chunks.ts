@@ -1,0 +1,30 @@
+const SMALLEST = 8 * 1024;
+const LARGEST = 64 * 1024;
+
+/**
+ * Content-defined chunking: an edit changes only the chunks around it, however far it shifts the rest.
+ * Each cut is at the highest rolling hash within reach. Unlike a threshold, that also finds one in text that repeats.
+ */
+export function chunksOf(bytes: Buffer): Buffer[] {
+  const chunks: Buffer[] = [];
+  let start = 0;
+  while (bytes.length - start > LARGEST) {
+    const end = cutAfter(bytes, start);
+    chunks.push(bytes.subarray(start, end));
+    start = end;
+  }
+  return [...chunks, bytes.subarray(start)];
+}
+
+function cutAfter(bytes: Buffer, start: number): number {
+  let [hash, highest, cut] = [0, -Infinity, 0];
+  // Each byte is shifted out of the hash after 32 more.
+  for (let at = start + SMALLEST - 32; at < start + LARGEST; at++) {
+    hash = ((hash << 1) + Math.imul((bytes[at] ?? 0) + 1, 0x9e3779b1)) | 0;
+    if (hash > highest && at >= start + SMALLEST) {
+      highest = hash;
+      cut = at + 1;
+    }
+  }
+  return cut;
+}
