@@ -2,6 +2,7 @@
 import { ReinsError } from '../../base/errors';
 import { type ChangeStep, isOnDisk } from '../../changes/attempt';
 import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
+import { contentOf } from '../../changes/content';
 import { runtimeNote } from '../../context/item';
 import type { Question } from '../../machine/approvals';
 import type { SessionEvent } from '../../machine/events';
@@ -91,7 +92,7 @@ export const CHANGE_HANDLERS: Handlers<
     const plan = `# Plan\n\n> ${task.prompt.replaceAll('\n', '\n> ')}\n\n${task.answer.trim()}\n`;
     const change = await (
       await reviews()
-    ).withText({ path, before, after: before ?? '' }, withoutMasks(plan));
+    ).withText({ path, before, after: before ?? contentOf(Buffer.of()) }, withoutMasks(plan));
     propose('Save the plan', [change], controls);
   },
 };
