@@ -159,7 +159,8 @@ export class SessionFolder {
         return fold(initialState(first), events);
       }
     } catch (error) {
-      if (error instanceof ReinsError || systemCode(error) !== undefined) throw error;
+      const isReaders = error instanceof ReinsError && error.failure.code === 'damaged_log';
+      if (isReaders || systemCode(error) !== undefined) throw error;
       throw damaged(this.log, `its events do not fit together (${messageOf(error)})`);
     }
     throw damaged(this.log, 'its first event is missing');

@@ -103,7 +103,7 @@ describe('applying a change set', () => {
   it('rolls back past a host that reformats all it writes, and keeps what it found', async () => {
     const t = await ledgerBench();
     const ledger = withWriter(t, () => t.write('a.txt', 'formatted\n'));
-    await assert.rejects(ledger.apply(CHANGES, OWNER), /is kept in/);
+    await assert.rejects(ledger.apply(CHANGES, OWNER), /is kept: .* names it/);
     assert.deepEqual([t.tree(), journaled(t, 'formatted\n')], [BEFORE, true]);
   });
 
