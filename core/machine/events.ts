@@ -8,8 +8,8 @@ import { actorSchema, argumentsSchema, itemSchema } from '../context/item';
 import { sizeSchema } from '../context/tokens';
 import { deltaSchema } from '../gateway/delta';
 import { speedSchema, usageSchema } from '../gateway/stream';
-import { diffScopeSchema } from '../session/commands';
 import { grantSchema, questionSchema } from './approvals';
+import { diffScopeSchema } from './diff-scope';
 import { callSchema, endSchema, excerptSchema, freshSchema, settingsSchema } from './state';
 
 const items = z.array(itemSchema);

@@ -16,9 +16,9 @@ import {
 import { modelSetupSchema } from '../gateway/setup';
 import { speedSchema, usageSchema, wireMessageSchema } from '../gateway/stream';
 import { aidSchema } from '../policy/aids';
-import { diffScopeSchema } from '../session/commands';
 import type { Phase } from '../session/view/types';
 import { grantSchema, questionSchema } from './approvals';
+import { diffScopeSchema } from './diff-scope';
 import { modeSchema } from './modes';
 
 /** A session's settings. They are logged, and come back with it. */

@@ -3,19 +3,10 @@ import * as z from 'zod';
 import { ReinsError } from '../base/errors';
 import { amendOpSchema } from '../context/amend';
 import { argumentsSchema, evidenceSchema } from '../context/item';
+import { diffScopeSchema } from '../machine/diff-scope';
 import { settingsSchema } from '../machine/state';
 import type { Environment } from '../tools/environment';
 import type { Recorder } from './recorder';
-
-/** Only these files. */
-const paths = z.array(z.string()).optional();
-
-/** What REVIEW looks at: the working tree, the index, or everything since a branch. */
-export const diffScopeSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.enum(['working', 'staged']), paths }),
-  z.object({ kind: z.literal('branch'), branch: z.string().min(1), paths }),
-]);
-export type DiffScope = z.infer<typeof diffScopeSchema>;
 
 const attachmentSchema = z.discriminatedUnion('kind', [
   /** The one way in for a file that the secret patterns hide. */
