@@ -1,11 +1,11 @@
 /** Everything that can be measured, in the order of the report. */
-import { aidSchema } from '../../core/policy/aids';
+import { AIDS as ALL_AIDS } from '../../core/aids';
 import type { Agent } from './agent';
 import { peer } from './peer';
 import { AIDER, PI } from './peers';
 import { reins } from './reins';
 
-const AIDS = aidSchema.options;
+const AIDS = ALL_AIDS.map(({ name }) => name);
 
 export const VARIANTS: Readonly<Record<string, Agent>> = {
   reins: reins(),

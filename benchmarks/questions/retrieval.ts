@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { estimateTokens } from '../../core/context/tokens';
-import { look, lookAgain } from '../../core/search/look';
+import { searchFor, searchAgain } from '../../core/search/look';
 import type { Passage } from '../../core/search/passages';
 import { createNodeHost } from '../../core/workspace/node-host';
 import { openWorkspace } from '../../core/workspace/workspace';
@@ -45,7 +45,7 @@ async function passagesFor(
   const workspace = openWorkspace(await createNodeHost(packageFolder(spec)));
   const held = first?.flatMap(({ evidence = [] }) => evidence) ?? [];
   const query = { prompt, earlier: [], budget, held, signal: AbortSignal.timeout(60_000) };
-  const passages = await (first ? lookAgain(workspace, query, []) : look(workspace, query));
+  const passages = await (first ? searchAgain(workspace, query, []) : searchFor(workspace, query));
   return passages.filter(({ fits }) => fits);
 }
 

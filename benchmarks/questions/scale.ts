@@ -6,7 +6,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { copyFileSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { look } from '../../core/search/look';
+import { searchFor } from '../../core/search/look';
 import { createNodeHost } from '../../core/workspace/node-host';
 import { MAX_SCANNED_BYTES } from '../../core/workspace/scan';
 import { openWorkspace } from '../../core/workspace/workspace';
@@ -67,7 +67,7 @@ async function timeLook(root: string, prompt: string): Promise<string> {
   const workspace = openWorkspace(await createNodeHost(root));
   const query = { prompt, earlier: [], budget: 700, signal: new AbortController().signal };
   const [start, cpu, longestBlock] = [performance.now(), cpuMs(), watchBlocks()];
-  const passages = await look(workspace, query);
+  const passages = await searchFor(workspace, query);
   const figures = [performance.now() - start, cpuMs() - cpu, longestBlock(), peakMegabytes()];
   const found = passages.some(({ fits, content }) => fits && content.includes(SOUGHT));
   return row(prompt, found, ...figures.map(Math.round));

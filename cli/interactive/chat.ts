@@ -4,7 +4,7 @@ import {
   type Environment,
   mentionsIn,
   type Mode,
-  MODE_PURPOSES,
+  MODES,
   openWorkspace,
   ReinsError,
   secretsOf,
@@ -113,8 +113,8 @@ export class Chat implements SlashHost {
   async setMode(mode: Mode | undefined): Promise<void> {
     if (mode) await this.send({ type: 'configure', settings: { mode } });
     const now = this.session.settings.mode;
-    const modes = Object.entries(MODE_PURPOSES).filter(([name]) => !mode || name === mode);
-    this.list(modes.map(([name, purpose]) => [`${name === now ? '●' : ' '} ${name}`, purpose]));
+    const modes = Object.entries(MODES).filter(([name]) => !mode || name === mode);
+    this.list(modes.map(([name, { purpose }]) => [`${name === now ? '●' : ' '} ${name}`, purpose]));
   }
 
   async showContext(): Promise<void> {

@@ -1,15 +1,61 @@
 /** Tells work from going round in circles, and stops the circles. */
 import { partners } from '../context/amend';
-import type { Item } from '../context/item';
+import { type Item, runtimeNote } from '../context/item';
 import { callOf } from '../context/projection';
-import { INVALID_CALL } from '../machine/reply';
-import type { State, Task } from '../machine/state';
-import { uses } from '../policy/aids';
-import { findTool } from '../tools/registry';
+import { type Agent, atMost, quoting, sendBack, toolNamed, type Turn } from '../machine/agent';
+import { paused } from '../machine/endings';
+import { levelOf, modeAllows } from '../machine/modes';
+import { type Aid, withoutAnswer } from './aid';
+import { isSpoken } from './reminder';
+
+export const progress: Aid = {
+  name: 'progress',
+  beforeRequest(turn) {
+    const { turns, calls } = repeatsOf(turn);
+    if (turns < IDLE_TURNS_TO_STOP) return undefined;
+    const doing =
+      calls.length > 1 ? `going round in a cycle (${calls.join(', ')})` : `repeating ${calls.join()}`;
+    return paused(
+      turn.task,
+      'stuck',
+      `The model is stuck: it kept ${doing}, with nothing new.`,
+      'Tell it what to do next, or continue.',
+    );
+  },
+  // One nudge, at the first turn that brings nothing new.
+  notes(turn) {
+    const latest = turn.state.items.findLast((item) => isSpoken(item) || item.metadata.noteKind === 'repeat');
+    if (!latest || !isSpoken(latest) || turn.task.calls.length > 0) return [];
+    const { turns, calls } = repeatsOf(turn);
+    const nudge = `You repeated ${calls.join(', ')}, and the result is the same. Do something else, or answer with what you have.`;
+    return turns === 1 ? [runtimeNote('repeat', 'repeat', nudge)] : [];
+  },
+  // A model that has begun to loop goes on to the output limit. A strong one may mean its repeats in code.
+  cutShort(text, { state: { settings, lastRequest } }) {
+    const { loop, copiesItself } = levelOf(settings);
+    // Where it edits, the code that it was shown is what it is asked to write.
+    const mayEcho = copiesItself && !modeAllows(settings.mode, 'edit');
+    const echo = mayEcho ? echoOf(text, lastRequest?.body.messages.at(-1)?.content ?? '') : undefined;
+    const kept = echo ?? withoutLoop(text, loop);
+    return kept === undefined || (!copiesItself && endsInCode(kept)) ? undefined : kept;
+  },
+  afterAnswer(turn) {
+    const { state, task } = turn;
+    if (!task.looped) return undefined;
+    const changes = modeAllows(state.settings.mode, 'edit') ? [] : withoutAnswer(state, LOOP);
+    const order =
+      changes.length > 0
+        ? quoting(turn, 'order', LOOP, 'In one or two sentences: ')
+        : 'You began to repeat yourself. Give the whole answer again, briefly.';
+    return atMost(1, task, { ...sendBack(LOOP, order), changes });
+  },
+};
+
+const LOOP = 'loop';
 
 // Whether the model is getting anywhere, read from its calls and their results.
 
-export interface Repeats {
+interface Repeats {
   /** The latest turns in a row that brought nothing new. */
   readonly turns: number;
   /** What was called in them. */
@@ -19,17 +65,14 @@ export interface Repeats {
 /** The first idle turn earns a nudge. After that, one more is let pass. */
 const IDLE_TURNS_TO_STOP = 3;
 
-export function isStuck({ turns }: Repeats): boolean {
-  return turns >= IDLE_TURNS_TO_STOP;
-}
-
-export function repeatsOf({ items, settings }: State, task: Task): Repeats {
-  if (!uses(settings, 'progress')) return { turns: 0, calls: [] };
+function repeatsOf({ state: { items }, task, agent }: Turn): Repeats {
   const own = items.slice(task.resumedAt ?? task.firstItem);
   const recent = own.slice(own.findLastIndex(startsAfresh) + 1);
   const results = partners(recent);
   const turns = turnsIn(recent);
-  const idle = idleTurns(turns.map((turn) => turn.map((item) => stepOf(item, results.get(item.id)))));
+  const idle = idleTurns(
+    turns.map((turn) => turn.map((item) => actionOf(item, results.get(item.id), agent))),
+  );
   const repeated = turns.slice(turns.length - idle).flat();
   return {
     turns: idle,
@@ -39,14 +82,14 @@ export function repeatsOf({ items, settings }: State, task: Task): Repeats {
 
 /** The user spoke, or the files changed by another hand than the model's. */
 function startsAfresh({ kind, source, metadata }: Item): boolean {
-  return source === 'user' || metadata.purpose === 'stale' || (kind === 'tool_result' && !metadata.callId);
+  return source === 'user' || metadata.noteKind === 'stale' || (kind === 'tool_result' && !metadata.callId);
 }
 
 /** Each turn's calls, and its note on calls that could not be read. */
 function turnsIn(items: readonly Item[]): Item[][] {
   const turns: Item[][] = [];
   items.forEach((item, index) => {
-    if (item.kind !== 'tool_call' && item.metadata.purpose !== INVALID_CALL) return;
+    if (item.kind !== 'tool_call' && item.metadata.noteKind !== 'invalid_call') return;
     const before = items[index - 1];
     const isSameReply = before?.source === 'model' && before.kind === 'tool_call';
     if (isSameReply) turns.at(-1)?.push(item);
@@ -55,10 +98,10 @@ function turnsIn(items: readonly Item[]): Item[][] {
   return turns;
 }
 
-function stepOf(item: Item, result: Item | undefined): Step {
+function actionOf(item: Item, result: Item | undefined, agent: Agent): Action {
   if (item.kind === 'note') return { key: item.content, kind: 'look', stands: item.state === 'active' };
   const { name, arguments: args } = callOf({ ...item, state: 'active' });
-  const effect = findTool(name)?.effect;
+  const effect = toolNamed(agent, name)?.effect;
   const content = result?.content ?? '';
   // A process reports times and ids that differ from run to run.
   const outcome = effect === 'read' || effect === 'edit' ? content : content.replace(/[\d.]+/g, '');
@@ -70,21 +113,15 @@ function stepOf(item: Item, result: Item | undefined): Step {
     displaced: result?.state === 'elided' && result.decidedBy === 'runtime' && !result.metadata.stale,
   };
 }
-
-// Telling work from going round in circles.
-
-/** Characters. A strong model may mean its repeats, as in a table or test data, so it is given longer. */
-const LEAST_LOOP = { weak: 200, strong: 3000 };
 const LEAST_ROUNDS = 3;
 const LONGEST_ROUND = 500;
 
 /** A text that ends by saying the same thing over and over, cut after the first time; else `undefined`. */
-export function withoutLoop(text: string, model: keyof typeof LEAST_LOOP = 'weak'): string | undefined {
+export function withoutLoop(text: string, least: number): string | undefined {
   for (let round = 1; round <= LONGEST_ROUND && round * LEAST_ROUNDS <= text.length; round++) {
     let start = text.length - round;
     while (start > 0 && text[start - 1] === text[start - 1 + round]) start -= 1;
-    if (text.length - start >= Math.max(LEAST_LOOP[model], LEAST_ROUNDS * round))
-      return text.slice(0, start + round);
+    if (text.length - start >= Math.max(least, LEAST_ROUNDS * round)) return text.slice(0, start + round);
   }
   return undefined;
 }
@@ -98,7 +135,7 @@ export function echoOf(text: string, message: string): string | undefined {
 }
 
 /** One call of the model's, or one attempt at a call, with what came of it. */
-export interface Step {
+export interface Action {
   /** The same for the same call with the same result. */
   readonly key: string;
   /** An `act`, such as a shell command, may change anything. A call that failed only `looks`. */
@@ -110,7 +147,7 @@ export interface Step {
 }
 
 /** How many of the latest turns in a row only did again what had been done. `turns` are oldest first. */
-export function idleTurns(turns: readonly (readonly Step[])[]): number {
+export function idleTurns(turns: readonly (readonly Action[])[]): number {
   const sinceLastChange = new Set<string>();
   // An edit that can be made a second time was undone in between, which is a cycle.
   const edits = new Set<string>();
@@ -130,4 +167,13 @@ export function idleTurns(turns: readonly (readonly Step[])[]): number {
     }
   }
   return idle;
+}
+
+/** In an open code fence or call. */
+function endsInCode(text: string): boolean {
+  return (
+    text.split('```').length % 2 === 0 ||
+    text.lastIndexOf('<tool_call>') > text.lastIndexOf('</tool_call>') ||
+    /^\s*\{\s*"name"/.test(text)
+  );
 }

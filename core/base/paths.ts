@@ -1,5 +1,7 @@
+import { posix } from 'node:path';
 import { braceExpand, Minimatch } from 'minimatch';
 import { ReinsError } from './errors';
+import { looksAlike } from './look-alikes';
 
 /** Read like a `.gitignore`: a name matches at any depth, `!` makes an exception, and the last match wins. */
 export const DEFAULT_SECRETS: readonly string[] = [
@@ -136,4 +138,12 @@ export function globTest(written: string): PathTest {
     (form) => new Minimatch(form, OPTIONS),
   );
   return (path) => matchers.some((matcher) => matcher.match(path.normalize()));
+}
+
+/** The path from the root that a call names, as far as that can be told without the disk. */
+export function namedPath(written: string, root: string, known: readonly string[]): string {
+  if (written === '') return '';
+  const [whole, prefix] = [posix.normalize(written.replaceAll('\\', '/')), `${root.replaceAll('\\', '/')}/`];
+  const path = whole.startsWith(prefix) ? whole.slice(prefix.length) : whole;
+  return known.includes(path) ? path : (known.find((other) => looksAlike(other, path)) ?? path);
 }

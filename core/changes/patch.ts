@@ -1,10 +1,10 @@
 import { ReinsError } from '../base/errors';
 import { isBlank, toLf, withLineEndsOf } from '../base/lines';
-import { CJK } from '../workspace/look-alikes';
+import { CJK } from '../base/look-alikes';
 import { findAlike, findExactly, findLoosely, type Span } from './patch/find';
 import { withoutLineNumbers, withoutOwnNumbers } from './patch/line-numbers';
 import { type Patch, replaceExact, replaceLoose, type Replacement } from './patch/replacement';
-import { Source } from './patch/source';
+import { PatchTarget } from './patch/source';
 import { respelled } from './patch/spelling';
 
 export type Patched =
@@ -16,7 +16,7 @@ export type Patched =
 interface Located {
   readonly spans: readonly Span[];
   readonly patch: Patch;
-  readonly replace: (source: Source, span: Span, patch: Patch) => Replacement;
+  readonly replace: (source: PatchTarget, span: Span, patch: Patch) => Replacement;
 }
 
 const MAX_PLACES = 10_000;
@@ -30,7 +30,7 @@ const WORD_CHARACTERS = new RegExp(String.raw`^(?:(?!${CJK})[\p{L}\p{N}_]){2}$`,
  * text outside the match is never touched.
  */
 export function patchText(text: string, sent: Patch, everyMatch = false): Patched {
-  const source = new Source(text);
+  const source = new PatchTarget(text);
   const plain = { oldText: clean(sent.oldText), newText: clean(sent.newText) };
   const unnumbered = withoutLineNumbers(plain);
   const by = (step: typeof locate): Located | undefined =>
@@ -60,7 +60,7 @@ export function patchText(text: string, sent: Patch, everyMatch = false): Patche
   return { kind: 'patched', text: splice(source, replacements), places: spans.length, patch };
 }
 
-function locate(source: Source, patch: Patch, fromLineStart: boolean): Located | undefined {
+function locate(source: PatchTarget, patch: Patch, fromLineStart: boolean): Located | undefined {
   const { oldText } = patch;
   const startsLine = (start: number): boolean => source.lineStartBefore(start) !== undefined;
   const exact = findExactly(source.text, oldText).filter(
@@ -72,7 +72,7 @@ function locate(source: Source, patch: Patch, fromLineStart: boolean): Located |
   return loose.length > 0 ? { spans: loose, patch, replace: replaceLoose } : undefined;
 }
 
-function locateAlike(source: Source, patch: Patch, fromLineStart: boolean): Located | undefined {
+function locateAlike(source: PatchTarget, patch: Patch, fromLineStart: boolean): Located | undefined {
   const spans = findAlike(source.text, patch.oldText).filter(fitsEdges(source, patch.oldText, fromLineStart));
   const replace: Located['replace'] = (_source, span, sent) =>
     replaceLoose(source, span, respelled(sent, source.text.slice(span.start, span.end)));
@@ -80,7 +80,7 @@ function locateAlike(source: Source, patch: Patch, fromLineStart: boolean): Loca
 }
 
 /** Space at an edge of the old text can only be indentation or trailing space, and no word is cut. */
-function fitsEdges(source: Source, oldText: string, fromLineStart: boolean): (span: Span) => boolean {
+function fitsEdges(source: PatchTarget, oldText: string, fromLineStart: boolean): (span: Span) => boolean {
   const mustStartLine = fromLineStart || oldText !== oldText.trimStart();
   const mustEndLine = oldText !== oldText.trimEnd();
   const cutsWord = (at: number): boolean => at > 0 && WORD_CHARACTERS.test(source.text.slice(at - 1, at + 1));
@@ -109,7 +109,7 @@ function withLineEndKept(oldText: string, newText: string): string {
   return forgotten && `${newText}\n` !== oldText ? `${newText}\n` : newText;
 }
 
-function splice(source: Source, replacements: readonly Replacement[]): string {
+function splice(source: PatchTarget, replacements: readonly Replacement[]): string {
   let [result, at] = ['', 0];
   for (const { start, end, text } of replacements) {
     const ended = withLineEndsOf(source.text.slice(start, end), text, source.lineEndAt(start));

@@ -6,9 +6,18 @@ import { roughSize } from './tokens';
 export const amendOpSchema = z.enum(['elide', 'exclude', 'restore', 'pin', 'unpin', 'revise', 'note']);
 export type AmendOp = z.infer<typeof amendOpSchema>;
 
-/** A patch with a `state` replaces `reason` and `decidedBy` too. An empty `note` removes the note. */
+/** A patch with a `state` replaces `reason`, `decidedBy` and `cause` too. An empty `note` removes the note. */
 const patchSchema = itemSchema
-  .pick({ state: true, reason: true, decidedBy: true, pinned: true, note: true, content: true, size: true })
+  .pick({
+    state: true,
+    reason: true,
+    decidedBy: true,
+    cause: true,
+    pinned: true,
+    note: true,
+    content: true,
+    size: true,
+  })
   .partial();
 export type Patch = z.infer<typeof patchSchema>;
 
@@ -63,6 +72,17 @@ export function amend(items: readonly Item[], request: AmendRequest): Amendment 
     const partner = pairs.get(id);
     const follows = partner && !changes.has(partner.id) && following(partner, patch);
     if (follows) changes.set(partner.id, changeOf(partner, follows));
+    if (patch.content !== undefined || (patch.state ?? 'active') !== 'active') {
+      const left = {
+        state: 'excluded',
+        reason: `it quotes ${id}, which was amended`,
+        decidedBy: request.actor,
+      } as const;
+      for (const note of items.filter(
+        ({ state, metadata }) => metadata.quotes === id && state !== 'excluded',
+      ))
+        changes.set(note.id, changeOf(note, left));
+    }
   }
   return { actor: request.actor, op: request.op, changes: [...changes.values()] };
 }
@@ -124,7 +144,12 @@ function requireText(op: AmendOp, text: string | undefined): string {
 
 export function changeOf(item: Item, after: Patch): ItemChange {
   const before: Patch = {
-    ...(after.state !== undefined && { state: item.state, reason: item.reason, decidedBy: item.decidedBy }),
+    ...(after.state !== undefined && {
+      state: item.state,
+      reason: item.reason,
+      decidedBy: item.decidedBy,
+      cause: item.cause,
+    }),
     ...(after.pinned !== undefined && { pinned: item.pinned }),
     ...(after.note !== undefined && { note: item.note ?? '' }),
     ...(after.content !== undefined && { content: item.content, size: item.size }),
@@ -133,7 +158,7 @@ export function changeOf(item: Item, after: Patch): ItemChange {
 }
 
 export function patched(item: Item, patch: Patch): Item {
-  const { reason: _reason, decidedBy: _decidedBy, ...undecided } = item;
+  const { reason: _reason, decidedBy: _decidedBy, cause: _cause, ...undecided } = item;
   const { note, ...rest } = { ...(patch.state === undefined ? item : undecided), ...patch };
   return note ? { ...rest, note } : rest;
 }

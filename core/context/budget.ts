@@ -23,11 +23,6 @@ export interface Pressure extends Position {
 const RELIEF = 0.3;
 /** Of what a batch leaves, earlier tasks keep this much if the present one needs the rest. */
 const PAST_SHARE = 0.5;
-const OVER_BUDGET = 'over budget';
-
-export function wasRelieved({ decidedBy, reason }: Item): boolean {
-  return decidedBy === 'runtime' && reason?.startsWith(OVER_BUDGET) === true;
-}
 
 /** Whether the runtime must leave an item as it is, however full the window. */
 export function isUntouchable(item: Item, { seen, past }: Position): boolean {
@@ -126,8 +121,8 @@ class Batch {
     const { bill, room } = this.pressure;
     this.total -= this.costOf([item]) - cost;
     this.costs.set(item.id, cost);
-    const reason = `${OVER_BUDGET}: ${bill.total} tokens with room for ${room}${why}`;
-    this.changes.set(item.id, changeOf(item, { state, reason, decidedBy: 'runtime' }));
+    const reason = `over budget: ${bill.total} tokens with room for ${room}${why}`;
+    this.changes.set(item.id, changeOf(item, { state, reason, decidedBy: 'runtime', cause: 'budget' }));
   }
 }
 

@@ -43,6 +43,32 @@ export type ItemKind = z.infer<typeof itemKindSchema>;
 const itemStateSchema = z.enum(['active', 'elided', 'excluded']);
 export type ItemState = z.infer<typeof itemStateSchema>;
 
+/** What a note of the runtime's is for. */
+const noteKindSchema = z.enum([
+  /** Sends the model back. */
+  'order',
+  /** Asks for more, and lets the answer stand. */
+  'follow_up',
+  /** Ends a request on what is wanted. */
+  'reminder',
+  'invalid_call',
+  'repeat',
+  'stale',
+  'tool_offer',
+  'summary',
+  /** A yes-or-no question to the model, and its answer. */
+  'question',
+  'choice',
+  /** The user edited a proposal, or rejected a part of it. */
+  'user_edit',
+  /** Tells the model what happened. */
+  'notice',
+  /** For the user alone: something to put right, and something to know of the result. */
+  'problem',
+  'remark',
+]);
+export type NoteKind = z.infer<typeof noteKindSchema>;
+
 const metadataSchema = z.object({
   /** Pairs a call with its result. */
   callId: z.string().optional(),
@@ -62,8 +88,13 @@ const metadataSchema = z.object({
   failed: z.boolean().optional(),
   /** On a reply: how many items were added while it was under way. It is sent ahead of them. */
   ahead: z.number().int().optional(),
-  /** What a note of the runtime's is for. */
-  purpose: z.string().optional(),
+  noteKind: noteKindSchema.optional(),
+  /** The id of the message that a note repeats. */
+  quotes: z.string().optional(),
+  /** On a passage that says what was searched: the name that was not found. */
+  absent: z.string().optional(),
+  /** On the system prompt: tools are listed only after a note that offers them. */
+  defersTools: z.boolean().optional(),
   /** On a note that offers tools: which ones. Absent, all. */
   tools: z.array(z.string()).optional(),
   /** A tool's JSON Schema. */
@@ -95,6 +126,8 @@ export const itemSchema = z.object({
   /** Why it is not sent whole, and who decided so. */
   reason: z.string().optional(),
   decidedBy: actorSchema.optional(),
+  /** The reason, where other code acts on it. */
+  cause: z.enum(['budget', 'set_aside']).optional(),
   pinned: z.boolean(),
   /** A remark that is sent with it. */
   note: z.string().optional(),
@@ -136,8 +169,19 @@ export function place(drafts: readonly Draft[], count: number, task: number): It
   }));
 }
 
-export function runtimeNote(purpose: string, content: string): Draft {
-  return { kind: 'note', source: 'runtime', label: purpose, content, metadata: { purpose } };
+export function runtimeNote(noteKind: NoteKind, label: string, content: string): Draft {
+  return { kind: 'note', source: 'runtime', label, content, metadata: { noteKind } };
+}
+
+/** Carries a remark into the task's result. The model is not sent it. */
+export function remarkNote(remark: string): Draft {
+  return {
+    ...runtimeNote('remark', headline(remark), remark),
+    state: 'excluded',
+    reason: 'for the user only',
+    decidedBy: 'runtime',
+    metadata: { noteKind: 'remark', remarks: [remark] },
+  };
 }
 
 /** A title for a text: its first line, cut short. */

@@ -27,14 +27,14 @@ export interface ModelTurn {
   readonly exchanges: Exchange[];
 }
 
-export type Turn = UserTurn | ModelTurn;
+export type ConversationTurn = UserTurn | ModelTurn;
 
 /** The context as it will be sent, before a protocol gives it a wire form. */
 export interface Conversation {
   readonly system: Part[];
   readonly tools: Part[];
   /** They begin with the user's, and no two of the user's are neighbours. */
-  readonly turns: Turn[];
+  readonly turns: ConversationTurn[];
 }
 
 export interface ProjectionOptions {
@@ -43,8 +43,6 @@ export interface ProjectionOptions {
   /** A reply is wanted, so the last word cannot be the model's. */
   readonly awaitsReply: boolean;
 }
-
-export const TOOL_OFFER = 'tool offer';
 
 /** The content of a `tool_call` item, as JSON. */
 export const callContentSchema = z.object({ name: z.string(), arguments: argumentsSchema });
@@ -84,10 +82,10 @@ function inOrderSaid(items: readonly Item[]): Item[] {
   return ordered.filter(({ state }) => state !== 'excluded');
 }
 
-function turnsOf(sent: readonly Item[], deferredTools: readonly Part[]): Turn[] {
+function turnsOf(sent: readonly Item[], deferredTools: readonly Part[]): ConversationTurn[] {
   const results = new Map(sent.filter(isResultOfModel).map((item) => [item.metadata.callId, item]));
   const unlisted = new Set(deferredTools);
-  const turns: Turn[] = [];
+  const turns: ConversationTurn[] = [];
   let answered = false;
 
   for (const item of sent) {
@@ -113,7 +111,7 @@ function turnsOf(sent: readonly Item[], deferredTools: readonly Part[]): Turn[] 
 
 /** Each tool is listed once, after the first note that offers it. */
 function takeOffered({ metadata }: Item, unlisted: Set<Part>): Part[] {
-  if (metadata.purpose !== TOOL_OFFER) return [];
+  if (metadata.noteKind !== 'tool_offer') return [];
   const offered = [...unlisted].filter(({ item }) => metadata.tools?.includes(item?.label ?? '') ?? true);
   for (const tool of offered) unlisted.delete(tool);
   return offered;
@@ -191,7 +189,7 @@ export function partsOf({ system, tools, turns }: Conversation): Part[] {
   return [...system, ...tools, ...turns.flatMap(partsOfTurn)];
 }
 
-export function partsOfTurn(turn: Turn): Part[] {
+export function partsOfTurn(turn: ConversationTurn): Part[] {
   if (turn.role === 'user') return turn.parts;
   return [...turn.reasoning, ...turn.parts, ...turn.exchanges.flatMap(({ call, result }) => [call, result])];
 }

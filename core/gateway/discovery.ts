@@ -18,6 +18,7 @@ import {
   CAUTIOUS_WINDOW,
   type Endpoint,
   type Help,
+  HELP_DEFAULTS,
   type ModelPreferences,
   type ModelSetup,
   type Protocol,
@@ -168,7 +169,8 @@ export function completeSetup(
   const sampling = defaultSampling(name, help, thinking);
   const topK = preferences.topK ?? sampling.topK;
   const presencePenalty = preferences.presencePenalty ?? sampling.presencePenalty;
-  const maxOutput = preferences.maxOutput ?? (help === 'guided' && !thinking ? GUIDED_MAX_OUTPUT : undefined);
+  const maxOutput =
+    preferences.maxOutput ?? (HELP_DEFAULTS[help].isTerse && !thinking ? GUIDED_MAX_OUTPUT : undefined);
   return {
     server,
     model,
@@ -195,7 +197,7 @@ export function completeSetup(
  */
 function bestProtocol({ kind }: Server, { hasTools }: ModelFacts, help: Help): Protocol {
   const canConstrain = kind !== 'generic' && kind !== 'lmstudio';
-  if (hasTools !== false && !(help === 'guided' && canConstrain)) return 'native';
+  if (hasTools !== false && !(HELP_DEFAULTS[help].prefersText && canConstrain)) return 'native';
   // Ollama takes no grammar, only a schema for the whole reply.
   return kind === 'ollama' ? 'constrained' : 'text';
 }
@@ -211,7 +213,7 @@ export function parametersInName(name: string): number | undefined {
 
 function defaultSampling(name: string, help: Help, thinking: boolean): Sampling {
   // Greedy decoding makes a thinking model repeat itself.
-  if (help === 'guided' && !thinking) return { temperature: 0, topP: 1 };
+  if (HELP_DEFAULTS[help].isTerse && !thinking) return { temperature: 0, topP: 1 };
   if (/gpt-oss/i.test(name)) return { temperature: 1, topP: 1 };
   if (!/qwen/i.test(name)) return { temperature: thinking ? 0.6 : 0.2, topP: 0.95 };
   if (thinking) return { temperature: 0.6, topP: 0.95, topK: 20 };

@@ -7,13 +7,13 @@ import {
   type ModelTurn,
   type Part,
   partsOfTurn,
-  type Turn,
+  type ConversationTurn,
   withNote,
 } from '../context/projection';
-import { allowedTools, taggedCallParameters } from './constraints';
+import { allowedTools, choiceParameters, taggedCallParameters } from './constraints';
 import type { AllowedTool } from './constraints/call-grammar';
 import { argumentsShape, type ObjectShape, type Shape } from './constraints/shape';
-import type { ModelSetup, Protocol } from './setup';
+import { HELP_DEFAULTS, type ModelSetup, type Protocol } from './setup';
 import type { RawPart, RequestBody, WireMessage } from './stream';
 
 export const toolSpecSchema = z.object({
@@ -110,7 +110,7 @@ function wireTool({ item }: Part): ToolSpec {
 /** Mistral's templates refuse a user message straight after a tool result. */
 const BRIDGE: Part = { text: 'Noted.' };
 
-function append(messages: Rendered[], turn: Turn): void {
+function append(messages: Rendered[], turn: ConversationTurn): void {
   const last = messages.at(-1);
   if (turn.role === 'model') {
     messages.push(...modelMessages(turn));
@@ -277,10 +277,26 @@ export function renderRequest(setup: ModelSetup, conversation: Conversation): Re
   return { body, messages };
 }
 
+const CHOICES = ['yes', 'no'];
+/** Room for one of them, in quotes or after a space. */
+const CHOICE_TOKENS = 6;
+
+/** The same conversation, so that the server's cache serves, with the reply held to yes or no where it can be. */
+export function renderQuestion(setup: ModelSetup, conversation: Conversation): RenderedRequest {
+  const { body: whole, messages } = renderRequest({ ...setup, thinking: false }, conversation);
+  const { grammar: _grammar, response_format: _format, ...body } = whole;
+  const limits = {
+    temperature: 0,
+    max_tokens: CHOICE_TOKENS,
+    ...('tools' in body && { tool_choice: 'none' }),
+  };
+  return { body: { ...body, ...limits, ...choiceParameters(setup, CHOICES) }, messages };
+}
+
 /** The part of the window that is kept for the answer. With no `maxOutput` it is a floor, not a limit. */
 export function answerRoom({ window, maxOutput, help }: ModelSetup): number {
   if (maxOutput === undefined) return Math.min(4096, Math.floor(window / 4));
-  return Math.min(maxOutput, Math.floor(window / (help === 'guided' ? 4 : 2)));
+  return Math.min(maxOutput, Math.floor(window * HELP_DEFAULTS[help].outputShare));
 }
 
 /** Ollama reads earlier reasoning from `reasoning` only, and vLLM from one field or the other, by version. */

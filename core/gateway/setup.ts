@@ -208,3 +208,21 @@ function privacyWarning(setup: ModelSetup): string | undefined {
 
 /** Assumed when neither server nor user gives a window: the smallest that servers commonly run with. */
 export const CAUTIOUS_WINDOW = 4096;
+
+interface HelpDefaults {
+  /** Unless it thinks, the model decodes greedily, within a limit that ends a loop, and says nothing after a call. */
+  readonly isTerse: boolean;
+  /** It does best when it answers before it is offered tools, which its template's own do not allow. */
+  readonly prefersText: boolean;
+  /** The most of the window that an output limit may keep for the answer. */
+  readonly outputShare: number;
+}
+
+const STRONG: HelpDefaults = { isTerse: false, prefersText: false, outputShare: 0.5 };
+
+/** What a level of help means for requests. The rest of it is the machine's. */
+export const HELP_DEFAULTS: Readonly<Record<Help, HelpDefaults>> = {
+  guided: { isTerse: true, prefersText: true, outputShare: 0.25 },
+  standard: STRONG,
+  off: STRONG,
+};

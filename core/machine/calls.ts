@@ -1,12 +1,62 @@
+/** The events that begin and close a call, or carry out a step. */
 import { describeFailure, type Failure } from '../base/errors';
-import { type Draft, headline } from '../context/item';
-import type { Outcome } from './calls/plan';
-import type { SessionEvent } from './events';
+import type { ChangeStep } from '../changes/attempt';
+import { type Arguments, type Draft, type Excerpt, headline, runtimeNote } from '../context/item';
+import type { Step } from './agent';
+import type { EventOf, SessionEvent } from './events';
 import { fold } from './fold';
-import { type Call, newItems, type State } from './state';
+import { type Call, callId, type End, newItems, type State } from './state';
+
+/** What a call came to. */
+export interface Outcome {
+  readonly result?: Excerpt;
+  readonly failed?: boolean;
+  /** Items beside the result. */
+  readonly drafts?: readonly Draft[];
+  readonly steps?: readonly ChangeStep[];
+  /** Files that the model now knows at another hash. */
+  readonly hashes?: Readonly<Record<string, string>>;
+  /** What aids keep of it, as JSON under their names. */
+  readonly memos?: Readonly<Record<string, unknown>>;
+  /** What follows from it, given the state once the call has finished. */
+  readonly after?: (state: State) => readonly SessionEvent[];
+}
+
+export function eventsOf(state: State, step: Step): SessionEvent[] {
+  const { reason, changes = [] } = step;
+  const actor = 'runtime';
+  const first: SessionEvent[] =
+    changes.length > 0 ? [{ type: 'items.withheld', actor, changes: [...changes] }] : [];
+  switch (step.kind) {
+    case 'call': {
+      const decided = runtimeCall(state, step.name, step.arguments);
+      return [...first, { ...decided, call: { ...decided.call, optional: step.optional }, reason }];
+    }
+    case 'question':
+      return [
+        ...first,
+        {
+          type: 'question.asked',
+          actor,
+          items: newItems(state, [runtimeNote('question', reason, step.text)]),
+        },
+      ];
+    case 'send_back':
+      return [
+        ...first,
+        {
+          type: 'task.sent_back',
+          actor,
+          reason,
+          items: newItems(state, step.drafts),
+          continues: step.continues,
+        },
+      ];
+  }
+}
 
 /** A call in a few words: its first argument. */
-export function subjectOf(args: Call['arguments']): string {
+export function mainArgumentOf(args: Call['arguments']): string {
   const subject = args.path ?? Object.values(args)[0];
   return typeof subject === 'string' ? headline(subject) : '';
 }
@@ -14,7 +64,7 @@ export function subjectOf(args: Call['arguments']): string {
 export function failedOutcome(call: Call, failure: Pick<Failure, 'cause' | 'cure'>): Outcome {
   return {
     failed: true,
-    result: { label: subjectOf(call.arguments) || call.name, content: describeFailure(failure) },
+    result: { label: mainArgumentOf(call.arguments) || call.name, content: describeFailure(failure) },
   };
 }
 
@@ -25,7 +75,7 @@ export function finish(
   outcome: Outcome,
   actor: SessionEvent['actor'] = 'runtime',
 ): SessionEvent[] {
-  const { drafts = [], steps = [], hashes = {}, parts, after } = outcome;
+  const { drafts = [], steps = [], hashes = {}, memos, after } = outcome;
   const finished: SessionEvent = {
     type: 'call.finished',
     actor,
@@ -33,7 +83,7 @@ export function finish(
     items: newItems(state, [...resultDrafts(state, call, outcome), ...drafts]),
     steps: [...steps],
     hashes,
-    parts,
+    memos,
   };
   return [finished, ...(after?.(fold(state, [finished])) ?? [])];
 }
@@ -63,4 +113,23 @@ export function abandonCalls(state: State, calls: readonly Call[], cause: string
     events.push(...finish(fold(state, events), call, outcome));
   }
   return events;
+}
+
+export function runtimeCall(
+  state: State,
+  name: string,
+  args: Arguments = {},
+  last = false,
+): EventOf<'call.decided'> {
+  const id = callId(state.callCount + 1);
+  return {
+    type: 'call.decided',
+    actor: 'runtime',
+    call: { id, name, arguments: args, actor: 'runtime', status: 'released' },
+    last,
+  };
+}
+
+export function ended(end: End): SessionEvent {
+  return { type: 'task.ended', actor: 'runtime', end };
 }

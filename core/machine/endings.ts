@@ -1,5 +1,4 @@
 /** How a task ends, and the words for it. */
-import type { Repeats } from '../aids/progress';
 import type { Failure } from '../base/errors';
 import {
   type Attempt,
@@ -11,11 +10,17 @@ import {
   redCheck,
 } from '../changes/attempt';
 import { OUTCOMES } from '../changes/checks/remarks';
-import { claimsChange, type Flaw, flawIn } from './evidence';
-import { REDRAW } from './rewriting';
-import type { End, State, Task } from './state';
+import { firstOf, type Turn } from './agent';
+import { modeAllows } from './modes';
+import type { End, Task } from './state';
 
-function end(status: End['status'], code: string, cause: string, cure: string, resume?: End['resume']): End {
+export function end(
+  status: End['status'],
+  code: string,
+  cause: string,
+  cure: string,
+  resume?: End['resume'],
+): End {
   return { status, failure: { code, cause, cure }, resume };
 }
 
@@ -31,9 +36,6 @@ function takenBack(task: Task, how = 'The change was rolled back'): string {
     ? `${how}, but not what a check or a command wrote.`
     : `${how}: your files are as they were.`;
 }
-
-/** The model was sent back for finishing in BUILD without an edit. */
-export const NO_EDIT = 'no edit';
 
 export function stopped(task: Task): End {
   return midway(
@@ -55,31 +57,46 @@ function midway({ attempt }: Task, ending: End): End {
   return { ...ending, failure: { ...ending.failure, cause: `${ending.failure.cause} ${left}` } };
 }
 
-export function outOfTurns(task: Task): End {
-  const { turns, attempt } = task;
-  const staged = attempt.staged.length > 0 ? ' Its edits are kept, and not written yet.' : '';
-  const cause = `The task used its turn budget (${turns} turns).${staged}`;
-  return midway(task, end('escalated', 'turn_budget', cause, 'Continue to give it more.', 'continue'));
-}
-
-export function stuck(task: Task, { calls }: Repeats): End {
+/** An end from which a person can set the task going again. */
+export function paused(task: Task, code: string, cause: string, cure: string): End {
   const staged = task.attempt.staged.length > 0 ? ' Its edits are kept, and not written yet.' : '';
-  const doing =
-    calls.length > 1 ? `going round in a cycle (${calls.join(', ')})` : `repeating ${calls.join()}`;
-  const cause = `The model is stuck: it kept ${doing}, with nothing new.${staged}`;
-  return midway(task, end('escalated', 'stuck', cause, 'Tell it what to do next, or continue.', 'continue'));
+  return midway(task, end('escalated', code, cause + staged, cure, 'continue'));
 }
 
-export function endOf(state: State, task: Task): End {
+export function outOfTurns(task: Task): End {
+  return paused(
+    task,
+    'turn_budget',
+    `The task used its turn budget (${task.turns} turns).`,
+    'Continue to give it more.',
+  );
+}
+
+export function endOf(turn: Turn): End {
+  const { state, task, agent } = turn;
   const { attempt } = task;
-  const builds = state.settings.mode === 'build';
   const red = redCheck(attempt);
   if (red) return endOfRed(task, red);
   if (isOnDisk(attempt)) return endOfApplied(attempt);
+  const mayChange = modeAllows(state.settings.mode, 'edit') || attempt.wrote || attempt.rejected;
   return (
-    (builds || attempt.wrote || attempt.rejected ? endOfUnchanged(state, task) : undefined) ??
-    endOfAnswer(state, task)
+    (mayChange ? endOfUnchanged(task) : undefined) ??
+    firstOf(agent, (aid) => aid.verdict?.(turn)) ??
+    endOfAnswer(task)
   );
+}
+
+function endOfAnswer({ cutOff, looped, answer }: Task): End {
+  if (looped) {
+    const cause = 'The model is stuck: its answer kept repeating the same words, and was stopped.';
+    return end('escalated', 'stuck', cause, 'Ask in other words, or try another model.', 'continue');
+  }
+  if (cutOff) {
+    const cure = 'Continue, or raise the output limit or the window.';
+    return end('escalated', 'cut_off', 'The answer was cut off at the length limit.', cure, 'continue');
+  }
+  if (answer.trim() !== '') return { status: 'done' };
+  return end('failed', 'no_answer', 'The model gave no answer.', 'Ask in other words, or try another model.');
 }
 
 function endOfApplied(attempt: Attempt): End {
@@ -96,8 +113,8 @@ function endOfApplied(attempt: Attempt): End {
 }
 
 /** The files are as they were. `undefined` where that is no failure, as when the user only asked a question. */
-function endOfUnchanged(state: State, task: Task): End | undefined {
-  const { attempt, sentBack } = task;
+function endOfUnchanged(task: Task): End | undefined {
+  const { attempt } = task;
   const failed = (code: string, cause: string, cure = ASK_AGAIN): End => end('failed', code, cause, cure);
   const nothing = othersWrote(task) ? 'no edit' : 'nothing';
   const stillRed = attempt.baseline.find(({ outcome }) => outcome === 'failed');
@@ -122,47 +139,8 @@ function endOfUnchanged(state: State, task: Task): End | undefined {
       'check_failed',
       `"${stillRed.name}" fails, and ${othersWrote(task) ? 'no edit was written' : 'nothing was changed'}.`,
     );
-  if (sentBack.includes(NO_EDIT) || sentBack.includes(REDRAW) || claimsChange(state, task))
-    return failed(
-      'no_change',
-      `The model made no edit${othersWrote(task) ? '' : ', so no file was changed'}.`,
-    );
   return undefined;
 }
-
-function endOfAnswer(state: State, task: Task): End {
-  const { cutOff, looped, answer } = task;
-  if (looped) {
-    const cause = 'The model is stuck: its answer kept repeating the same words, and was stopped.';
-    return end('escalated', 'stuck', cause, 'Ask in other words, or try another model.', 'continue');
-  }
-  if (cutOff) {
-    const cure = 'Continue, or raise the output limit or the window.';
-    return end('escalated', 'cut_off', 'The answer was cut off at the length limit.', cure, 'continue');
-  }
-  if (answer.trim() === '')
-    return end(
-      'failed',
-      'no_answer',
-      'The model gave no answer.',
-      'Ask in other words, or try another model.',
-    );
-  const flaw = flawIn(state, task);
-  if (!flaw) return { status: 'done' };
-  const cure = 'Do not rely on it. Ask again, naming a file or a symbol, or attach the code.';
-  return end(
-    'escalated',
-    'ungrounded',
-    `The answer is ungrounded: ${FLAWS[flaw.kind](flaw.names.join(', '))}.`,
-    cure,
-  );
-}
-
-const FLAWS: Record<Flaw['kind'], (names: string) => string> = {
-  missing: (names) => `it names ${names}, which the workspace does not have`,
-  unread: (names) => `it cites ${names}, which the model has not read`,
-  baseless: () => 'the model read nothing of the workspace',
-};
 
 function failedEditsOf({ failedEdits }: Attempt): string {
   return `An edit to ${failedEdits.map((path) => path || 'a file').join(', ')} failed`;

@@ -9,8 +9,7 @@ import { sizeSchema } from '../context/tokens';
 import { deltaSchema } from '../gateway/delta';
 import { speedSchema, usageSchema } from '../gateway/stream';
 import { grantSchema, questionSchema } from './approvals';
-import { diffScopeSchema } from './diff-scope';
-import { callSchema, endSchema, excerptSchema, freshSchema, settingsSchema } from './state';
+import { callSchema, diffScopeSchema, endSchema, freshSchema, settingsSchema } from './state';
 
 const items = z.array(itemSchema);
 const steps = z.array(changeStepSchema);
@@ -40,7 +39,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('task.started', { prompt: z.string(), scope: diffScopeSchema.optional() }),
   /** A task that is only a change of the user's own choosing. */
   event('task.proposed', { title: z.string(), changes: z.array(fileChangeSchema).readonly() }),
-  event('task.sent_back', { purpose: z.string(), items }),
+  event('task.sent_back', { reason: z.string(), items, continues: z.boolean().optional() }),
   event('task.ended', { end: endSchema }),
   event('task.resumed', {}),
   event('message.queued', { text: z.string() }),
@@ -75,27 +74,29 @@ export const eventSchema = z.discriminatedUnion('type', [
     calls: z.array(callSchema),
     invalid: strings,
     steps,
-    missing: strings,
-    unread: strings.optional(),
     finishReason: z.string(),
     usage: usageSchema.optional(),
     speed: speedSchema.optional(),
   }),
-  event('reply.discarded', { changes: amendmentSchema.shape.changes }),
+  event('question.asked', { items }),
+  event('question.answered', { items, usage: usageSchema.optional() }),
+  /** A reply that is asked for again, or what a step of the runtime's takes out of the context. */
+  event('items.withheld', { changes: amendmentSchema.shape.changes }),
 
   /** A call of the runtime's. It goes ahead of the others, or behind them if `last`. */
-  event('call.decided', { call: callSchema, last: z.boolean().optional(), purpose: z.string().optional() }),
+  event('call.decided', { call: callSchema, last: z.boolean().optional(), reason: z.string().optional() }),
   event('call.edited', { id, arguments: argumentsSchema, changes: amendmentSchema.shape.changes }),
   event('calls.released', { ids: strings }),
   event('call.asked', { id, question: questionSchema }),
   event('call.approved', { id, fingerprint: z.string(), grant: grantSchema.optional() }),
-  event('call.started', { id }),
+  /** `isCommand`: it runs something whose effects Reins cannot take back. */
+  event('call.started', { id, isCommand: z.boolean().optional() }),
   event('call.finished', {
     id,
     items,
     steps,
     hashes: z.record(z.string(), z.string()),
-    parts: z.array(excerptSchema).readonly().optional(),
+    memos: z.record(z.string(), z.unknown()).optional(),
   }),
   event('grant.revoked', { fingerprint: z.string() }),
   event('change.advanced', { task: z.number().int(), steps }),

@@ -1,10 +1,8 @@
 import { advance, type ChangeStep, isOnDisk, NO_ATTEMPT } from '../changes/attempt';
+import { itemIndex } from '../context/item';
+import type { Usage } from '../gateway/stream';
 import type { EventOf, SessionEvent } from './events';
-import { evidenceOf } from './evidence';
-import { refusalOf } from './gate';
-import type { Call, State, Task } from './state';
-
-export const NEXT_PART = 'next part';
+import { type Call, evidenceOf, LOOK, type State, type Task } from './state';
 
 /** The tasks' share of `fold`. `state` is as it was before the event. */
 export function foldTasks(tasks: Task[], event: SessionEvent, state: State): void {
@@ -44,16 +42,14 @@ function started(event: EventOf<'task.started' | 'task.proposed'>, state: State)
     direct,
     firstItem: state.items.length,
     looked: direct,
-    parts: [],
     requesting: false,
     calls: [],
     answered: direct,
     answer: '',
     earlierAnswers: [],
     cutOff: false,
-    placed: false,
-    missing: [],
-    sentBack: [],
+    steps: [],
+    memos: {},
     ranShell: false,
     turns: 0,
     turnLimit: state.settings.turnBudget,
@@ -77,12 +73,32 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
         looked: true,
         answered: false,
         direct: false,
+        question: undefined,
         turnLimit: freshLimit,
       };
     case 'task.sent_back':
-      return sentBack(task, event.purpose);
+      return sentBack(task, event);
+    case 'question.asked':
+      return { question: event.items[0]?.id };
+    case 'question.answered':
+      return {
+        question: undefined,
+        requesting: false,
+        usage: added(task.usage, event.usage),
+        looked: !(task.answered && state.queue.length > 0),
+      };
+    case 'context.amended': {
+      // The user has overruled the model's word, on which the task ended.
+      const isOverruled = event.amendment.changes.some(
+        ({ id, after }) =>
+          after.content !== undefined &&
+          state.items[itemIndex(id)]?.metadata.noteKind === 'choice' &&
+          itemIndex(id) >= task.firstItem,
+      );
+      return isOverruled && task.end ? { end: { ...task.end, resume: 'continue' } } : undefined;
+    }
     case 'task.ended':
-      return { end: event.end, evidence: evidenceOf(state.items, task) };
+      return { end: event.end, question: undefined, evidence: evidenceOf(state.items, task) };
     case 'task.resumed':
       return {
         end: undefined,
@@ -100,11 +116,11 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
     case 'change.advanced':
       return stepped(task, event.steps);
     default:
-      return changesToCalls(task, event, state);
+      return changesToCalls(task, event);
   }
 }
 
-function changesToCalls(task: Task, event: SessionEvent, state: State): Partial<Task> | undefined {
+function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefined {
   const update = (id: string, changes: Partial<Call>): Call[] =>
     task.calls.map((call) => (call.id === id ? { ...call, ...changes } : call));
   const isCallOf = (name: string, id: string): boolean =>
@@ -114,7 +130,7 @@ function changesToCalls(task: Task, event: SessionEvent, state: State): Partial<
     case 'call.decided':
       return {
         calls: event.last ? [...task.calls, event.call] : [event.call, ...task.calls],
-        sentBack: event.purpose === undefined ? task.sentBack : [...task.sentBack, event.purpose],
+        steps: event.reason === undefined ? task.steps : withStep(task, event.reason),
       };
     case 'calls.released': {
       const released = task.calls.map((call): Call =>
@@ -133,35 +149,36 @@ function changesToCalls(task: Task, event: SessionEvent, state: State): Partial<
     case 'call.started':
       return {
         calls: update(event.id, { status: 'running' }),
-        ranShell:
-          task.ranShell || task.calls.some((call) => call.id === event.id && runsCommand(state, call)),
+        ranShell: task.ranShell || event.isCommand === true,
       };
     case 'call.finished':
       return {
         ...stepped(task, event.steps),
         calls: task.calls.filter(({ id }) => id !== event.id),
-        looked: task.looked || isCallOf('look', event.id),
-        placed: task.placed || isCallOf('place_code', event.id),
-        parts: event.parts ?? task.parts,
+        looked: task.looked || isCallOf(LOOK, event.id),
+        memos: { ...task.memos, ...event.memos },
       };
     default:
       return undefined;
   }
 }
 
-/** A refused call is started too, to record its refusal. One that runs was asked about, and is still allowed. */
-function runsCommand(state: State, call: Call): boolean {
-  return (call.question?.kind === 'shell' || call.question?.kind === 'mcp') && !refusalOf(state, call);
+function withStep({ steps, turns }: Task, reason: string): Task['steps'] {
+  return [...steps, { reason, turn: turns }];
 }
 
-function sentBack(task: Task, purpose: string): Partial<Task> {
-  if (purpose !== NEXT_PART) return { answered: false, cutOff: false, sentBack: [...task.sentBack, purpose] };
+function sentBack(task: Task, { reason, continues }: EventOf<'task.sent_back'>): Partial<Task> {
+  const changes = { answered: false, cutOff: false, steps: withStep(task, reason) };
+  if (!continues) return changes;
+  const earlierAnswers = [...task.earlierAnswers, task.answer];
+  return { ...changes, answer: '', earlierAnswers, turnLimit: task.turnLimit + 1 };
+}
+
+function added(sum: Usage, usage: Usage | undefined): Usage {
   return {
-    answered: false,
-    answer: '',
-    earlierAnswers: [...task.earlierAnswers, task.answer],
-    parts: task.parts.slice(1),
-    turnLimit: task.turnLimit + 1,
+    promptTokens: sum.promptTokens + (usage?.promptTokens ?? 0),
+    cachedTokens: sum.cachedTokens + (usage?.cachedTokens ?? 0),
+    completionTokens: sum.completionTokens + (usage?.completionTokens ?? 0),
   };
 }
 
@@ -174,23 +191,17 @@ function replied(task: Task, event: EventOf<'reply.received'>, state: State): Pa
   return {
     ...stepped(task, event.steps),
     requesting: false,
+    question: undefined,
     turns: task.turns + 1,
     calls: event.calls,
     answered,
     // An answer that was cut off and continued is one answer.
     answer: answered ? [...(task.cutOff ? [task.answer] : []), text].join('\n') : task.answer,
     cutOff: answered && event.finishReason === 'length',
-    placed: false,
-    missing: event.missing,
-    ...(event.unread && { unread: event.unread }),
     ...((task.looped || looped) && { looped }),
     // A message that waited for an answer is a new question, worth a search of its own.
     looked: !(answered && state.queue.length > 0),
-    usage: {
-      promptTokens: task.usage.promptTokens + (event.usage?.promptTokens ?? 0),
-      cachedTokens: task.usage.cachedTokens + (event.usage?.cachedTokens ?? 0),
-      completionTokens: task.usage.completionTokens + (event.usage?.completionTokens ?? 0),
-    },
+    usage: added(task.usage, event.usage),
   };
 }
 

@@ -4,10 +4,10 @@ import type { Size } from '../context/tokens';
 import { applyDelta } from '../gateway/delta';
 import type { EventOf, SessionEvent } from './events';
 import { foldTasks } from './fold-task';
-import type { State } from './state';
+import { ASKED_ASIDE, type State } from './state';
 
 /** A copy of the state that a fold owns, and may change in place. */
-type Draft = { -readonly [Key in keyof State]: State[Key] };
+type Working = { -readonly [Key in keyof State]: State[Key] };
 
 export function initialState({
   id,
@@ -39,7 +39,7 @@ export function initialState({
 
 /** Pure. It copies the state's lists once, not once an event, so a long log folds in linear time. */
 export function fold(state: State, events: Iterable<SessionEvent>): State {
-  const draft: Draft = {
+  const draft: Working = {
     ...state,
     items: [...state.items],
     amendments: [...state.amendments],
@@ -51,7 +51,9 @@ export function fold(state: State, events: Iterable<SessionEvent>): State {
     // This copy is the dear one, and most events have no need of it.
     if (draft.hashes === state.hashes && ('items' in event || 'hashes' in event))
       draft.hashes = { ...state.hashes };
+    const question = draft.tasks.at(-1)?.question;
     foldTasks(draft.tasks, event, draft);
+    if (question !== undefined && draft.tasks.at(-1)?.question === undefined) closeQuestion(draft, question);
     if ('items' in event) for (const item of event.items) put(draft, item);
     foldSession(draft, event);
     foldContext(draft, event);
@@ -60,7 +62,7 @@ export function fold(state: State, events: Iterable<SessionEvent>): State {
   return draft;
 }
 
-function foldSession(draft: Draft, event: SessionEvent): void {
+function foldSession(draft: Working, event: SessionEvent): void {
   switch (event.type) {
     case 'session.forked':
       Object.assign(draft, { id: event.id, title: `${draft.title} (fork)`.trim(), grants: [] });
@@ -96,7 +98,7 @@ function foldSession(draft: Draft, event: SessionEvent): void {
   }
 }
 
-function foldContext(draft: Draft, event: SessionEvent): void {
+function foldContext(draft: Working, event: SessionEvent): void {
   switch (event.type) {
     case 'items.measured':
       for (const [id, size] of Object.entries(event.sizes)) resize(draft, id, size);
@@ -111,7 +113,7 @@ function foldContext(draft: Draft, event: SessionEvent): void {
       patch(draft, event.changes, 'after');
       draft.changedFiles = [];
       break;
-    case 'reply.discarded':
+    case 'items.withheld':
     case 'call.edited':
       patch(draft, event.changes, 'after');
       break;
@@ -134,7 +136,7 @@ function foldContext(draft: Draft, event: SessionEvent): void {
   }
 }
 
-function foldRequest(draft: Draft, event: SessionEvent): void {
+function foldRequest(draft: Working, event: SessionEvent): void {
   const last = draft.lastRequest;
   switch (event.type) {
     case 'request.sent': {
@@ -163,6 +165,10 @@ function foldRequest(draft: Draft, event: SessionEvent): void {
         draft.lastRequest = { ...last, reported: event.usage.promptTokens, cached: event.usage.cachedTokens };
       }
       break;
+    case 'question.answered':
+      if (last && event.usage)
+        draft.lastRequest = { ...last, reported: event.usage.promptTokens, cached: event.usage.cachedTokens };
+      break;
     case 'counter.calibrated':
     case 'counter.replaced':
       draft.calibration = event.calibration;
@@ -173,14 +179,19 @@ function foldRequest(draft: Draft, event: SessionEvent): void {
 }
 
 /** Lines stay read when they later make way, so a file longer than the window can be read page by page. */
-function markRead(draft: Draft, sent: number): void {
+function markRead(draft: Working, sent: number): void {
   for (const item of draft.items.slice(draft.seen, sent)) {
     if (item.state !== 'active' || item.kind === 'memory' || !item.metadata.evidence) continue;
     draft.items[itemIndex(item.id)] = { ...item, metadata: { ...item.metadata, wasRead: true } };
   }
 }
 
-function put(draft: Draft, item: Item): void {
+/** A question is asked aside: left in the context, it would have a weak model answer everything with one word. */
+function closeQuestion(draft: Working, id: string): void {
+  draft.items[itemIndex(id)] = { ...findItem(draft.items, id), ...ASKED_ASIDE };
+}
+
+function put(draft: Working, item: Item): void {
   const before = draft.items[itemIndex(item.id)];
   draft.items[itemIndex(item.id)] = item;
   if (item.metadata.addition && before && before.content !== item.content) unlearn(draft, item.id);
@@ -189,7 +200,7 @@ function put(draft: Draft, item: Item): void {
   for (const { path, hash } of item.metadata.evidence ?? []) if (hash) draft.hashes[path] = hash;
 }
 
-function patch(draft: Draft, changes: readonly ItemChange[], side: 'before' | 'after'): void {
+function patch(draft: Working, changes: readonly ItemChange[], side: 'before' | 'after'): void {
   for (const change of changes) {
     draft.items[itemIndex(change.id)] = patched(findItem(draft.items, change.id), change[side]);
     if (change[side].content !== undefined) unlearn(draft, change.id);
@@ -197,21 +208,21 @@ function patch(draft: Draft, changes: readonly ItemChange[], side: 'before' | 'a
 }
 
 /** The report on the last request says nothing about text that has replaced what it held. */
-function unlearn(draft: Draft, replaced: string): void {
+function unlearn(draft: Working, replaced: string): void {
   const last = draft.lastRequest;
   if (last?.fresh.some(({ id }) => id === replaced)) draft.lastRequest = { ...last, learned: true };
 }
 
-function redo(draft: Draft, amendment: Amendment): void {
+function redo(draft: Working, amendment: Amendment): void {
   patch(draft, paired(draft.items, amendment.changes, 'after'), 'after');
   draft.amendments.push({ ...amendment, position: draft.items.length });
 }
 
-function resize(draft: Draft, id: string, size: Size): void {
+function resize(draft: Working, id: string, size: Size): void {
   draft.items[itemIndex(id)] = { ...findItem(draft.items, id), size };
 }
 
-function settle(draft: Draft, event: EventOf<'counter.calibrated' | 'counter.replaced'>): void {
+function settle(draft: Working, event: EventOf<'counter.calibrated' | 'counter.replaced'>): void {
   if (event.type === 'counter.replaced') {
     draft.items = draft.items.map(({ size: { settled: _settled, ...size }, ...item }) => ({ ...item, size }));
     return;

@@ -1,36 +1,33 @@
 import { ReinsError } from '../base/errors';
 import type { Item } from '../context/item';
-import { findTool, isSwitchedOn, mcpEffect } from '../tools/registry';
+import type { ToolDefinition } from './agent';
 import type { Question } from './approvals';
-import { modeAllows, type ToolEffect } from './modes';
-import type { Call, State } from './state';
+import { modeAllows } from './modes';
+import type { Call, Settings, State } from './state';
 
-/** What only the runtime calls. */
-export const RUNTIME_EFFECTS: Record<string, ToolEffect> = {
-  look: 'read',
-  place_code: 'read',
-  apply_changes: 'edit',
-  roll_back: 'edit',
-};
+/** False for an opt-in tool that the user has not opted into. */
+export function isSwitchedOn({ optIn }: ToolDefinition, settings: Settings): boolean {
+  return optIn === undefined || settings[optIn];
+}
 
-/** Of a built-in tool, or of the runtime's own. */
-export function effectOf(call: Call): ToolEffect | undefined {
-  return findTool(call.name)?.effect ?? (call.actor === 'runtime' ? RUNTIME_EFFECTS[call.name] : undefined);
+export function isAvailable(tool: ToolDefinition, settings: Settings): boolean {
+  return isSwitchedOn(tool, settings) && modeAllows(settings.mode, tool.effect);
 }
 
 /** Asked as a call is about to run, whatever was offered, asked or approved before. */
-export function refusalOf(state: State, call: Call, isTrusted = true): ReinsError | undefined {
+export function refusalOf(
+  state: State,
+  call: Call,
+  tool: ToolDefinition | undefined,
+  isTrusted = true,
+): ReinsError | undefined {
   const { settings } = state;
-  const tool = findTool(call.name);
   const item = toolItem(state, call.name);
-  const { mcp } = item?.metadata ?? {};
-  const effect = mcp ? mcpEffect(mcp) : effectOf(call);
-
-  if (effect === undefined || (tool && !isSwitchedOn(tool, settings))) {
+  if (!tool || !isSwitchedOn(tool, settings) || (tool.listedBy === 'none' && call.actor !== 'runtime'))
     return refusal(`the tool ${call.name} is switched off`);
-  }
-  if (!modeAllows(settings.mode, effect)) return modeRefusal(state, call);
-  if (!isTrusted && (mcp || (effect !== 'read' && effect !== 'context'))) return distrust(call.name);
+  if (!modeAllows(settings.mode, tool.effect)) return modeRefusal(state, call);
+  if (!isTrusted && (tool.needsTrust ?? !['read', 'context', 'report'].includes(tool.effect)))
+    return distrust(call.name);
   if (!item || item.state === 'active' || call.actor !== 'model') return undefined;
   return refusal(
     item.decidedBy === 'runtime'
@@ -55,7 +52,7 @@ function refusal(cause: string, cure = 'Go on without it.'): ReinsError {
   return new ReinsError('refused', `Refused: ${cause}.`, cure);
 }
 
-function toolItem({ items }: State, name: string): Item | undefined {
+export function toolItem({ items }: State, name: string): Item | undefined {
   return items.find(({ kind, label }) => kind === 'tool' && label === name);
 }
 

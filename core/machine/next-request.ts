@@ -5,14 +5,12 @@ import { isUntouchable, type Position, relieve, runSummary } from '../context/bu
 import { type Bill, billOf } from '../context/counter';
 import { type Draft, headline, includedItems, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project } from '../context/projection';
-import { answerRoom, type RenderedRequest, renderRequest } from '../gateway/protocols';
+import { answerRoom, type RenderedRequest, renderQuestion, renderRequest } from '../gateway/protocols';
+import { type Agent, firstOf, type Turn } from './agent';
 import type { EventOf, SessionEvent } from './events';
-import { firstItemOf } from './evidence';
 import { fold } from './fold';
-import { notesFor, SUMMARY } from './notes';
 import { defersTools } from './prefix';
-import { drawFor } from './rewriting';
-import { lastTask, newItems, type State, type Task } from './state';
+import { firstItemOf, lastTask, newItems, type State, type Task } from './state';
 
 export interface NextRequest extends RenderedRequest {
   /** What the runtime records before it sends, and the state that results. */
@@ -24,7 +22,7 @@ export interface NextRequest extends RenderedRequest {
   readonly overflow?: ReinsError;
 }
 
-export function nextRequest(from: State): NextRequest {
+export function nextRequest(from: State, agent: Agent): NextRequest {
   const events: SessionEvent[] = [];
   let state = from;
   const record = (event: SessionEvent): void => {
@@ -34,7 +32,8 @@ export function nextRequest(from: State): NextRequest {
 
   if (state.queue.length > 0) record(admission(state));
   const task = askingTask(state);
-  const notes = task ? notesFor(state, task) : [];
+  const isQuestion = task?.question !== undefined;
+  const notes = task && !isQuestion ? notesFor({ state, task, agent }) : [];
   if (notes.length > 0) record(prepared(newItems(state, notes), []));
 
   const room = roomOf(state);
@@ -50,9 +49,13 @@ export function nextRequest(from: State): NextRequest {
     bill = billOf(conversation, state.calibration);
   }
   const overflow = bill.total > room ? overflowOf(state, bill) : undefined;
-  const { body, messages } = renderRequest(state.settings.model, conversation);
+  const { body, messages } = (isQuestion ? renderQuestion : renderRequest)(
+    state.settings.model,
+    conversation,
+  );
+  const sampling = task && !isQuestion && firstOf(agent, (aid) => aid.sampling?.({ state, task, agent }));
   return {
-    body: { ...body, ...(task && drawFor(state, task)) },
+    body: { ...body, ...sampling },
     messages,
     events,
     state,
@@ -98,9 +101,23 @@ export function admission(state: State): EventOf<'messages.admitted'> {
   return { type: 'messages.admitted', actor: 'user', items: newItems(state, drafts) };
 }
 
+/** What the runtime adds to the end of a request, unasked. */
+function notesFor(turn: Turn): Draft[] {
+  const { state, task, agent } = turn;
+  const notes: Draft[] = [];
+  if (task.cutOff && state.items.at(-1)?.source === 'model')
+    notes.push(runtimeNote('notice', 'cut off', 'You were cut off. Continue from there.'));
+  if (state.changedFiles.length > 0) {
+    const text = `Changed since you read them, so read them again before relying on them: ${state.changedFiles.join(', ')}.`;
+    notes.push(runtimeNote('stale', 'stale', text));
+  }
+  for (const aid of agent.aids) notes.push(...(aid.notes?.(turn, notes) ?? []));
+  return notes;
+}
+
 function conversationOf(state: State): Conversation {
   return project(state.items, {
-    deferTools: defersTools(state.settings),
+    deferTools: defersTools(state),
     awaitsReply: askingTask(state) !== undefined,
   });
 }
@@ -109,7 +126,9 @@ function conversationOf(state: State): Conversation {
 function askingTask(state: State): Task | undefined {
   const task = lastTask(state);
   const goesOn = task && (!task.end || task.end.resume !== undefined);
-  return goesOn && (!task.answered || task.cutOff || state.queue.length > 0) ? task : undefined;
+  return goesOn && (!task.answered || task.cutOff || task.question !== undefined || state.queue.length > 0)
+    ? task
+    : undefined;
 }
 
 function prepared(items: Item[], changes: EventOf<'context.prepared'>['changes']): SessionEvent {
@@ -119,11 +138,11 @@ function prepared(items: Item[], changes: EventOf<'context.prepared'>['changes']
 function summaryEvent(state: State): SessionEvent | undefined {
   const summary = runSummary(state.items);
   const earlier = includedItems(state.items).filter(
-    ({ metadata, pinned }) => metadata.purpose === SUMMARY && !pinned,
+    ({ metadata, pinned }) => metadata.noteKind === 'summary' && !pinned,
   );
   if (summary === '' || earlier.some(({ content }) => content === summary)) return undefined;
   return prepared(
-    newItems(state, [runtimeNote(SUMMARY, summary)]),
+    newItems(state, [runtimeNote('summary', 'run summary', summary)]),
     earlier.map((item) =>
       changeOf(item, { state: 'excluded', reason: 'a newer summary replaces it', decidedBy: 'runtime' }),
     ),

@@ -1,34 +1,42 @@
 /** The system prompt and the tools that a request lists. */
+import * as z from 'zod';
 import { type Draft, includedItems, type Item, runtimeNote, toolItems } from '../context/item';
-import { TOOL_OFFER } from '../context/projection';
 import { roughSize } from '../context/tokens';
-import { PROTOCOLS } from '../gateway/protocols';
-import { findTool, isAvailable, schemaOf, specOf, TOOLS } from '../tools/registry';
-import type { ToolDefinition } from '../tools/tool';
-import { taskProfile } from './evidence';
-import { systemPrompt } from './prompts';
-import type { Settings, State, Task } from './state';
+import { PROTOCOLS, type ToolSpec } from '../gateway/protocols';
+import type { Agent, ToolDefinition } from './agent';
+import { isAvailable } from './gate';
+import { MODES } from './modes';
+import type { Settings, State } from './state';
 
-/**
- * Whether the model answers from the passages before it is offered tools. The native protocol cannot
- * offer them later without breaking the cache.
- */
-export function defersTools({ model }: Settings): boolean {
-  return model.help === 'guided' && model.protocol !== 'native';
-}
+const IDENTITY = "You are Reins, a coding assistant working in the user's repository.";
+const READ_ON = 'If the excerpts are not enough, use the tools to read on.';
 
 /** The system prompt and every tool: the first items of each session, the same in every workspace. */
-export function prefixDrafts(settings: Settings): Draft[] {
-  const codec = PROTOCOLS[settings.model.protocol];
-  const offersTools = !defersTools(settings);
-  const system = [
-    systemPrompt(settings, offersTools),
-    offersTools && !settings.noRepository ? codec.instructions : '',
-  ];
+export function prefixDrafts(settings: Settings, { tools, aids }: Agent): Draft[] {
+  const defers = aids.some((aid) => aid.defersTools?.(settings));
+  const metadata = defers ? { defersTools: true } : {};
   return [
-    { kind: 'system', source: 'runtime', label: 'System prompt', content: system.join('\n').trim() },
-    ...TOOLS.map((tool) => toolDraft(tool, settings)),
+    {
+      kind: 'system',
+      source: 'runtime',
+      label: 'System prompt',
+      content: systemPrompt(settings, defers),
+      metadata,
+    },
+    ...tools.filter(({ listedBy }) => !listedBy).map((tool) => toolDraft(tool, settings)),
   ];
+}
+
+function systemPrompt({ mode, model, noRepository }: Settings, defers: boolean): string {
+  if (noRepository) return 'You are Reins, a coding assistant. Answer briefly.';
+  const { duty, dutyWithoutTools = duty } = MODES[mode];
+  if (defers) return `${IDENTITY} ${dutyWithoutTools}`;
+  return `${IDENTITY} ${duty} ${READ_ON}\n${PROTOCOLS[model.protocol].instructions}`.trim();
+}
+
+/** Whether tools are listed only after a note that offers them. */
+export function defersTools({ items }: State): boolean {
+  return items[0]?.metadata.defersTools === true;
 }
 
 export function toolDraft(tool: ToolDefinition, settings: Settings): Draft {
@@ -42,9 +50,12 @@ export function toolDraft(tool: ToolDefinition, settings: Settings): Draft {
 }
 
 /** The prefix items that new settings rewrite. A drop, a pin or a note stays with its item. */
-export function rewrittenPrefix(items: readonly Item[], from: Settings, to: Settings): Item[] {
-  const before = prefixDrafts(from);
-  return prefixDrafts(to).flatMap((draft, index) => {
+export function rewrittenPrefix(
+  items: readonly Item[],
+  before: readonly Draft[],
+  after: readonly Draft[],
+): Item[] {
+  return after.flatMap((draft, index) => {
     const item = items.find(({ kind, label }) => kind === draft.kind && label === draft.label);
     if (!item || JSON.stringify(draft) === JSON.stringify(before[index])) return [];
     const text =
@@ -55,12 +66,11 @@ export function rewrittenPrefix(items: readonly Item[], from: Settings, to: Sett
   });
 }
 
-// A weak model answers from the passages first. It is offered tools later, and only those that its task needs.
-
 /** The tools of the mode that the model has not been offered yet. */
-export function heldTools({ settings, items }: State): Item[] {
-  if (!defersTools(settings)) return [];
-  const offers = includedItems(items).filter(({ metadata }) => metadata.purpose === TOOL_OFFER);
+export function heldTools(state: State): Item[] {
+  const { items } = state;
+  if (!defersTools(state)) return [];
+  const offers = includedItems(items).filter(({ metadata }) => metadata.noteKind === 'tool_offer');
   return toolItems(items).filter(
     ({ label, metadata }) =>
       !metadata.unavailable && !offers.some((offer) => offer.metadata.tools?.includes(label) ?? true),
@@ -70,20 +80,28 @@ export function heldTools({ settings, items }: State): Item[] {
 /** The note after which these tools are listed; none for no tools. */
 export function offerOf({ settings }: State, tools: readonly Item[]): Draft[] {
   if (tools.length === 0) return [];
-  const offer = runtimeNote(TOOL_OFFER, PROTOCOLS[settings.model.protocol].instructions);
+  const offer = runtimeNote('tool_offer', 'tool offer', PROTOCOLS[settings.model.protocol].instructions);
   return [{ ...offer, metadata: { ...offer.metadata, tools: tools.map(({ label }) => label) } }];
 }
 
-/** The offer of those held tools that the task has a use for. */
-export function offerFor(state: State, task: Task): Draft[] {
-  const { tools } = taskProfile(state, task);
-  const isNeeded = (tool: Item): boolean =>
-    !tools || tools.includes(tool.label) || (tools.length > 0 && isAdded(tool));
-  return offerOf(state, heldTools(state).filter(isNeeded));
+/** With every bound, for a grammar. It is no part of the prompt. */
+export function schemaOf({ parameters }: ToolDefinition): ToolSpec['parameters'] {
+  const { properties, required } = z.toJSONSchema(parameters);
+  return { type: 'object', properties, required };
 }
 
-/** The profile knows only the usual tools, not those that the user switched on or added. */
-function isAdded({ label, state, metadata }: Item): boolean {
-  if (metadata.addition) return state === 'active';
-  return !['read', 'check', 'edit'].includes(findTool(label)?.effect ?? '');
+export function specOf({ name, description, parameters }: ToolDefinition): ToolSpec {
+  const { properties = {}, required } = z.toJSONSchema(parameters);
+  // Bounds are checked on arrival; in the prompt they would only cost tokens.
+  const lean = Object.entries(properties).map(([key, property]): [string, unknown] => [
+    key,
+    typeof property === 'object'
+      ? { type: property.type, ...(property.enum && { enum: property.enum }) }
+      : {},
+  ]);
+  return {
+    name,
+    description,
+    parameters: { type: 'object', properties: Object.fromEntries(lean), required },
+  };
 }

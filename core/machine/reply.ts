@@ -1,31 +1,32 @@
 /** What is recorded of a reply, and of a request that got none. */
+import { isDeepStrictEqual } from 'node:util';
 import { type Failure, failureOf } from '../base/errors';
-import { type Draft, headline, runtimeNote } from '../context/item';
+import { fencedBlocks } from '../base/fences';
+import { namedPath } from '../base/paths';
+import { findItem } from '../context/amend';
+import { addedItems, type Arguments, type Draft, headline, runtimeNote } from '../context/item';
 import { OverflowError } from '../gateway/failures';
 import type { Judged } from '../gateway/normalize';
 import type { ModelSetup } from '../gateway/setup';
-import type { RawReply } from '../gateway/stream';
-import type { Activity } from '../session/view/types';
-import { namedPath } from '../tools/edit/named-path';
-import { isRepeat } from '../tools/edit/repeats';
-import { findTool } from '../tools/registry';
-import { subjectOf } from './calls';
-import { ended } from './conclude';
+import type { CallShape, RawReply, Speed } from '../gateway/stream';
+import { type Agent, toolNamed } from './agent';
+import { ended, mainArgumentOf } from './calls';
 import { requestFailed } from './endings';
 import type { SessionEvent } from './events';
-import type { Doubts } from './fact-check';
-import { rewrittenPrefix } from './prefix';
-import { type Call, callId, newItems, openTask, type State } from './state';
-
-export const INVALID_CALL = 'invalid call';
+import { fold } from './fold';
+import { isSwitchedOn } from './gate';
+import { modeAllows } from './modes';
+import { prefixDrafts, rewrittenPrefix } from './prefix';
+import { ASKED_ASIDE, type Call, callId, lastTask, newItems, openTask, type State } from './state';
 
 /** A normalized reply as items and calls. History keeps only this clean form. */
 export function replyEvent(
   state: State,
   blocks: readonly Judged[],
   reply: RawReply,
-  doubts: Doubts,
+  agent: Agent,
 ): SessionEvent {
+  const isEdit = ({ name }: { readonly name: string }): boolean => toolNamed(agent, name)?.effect === 'edit';
   const calls: Call[] = [];
   const drafts: Draft[] = [];
   const invalid = blocks.filter((block) => block.kind === 'invalid');
@@ -55,9 +56,12 @@ export function replyEvent(
     drafts.push({ kind: 'assistant', source: 'runtime', label: content, content });
   }
   const reasons = [...new Set(invalid.map(({ reason }) => reason))];
-  const lostEdits = state.settings.mode === 'build' ? editsLost(blocks, state) : [];
+  const lost = blocks.flatMap((block) => block.lost?.filter(isEdit) ?? []);
+  const lostEdits = modeAllows(state.settings.mode, 'edit')
+    ? lost.map(({ path }) => namedPath(path, state.workspace, Object.keys(state.hashes)))
+    : [];
   if (attempted) {
-    const note = runtimeNote(INVALID_CALL, reasons.join('\n'));
+    const note = runtimeNote('invalid_call', 'invalid call', reasons.join('\n'));
     drafts.push(lostEdits.length > 0 ? { ...note, metadata: { ...note.metadata, lostEdits } } : note);
   }
 
@@ -72,21 +76,58 @@ export function replyEvent(
     calls,
     invalid: invalid.map(({ reason }) => reason),
     steps: [...new Set(lostEdits)].map((path) => ({ kind: 'edit_failed', path })),
-    ...doubts,
     finishReason: reply.finishReason,
     usage: reply.usage,
     speed: reply.speed,
   };
 }
 
-function isEdit({ name }: { readonly name: string }): boolean {
-  return findTool(name)?.effect === 'edit';
+/** More than the few tokens that a question allows. */
+const LONGEST_CHOICE = 60;
+
+/** The answer to the open question. A server may ignore its limit, and such a reply counts as a turn as well. */
+export function choiceEvents(
+  state: State,
+  blocks: readonly Judged[],
+  reply: RawReply,
+  agent: Agent,
+): SessionEvent[] {
+  const { label } = findItem(state.items, lastTask(state)?.question ?? '');
+  const text = blocks
+    .flatMap((block) => (block.kind === 'text' ? [block.text] : []))
+    .join('')
+    .trim();
+  const isTurn =
+    text.length > LONGEST_CHOICE ||
+    fencedBlocks(text).length > 0 ||
+    blocks.some(({ kind }) => kind === 'call');
+  const choice = { ...runtimeNote('choice', label, isTurn ? '' : text), source: 'model', ...ASKED_ASIDE };
+  const items = newItems(state, [choice]);
+  const answered: SessionEvent = {
+    type: 'question.answered',
+    actor: 'model',
+    items,
+    usage: isTurn ? undefined : reply.usage,
+  };
+  return isTurn ? [answered, replyEvent(fold(state, [answered]), blocks, reply, agent)] : [answered];
 }
 
-/** The path of each edit that will not run, from the workspace's root; empty where it names none. */
-function editsLost(blocks: readonly Judged[], { workspace, hashes }: State): string[] {
-  const edits = blocks.flatMap(({ lost = [] }) => lost.filter(isEdit));
-  return edits.map(({ path }) => namedPath(path, workspace, Object.keys(hashes)));
+/** An answer to an unknown name lists the known ones. */
+const MOST_WITHHELD_SHAPES = 30;
+
+/** A call is read as one whatever the mode, so that the gate can say why it is refused. */
+export function callShapes({ settings, items }: State, agent: Agent): CallShape[] {
+  const added = addedItems(items).filter(({ kind, metadata }) => kind === 'tool' && !metadata.addition?.gone);
+  const offered = added.filter(({ state }) => state === 'active');
+  const withheld = added.filter(({ state }) => state !== 'active').slice(0, MOST_WITHHELD_SHAPES);
+  return [
+    ...agent.tools.filter((tool) => !tool.listedBy && isSwitchedOn(tool, settings)),
+    ...[...offered, ...withheld].flatMap(({ label }) => toolNamed(agent, label) ?? []),
+  ].map(({ name, parameters, effect }) => ({
+    name,
+    parameters,
+    mutates: effect === 'edit' || effect === 'shell',
+  }));
 }
 
 const NOT_SENT_BACK = {
@@ -108,7 +149,7 @@ export function callDraft({ id, name, arguments: args }: Call): Draft {
   return {
     kind: 'tool_call',
     source: 'model',
-    label: `${name} ${subjectOf(args)}`.trim(),
+    label: `${name} ${mainArgumentOf(args)}`.trim(),
     content: JSON.stringify({ name, arguments: args }),
     metadata: { callId: id },
   };
@@ -119,7 +160,12 @@ export function callDraft({ id, name, arguments: args }: Call): Draft {
 const UNFINISHED = { state: 'excluded', reason: 'the reply did not finish', decidedBy: 'runtime' } as const;
 
 /** Without an error, the user stopped it, and what follows is up to their command. */
-export function abandonment(state: State, activity: Activity | undefined, error: unknown): SessionEvent[] {
+export function abandonment(
+  state: State,
+  agent: Agent,
+  activity: Activity | undefined,
+  error: unknown,
+): SessionEvent[] {
   const partial = (activity?.blocks ?? []).map((block): Draft => ({ ...textDraft(block), ...UNFINISHED }));
   const abandoned = { type: 'request.abandoned', actor: 'runtime', items: newItems(state, partial) } as const;
   if (error === undefined) return [{ ...abandoned, reason: 'Stopped.' }];
@@ -130,8 +176,8 @@ export function abandonment(state: State, activity: Activity | undefined, error:
   const advice = revealed ? `${revealed.remedy}: retry. Otherwise: ${cure}` : cure;
   return [
     { ...abandoned, reason: cause, reported },
-    ...(revealed ? [corrected(state, revealed.setup)] : []),
-    ...failure(state, { code, cause, cure: advice }),
+    ...(revealed ? [corrected(state, agent, revealed.setup)] : []),
+    ...failureEvents(state, { code, cause, cure: advice }),
   ];
 }
 
@@ -157,17 +203,53 @@ function revealedBy(error: unknown, { window, protocol, constrain }: ModelSetup)
     : undefined;
 }
 
-function corrected({ settings: before, items }: State, revealed: Partial<ModelSetup>): SessionEvent {
+function corrected(
+  { settings: before, items }: State,
+  agent: Agent,
+  revealed: Partial<ModelSetup>,
+): SessionEvent {
   const settings = { ...before, model: { ...before.model, ...revealed } };
   return {
     type: 'settings.changed',
     actor: 'runtime',
     settings,
-    items: rewrittenPrefix(items, before, settings),
+    items: rewrittenPrefix(items, prefixDrafts(before, agent), prefixDrafts(settings, agent)),
   };
 }
 
-export function failure(state: State, cause: Failure): SessionEvent[] {
+export function failureEvents(state: State, cause: Failure): SessionEvent[] {
   const task = openTask(state);
   return task ? [ended(requestFailed(task, cause))] : [];
+}
+
+interface Edit {
+  readonly name: string;
+  readonly arguments: Arguments;
+}
+
+/** Whether an edit only doubles an earlier one of its reply, which nothing in between took back. */
+function isRepeat(edit: Edit, earlier: readonly Edit[]): boolean {
+  const first = earlier.findLastIndex(
+    (other) => other.name === edit.name && isDeepStrictEqual(other.arguments, edit.arguments),
+  );
+  return first >= 0 && !earlier.slice(first + 1).some((other) => mayUndo(other, edit));
+}
+
+function mayUndo({ name, arguments: later }: Edit, { arguments: args }: Edit): boolean {
+  const paths: unknown[] = [args.path, args.new_path].filter((path) => path !== undefined);
+  if (!paths.includes(later.path) && !paths.includes(later.new_path)) return false;
+  return name !== 'apply_patch' || later.replace === 'whole_file' || later.new_text === args.old_text;
+}
+
+/** The request or check under way. Not logged: only what it comes to is. */
+export interface Activity {
+  /** Milliseconds since the epoch. */
+  readonly startedAt: number;
+  readonly heardAt: number;
+  readonly progress?: { readonly processed: number; readonly total: number };
+  readonly speed?: Speed;
+  /** When a busy server is tried again. */
+  readonly busyUntil?: number;
+  /** The reply so far, with call syntax held back. */
+  readonly blocks: readonly { kind: 'reasoning' | 'text'; text: string }[];
 }

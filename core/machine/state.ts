@@ -4,22 +4,22 @@ import { failureSchema } from '../base/errors';
 import { attemptSchema } from '../changes/attempt';
 import { amendmentSchema } from '../context/amend';
 import { calibrationSchema, tallySchema } from '../context/counter';
-import {
-  actorSchema,
-  argumentsSchema,
-  type Draft,
-  evidenceSchema,
-  type Item,
-  itemSchema,
-  place,
-} from '../context/item';
+import { actorSchema, argumentsSchema, type Draft, type Evidence, evidenceSchema, type Item, itemSchema, memoryItems, place } from '../context/item';
 import { modelSetupSchema } from '../gateway/setup';
 import { speedSchema, usageSchema, wireMessageSchema } from '../gateway/stream';
-import { aidSchema } from '../policy/aids';
-import type { Phase } from '../session/view/types';
 import { grantSchema, questionSchema } from './approvals';
-import { diffScopeSchema } from './diff-scope';
 import { modeSchema } from './modes';
+
+/** Only these files. */
+const paths = z.array(z.string()).optional();
+
+/** What REVIEW looks at: the working tree, the index, or everything since a branch. */
+export const diffScopeSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['working', 'staged']), paths }),
+  z.object({ kind: z.literal('branch'), branch: z.string().min(1), paths }),
+]);
+
+export type DiffScope = z.infer<typeof diffScopeSchema>;
 
 /** A session's settings. They are logged, and come back with it. */
 export const settingsSchema = z.object({
@@ -42,7 +42,7 @@ export const settingsSchema = z.object({
   /** No folder is open, so there is nothing for the built-in tools to work on. */
   noRepository: z.boolean().optional(),
   /** Aids that are switched off. */
-  without: z.array(aidSchema).optional(),
+  without: z.array(z.string()).optional(),
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
@@ -55,6 +55,12 @@ export const DEFAULT_SETTINGS: Omit<Settings, 'model'> = {
   onFailure: 'roll_back',
 };
 
+/** The calls that the machine itself makes, by the names of the tools that perform them. */
+export const LOOK = 'look';
+export const APPLY_CHANGES = 'apply_changes';
+export const ROLL_BACK = 'roll_back';
+export const RUN_CHECK = 'run_verification';
+
 export const callSchema = z.object({
   /** Nine letters and digits, as Mistral's templates demand. */
   id: z.string(),
@@ -65,6 +71,8 @@ export const callSchema = z.object({
   question: questionSchema.optional(),
   /** The fingerprint of the question that a person agreed to. */
   approved: z.string().optional(),
+  /** A help that the task can do without, if the folder is not trusted. */
+  optional: z.boolean().optional(),
 });
 export type Call = Readonly<z.infer<typeof callSchema>>;
 
@@ -76,12 +84,6 @@ export const endSchema = z.object({
   resume: z.enum(['retry', 'continue']).optional(),
 });
 export type End = z.infer<typeof endSchema>;
-
-export const excerptSchema = z.object({
-  label: z.string(),
-  content: z.string(),
-  evidence: z.array(evidenceSchema).readonly().optional(),
-});
 
 const taskSchema = z.object({
   number: z.number().int(),
@@ -95,27 +97,23 @@ const taskSchema = z.object({
   firstItem: z.number().int(),
   /** The runtime has searched for the messages in the queue. */
   looked: z.boolean(),
-  /** Parts of a diff that are still to be reviewed. */
-  parts: z.array(excerptSchema).readonly(),
   requesting: z.boolean(),
+  /** The id of the yes-or-no question that the model is to answer next. */
+  question: z.string().optional(),
   /** Decided and not finished. The first one runs next. */
   calls: z.array(callSchema).readonly(),
   /** The model has stopped calling, and has been told nothing since. */
   answered: z.boolean(),
   answer: z.string(),
-  /** Answers to the earlier parts of a diff. */
+  /** Answers that stand beside the last, as for the earlier parts of a diff. */
   earlierAnswers: z.array(z.string()),
   cutOff: z.boolean(),
-  /** The runtime has looked for edits in the code of the answer. */
-  placed: z.boolean(),
   /** The reply was stopped because it had begun to loop. */
   looped: z.boolean().optional(),
-  /** Paths, lines and symbols that the answer says are there, and the workspace lacks. */
-  missing: z.array(z.string()),
-  /** Files that the answer cites, and the model has not seen. */
-  unread: z.array(z.string()).optional(),
-  /** The purposes for which the model was sent back, and those of the steps that the runtime took for it. */
-  sentBack: z.array(z.string()),
+  /** What the runtime did between the model's turns, each after so many of them. */
+  steps: z.array(z.object({ reason: z.string(), turn: z.number().int() })),
+  /** What each aid's calls have found. Only that aid knows the shape. */
+  memos: z.record(z.string(), z.unknown()),
   /** How many items there were when a person last set it going. Repeats before that are forgiven. */
   resumedAt: z.number().int().optional(),
   ranShell: z.boolean(),
@@ -195,7 +193,7 @@ export function phaseOf(state: State): Phase {
   if (!call) return 'idle';
   if (call.status === 'decided') return 'ready';
   if (call.status === 'asking') return 'deciding';
-  return call.name === 'run_verification' ? 'verifying' : 'executing';
+  return call.name === RUN_CHECK ? 'verifying' : 'executing';
 }
 
 export function newItems(state: State, drafts: readonly Draft[]): Item[] {
@@ -205,3 +203,47 @@ export function newItems(state: State, drafts: readonly Draft[]): Item[] {
 export function callId(number: number): string {
   return `call${number.toString(36).padStart(5, '0')}`;
 }
+
+/** How far back a follow-up's answer is looked for. */
+const RECENT_ITEMS = 200;
+
+/** Where a task's items begin, counting what the user attached just before its prompt. */
+export function firstItemOf(items: readonly Item[], task: Task): number {
+  let first = task.firstItem;
+  while (items[first - 1]?.kind === 'attachment' && items[first - 1]?.source === 'user') first -= 1;
+  return first;
+}
+
+/** What the model was shown in the last task, and what its answer names of the items before it. */
+export function evidenceOf(items: readonly Item[], task: Task): Evidence[] {
+  const shown = (item: Item): Evidence[] =>
+    item.state === 'excluded' && item.kind !== 'tool_result' ? [] : (item.metadata.evidence ?? []);
+  const first = firstItemOf(items, task);
+  const earlier = items
+    .slice(Math.max(0, first - RECENT_ITEMS), first)
+    .filter((item) => !item.metadata.stale);
+  return [
+    ...items.slice(first).flatMap(shown),
+    ...memoryItems(items.slice(0, first))
+      .filter(({ state }) => state === 'active')
+      .flatMap(shown),
+    ...earlier.flatMap(shown).filter(({ path }) => task.answer.includes(path)),
+  ];
+}
+
+/** `idle` with a task open is the pause before a request. */
+export type Phase =
+  'idle' | 'requesting' | 'ready' | 'deciding' | 'executing' | 'verifying' | 'done' | 'failed' | 'escalated';
+
+/** The user's latest message in a task. */
+export function promptItemOf({ items, tasks }: State, task: Task): Item | undefined {
+  return items.slice(task.firstItem, tasks[task.number]?.firstItem).findLast(({ kind }) => kind === 'user');
+}
+
+/** That message as the user has revised it, and nothing once they have withheld it. */
+export function promptOf(state: State, task: Task): string {
+  const item = promptItemOf(state, task);
+  return item?.state === 'active' ? item.content : '';
+}
+
+export const ASKED_ASIDE = { state: 'excluded', reason: 'asked aside', decidedBy: 'runtime' } as const;

@@ -1,4 +1,7 @@
 /** Names that the search found nowhere. */
+import { readdir } from 'node:fs/promises';
+import { failureOf } from '../base/errors';
+import { escapeRegExp } from '../base/text';
 import type { Workspace } from '../workspace/ports';
 import type { Library } from './library';
 import type { Passage } from './passages';
@@ -6,11 +9,11 @@ import type { Findings } from './search';
 import { type Aim, presupposes, type Subject } from './subject';
 
 const MAX_ABSENCES = 3;
-const NOWHERE = 'occurs nowhere';
+const MAX_FOLDERS_NAMED = 5;
 
 /**
- * Says which of the names and files that a prompt takes for granted, or that an answer `cited`, the
- * workspace does not have. A model would invent them.
+ * Says which of the names and files that a prompt takes for granted, or that an answer `cited`, were not
+ * found, and where they may yet be. A model would invent them.
  */
 export async function absences(
   { workspace, signal, timedOut }: Library,
@@ -30,17 +33,28 @@ export async function absences(
     .filter((term) => cited.some((name) => name.includes(term.text)) || presupposes(prompt, term, aim))
     .map(({ text }) => text);
   const names = await stillAbsent(workspace, assumed.slice(0, MAX_ABSENCES), signal);
+  const leftOut = names.length > 0 ? await leftOutOf(workspace) : '';
   return names.map((name) => ({
     label: `no ${name}`,
-    content: `A search of the whole repository found no \`${name}\`: it does not exist here.`,
-    reason: `${name} ${NOWHERE}`,
+    content: `A search of the repository's files found no \`${name}\`. It left out ${leftOut}.`,
+    reason: `${name} is in no searched file; left out: ${leftOut}`,
+    absent: name,
     fits: true,
   }));
 }
 
-/** Whether a passage with this reason says that something does not exist. */
-export function isDenial(reason: string | undefined): boolean {
-  return reason?.endsWith(NOWHERE) ?? false;
+/** What no search sees, with the folders at the root that are ignored whole. */
+async function leftOutOf(workspace: Workspace): Promise<string> {
+  const [files, entries] = await Promise.all([
+    workspace.files(),
+    readdir(workspace.root, { withFileTypes: true }),
+  ]);
+  const searched = new Set(['.git', ...files.map((path) => path.split('/', 1)[0])]);
+  const folders = entries
+    .filter((entry) => entry.isDirectory() && !searched.has(entry.name))
+    .map(({ name }) => `${name}/`);
+  const some = folders.length > 0 ? ` (${folders.slice(0, MAX_FOLDERS_NAMED).join(', ')})` : '';
+  return `ignored${some}, secret and binary files`;
 }
 
 /** A false denial does harm, so each name is sought again: in any case, in the singular, and in paths. */
@@ -62,39 +76,38 @@ async function stillAbsent(
   return truncated ? [] : names.filter((_, index) => !new RegExp(patterns[index] ?? '', 'i').test(seen));
 }
 
-const IDENTIFIER = /[A-Za-z_]\w{0,79}/g;
-const MAX_IDENTIFIERS = 100;
-
-/**
- * Those of `names` that no file holds as a whole word in the same case, in its text or its path.
- * `res.send()` is there if `res` and `send` both are. It takes one pass, which ends once all are found.
- */
-export async function absentNames(
+/** Those of the names and paths that no file holds as a whole, in its text or its path. One pass, until all are found. */
+export async function absentWords(
   workspace: Workspace,
-  names: readonly string[],
+  words: readonly string[],
   signal: AbortSignal,
 ): Promise<string[]> {
-  const unseen = new Set(names.flatMap(identifiersIn).slice(0, MAX_IDENTIFIERS));
-  if (unseen.size === 0) return [];
+  // ripgrep scans bytes, so a word with other characters is given the benefit of the doubt.
+  const core = (word: string): string => word.replace(/^\W+|\W+$/g, '');
+  const unseen = new Set(words.map(core).filter((word) => /^[!-~]+$/.test(word)));
   const enough = new AbortController();
-  await workspace
-    .scan(
-      String.raw`\b(?:${[...unseen].join('|')})\b`,
-      (_, found) => {
-        for (const { text } of found) unseen.delete(text);
-        if (unseen.size === 0) enough.abort();
-      },
+  const see = (found: readonly string[]): void => {
+    for (const word of unseen)
+      if (found.some((text) => text.split(/\W/).includes(word) || text === word)) unseen.delete(word);
+    if (unseen.size === 0) enough.abort();
+  };
+  if (unseen.size === 0) return [];
+  const pattern = String.raw`\b(?:${[...unseen]
+    .sort((a, b) => b.length - a.length)
+    .map(escapeRegExp)
+    .join('|')})\b`;
+  try {
+    await workspace.scan(
+      pattern,
+      (_, found) => see([...new Set(found.map(({ text }) => text))]),
       AbortSignal.any([signal, enough.signal]),
-    )
-    .catch((error: unknown) => {
-      if (!enough.signal.aborted) throw error;
-    });
-  for (const path of unseen.size > 0 ? await workspace.files() : []) {
-    for (const word of identifiersIn(path)) unseen.delete(word);
+    );
+  } catch (error) {
+    // In a tree too large for one pass, nothing is known to be absent.
+    if (enough.signal.aborted || failureOf(error).code === 'search_timed_out') return [];
+    throw error;
   }
-  return names.filter((name) => identifiersIn(name).some((word) => unseen.has(word)));
-}
-
-function identifiersIn(text: string): string[] {
-  return text.match(IDENTIFIER) ?? [];
+  for (const path of unseen.size > 0 ? await workspace.files() : [])
+    for (const word of path.split(/\W/)) unseen.delete(word);
+  return words.filter((word) => unseen.has(core(word)));
 }

@@ -6,7 +6,7 @@ import { costOf, Layout, type LookQuery, type Passage, range, type Snippet } fro
 import { type Find, findsIn, hasFooting } from './ranking';
 import { filesCalled, placesIn, search } from './search';
 import { findAt, MANNERS, select } from './selection';
-import { extentOf, isProductCode, isTest, type Source, unitAt } from './source';
+import { extentOf, isProductCode, isTest, type SourceFile, unitAt } from './source';
 import { type Subject, subjectOf, withNames } from './subject';
 import type { Quest } from './survey';
 import { framesIn, headlinesIn } from './vocabulary';
@@ -35,7 +35,7 @@ const FOR_WORDS = 0.4;
 const FOR_NAME = 0.7;
 
 interface Spot {
-  readonly source: Source;
+  readonly source: SourceFile;
   /** From 0. */
   readonly index: number;
 }

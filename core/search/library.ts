@@ -11,7 +11,7 @@ import {
   isProductCode,
   readSource,
   readText,
-  type Source,
+  type SourceFile,
   type Unit,
 } from './source';
 
@@ -22,7 +22,7 @@ const DEFAULT_EXPORT = /^(?:module\.exports =|export default) (?:async )?(?:func
 const PASSED_ALONG = /require\(|Symbol\(/;
 
 export interface Definition {
-  readonly source: Source;
+  readonly source: SourceFile;
   readonly unit: Unit;
 }
 
@@ -37,7 +37,7 @@ interface Lookup {
 export class Library {
   /** A pass ran out of time, so what it did not see may yet be there. */
   timedOut = false;
-  private readonly sources = new Map<string, Source | undefined>();
+  private readonly sources = new Map<string, SourceFile | undefined>();
 
   constructor(
     readonly workspace: Workspace,
@@ -53,7 +53,7 @@ export class Library {
     });
   }
 
-  async read(path: string): Promise<Source | undefined> {
+  async read(path: string): Promise<SourceFile | undefined> {
     this.signal.throwIfAborted();
     if (!this.sources.has(path)) this.sources.set(path, await readSource(this.workspace, path));
     return this.sources.get(path);
@@ -62,7 +62,7 @@ export class Library {
   /** What each name stands for in `from`: its own definition, else an import, else the nearest namesakes. */
   async definitionsOf(
     names: readonly string[],
-    from: Source,
+    from: SourceFile,
     { except, isWorthPass = () => true }: Lookup = {},
   ): Promise<Map<string, Definition[]>> {
     const found = new Map<string, Definition[]>();
@@ -91,7 +91,7 @@ export class Library {
     return found;
   }
 
-  private async imported(name: string, from: Source): Promise<Definition[]> {
+  private async imported(name: string, from: SourceFile): Promise<Definition[]> {
     for (const line of from.lines) {
       const [, names, specifier] = /^(.{1,200})(?:require\(|from )['"](\.[^'"]*)['"]/.exec(line) ?? [];
       if (!specifier || !names?.split(/[^\w$]+/).includes(name)) continue;
@@ -103,7 +103,7 @@ export class Library {
     return [];
   }
 
-  private async module(path: string): Promise<Source | undefined> {
+  private async module(path: string): Promise<SourceFile | undefined> {
     const manifest = await readText(this.workspace, posix.join(path, 'package.json'));
     const main = /"main":\s*"([^"]+)"/.exec(manifest?.text ?? '')?.[1] ?? '.';
     const base = posix.join(path, main).replace(/\/$/, '');
@@ -115,7 +115,7 @@ export class Library {
   }
 }
 
-export function definitionsIn(source: Source, name: string): Definition[] {
+export function definitionsIn(source: SourceFile, name: string): Definition[] {
   if (source.format !== 'code') return [];
   return source.units
     .filter(({ defines }) => defines?.name === name)
@@ -124,7 +124,7 @@ export function definitionsIn(source: Source, name: string): Definition[] {
     .map((unit) => ({ source, unit }));
 }
 
-function defaultExport(source: Source): Definition[] {
+function defaultExport(source: SourceFile): Definition[] {
   const index = source.lines.findIndex((line) => DEFAULT_EXPORT.test(line));
   const named = definitionsIn(source, DEFAULT_EXPORT.exec(source.lines[index] ?? '')?.[1] ?? '');
   const unit = source.units.find(({ first, last }) => first <= index && index <= last);
@@ -186,7 +186,7 @@ export interface Lead extends Definition {
 
 /** The definitions of what some lines call, less the language's own methods and a test's assertions. */
 export async function calleesOf(
-  source: Source,
+  source: SourceFile,
   lines: readonly string[],
   library: Library,
   caller?: Unit,

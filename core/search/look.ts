@@ -16,7 +16,7 @@ const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
 const SHARE = { listings: 0.4, mentions: 0.35, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
 
 /** The first look: the passages most likely to hold what a prompt is about, or none. */
-export async function look(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
+export async function searchFor(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
   const { budget, prompt } = query;
   const library = new Library(workspace, query.signal);
   const written = subjectOf(prompt, query.earlier, query.answer);
@@ -37,8 +37,14 @@ export async function look(workspace: Workspace, query: LookQuery): Promise<Pass
   return lookFor(subject, library, query);
 }
 
+/** Whether a prompt gives the search anything to look for. A greeting does not. */
+export function hasSubject({ prompt, earlier, answer }: LookQuery): boolean {
+  const { terms, paths } = subjectOf(prompt, earlier, answer);
+  return terms.length + paths.length > 0;
+}
+
 /** The second look: the next best of what the model has not seen, and the definitions of `names`. */
-export async function lookAgain(
+export async function searchAgain(
   workspace: Workspace,
   query: LookQuery,
   names: readonly string[],

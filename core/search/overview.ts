@@ -14,7 +14,7 @@ import {
   wholeDefinition,
 } from './passages';
 import { findAt, referencesOf } from './selection';
-import { extentOf, readSource, type Source } from './source';
+import { extentOf, readSource, type SourceFile } from './source';
 import type { Subject } from './subject';
 import { Matcher } from './survey';
 
@@ -79,7 +79,7 @@ export async function overview(workspace: Workspace, budget: number): Promise<Pa
   );
   const sourceFolder = SOURCE_FOLDERS.find((name) => all.some((path) => path.startsWith(`${name}/`)));
   const layout = new Layout(budget);
-  const start = (source: Source | undefined, keep: RegExp, share: number, reason: string): Passage[] => {
+  const start = (source: SourceFile | undefined, keep: RegExp, share: number, reason: string): Passage[] => {
     const lines = source ? opening(source, (line) => keep.test(line), layout, budget * share) : [];
     return source && lines.length > 0 ? [layout.passageOf({ source, lines, reason })] : [];
   };
@@ -93,7 +93,7 @@ export async function overview(workspace: Workspace, budget: number): Promise<Pa
 const SELECTION_SHARE = 0.9;
 
 /** The whole file if it fits; else the first line of each definition or section; else its start. */
-export function gistOf(source: Source, layout: Layout, allowance: number): Snippet {
+export function gistOf(source: SourceFile, layout: Layout, allowance: number): Snippet {
   const heads = new Set(
     source.units.flatMap(({ defines }) =>
       defines && defines.kind !== 'variable' ? [defines.startLine - 1] : [],
@@ -107,7 +107,7 @@ export function gistOf(source: Source, layout: Layout, allowance: number): Snipp
 
 /** What is selected in the editor, or the function that the cursor is in, and the constants that it uses. */
 export async function selectionOf(
-  source: Source,
+  source: SourceFile,
   { startLine, endLine }: LineRange,
   { terms }: Subject,
   library: Library,

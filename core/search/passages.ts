@@ -5,7 +5,7 @@ import type { EditorPort } from '../workspace/ports';
 import { grammarOf } from '../workspace/syntax-tree';
 import { blockEnds, COMMENT, quotedLines } from './declarations';
 import type { Find } from './ranking';
-import { commentStart, extentOf, MAX_LINE_LENGTH, type Source, type Unit } from './source';
+import { commentStart, extentOf, MAX_LINE_LENGTH, type SourceFile, type Unit } from './source';
 import type { Aim } from './subject';
 
 const GAP = '...';
@@ -18,7 +18,7 @@ const NUMBERED_FROM_BUDGET = 1200;
 
 /** Lines chosen from one file. */
 export interface Snippet {
-  readonly source: Source;
+  readonly source: SourceFile;
   /** Indexes from 0, ascending. */
   readonly lines: readonly number[];
   readonly reason: string;
@@ -37,7 +37,7 @@ export class Layout {
   }
 
   /** The tokens that one line adds to a passage. */
-  lineCost({ lines }: Source, index: number): number {
+  lineCost({ lines }: SourceFile, index: number): number {
     return estimateTokens(`\n${this.write([lines[index] ?? ''], index + 1)}`);
   }
 
@@ -59,7 +59,7 @@ export class Layout {
   }
 
   /** The tokens of a passage besides its lines. */
-  overhead({ path, lines }: Source): number {
+  overhead({ path, lines }: SourceFile): number {
     return estimateTokens(`${path}:${lines.length}-${lines.length}\n${this.enclose('', path)}`);
   }
 
@@ -85,7 +85,7 @@ export function range(first: number, last: number): number[] {
 
 /** The first lines of a file that `keep` accepts, as many as `allowance` tokens hold. */
 export function opening(
-  source: Source,
+  source: SourceFile,
   keep: (line: string, index: number) => boolean,
   layout: Layout,
   allowance: number,
@@ -104,7 +104,7 @@ export function opening(
 }
 
 /** Every line of a file, if `allowance` tokens hold it. */
-export function whole(source: Source, layout: Layout, allowance: number): number[] | undefined {
+export function whole(source: SourceFile, layout: Layout, allowance: number): number[] | undefined {
   const lines = opening(source, () => true, layout, allowance);
   return lines.at(-1) === source.lines.findLastIndex((line) => line.trim() !== '') ? lines : undefined;
 }
@@ -112,7 +112,7 @@ export function whole(source: Source, layout: Layout, allowance: number): number
 /** Every line of the function that a unit lies in, if `allowance` tokens hold it, under its comment if that is short.
  * `withSiblings` gives its class or file instead, if that is small. */
 export function wholeDefinition(
-  { source, unit }: { readonly source: Source; readonly unit: Unit },
+  { source, unit }: { readonly source: SourceFile; readonly unit: Unit },
   layout: Layout,
   allowance: number,
   withSiblings = false,
@@ -131,7 +131,7 @@ export function wholeDefinition(
 }
 
 /** Stretches of consecutive lines, which neither begin nor end with a blank one. */
-function runsOf(source: Source, lines: readonly number[]): { startLine: number; endLine: number }[] {
+function runsOf(source: SourceFile, lines: readonly number[]): { startLine: number; endLine: number }[] {
   const isBlank = (line: string): boolean => line.trim() === '';
   const runs: { startLine: number; endLine: number }[] = [];
   for (const index of lines.filter((at) => !isBlank(source.lines[at] ?? ''))) {
@@ -275,6 +275,8 @@ function paragraphs(lines: readonly string[]): (offset: number) => number[] {
 export interface Passage extends Excerpt {
   /** Why it was chosen, for the person: "defines slugify". */
   readonly reason: string;
+  /** On one that says what was searched: the name that was not found. */
+  readonly absent?: string;
   /** False for a runner-up that missed the budget; it is listed as excluded. */
   readonly fits: boolean;
 }

@@ -1,11 +1,10 @@
 /** Scores the units of the shortlisted files. */
 import { posix } from 'node:path';
 import { COMMENT } from './declarations';
-import { MAX_LINE_LENGTH, SLICE_LINES, type Source, type Unit } from './source';
+import { MAX_LINE_LENGTH, SLICE_LINES, type SourceFile, type Unit } from './source';
 import { DEFAULT_LINE, maskOf, soundsGeneral, type Subject } from './subject';
-import { type Hits, type Matcher, NO_HITS, type Quest, union } from './survey';
+import { type Hits, type Matcher, NO_HITS, type Quest, union, type Weights } from './survey';
 import { isFiller, wordsOf } from './vocabulary';
-import type { Weights } from './weights';
 
 /**
  * What the terms in each position add to a score, as multiples of their weight. Tuned with
@@ -47,7 +46,7 @@ const FORWARDING =
 
 /** A place that matches the prompt. */
 export interface Find {
-  readonly source: Source;
+  readonly source: SourceFile;
   readonly unit: Unit;
   /** The index of its best line. */
   readonly focus: number;
@@ -72,7 +71,7 @@ interface Heading {
 
 /** `defined` has the lines on which the editor says that a name in the prompt is defined. */
 export async function findsIn(
-  source: Source,
+  source: SourceFile,
   standing: number,
   quest: Quest,
   defined: readonly number[] = [],
@@ -127,7 +126,7 @@ function isMeant(name: string, { owners, addsMember, matcher }: Quest): boolean 
 }
 
 /** One find for each line of the unit that matches. */
-function linesIn(source: Source, unit: Unit, inPath: Hits, quest: Quest): Find[] {
+function linesIn(source: SourceFile, unit: Unit, inPath: Hits, quest: Quest): Find[] {
   const { matcher, weights } = quest;
   const lines = source.lines
     .slice(unit.first, unit.last + 1)

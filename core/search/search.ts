@@ -3,11 +3,10 @@ import type { EditorPort, LineRange, OpenFile, SymbolPlace, Workspace } from '..
 import { filesDefining, type Library } from './library';
 import type { LookQuery } from './passages';
 import { type Find, findsIn } from './ranking';
-import { readText, type Source, standingFor } from './source';
+import { readText, type SourceFile, standingFor } from './source';
 import { addsMember, answerShape, type Subject, wantsUses } from './subject';
-import { Matcher, type Places, type Quest, shortlist, survey, widespreadNames } from './survey';
+import { type Frequencies, Matcher, type Places, type Quest, shortlist, survey, Weights, widespreadNames } from './survey';
 import { glossed, isForeign, wordsOf } from './vocabulary';
-import { type Frequencies, Weights } from './weights';
 
 const FILES_READ = 8;
 const TOKENS_PER_FURTHER_FILE = 800;
@@ -19,7 +18,7 @@ export interface Findings {
   readonly places: Places;
   readonly frequencies: Frequencies;
   /** The files that were read, and the places in them that match. */
-  readonly sources: readonly Source[];
+  readonly sources: readonly SourceFile[];
   readonly finds: readonly Find[];
 }
 
@@ -62,7 +61,7 @@ export async function search(
     ? []
     : await shortlist(surveyed, quest, places, definers, count, isWide);
 
-  const sources: Source[] = [];
+  const sources: SourceFile[] = [];
   const finds: Find[][] = [];
   // One file at a time, so that other work can run in between.
   for (const { path, standing } of candidates) {

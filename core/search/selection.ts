@@ -14,7 +14,7 @@ import {
 } from './passages';
 import { type Find, hasFooting } from './ranking';
 import type { Findings } from './search';
-import { DELEGATING_LINES, extentOf, isProductCode, type Source, unitAt } from './source';
+import { DELEGATING_LINES, extentOf, isProductCode, type SourceFile, unitAt } from './source';
 import { maskOf, type Subject } from './subject';
 import { type Matcher, NO_HITS, type Quest } from './survey';
 
@@ -169,14 +169,14 @@ export async function select(choice: Choice): Promise<Passage[]> {
 }
 
 /** Whether the model can still see a line, and its file is unchanged since. */
-export function isHeld(held: readonly Evidence[], source: Source, index: number): boolean {
+export function isHeld(held: readonly Evidence[], source: SourceFile, index: number): boolean {
   return held.some(
     ({ path, hash, startLine, endLine }) =>
       path === source.path && hash === source.hash && startLine <= index + 1 && index < endLine,
   );
 }
 
-function saysSomething({ lines }: Source, index: number): boolean {
+function saysSomething({ lines }: SourceFile, index: number): boolean {
   return /[\w\u00c0-\uffff]/.test(lines[index] ?? '');
 }
 
@@ -274,14 +274,14 @@ function linesOf({ source, unit }: Definition): Lines {
 }
 
 /** The line that gives a local variable, a field or an option its literal value. */
-function valueOf(name: string, source: Source): Lines | undefined {
+function valueOf(name: string, source: SourceFile): Lines | undefined {
   const assignment = new RegExp(String.raw`\b${name}(?: = |: )(?:[1-9]|['"].+['"]|\[.+\])`);
   const index = source.lines.findIndex((line) => assignment.test(line.slice(0, 200)) && !COMMENT.test(line));
   return index < 0 ? undefined : { source, lines: [index] };
 }
 
 /** The place that `path:line` points at, if the file is that long. */
-export function findAt(source: Source, line: number, score: number, reason: string): Find[] {
+export function findAt(source: SourceFile, line: number, score: number, reason: string): Find[] {
   const focus = line - 1;
   if (source.lines[focus] === undefined) return [];
   const own = unitAt(source, focus);

@@ -21,7 +21,7 @@ const DECORATOR = /^\s*(?:@[\w.]+|#\[|\[\w.*\]$)/;
 const ALIAS = /^[\w$.]+ =$/;
 
 /** A file, cut into units. Line indexes count from 0 here. */
-export interface Source {
+export interface SourceFile {
   readonly path: string;
   readonly hash: string;
   readonly format: Format;
@@ -52,7 +52,7 @@ export async function readText(
   return { path: file.path, hash: file.hash, text: file.text };
 }
 
-export async function readSource(workspace: Workspace, path: string): Promise<Source | undefined> {
+export async function readSource(workspace: Workspace, path: string): Promise<SourceFile | undefined> {
   const file = await readText(workspace, path);
   if (!file) return undefined;
   const lines = linesOf(file.text);
@@ -66,7 +66,7 @@ export async function readSource(workspace: Workspace, path: string): Promise<So
   return { path: file.path, hash: file.hash, format, lines, units };
 }
 
-export function unitAt({ units }: Source, index: number): Unit | undefined {
+export function unitAt({ units }: SourceFile, index: number): Unit | undefined {
   return units.find(({ first, last }) => first <= index && index <= last);
 }
 

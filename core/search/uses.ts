@@ -1,7 +1,7 @@
 import { definitionsIn, type Library } from './library';
 import { costOf, type Layout, type Passage } from './passages';
 import type { Findings } from './search';
-import { copyTest, MAX_LINE_LENGTH, type Source, standingFor, unitAt } from './source';
+import { copyTest, MAX_LINE_LENGTH, type SourceFile, standingFor, unitAt } from './source';
 import { maskOf, type Subject } from './subject';
 import { isFiller } from './vocabulary';
 
@@ -46,10 +46,10 @@ export async function usesOf(
   const paths = [...found.keys()]
     .filter((path) => standingOf(path) > 0 && !isCopy(path))
     .sort((a, b) => standingOf(b) - standingOf(a) || (a < b ? -1 : 1));
-  const sources: Source[] = [];
+  const sources: SourceFile[] = [];
   for (const path of paths.slice(0, MAX_FILES_READ))
     sources.push(...[await library.read(path)].flatMap((source) => source ?? []));
-  const defines = (source: Source): number => definitionsIn(source, name).length;
+  const defines = (source: SourceFile): number => definitionsIn(source, name).length;
 
   const passages = new Map<string, Passage>();
   let left = budget - NOTICE_TOKENS;
@@ -97,7 +97,7 @@ export function mentionsOf(
 }
 
 /** "Who calls it?" is answered by the function that a use lies in. */
-function underSignatures(source: Source, uses: readonly number[]): number[] {
+function underSignatures(source: SourceFile, uses: readonly number[]): number[] {
   const signatures = uses.flatMap((index) => {
     const entry = source.format === 'code' ? unitAt(source, index)?.within.at(-1) : undefined;
     return entry ? [entry.startLine - 1] : [];

@@ -3,9 +3,8 @@ import * as z from 'zod';
 import { ReinsError } from '../base/errors';
 import { amendOpSchema } from '../context/amend';
 import { argumentsSchema, evidenceSchema } from '../context/item';
-import { diffScopeSchema } from '../machine/diff-scope';
-import { settingsSchema } from '../machine/state';
-import type { Environment } from '../tools/environment';
+import { diffScopeSchema, settingsSchema } from '../machine/state';
+import type { Environment } from './agent';
 import type { Recorder } from './recorder';
 
 const attachmentSchema = z.discriminatedUnion('kind', [

@@ -7,9 +7,9 @@ import { findServers, resolveModel } from '../gateway/discovery';
 import { apiRoot, type ModelPreferences, type ModelSetup, type Server } from '../gateway/setup';
 import { isRoutine } from '../machine/approvals';
 import { type McpOptions, McpServers } from '../sources/mcp/servers';
-import type { Environment } from '../tools/environment';
 import { userHome } from '../workspace/home';
 import { createNodeHost } from '../workspace/node-host';
+import type { Environment } from './agent';
 import type { Session } from './session';
 
 export interface HeadlessOptions

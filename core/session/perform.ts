@@ -1,35 +1,23 @@
 /** Takes one call through the gate: plan it, ask if it needs asking, run it, mask and record the outcome. */
-import { failureOf, ReinsError } from '../base/errors';
+import { failureOf } from '../base/errors';
 import { scaleOf } from '../context/counter';
 import type { Excerpt } from '../context/item';
 import { shortenToFit } from '../context/tokens';
+import { toolNamed, type Turn } from '../machine/agent';
 import type { Question } from '../machine/approvals';
-import { abandonCalls, failedOutcome, finish } from '../machine/calls';
-import { planLook } from '../machine/calls/look';
-import type { CallScope, Outcome, Plan, Planner } from '../machine/calls/plan';
-import { ended } from '../machine/conclude';
-import { effectOf, isApproved, mcpToolOf, refusalOf, UNTRUSTED } from '../machine/gate';
+import { abandonCalls, ended, failedOutcome, finish, type Outcome } from '../machine/calls';
+import { isApproved, refusalOf, UNTRUSTED } from '../machine/gate';
+import { levelOf } from '../machine/modes';
 import { currentBill, freeRoom, roomOf } from '../machine/next-request';
-import { type Call, lastTask, type State, type Task } from '../machine/state';
-import { planAmend } from '../tools/amend';
-import { type Environment, isTrusted, maskerOf, modelsWorkspace } from '../tools/environment';
-import { FILE_PLANNERS } from '../tools/file-tool';
+import { type Call, lastTask, LOOK, ROLL_BACK, type State, type Task } from '../machine/state';
+import { isTrusted, maskerOf, modelsWorkspace } from '../tools/environment';
+import type { CallScope, Plan, Tool } from '../tools/tool';
 import type { Masker } from '../workspace/secrets/masker';
+import { agentOf, type Environment, sourcesOf } from './agent';
 import type { Recorder } from './recorder';
-import { recount, startServers, syncAdditions } from './refresh';
+import { recount, syncSources } from './refresh';
 
 // Takes one call through the gate: plan it, ask if it needs asking, run it, record the outcome.
-
-const PLANNERS: Record<string, Planner> = {
-  ...FILE_PLANNERS,
-  amend: planAmend,
-  look: planLook,
-  load_skill: async (scope) => (await import('../machine/calls/additions')).planSkill(scope),
-  run_verification: async (scope) => (await import('../tools/run-check')).planCheck(scope),
-  shell: async (scope) => (await import('../tools/run-check')).planShell(scope),
-  apply_changes: async (scope) => (await import('../tools/apply-changes')).planApply(scope),
-  roll_back: async (scope) => (await import('../tools/apply-changes')).planRollBack(scope),
-};
 
 export async function performCall(
   recorder: Recorder,
@@ -39,31 +27,24 @@ export async function performCall(
 ): Promise<void> {
   // A result's budget rests on what the last report says of this model's tokens.
   if (call.actor === 'model' && !recorder.state.lastRequest?.learned) await recount(recorder, environment);
-  const opensTask = call.name === 'look' && !lastTask(recorder.state)?.looked;
+  const opensTask = call.name === LOOK && !lastTask(recorder.state)?.looked;
   if (opensTask) {
     maskerOf(environment, recorder.state).refresh();
     // Memory comes first, so that the search leaves its lines alone.
-    await startServers(environment, signal);
-    await syncAdditions(recorder, environment);
+    await Promise.all(sourcesOf(environment).flatMap((source) => source.start?.(signal) ?? []));
+    await syncSources(recorder, environment);
   }
   const { state } = recorder;
   const task = lastTask(state);
   if (!task) return;
-  const scope: CallScope = {
-    call,
-    state,
-    task,
-    environment,
-    workspace: modelsWorkspace(environment, state),
-    budget: resultBudget(state, task),
-    signal,
-    onOutput: (text) => recorder.tell({ kind: 'output', text }),
-  };
-  const plan = await planOf(scope).catch((error: unknown): Plan => ({
-    run: () => failure(call, error),
+  const agent = agentOf(environment, state);
+  const tool = toolNamed(agent, call.name);
+  const scope = scopeOf(recorder, environment, { state, task, agent }, call, signal);
+  const plan = await planOf(tool, scope).catch((error: unknown): Plan => ({
+    run: () => failure(scope, error),
   }));
   // A command that came in meanwhile may have voided the plan; the runner then makes a new one.
-  if (signal.aborted || isOutdated(recorder.state, scope)) return;
+  if (signal.aborted || isOutdated(recorder.state, scope, tool)) return;
 
   if (plan.revise) {
     recorder.record({
@@ -75,32 +56,49 @@ export async function performCall(
   } else if (plan.question && !isApproved(recorder.state, call, plan.question)) {
     recorder.record({ type: 'call.asked', actor: 'runtime', id: call.id, question: plan.question });
   } else {
-    recorder.record({ type: 'call.started', actor: 'runtime', id: call.id });
+    const isCommand = plan.question !== undefined && tool?.effect === 'shell';
+    recorder.record({ type: 'call.started', actor: 'runtime', id: call.id, ...(isCommand && { isCommand }) });
     // After a power cut the log must still say that this began, or it would be run again.
-    if (plan.question || call.name === 'roll_back') recorder.sync();
+    if (plan.question || call.name === ROLL_BACK) recorder.sync();
     const outcome = bounded(await outcomeOf(plan, scope), scope.budget);
     recorder.record(...finish(recorder.state, call, outcome));
     // The passages' folders may have notes of their own, which belong ahead of the prompt.
-    if (call.name === 'look' && outcome.drafts?.length) await syncAdditions(recorder, environment);
+    if (outcome.drafts?.some(({ metadata }) => metadata?.evidence?.length))
+      await syncSources(recorder, environment);
   }
 }
 
-async function planOf(scope: CallScope): Promise<Plan> {
+export function scopeOf(
+  recorder: Recorder,
+  environment: Environment,
+  turn: Turn,
+  call: Call,
+  signal: AbortSignal,
+): CallScope {
+  return {
+    ...turn,
+    call,
+    environment,
+    workspace: modelsWorkspace(environment, turn.state),
+    budget: resultBudget(turn.state, turn.task),
+    signal,
+    onOutput: (text) => recorder.tell({ kind: 'output', text }),
+  };
+}
+
+async function planOf(tool: Tool | undefined, scope: CallScope): Promise<Plan> {
   const { state, call, environment } = scope;
-  const refusal = refusalOf(state, call, isTrusted(environment));
-  if (refusal) throw refusal;
-  if (mcpToolOf(state, call.name)) return (await import('../machine/calls/additions')).planMcp(scope);
-  const planner = PLANNERS[call.name];
-  if (!planner) throw new ReinsError('refused', `There is no tool ${call.name}.`, '');
-  const plan = await planner(scope);
+  const refusal = refusalOf(state, call, tool, isTrusted(environment));
+  if (refusal || !tool) throw refusal ?? new Error(`There is no tool ${call.name}.`);
+  const plan = await tool.plan(tool.parameters.parse(call.arguments), scope);
   return {
     ...plan,
     question: plan.question && (await maskedQuestion(plan.question, maskerOf(environment, state))),
   };
 }
 
-function isOutdated(now: State, { state, task, call }: CallScope): boolean {
-  const sameGate = refusalOf(now, call)?.message === refusalOf(state, call)?.message;
+function isOutdated(now: State, { state, task, call }: CallScope, tool: Tool | undefined): boolean {
+  const sameGate = refusalOf(now, call, tool)?.message === refusalOf(state, call, tool)?.message;
   return !sameGate || lastTask(now)?.calls[0] !== call || lastTask(now)?.attempt !== task.attempt;
 }
 
@@ -108,11 +106,12 @@ async function outcomeOf(plan: Plan, scope: CallScope): Promise<Outcome> {
   return maskedOutcome(await settled(plan, scope), maskerOf(scope.environment, scope.state));
 }
 
-async function settled(plan: Plan, { call, signal }: CallScope): Promise<Outcome> {
+async function settled(plan: Plan, scope: CallScope): Promise<Outcome> {
+  const { call, agent, signal } = scope;
   try {
     return await plan.run();
   } catch (error) {
-    if (!signal.aborted || effectOf(call) !== 'read') return failure(call, error);
+    if (!signal.aborted || toolNamed(agent, call.name)?.effect !== 'read') return failure(scope, error);
     return call.actor === 'runtime'
       ? {}
       : failedOutcome(call, { cause: 'The user stopped this call.', cure: '' });
@@ -133,20 +132,21 @@ function bounded(outcome: Outcome, budget: number): Outcome {
 }
 
 /** The model can learn from a failed call. If the runtime's own fails, or only trust is lacking, a person must look. */
-function failure(call: Call, error: unknown): Outcome {
+function failure({ call, agent }: CallScope, error: unknown): Outcome {
   const cause = failureOf(error);
   const outcome = failedOutcome(call, cause);
-  const lacksTrust = cause.code === UNTRUSTED;
-  // The check that the runtime runs unasked, ahead of a diagnosis, is a help that the task can do without.
-  const isFirstCheck =
-    call.actor === 'runtime' && call.name === 'run_verification' && !('check' in call.arguments);
-  if (lacksTrust && isFirstCheck) return {};
-  if (!lacksTrust && (call.actor !== 'runtime' || call.name === 'read_file')) return outcome;
-
-  const wrote = effectOf(call) !== 'read' && cause.code !== 'apply_failed' && !lacksTrust;
-  const resume = effectOf(call) === 'read' ? undefined : 'continue';
+  const tool = toolNamed(agent, call.name);
+  const [lacksTrust, onlyReads, isListed] = [
+    cause.code === UNTRUSTED,
+    tool?.effect === 'read',
+    tool?.listedBy !== 'none',
+  ];
+  if (lacksTrust && call.optional) return {};
+  if (!lacksTrust && (call.actor !== 'runtime' || (onlyReads && isListed))) return outcome;
+  const wrote = !onlyReads && cause.code !== 'apply_failed' && !lacksTrust;
+  const resume = onlyReads ? undefined : 'continue';
   return {
-    ...(call.name === 'look' ? {} : outcome),
+    ...((isListed || !onlyReads) && outcome),
     after: (state) => [
       ...abandonCalls(state, lastTask(state)?.calls ?? [], 'Not run: the task stopped first.'),
       ended({ status: wrote ? 'escalated' : 'failed', failure: cause, resume }),
@@ -155,14 +155,13 @@ function failure(call: Call, error: unknown): Outcome {
 }
 
 const TURN_SHARE = 0.45;
-const MOST_A_TURN = { guided: 1500, standard: 12_000, off: 12_000 };
 const LEAST_A_CALL = 20;
 
 /** The runtime may not elide what the model has not seen, so the results of a turn share one budget. */
 function resultBudget(state: State, { calls }: Task): number {
   const finished = state.items.slice(state.seen).filter(({ kind }) => kind === 'tool_result');
   const spent = finished.reduce((sum, { size }) => sum + size.tokens, 0);
-  const turn = Math.min(roomOf(state) * TURN_SHARE, MOST_A_TURN[state.settings.model.help]) - spent;
+  const turn = Math.min(roomOf(state) * TURN_SHARE, levelOf(state.settings).results) - spent;
   // The calls and the wrapping of their results take room too, and a guess can be low.
   const { costs } = currentBill(state);
   const said = state.items.slice(state.seen).filter(({ kind }) => kind === 'tool_call');

@@ -2,8 +2,8 @@ import { ReinsError } from '../base/errors';
 import type { LogWriter } from '../durability/event-log';
 import type { LoggedEvent, SessionEvent } from '../machine/events';
 import { fold } from '../machine/fold';
+import type { Activity } from '../machine/reply';
 import type { State } from '../machine/state';
-import type { Activity } from './view/types';
 
 export type Update =
   | { readonly kind: 'events'; readonly events: readonly LoggedEvent[] }

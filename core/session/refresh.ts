@@ -1,5 +1,4 @@
 /** Brings the state up to date with the world before a request is built from it. */
-import { once } from 'node:events';
 import { findItem } from '../context/amend';
 import { add, EMPTY_TALLY, learn } from '../context/counter';
 import { includedItems, type Item, sieve } from '../context/item';
@@ -7,16 +6,10 @@ import { exactSize, type Size } from '../context/tokens';
 import { fold } from '../machine/fold';
 import { currentBill, roomOf } from '../machine/next-request';
 import { lastTask, type State } from '../machine/state';
-import { loggedToolWishes, mcpWishes } from '../sources/mcp';
-import { isRemembered, memoryWishes, touchedPaths } from '../sources/memory';
-import { readMemory } from '../sources/memory/files';
-import { givesSkillAway, loadedKey, loadedWish, loaderWish, skillWishes } from '../sources/skills';
-import { findSkills, type Skills } from '../sources/skills/find';
-import { additionsOf, isDecided, reconcile } from '../sources/source';
-import { type Environment, maskerOf, modelsWorkspace, secretsOf, wholeWorkspace } from '../tools/environment';
+import { additionsOf, type Discovery, isDecided, reconcile } from '../sources/source';
+import { modelsWorkspace, wholeWorkspace } from '../tools/environment';
 import { savedHash } from '../workspace/hashes';
-import type { Masker } from '../workspace/secrets/masker';
-import { openWorkspace } from '../workspace/workspace';
+import { type Environment, sourcesOf } from './agent';
 import type { Recorder } from './recorder';
 import { firstCalibration, saveCalibration } from './storage/calibrations';
 
@@ -30,7 +23,7 @@ export async function refresh(
   environment: Environment,
   { exact = false } = {},
 ): Promise<void> {
-  await syncAdditions(recorder, environment);
+  await syncSources(recorder, environment);
   await markStale(recorder, environment);
   const { state } = recorder;
   if (!exact && !state.lastRequest && currentBill(state).total <= SAFE_TO_GUESS * roomOf(state)) return;
@@ -134,86 +127,47 @@ function calibrate(recorder: Recorder, { stateDir }: Environment): void {
   saveCalibration(stateDir, settings.model, calibration);
 }
 
-// Reads project memory, skills and MCP servers, and brings the context in line with them.
-
-const NO_SERVERS = { servers: [], problems: [] };
-
-/** It starts no server, and records nothing where nothing has changed. */
-export async function syncAdditions(recorder: Recorder, environment: Environment): Promise<void> {
+/** Brings the context in line with the sources. It starts no server, and records nothing where nothing has changed. */
+export async function syncSources(recorder: Recorder, environment: Environment): Promise<void> {
   const before = recorder.state;
   // Without staged edits: the model's proposal is not yet what the project says.
   const workspace = modelsWorkspace(environment, before, []);
-  const [memory, skills, servers] = await Promise.all([
-    readMemory(workspace, touchedPaths(before), (root) =>
-      openWorkspace(
-        { ...environment.host, root },
-        { secrets: secretsOf(environment, before), mask: maskerOf(environment, before).text },
-      ),
-    ),
-    findSkills(workspace, environment.home).then((found) => described(found, maskerOf(environment, before))),
-    environment.mcp?.list() ?? NO_SERVERS,
-  ]);
-  const known = additionsOf(before);
-  const asked = skills.skills.filter(({ name }) => known.has(loadedKey(name)));
-  const loaded = await Promise.all(
-    asked.map((skill) =>
-      loadedWish(before, environment, skill, known.get(loadedKey(skill.name))?.metadata.words),
-    ),
+  const discoveries = await Promise.all(
+    sourcesOf(environment).map((source) => source.discover(before, workspace)),
   );
 
   const { state } = recorder;
   // Another reading came in between, and this one may be the older.
-  if (state !== before && !isSame(known, additionsOf(state))) return syncAdditions(recorder, environment);
-  const items = reconcile(state, [
-    ...mcpWishes(state, servers),
-    ...memoryWishes(state, memory),
-    ...skillWishes(state, skills, loaded),
-  ]);
+  if (state !== before && !isSame(additionsOf(before), additionsOf(state)))
+    return syncSources(recorder, environment);
+  const items = reconcile(
+    state,
+    discoveries.flatMap((discovery) => discovery.wishes(state)),
+  );
   const event = { type: 'additions.changed' as const, actor: 'runtime' as const, items };
-  const doubled = doubledPassages(items.length > 0 ? fold(state, [event]) : state, skills);
-  if (items.length + doubled.length > 0) recorder.record({ ...event, items: [...items, ...doubled] });
+  const covered = coveredPassages(items.length > 0 ? fold(state, [event]) : state, discoveries);
+  if (items.length + covered.length > 0) recorder.record({ ...event, items: [...items, ...covered] });
 }
 
-/** A skill's description is sent without a call, so it is masked here. */
-async function described(found: Skills, masker: Masker): Promise<Skills> {
-  const skills = found.skills.map(async (skill) => ({
-    ...skill,
-    description: (await masker.text(skill.description)).text,
-  }));
-  return { ...found, skills: await Promise.all(skills) };
-}
-
-/** Passages that are not sent yet, and that would say what memory or a skill is there to say. */
-function doubledPassages(state: State, skills: Skills): Item[] {
+/** Passages that are not sent yet, and that would say what a source is there to say. */
+function coveredPassages(state: State, discoveries: readonly Discovery[]): Item[] {
   return state.items.slice(state.lastRequest?.items).flatMap((item): Item[] => {
     if (item.kind !== 'passage' || item.state !== 'active' || isDecided(item)) return [];
-    const withheld = (reason: string): Item[] => [
-      { ...item, state: 'excluded', reason, decidedBy: 'runtime' },
-    ];
-    if (isRemembered(state, item)) return withheld('project memory holds these lines');
-    return givesSkillAway(state, skills, item) ? withheld('a skill is sent only once it is loaded') : [];
+    const reason = discoveries.map((discovery) => discovery.covers?.(state, item)).find(Boolean);
+    return reason === undefined ? [] : [{ ...item, state: 'excluded', reason, decidedBy: 'runtime' }];
   });
+}
+
+/** The added tools as the state's settings have them. */
+export function rewrittenTools(state: State, environment: Environment): Item[] {
+  const known = new Map([...additionsOf(state)].filter(([, { kind }]) => kind === 'tool'));
+  return reconcile(
+    state,
+    sourcesOf(environment).flatMap((source) => source.toolWishes?.(state) ?? []),
+    known,
+  );
 }
 
 function isSame(a: ReturnType<typeof additionsOf>, b: ReturnType<typeof additionsOf>): boolean {
   return a.size === b.size && [...a].every(([key, { metadata }]) => b.get(key)?.metadata === metadata);
-}
-
-/** The added tools as new settings have them. It cannot wait for a reading: a protocol sends only its own form. */
-export function rewrittenTools(state: State): Item[] {
-  const known = new Map([...additionsOf(state)].filter(([, { kind }]) => kind === 'tool'));
-  const loader = [...known.values()].filter(({ metadata }) => !metadata.mcp && !metadata.addition?.gone);
-  const wishes = [...loggedToolWishes(state), ...loader.map(({ reason }) => loaderWish(state, reason))];
-  return reconcile(state, wishes, known);
-}
-
-/** Servers start when a task needs them. Stopping the task ends the wait, not the start. */
-export async function startServers({ mcp }: Environment, signal: AbortSignal): Promise<void> {
-  if (mcp && !signal.aborted) await Promise.race([mcp.start(), once(signal, 'abort')]);
-}
-
-export function listSkills(
-  environment: Pick<Environment, 'host' | 'stateDir' | 'home' | 'secrets'>,
-): Promise<Skills> {
-  return findSkills(openWorkspace(environment.host, { secrets: secretsOf(environment) }), environment.home);
 }

@@ -1,5 +1,4 @@
 /** One request to the model, from the refreshed state to the recorded reply. */
-import { echoOf, withoutLoop } from '../aids/progress';
 import { unlessAborted } from '../base/errors';
 import { streamReply } from '../gateway/client';
 import { allowedTools } from '../gateway/constraints';
@@ -8,19 +7,23 @@ import { unlessTruncated } from '../gateway/discovery';
 import { normalize, previewBlocks } from '../gateway/normalize';
 import { PROTOCOLS } from '../gateway/protocols';
 import type { RawPart, RawReply, RequestBody, StreamUpdate } from '../gateway/stream';
+import { type Agent, firstOf } from '../machine/agent';
 import type { SessionEvent } from '../machine/events';
-import { doubtsAbout } from '../machine/fact-check';
 import { type NextRequest, nextRequest } from '../machine/next-request';
-import { abandonment, failure, replyEvent } from '../machine/reply';
-import type { Settings } from '../machine/state';
+import {
+  abandonment,
+  type Activity,
+  callShapes,
+  choiceEvents,
+  failureEvents,
+  replyEvent,
+} from '../machine/reply';
+import { lastTask, type Settings } from '../machine/state';
 import { nextMove } from '../machine/transitions';
-import { uses } from '../policy/aids';
-import { type Environment, modelsWorkspace } from '../tools/environment';
-import { callShapes } from '../tools/registry';
+import { agentOf, type Environment } from './agent';
 import type { Recorder } from './recorder';
 import { recount, refresh } from './refresh';
 import { breakCause } from './view/context';
-import type { Activity } from './view/types';
 
 // One request to the model, from the refreshed state to the recorded reply.
 
@@ -30,25 +33,30 @@ export async function performRequest(
   signal: AbortSignal,
 ): Promise<void> {
   await refresh(recorder, environment);
-  if (signal.aborted || nextMove(recorder.state)?.kind !== 'request') return;
-  const next = nextRequest(recorder.state);
+  const agent = agentOf(environment, recorder.state);
+  if (signal.aborted || nextMove(recorder.state, agent)?.kind !== 'request') return;
+  const next = nextRequest(recorder.state, agent);
   if (next.overflow) {
-    recorder.record(...failure(recorder.state, next.overflow.failure));
+    recorder.record(...failureEvents(recorder.state, next.overflow.failure));
     return;
   }
 
   recorder.record(...next.events, sentEvent(next));
   const { settings } = recorder.state;
   try {
-    const reply = await receive(recorder, environment, next.body, signal);
+    const reply = await receive(recorder, environment, agent, next.body, signal);
     const parts = PROTOCOLS[settings.model.protocol].unwrap(reply.parts);
     const offered = allowedTools(next.conversation).map(({ name }) => name);
-    const blocks = normalize({ ...reply, parts }, callShapes(settings, recorder.state.items), offered);
-    const workspace = modelsWorkspace(environment, recorder.state);
-    const doubts = await doubtsAbout(blocks, recorder.state, workspace, signal);
-    recorder.record(replyEvent(recorder.state, blocks, reply, doubts));
+    const { state } = recorder;
+    const blocks = normalize({ ...reply, parts }, callShapes(state, agent), offered);
+    const isChoice = lastTask(state)?.question !== undefined;
+    recorder.record(
+      ...(isChoice ? choiceEvents(state, blocks, reply, agent) : [replyEvent(state, blocks, reply, agent)]),
+    );
   } catch (error) {
-    recorder.record(...abandonment(recorder.state, recorder.activity, signal.aborted ? undefined : error));
+    recorder.record(
+      ...abandonment(recorder.state, agent, recorder.activity, signal.aborted ? undefined : error),
+    );
   } finally {
     recorder.show(undefined);
   }
@@ -77,27 +85,39 @@ function sentEvent(next: NextRequest): SessionEvent {
 /** Looking for a loop copies the whole text, so past this length it is done at each hundredth more. */
 const LONG_REPLY = 20_000;
 
-export async function receive(
+async function receive(
   recorder: Recorder,
   environment: Environment,
+  agent: Agent,
   body: RequestBody,
   signal: AbortSignal,
 ): Promise<RawReply> {
-  const { settings, lastRequest } = recorder.state;
+  const { state } = recorder;
+  const { settings, lastRequest } = state;
+  const task = lastTask(state);
   const startedAt = Date.now();
   const looping = new AbortController();
   let beforeLoop: RawPart[] | undefined;
   let lookedAt = 0;
 
   function onUpdate(update: StreamUpdate): void {
-    recorder.show(activityOf(update, settings, startedAt));
+    const activity = activityOf(update, settings, startedAt);
+    // The word that answers a question is no reply to show.
+    recorder.show(
+      task?.question === undefined ? activity : { startedAt, heardAt: activity.heardAt, blocks: [] },
+    );
     if (update.kind !== 'parts') return;
     const last = update.parts.at(-1);
     const length = last?.channel === 'text' ? last.text.length : 0;
     if (length > LONG_REPLY && Math.abs(length - lookedAt) < length / 100) return;
     lookedAt = length;
-    beforeLoop = partsBeforeLoop(update.parts, settings, body);
-    if (beforeLoop) looping.abort();
+    const text =
+      task && last?.channel === 'text'
+        ? firstOf(agent, (aid) => aid.cutShort?.(last.text, { state, task, agent }))
+        : undefined;
+    if (text === undefined) return;
+    beforeLoop = [...update.parts.slice(0, -1), { channel: 'text', text }];
+    looping.abort();
   }
 
   recorder.show({ startedAt, heardAt: startedAt, blocks: [] });
@@ -130,30 +150,4 @@ function activityOf(update: StreamUpdate, { model }: Settings, startedAt: number
         },
       };
   }
-}
-
-/** A model that has begun to loop goes on to the output limit. A strong one may mean its repeats in code. */
-function partsBeforeLoop(
-  parts: readonly RawPart[],
-  settings: Settings,
-  { messages }: RequestBody,
-): RawPart[] | undefined {
-  const last = parts.at(-1);
-  if (last?.channel !== 'text' || !uses(settings, 'progress')) return undefined;
-  const isWeak = settings.model.help === 'guided';
-  // In BUILD the code that it was shown is what it is asked to write.
-  const echo =
-    isWeak && settings.mode !== 'build' ? echoOf(last.text, messages.at(-1)?.content ?? '') : undefined;
-  const text = echo ?? withoutLoop(last.text, isWeak ? 'weak' : 'strong');
-  if (text === undefined || (!isWeak && endsInCode(text))) return undefined;
-  return [...parts.slice(0, -1), { channel: 'text', text }];
-}
-
-/** In an open code fence or call. */
-function endsInCode(text: string): boolean {
-  return (
-    text.split('```').length % 2 === 0 ||
-    text.lastIndexOf('<tool_call>') > text.lastIndexOf('</tool_call>') ||
-    /^\s*\{\s*"name"/.test(text)
-  );
 }

@@ -6,7 +6,8 @@ import { requestFailed } from '../machine/endings';
 import { admission } from '../machine/next-request';
 import { lastTask, openTask, type State } from '../machine/state';
 import { type Move, nextMove } from '../machine/transitions';
-import { type Environment, settleChanges } from '../tools/environment';
+import { settleChanges } from '../tools/environment';
+import { agentOf, type Environment } from './agent';
 import { performCall } from './perform';
 import type { Recorder } from './recorder';
 import { performRequest } from './request';
@@ -54,7 +55,12 @@ export class Runner {
   private async loop(signal: AbortSignal): Promise<void> {
     // Listeners may call back in, and must find the drive already registered.
     await Promise.resolve();
-    for (let move; !signal.aborted && (move = nextMove(this.recorder.state)) && this.takes(move);) {
+    for (
+      let move;
+      !signal.aborted &&
+      (move = nextMove(this.recorder.state, agentOf(this.environment, this.recorder.state))) &&
+      this.takes(move);
+    ) {
       try {
         // A signal of its own for each move, so that listeners do not pile up over a long task.
         await this.perform(move, AbortSignal.any([signal]));

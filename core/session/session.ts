@@ -4,19 +4,21 @@ import type { FileReview } from '../changes/change-set';
 import { type Item, itemIndex } from '../context/item';
 import { applyDelta } from '../gateway/delta';
 import type { RequestBody } from '../gateway/stream';
-import { nextRequest } from '../machine/next-request';
-import { lastTask, phaseOf, type Settings, type State } from '../machine/state';
+import { nextRequest, type NextRequest } from '../machine/next-request';
+import type { Activity } from '../machine/reply';
+import { lastTask, type Phase, phaseOf, type Settings, type State } from '../machine/state';
 import type { McpServers } from '../sources/mcp/servers';
+import { memoryDrafts } from '../sources/memory';
+import { listSkills, loadByUser } from '../sources/skills';
 import type { Skills } from '../sources/skills/find';
-import type { Environment } from '../tools/environment';
+import { agentOf, type Environment } from './agent';
 import { type Attachment, type Command, commandSchema, type Controls, type Handlers } from './commands';
-import { ADDITION_HANDLERS } from './handlers/additions';
 import { CALL_HANDLERS } from './handlers/calls';
-import { CHANGE_HANDLERS, undoableTask } from './handlers/changes';
+import { CHANGE_HANDLERS, propose, undoableTask } from './handlers/changes';
 import { CONTEXT_HANDLERS } from './handlers/context';
 import { TASK_HANDLERS } from './handlers/task';
 import { Recorder, type Update } from './recorder';
-import { listSkills, refresh } from './refresh';
+import { refresh, syncSources } from './refresh';
 import { failTask, Runner, settleIfPossible } from './runner';
 import type { SessionFolder } from './storage/session-folder';
 import { contextView } from './view/context';
@@ -24,15 +26,7 @@ import { resultOf } from './view/result';
 import { statusView } from './view/status';
 import { Timeline } from './view/timeline';
 import { transcriptOf } from './view/transcript';
-import type {
-  Activity,
-  ContextView,
-  Phase,
-  StatusView,
-  TaskResult,
-  TimelineEntry,
-  TranscriptRow,
-} from './view/types';
+import type { ContextView, StatusView, TaskResult, TimelineEntry, TranscriptRow } from './view/types';
 import { Warmer } from './warm';
 
 const HANDLERS: Handlers<Command['type']> = {
@@ -40,7 +34,18 @@ const HANDLERS: Handlers<Command['type']> = {
   ...CONTEXT_HANDLERS,
   ...CALL_HANDLERS,
   ...CHANGE_HANDLERS,
-  ...ADDITION_HANDLERS,
+  async 'skill.load'({ name, words }, { recorder, environment }) {
+    await syncSources(recorder, environment);
+    const eventsFor = await loadByUser(name, words, recorder.state, environment);
+    recorder.record(...eventsFor(recorder.state));
+  },
+  async 'memory.draft'(_command, controls) {
+    propose(
+      'Draft project memory',
+      await memoryDrafts(controls.recorder.state, controls.environment),
+      controls,
+    );
+  },
 };
 
 function dispatch<Type extends Command['type']>(
@@ -182,17 +187,17 @@ export class Session {
 
   async context(): Promise<ContextView> {
     await refresh(this.recorder, this.environment, { exact: true });
-    return contextView(nextRequest(this.state));
+    return contextView(this.next());
   }
 
   item(id: string): Item | undefined {
-    return this.state.items[itemIndex(id)] ?? nextRequest(this.state).state.items[itemIndex(id)];
+    return this.state.items[itemIndex(id)] ?? this.next().state.items[itemIndex(id)];
   }
 
   /** Byte for byte the body that is sent next. */
   async nextRequest(): Promise<string> {
     await refresh(this.recorder, this.environment);
-    return JSON.stringify(nextRequest(this.state).body);
+    return JSON.stringify(this.next().body);
   }
 
   lastRequest(): string | undefined {
@@ -230,6 +235,10 @@ export class Session {
   /** Leaves the task where it stands, to be resumed. */
   close(): Promise<void> {
     return (this.closing ??= this.shutDown());
+  }
+
+  private next(): NextRequest {
+    return nextRequest(this.state, agentOf(this.environment, this.state));
   }
 
   private async shutDown(): Promise<void> {

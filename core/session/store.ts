@@ -10,7 +10,8 @@ import { type Lock, tryLock } from '../durability/lock';
 import type { LoggedEvent, SessionEvent } from '../machine/events';
 import { prefixDrafts } from '../machine/prefix';
 import { openTask, type Settings, type State } from '../machine/state';
-import { type Environment, ledgerOf } from '../tools/environment';
+import { ledgerOf } from '../tools/environment';
+import { baseAgent, type Environment } from './agent';
 import { closeInterrupted } from './interrupted';
 import { Recorder, stamped } from './recorder';
 import { settleIfPossible } from './runner';
@@ -124,7 +125,7 @@ export class SessionStore {
       workspace: host.root,
       settings,
       calibration: loadCalibration(stateDir, settings.model),
-      items: place(prefixDrafts(settings), 0, 0),
+      items: place(prefixDrafts(settings, baseAgent(settings)), 0, 0),
     } satisfies SessionEvent;
     const lock = await lockOf(folder);
     folder.saveAbout(await folder.writeLog(stamped([created], 0)));

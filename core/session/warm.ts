@@ -2,9 +2,9 @@
 import { streamReply } from '../gateway/client';
 import { destinationOf } from '../gateway/setup';
 import type { RequestBody, WireMessage } from '../gateway/stream';
-import { nextRequest } from '../machine/next-request';
+import { nextRequest, type NextRequest } from '../machine/next-request';
 import { openTask, type State } from '../machine/state';
-import type { Environment } from '../tools/environment';
+import { agentOf, type Environment } from './agent';
 import type { Recorder } from './recorder';
 
 /** Ollama unloads a model after five idle minutes. */
@@ -56,7 +56,7 @@ export class Warmer {
     const isRemote = destinationOf(state.settings.model) !== undefined;
     if (isRemote && !this.serversUsed.has(serverOf(state))) return;
 
-    const body = warmingBody(state, isRemote);
+    const body = warmingBody(nextRequest(state, agentOf(this.environment, state)), isRemote);
     const key = serverOf(state) + JSON.stringify(body);
     this.last = { state, key, at: key === recent?.key ? recent.at : Date.now() };
     if (!body || key === recent?.key) return;
@@ -74,8 +74,7 @@ function serverOf({ settings: { model } }: State): string {
 }
 
 /** Another machine gets the fixed prefix alone: what was attached since may still be taken back. */
-function warmingBody(state: State, prefixOnly: boolean): RequestBody | undefined {
-  const { body, overflow } = nextRequest(state);
+function warmingBody({ body, overflow }: NextRequest, prefixOnly: boolean): RequestBody | undefined {
   if (overflow) return undefined;
   const { grammar: _grammar, response_format: _format, ...parameters } = body;
   const messages = body.messages.filter(({ role }) => !prefixOnly || role === 'system');

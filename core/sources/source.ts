@@ -1,12 +1,61 @@
 /**
- * Project memory, skills and MCP tools are additions: items that mirror something outside the log.
- * Their sources say what they wish the context to hold, and `reconcile` gets there with the least change.
+ * A source is what a project brings: items that mirror something outside the log, with their tools and commands.
+ * It says what it wishes the context to hold, and `reconcile` gets there with the least change.
+ * To add one, write its module and list it in `session/agent.ts`.
  */
-import { wasRelieved } from '../context/budget';
 import { addedItems, type Draft, type Item, itemIndex, place } from '../context/item';
 import { roughSize } from '../context/tokens';
-import { lastTask, openTask, type State } from '../machine/state';
+import { answerRoom } from '../gateway/protocols';
+import { isAvailable } from '../machine/gate';
+import { levelOf } from '../machine/modes';
+import { toolDraft } from '../machine/prefix';
+import { lastTask, openTask, promptOf, type Settings, type State } from '../machine/state';
+import type { Tool } from '../tools/tool';
+import type { Workspace } from '../workspace/ports';
 import { hashOf } from '../workspace/text';
+
+export interface Source {
+  /** Before a task's first request. Stopping the task ends the wait, not the start. */
+  start?(signal: AbortSignal): Promise<void>;
+  /** Reads the disk or asks its servers, and starts nothing. `workspace` is without the staged edits. */
+  discover(state: State, workspace: Workspace): Promise<Discovery>;
+  /** The tools behind its items. */
+  tools?(state: State): readonly Tool[];
+  /** The items of those tools under new settings. It cannot wait for a reading: a protocol sends only its own form. */
+  toolWishes?(state: State): Wish[];
+}
+
+/** The state may have moved on during the reading, so these take it as it is then. */
+export interface Discovery {
+  wishes(state: State): Wish[];
+  /** Why a passage of the first look is not to be sent beside this source's items. */
+  covers?(state: State, passage: Item): string | undefined;
+}
+
+/** Tools that are no part of the prefix, listed in the modes that allow them: an aid's, or the library caller's own. */
+export function toolSource(tools: readonly Tool[]): Source {
+  const wishes = ({ settings }: State): Wish[] =>
+    tools
+      .filter((tool) => isAvailable(tool, settings))
+      .map((tool) => ({ ...toolDraft(tool, settings), key: `tool ${tool.name}` }));
+  return { discover: () => Promise.resolve({ wishes }), tools: () => tools, toolWishes: wishes };
+}
+
+/** Of the room for a request. */
+const SHARES = {
+  wholeMemory: 0.15,
+  memorySections: 0.1,
+  nestedMemory: 0.08,
+  skillList: 0.08,
+  loadedSkill: 0.4,
+  mcpTools: 0.25,
+};
+
+/** It depends on the settings alone, so that what fits does not change from one request to the next. */
+export function budgetFor(kind: keyof typeof SHARES, settings: Settings): number {
+  const room = settings.model.window - answerRoom(settings.model);
+  return Math.floor(Math.min(room * SHARES[kind], levelOf(settings).additions[kind]));
+}
 
 export interface Wish extends Pick<Draft, 'kind' | 'source' | 'label' | 'content' | 'metadata'> {
   /** What it stands for, from one refresh to the next. */
@@ -15,13 +64,11 @@ export interface Wish extends Pick<Draft, 'kind' | 'source' | 'label' | 'content
   readonly withheld?: string;
 }
 
-const PROBLEM = 'problem';
-
 /** Something that a person should put right. It is listed, and costs nothing. */
 export function problemWish(source: string, text: string): Wish {
-  const metadata = { purpose: PROBLEM };
+  const metadata = { noteKind: 'problem' as const };
   return {
-    key: `${PROBLEM} ${text}`,
+    key: `problem ${text}`,
     kind: 'note',
     source,
     label: `${source} problem`,
@@ -33,7 +80,7 @@ export function problemWish(source: string, text: string): Wish {
 
 export function problemsOf({ items }: State): string[] {
   return addedItems(items).flatMap(({ content, metadata }) =>
-    metadata.purpose === PROBLEM && !metadata.addition?.gone ? [content] : [],
+    metadata.noteKind === 'problem' && !metadata.addition?.gone ? [content] : [],
   );
 }
 
@@ -42,12 +89,6 @@ export function additionsOf({ items }: State): Map<string, Item> {
   for (const item of addedItems(items))
     if (item.metadata.addition) additions.set(item.metadata.addition.key, item);
   return additions;
-}
-
-/** What the additions are chosen for: the words that are about to be searched for, or else the task's latest. */
-export function promptOf(state: State): string {
-  const task = lastTask(state);
-  return (task?.looked === false && state.queue.join('\n')) || (task?.direct === false ? task.prompt : '');
 }
 
 /** The user's word, or the model's, stands whatever the source wishes. */
@@ -97,7 +138,7 @@ function draftOf({ key, withheld, ...draft }: Wish): Draft {
 
 /** What made way for other things gets its next chance when a task begins. */
 function isLeftAlone(state: State, item: Item): boolean {
-  return isDecided(item) || (wasRelieved(item) && openTask(state)?.looked !== false);
+  return isDecided(item) || (item.cause === 'budget' && openTask(state)?.looked !== false);
 }
 
 /** Coming back in its old place, it would make the server read everything after it again. */
@@ -114,7 +155,7 @@ function updated(item: Item, draft: Draft, decides: boolean): Item[] {
     ...item,
     label,
     ...(isRewritten && { content, size: roughSize(content) }),
-    ...(decides && { state, reason, decidedBy }),
+    ...(decides && { state, reason, decidedBy, cause: undefined }),
     // Why it came in stays as it was said then.
     metadata:
       item.state === 'active' ? { ...metadata, found: item.metadata.found ?? metadata.found } : metadata,
@@ -150,4 +191,10 @@ function gone(item: Item): Item[] {
   const reason =
     kind === 'tool' ? 'no longer available' : 'no longer in its file, or now sent in other parts';
   return [{ ...item, state: 'excluded', reason, decidedBy: 'runtime', metadata }];
+}
+
+/** What the items are chosen for: the words that are about to be searched for, or else the task's latest. */
+export function subjectPromptOf(state: State): string {
+  const task = lastTask(state);
+  return (task?.looked === false && state.queue.join('\n')) || (task ? promptOf(state, task) : '');
 }

@@ -1,19 +1,32 @@
 /** The model's `amend` tool: the user's operations, within limits. */
+import * as z from 'zod';
 import { ReinsError } from '../base/errors';
 import { type Amendment, findItem } from '../context/amend';
 import { type Item, itemIndex } from '../context/item';
 import { estimateTokens } from '../context/tokens';
 import { amendEvent } from '../machine/amendments';
-import type { CallScope, Outcome, Planner } from '../machine/calls/plan';
+import type { Outcome } from '../machine/calls';
 import type { SessionEvent } from '../machine/events';
 import { currentBill, roomOf } from '../machine/next-request';
 import type { State } from '../machine/state';
-import { AMEND } from './definitions';
+import { type CallScope, defineTool } from './tool';
 
-export const planAmend: Planner = (scope) => ({ run: () => amendAsModel(scope) });
+const parameters = z.object({
+  op: z.enum(['view', 'elide', 'exclude', 'revise', 'note', 'undo']),
+  item: z.string().optional(),
+  text: z.string().optional(),
+});
 
-function amendAsModel({ call, state, budget }: CallScope): Outcome {
-  const { op, item, text } = AMEND.parameters.parse(call.arguments);
+export const amendTool = defineTool({
+  name: 'amend',
+  description: 'See or change your own context. "view" lists its items; revise and note need text.',
+  effect: 'context',
+  optIn: 'introspect',
+  parameters,
+  plan: (args, scope) => ({ run: () => amendAsModel(args, scope) }),
+});
+
+function amendAsModel({ op, item, text }: z.infer<typeof parameters>, { state, budget }: CallScope): Outcome {
   if (op === 'view') return { result: { label: 'view', content: viewOf(state, budget) } };
 
   const ids = item?.match(/\w+/g)?.map((id) => id.replace(/^(?=\d)/, 'i')) ?? [];

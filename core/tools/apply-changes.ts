@@ -8,35 +8,67 @@ import { coverageOf } from '../changes/checks/coverage';
 import { bytesOf } from '../changes/content';
 import { diagnose, type Diagnosis } from '../changes/diagnostics';
 import { describeProblem, type Problem } from '../changes/diagnostics/problem';
+import type { SetOutcome } from '../changes/ledger';
 import { linkCautions } from '../changes/ledger/links';
 import { ConflictError } from '../changes/ledger/way-back';
 import { rebase } from '../changes/rebase';
 import { keepHunks, reviewOf } from '../changes/review';
 import { runtimeNote } from '../context/item';
+import { sendBack, timesTaken } from '../machine/agent';
 import type { Question } from '../machine/approvals';
-import { abandonCalls } from '../machine/calls';
-import type { CallScope, Outcome, Plan } from '../machine/calls/plan';
-import { sendBack } from '../machine/conclude';
+import { abandonCalls, eventsOf, failedOutcome, type Outcome } from '../machine/calls';
 import { fold } from '../machine/fold';
 import { isDropped } from '../machine/gate';
-import { DIAGNOSTICS } from '../machine/rewriting';
-import { lastTask, type State } from '../machine/state';
+import { APPLY_CHANGES, lastTask, ROLL_BACK, type State, type Task } from '../machine/state';
 import type { Check } from '../workspace/ports';
 import {
+  assertTrusted,
   currentBytes,
-  type Environment,
-  fingerprintOf,
   hashesOf,
   ledgerOf,
+  type ToolEnvironment,
   wholeWorkspace,
 } from './environment';
 import { checksOf } from './run-check';
+import { type CallScope, fingerprintOf, interrupted, NO_PARAMETERS, type Plan, runtimeTool } from './tool';
 
 // The runtime's calls that write: applying what was staged, and rolling it back.
 
 type ReviewQuestion = Extract<Question, { kind: 'review' }>;
 
-export async function planApply(scope: CallScope): Promise<Plan> {
+export const applyChanges = runtimeTool({
+  name: APPLY_CHANGES,
+  effect: 'edit',
+  parameters: NO_PARAMETERS,
+  plan: (_, scope) => planApply(scope),
+  async recover(scope) {
+    const { call, state, task, environment } = scope;
+    const set = (await recoveredSets(scope)).find(({ id }) => id === `${state.id}-${call.id}`);
+    return set?.state === 'applied'
+      ? applied(environment, state, task.attempt, set.changes, await checksOf(environment, state))
+      : failedOutcome(call, interrupted('the change was not applied. It is still staged.').failure);
+  },
+});
+
+export const rollBack = runtimeTool({
+  name: ROLL_BACK,
+  effect: 'edit',
+  parameters: NO_PARAMETERS,
+  plan: (_, scope) => planRollBack(scope),
+  recover: async (scope) =>
+    areGone(await recoveredSets(scope))
+      ? rolledBack(scope.task.attempt)
+      : failedOutcome(scope.call, interrupted('the rollback did not finish.').failure),
+});
+
+/** The journal says what became of a write. */
+async function recoveredSets({ state, task, environment }: CallScope): Promise<SetOutcome[]> {
+  assertTrusted(environment, 'Settling an interrupted change');
+  await (await ledgerOf(environment)).recover();
+  return setsOf(state, task, environment);
+}
+
+async function planApply(scope: CallScope): Promise<Plan> {
   const { staged } = scope.task.attempt;
   const { placed, lost } = await placeAgain(scope.environment, staged);
   if (lost.length > 0) return { run: () => conflicted(placed, lost) };
@@ -53,7 +85,7 @@ export async function planApply(scope: CallScope): Promise<Plan> {
 
 /** The staged edits on their files as these are now, and the paths where that cannot be done. */
 async function placeAgain(
-  environment: Environment,
+  environment: ToolEnvironment,
   staged: ChangeSet,
 ): Promise<{ placed: ChangeSet; lost: string[] }> {
   const workspace = wholeWorkspace(environment);
@@ -144,8 +176,8 @@ async function apply(
 }
 
 /** What is recorded of a change set that is on disk. `known`: the project's checks before it was written. */
-export async function applied(
-  environment: Environment,
+async function applied(
+  environment: ToolEnvironment,
   state: State,
   attempt: Attempt,
   changes: ChangeSet,
@@ -180,6 +212,7 @@ function rejectedHunks(files: readonly FileReview[], accepted: ReadonlySet<strin
   if (rejected.length === 0) return [];
   return [
     runtimeNote(
+      'user_edit',
       'rejected hunks',
       `The user rejected these parts, which were not written:\n${rejected.join('\n')}`,
     ),
@@ -200,13 +233,12 @@ function withObjections(outcome: Outcome, objections: readonly string[]): Outcom
   const content = `The user's reason: ${objections.join(' ')}`;
   return {
     ...outcome,
-    after: (state) => [
-      sendBack(state, 'objection', [{ kind: 'note', source: 'user', label: 'objection', content }]),
-    ],
+    after: (state) =>
+      eventsOf(state, sendBack('objection', { kind: 'note', source: 'user', label: 'objection', content })),
   };
 }
 
-export function planRollBack({ environment, state, task }: CallScope): Plan {
+function planRollBack({ environment, state, task }: CallScope): Plan {
   return {
     async run() {
       const ledger = await ledgerOf(environment);
@@ -227,7 +259,7 @@ function notRolledBack(attempt: Attempt, { failure, conflicts }: ConflictError):
   );
 }
 
-export function rolledBack({ applied: changes }: Attempt): Outcome {
+function rolledBack({ applied: changes }: Attempt): Outcome {
   const paths = pathsOf(changes).join(', ');
   return {
     result: { label: paths, content: `The change was rolled back. As they were before it: ${paths}.` },
@@ -237,18 +269,15 @@ export function rolledBack({ applied: changes }: Attempt): Outcome {
 
 // Whether the errors that a staged change brings go back to the model, and in what words.
 
+export const DIAGNOSTICS = 'diagnostics';
 const MOST_TOLD = 5;
 /** One to edit, one to answer. With fewer left, the task would end before anybody saw the change. */
 const TURNS_A_REPAIR = 2;
 
 /** `undefined` if the user should be asked now. */
-export function repairFirst(
-  { call, state, task }: CallScope,
-  problems: readonly Problem[],
-): Outcome | undefined {
+function repairFirst({ call, state, task }: CallScope, problems: readonly Problem[]): Outcome | undefined {
   const isUsers = task.direct || call.question !== undefined;
-  const hasRound =
-    task.sentBack.filter((purpose) => purpose === DIAGNOSTICS).length < state.settings.repairRounds;
+  const hasRound = timesTaken(task, DIAGNOSTICS) < state.settings.repairRounds;
   const canEdit = task.turns + TURNS_A_REPAIR <= task.turnLimit && !isDropped(state, 'apply_patch');
   if (problems.length === 0 || isUsers || !hasRound || !canEdit) return undefined;
 
@@ -261,7 +290,10 @@ export function repairFirst(
     after(now) {
       // A check that waits behind this call would only send the change here again.
       const dropped = abandonCalls(now, lastTask(now)?.calls ?? [], 'Not run: the change has errors.');
-      return [...dropped, sendBack(fold(now, dropped), DIAGNOSTICS, [])];
+      return [
+        ...dropped,
+        ...eventsOf(fold(now, dropped), { kind: 'send_back', reason: DIAGNOSTICS, drafts: [] }),
+      ];
     },
   };
 }
@@ -274,11 +306,23 @@ function requestFor(problems: readonly Problem[]): string {
   ].join('\n');
 }
 
-export function cautionsFor(problems: readonly Problem[]): string[] {
+function cautionsFor(problems: readonly Problem[]): string[] {
   const paths = new Set(problems.map(({ path }) => path));
   return problems.length > 0 ? [`The change brings ${countOf(problems)}, in ${[...paths].join(', ')}.`] : [];
 }
 
 function countOf({ length }: readonly Problem[]): string {
   return length === 1 ? '1 new error' : `${length} new errors`;
+}
+
+export async function setsOf(
+  { id }: State,
+  { number }: Task,
+  environment: ToolEnvironment,
+): Promise<SetOutcome[]> {
+  return (await (await ledgerOf(environment)).outcomes(id)).filter(({ task }) => task === number);
+}
+
+export function areGone(sets: readonly SetOutcome[]): boolean {
+  return sets.length > 0 && sets.every(({ state }) => state === 'reverted' || state === 'dropped');
 }

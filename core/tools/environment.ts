@@ -5,17 +5,15 @@ import { bytesOf, type Content, contentOf } from '../changes/content';
 import type { LanguageServers } from '../changes/diagnostics/servers';
 import type { Ledger } from '../changes/ledger';
 import { stateFoldersIn } from '../durability/state-dir';
-import type { Endpoint, Server } from '../gateway/setup';
 import { distrust } from '../machine/gate';
-import { lastTask, type State } from '../machine/state';
-import type { McpServers } from '../sources/mcp/servers';
+import { type DiffScope, lastTask, type State } from '../machine/state';
+import { diffParts } from '../search/diff-parts';
 import type { Host, Workspace } from '../workspace/ports';
 import { Masker } from '../workspace/secrets/masker';
 import { hashOf } from '../workspace/text';
 import { openWorkspace } from '../workspace/workspace';
 
-/** What a host gives the runtime. None of it is logged. */
-export interface Environment {
+export interface ToolEnvironment {
   readonly host: Host;
   readonly stateDir: string;
   /** Patterns of files that stay out of reads and searches, beside the usual ones. */
@@ -26,25 +24,22 @@ export interface Environment {
   readonly languageServers?: LanguageServers;
   /** Where the user's own skills are. */
   readonly home?: string;
-  readonly mcp?: McpServers;
   /** While false, the workspace is only read, and nothing of it is started. */
   isTrusted?(): boolean;
-  /** Adds the key, or starts the embedded engine with room for `window` tokens. */
-  endpointFor(server: Server, window?: number): Promise<Endpoint>;
 }
 
 export const DEFAULT_CHECK_TIMEOUT_MS = 10 * 60_000;
 
-export function isTrusted(environment: Environment): boolean {
+export function isTrusted(environment: ToolEnvironment): boolean {
   return environment.isTrusted?.() ?? true;
 }
 
 /** For what writes or starts something without being a call, which the gate would refuse. */
-export function assertTrusted(environment: Environment, what: string): void {
+export function assertTrusted(environment: ToolEnvironment, what: string): void {
   if (!isTrusted(environment)) throw distrust(what);
 }
 
-type Places = Pick<Environment, 'host' | 'stateDir' | 'secrets'>;
+type Places = Pick<ToolEnvironment, 'host' | 'stateDir' | 'secrets'>;
 
 /** The usual patterns, the host's, and those that the session was given for itself. */
 function secretFilesOf({ secrets = [] }: Places, state?: State): string[] {
@@ -69,7 +64,7 @@ export function maskerOf(environment: Places, state?: State): Masker {
 
 /** The workspace as the model sees it: by default, with its edits so far. */
 export function modelsWorkspace(
-  environment: Environment,
+  environment: ToolEnvironment,
   state: State,
   staged = lastTask(state)?.attempt.staged ?? [],
 ): Workspace {
@@ -81,7 +76,7 @@ export function modelsWorkspace(
 }
 
 /** The workspace with nothing hidden, for what the user attaches and for comparing hashes. */
-export function wholeWorkspace({ host }: Environment, staged: ChangeSet = []): Workspace {
+export function wholeWorkspace({ host }: ToolEnvironment, staged: ChangeSet = []): Workspace {
   return openWorkspace(host, { secrets: [], staged: overlayOf(staged) });
 }
 
@@ -89,23 +84,19 @@ function overlayOf(staged: ChangeSet): Map<string, Uint8Array | null> {
   return new Map(staged.map(({ path, after }) => [path, bytesOf(after)]));
 }
 
-export async function ledgerOf({ host, stateDir }: Environment): Promise<Ledger> {
+export async function ledgerOf({ host, stateDir }: ToolEnvironment): Promise<Ledger> {
   const { Ledger } = await import('../changes/ledger');
   return new Ledger(host, stateDir);
 }
 
 /** Tells the journal that the last task stopped on purpose, so that recovery leaves its change sets alone. */
-export async function settleChanges(environment: Environment, state: State): Promise<void> {
+export async function settleChanges(environment: ToolEnvironment, state: State): Promise<void> {
   const task = lastTask(state);
   if (task?.attempt.wrote) await (await ledgerOf(environment)).settle(state.id, task.number);
 }
 
 export async function currentBytes(workspace: Workspace, path: string): Promise<Content> {
   return contentOf((await workspace.read(path))?.bytes ?? null);
-}
-
-export function fingerprintOf(shown: unknown): string {
-  return hashOf(Buffer.from(JSON.stringify(shown))).slice(0, 32);
 }
 
 /** For the model's record of what it knows: the hash of each file on one side of a change. */
@@ -116,4 +107,19 @@ export function hashesOf(changes: ChangeSet, side: 'before' | 'after'): Record<s
       return [change.path, bytes ? hashOf(bytes) : ''];
     }),
   );
+}
+
+/** A git diff in parts of at most `budget` tokens, without secrets. */
+export async function diffOf(
+  environment: ToolEnvironment,
+  state: State,
+  scope: DiffScope,
+  budget: number,
+): ReturnType<typeof diffParts> {
+  assertTrusted(environment, 'Running git');
+  return diffParts(environment.host.root, scope, {
+    secrets: secretsOf(environment, state),
+    mask: async (_, text) => (await maskerOf(environment, state).text(text)).text,
+    budget,
+  });
 }

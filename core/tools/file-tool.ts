@@ -1,44 +1,64 @@
 /** What the tools that read files or stage edits share. None needs approval, since none writes. */
 import { posix } from 'node:path';
 import type * as z from 'zod';
-import { failureOf, ReinsError } from '../base/errors';
+import { type Failure, failureOf, ReinsError } from '../base/errors';
+import { namedPath } from '../base/paths';
 import type { ChangeStep } from '../changes/attempt';
 import { type ChangeSet, combine, fileAndFolderIn, pathsOf } from '../changes/change-set';
-import { type Draft, type Evidence, type Item, itemIndex, runtimeNote } from '../context/item';
+import { type Evidence, type Excerpt, type Item, itemIndex, remarkNote } from '../context/item';
 import { callOf } from '../context/projection';
-import { failedOutcome } from '../machine/calls';
-import type { CallScope, Outcome, Planner } from '../machine/calls/plan';
-import { runtimeCall } from '../machine/conclude';
+import { toolNamed } from '../machine/agent';
+import { failedOutcome, type Outcome, runtimeCall } from '../machine/calls';
 import type { Call, State } from '../machine/state';
 import type { Workspace } from '../workspace/ports';
-import * as definitions from './definitions';
-import { namedPath } from './edit/named-path';
 import { hashesOf } from './environment';
-import { findFiles, listDirectory, readFile, searchText } from './read';
-import { findTool } from './registry';
 import { respelledPaths } from './spelling';
-import { EditWithdrawn, type ToolContext, type ToolDefinition, type ToolOutput } from './tool';
+import { type CallScope, interrupted, type Tool } from './tool';
 
-// The model's calls that read files or stage edits. None needs approval, since none writes.
+type Definition<Parameters extends z.ZodObject> = Pick<
+  Tool<Parameters>,
+  'name' | 'description' | 'parameters'
+>;
 
-type Handler<Parameters extends z.ZodObject> = (
+/** Fails by throwing a `ReinsError`. */
+type Perform<Parameters extends z.ZodObject> = (
   args: z.infer<Parameters>,
   context: ToolContext,
 ) => Promise<ToolOutput>;
 
-const edits = (): Promise<typeof import('./edit')> => import('./edit');
-
-export const FILE_PLANNERS: Record<string, Planner> = {
-  place_code: (scope) => ({ run: async () => (await import('../aids/placing')).placeCode(scope) }),
-  read_file: reading(definitions.READ_FILE, readFile),
-  list_directory: reading(definitions.LIST_DIRECTORY, listDirectory),
-  search_text: reading(definitions.SEARCH_TEXT, searchText),
-  find_files: reading(definitions.FIND_FILES, findFiles),
-  create_file: editing(definitions.CREATE_FILE, async (...args) => (await edits()).createFile(...args)),
-  apply_patch: editing(definitions.APPLY_PATCH, async (...args) => (await edits()).applyPatch(...args)),
-  move_file: editing(definitions.MOVE_FILE, async (...args) => (await edits()).moveFile(...args)),
-  delete_file: editing(definitions.DELETE_FILE, async (...args) => (await edits()).deleteFile(...args)),
+export type FileTool<Parameters extends z.ZodObject> = Tool<Parameters> & {
+  readonly perform: Perform<Parameters>;
 };
+
+export function readingTool<Parameters extends z.ZodObject>(
+  definition: Definition<Parameters>,
+  perform: Perform<Parameters>,
+): FileTool<Parameters> {
+  const run = async (scope: CallScope): Promise<Outcome> => ({
+    result: await perform(definition.parameters.parse((await respelled(scope)).arguments), contextOf(scope)),
+  });
+  return { ...definition, effect: 'read', perform, plan: (_, scope) => ({ run: () => run(scope) }) };
+}
+
+/** An edit that fails, however, is recorded as a failed edit of its file. */
+export function editingTool<Parameters extends z.ZodObject>(
+  definition: Definition<Parameters>,
+  perform: Perform<Parameters>,
+): FileTool<Parameters> {
+  async function run(scope: CallScope): Promise<Outcome> {
+    const call = await respelled(scope);
+    return perform(definition.parameters.parse(call.arguments), contextOf(scope))
+      .then((output) => staged(scope, output))
+      .catch((error: unknown) => failedEdit({ ...scope, call }, error));
+  }
+  return {
+    ...definition,
+    effect: 'edit',
+    perform,
+    plan: (_, scope) => ({ run: () => run(scope) }),
+    recover: (scope) => failedEdit(scope, interrupted('the edit was not made.')),
+  };
+}
 
 function contextOf({ workspace, budget, state, task, signal }: CallScope): ToolContext {
   return {
@@ -57,31 +77,6 @@ async function respelled({ call, workspace, task: { attempt, prompt } }: CallSco
   return { ...call, arguments: await respelledPaths(call.arguments, spellings) };
 }
 
-function reading<Parameters extends z.ZodObject>(
-  tool: ToolDefinition<Parameters>,
-  handle: Handler<Parameters>,
-): Planner {
-  return (scope) => ({
-    run: async () => ({
-      result: await handle(tool.parameters.parse((await respelled(scope)).arguments), contextOf(scope)),
-    }),
-  });
-}
-
-function editing<Parameters extends z.ZodObject>(
-  tool: ToolDefinition<Parameters>,
-  handle: Handler<Parameters>,
-): Planner {
-  return (scope) => ({
-    run: async () => {
-      const call = await respelled(scope);
-      return handle(tool.parameters.parse(call.arguments), contextOf(scope))
-        .then((output) => staged(scope, output))
-        .catch((error: unknown) => failedEdit({ ...scope, call }, error));
-    },
-  });
-}
-
 function staged(scope: CallScope, { staged: changes = [], remark, ...result }: ToolOutput): Outcome {
   const folder = fileAndFolderIn(combine(scope.task.attempt.staged, changes));
   if (folder !== undefined)
@@ -90,7 +85,7 @@ function staged(scope: CallScope, { staged: changes = [], remark, ...result }: T
     result,
     steps: [{ kind: 'staged', changes }, ...stillFailed(scope, pathsOf(changes)).map(failedStep)],
     hashes: hashesOf(changes, 'after'),
-    drafts: remark === undefined ? [] : [remarkDraft(remark)],
+    drafts: remark === undefined ? [] : [remarkNote(remark)],
   };
 }
 
@@ -98,13 +93,7 @@ function failedStep(path: string): ChangeStep {
   return { kind: 'edit_failed', path };
 }
 
-function remarkDraft(remark: string): Draft {
-  const note = runtimeNote('remark', remark);
-  const metadata = { ...note.metadata, remarks: [remark] };
-  return { ...note, metadata, state: 'excluded', reason: 'for the user only', decidedBy: 'runtime' };
-}
-
-export async function failedEdit(
+async function failedEdit(
   { call, workspace }: Pick<CallScope, 'call' | 'workspace'>,
   error: unknown,
 ): Promise<Outcome> {
@@ -162,7 +151,7 @@ export function changesMade({ tasks }: State): ChangeSet[] {
  * The failed edits that this call, an edit of `paths`, does not make good. One that failed beside it in the
  * same reply stays failed, and several that were lost from one reply take as many later edits.
  */
-export function stillFailed({ state, task, call }: CallScope, paths: readonly string[]): string[] {
+export function stillFailed({ state, task, call, agent }: CallScope, paths: readonly string[]): string[] {
   const own = state.items.find(({ metadata }) => metadata.callId === call.id);
   if (!own || task.attempt.failedEdits.length === 0) return [];
   const items = state.items.slice(task.firstItem);
@@ -171,7 +160,7 @@ export function stillFailed({ state, task, call }: CallScope, paths: readonly st
   );
   const edits = items.flatMap((item) => {
     const result = item.kind === 'tool_call' ? results.get(item.metadata.callId) : undefined;
-    if (!result || findTool(result.source)?.effect !== 'edit') return [];
+    if (!result || toolNamed(agent, result.source)?.effect !== 'edit') return [];
     const { failed = false } = result.metadata;
     const path = failed
       ? namedPath(String(callOf(item).arguments.path), state.workspace, paths)
@@ -193,4 +182,36 @@ export function stillFailed({ state, task, call }: CallScope, paths: readonly st
       (path === '' || paths.includes(path)) &&
       (failedBeside(path) || items.some((item) => isOwed(path, item))),
   );
+}
+
+export interface ToolContext {
+  readonly workspace: Workspace;
+  /** The most tokens that the result may take, by `estimateTokens`. */
+  readonly budget: number;
+  /** For each file that the model was shown, its hash at the time. */
+  readonly seen: ReadonlyMap<string, string>;
+  /** The lines that were in a request which the model has replied to. */
+  readonly shown: readonly Evidence[];
+  /** The model's own change sets, oldest first. */
+  readonly made: readonly ChangeSet[];
+  /** All that this task has changed, written or staged. */
+  readonly changed: ChangeSet;
+  readonly signal: AbortSignal;
+}
+
+export interface ToolOutput extends Excerpt {
+  /** Edits to lay over the staged ones. `before` is the file as the tool found it. */
+  readonly staged?: ChangeSet;
+  /** What the user should know of it. */
+  readonly remark?: string;
+}
+
+/** A refused edit that takes an earlier one back with it. */
+export class EditWithdrawn extends ReinsError {
+  constructor(
+    { code, cause, cure }: Failure,
+    readonly staged: ChangeSet,
+  ) {
+    super(code, cause, cure);
+  }
 }

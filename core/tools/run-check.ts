@@ -1,6 +1,7 @@
-/** Calls that start a process: a discovered check, or the opt-in shell. */
+/** Runs one of the project's checks. The model can name one, never write one. */
 import { join, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import * as z from 'zod';
 import { type ChangeStep, type CheckRecord, hasVerdict, isOnDisk, NO_GAPS } from '../changes/attempt';
 import {
   causesIn,
@@ -16,37 +17,53 @@ import {
   watchWrites,
 } from '../changes/checks';
 import { OUTCOMES } from '../changes/checks/remarks';
-import type { CallScope, Outcome, Plan } from '../machine/calls/plan';
-import type { State } from '../machine/state';
+import { type Outcome, runtimeCall } from '../machine/calls';
+import { levelOf } from '../machine/modes';
+import { RUN_CHECK, type State } from '../machine/state';
 import { nodeFiles } from '../workspace/node-files';
 import type { Check, CheckRun } from '../workspace/ports';
 import { openWorkspace } from '../workspace/workspace';
-import { RUN_VERIFICATION, SHELL } from './definitions';
 import {
   currentBytes,
   DEFAULT_CHECK_TIMEOUT_MS,
-  type Environment,
-  fingerprintOf,
   maskerOf,
+  type ToolEnvironment,
   wholeWorkspace,
 } from './environment';
+import { type CallScope, defineTool, fingerprintOf, nameSchema, type Plan, resultUnknown } from './tool';
 
 const PASS_TOKENS = 60;
-/** A weak model makes more of the one assertion than of all the output. */
-const GUIDED_FAILURE_TOKENS = 150;
 
 /** The project's checks, with those of the host's settings and of the session's. */
-export function checksOf({ host, checks }: Environment, { settings }: State): Promise<Check[]> {
+export function checksOf({ host, checks }: ToolEnvironment, { settings }: State): Promise<Check[]> {
   return discoverChecks(host, { ...checks, ...settings.checks });
 }
 
-export async function planCheck(scope: CallScope): Promise<Plan> {
+/** In place of a name, for the runtime: the tests nearest to the code that the prompt led to. */
+export const NEAREST_TESTS = '(nearest tests)';
+
+export const runVerification = defineTool({
+  name: RUN_CHECK,
+  description: 'Run a check: test, typecheck or lint.',
+  effect: 'check',
+  parameters: z.object({ check: nameSchema }),
+  plan: ({ check }, scope) => planCheck(check, scope),
+  recover({ call, task }) {
+    const { question } = call;
+    if (question?.kind !== 'check' || !isOnDisk(task.attempt)) return resultUnknown(call);
+    // Whoever asked for it, recovery can then verify the change without the model.
+    return {
+      ...resultUnknown(call),
+      after: (now) => [runtimeCall(now, RUN_CHECK, { check: question.name })],
+    };
+  },
+});
+
+async function planCheck(wanted: string, scope: CallScope): Promise<Plan> {
   const { call, environment, task } = scope;
   const checks = await checksOf(environment, scope.state);
-  const isFirst = call.actor === 'runtime' && call.arguments.check === undefined;
-  const name = isFirst
-    ? checksFor(checks, [placeOf(scope)]).find(isTest)?.name
-    : RUN_VERIFICATION.parameters.parse(call.arguments).check;
+  const isFirst = call.actor === 'runtime' && wanted === NEAREST_TESTS;
+  const name = isFirst ? checksFor(checks, [placeOf(scope)]).find(isTest)?.name : wanted;
   if (name === undefined) {
     const offered = offersOf(offeredFor(checks, [placeOf(scope)]).filter(isTest));
     return { run: () => ({ steps: [{ kind: 'left_out', gaps: { ...NO_GAPS, offered } }] }) };
@@ -116,7 +133,11 @@ async function runCheck(scope: CallScope, check: Check): Promise<Outcome> {
     failed: outcome !== 'passed',
     result: {
       label: heading,
-      content: report(`The check ${heading}`, run, outcome === 'passed' ? PASS_TOKENS : failureBudget(scope)),
+      content: describeRun(
+        `The check ${heading}`,
+        run,
+        outcome === 'passed' ? PASS_TOKENS : Math.min(scope.budget, levelOf(scope.state.settings).failure),
+      ),
     },
     steps: [{ kind: 'checked', record }, ...sideEffects(scope, 'check', await written())],
   };
@@ -131,7 +152,7 @@ function recordOf(check: Check, run: CheckRun, intact: boolean): CheckRecord {
 }
 
 /** The state folder may lie in the workspace, and its log grows meanwhile. */
-function sideEffects(
+export function sideEffects(
   { environment }: CallScope,
   by: 'check' | 'shell',
   written: readonly string[],
@@ -139,10 +160,6 @@ function sideEffects(
   const { host, stateDir } = environment;
   const paths = written.filter((path) => !join(host.root, path).startsWith(stateDir + sep));
   return paths.length > 0 ? [{ kind: 'side_effects', by, paths }] : [];
-}
-
-function failureBudget({ state, budget }: CallScope): number {
-  return state.settings.model.help === 'guided' ? Math.min(budget, GUIDED_FAILURE_TOKENS) : budget;
 }
 
 /** Whether the files that the task changed are as it left them. */
@@ -159,30 +176,11 @@ async function isIntact({ environment, task: { attempt } }: CallScope): Promise<
   return (await Promise.all(same)).every(Boolean);
 }
 
-export function planShell(scope: CallScope): Plan {
-  const { command } = SHELL.parameters.parse(scope.call.arguments);
-  const cautions = ['A shell command is not reversible: Reins cannot undo what it does.'];
-  if (scope.task.attempt.staged.length > 0)
-    cautions.push('It will not see the staged edits, which are not written yet.');
-  return {
-    // The call's id is part of it, so no approval ever covers a second command.
-    question: { kind: 'shell', command, fingerprint: fingerprintOf([scope.call.id, command]), cautions },
-    async run() {
-      const check: Check = { name: 'shell', kind: 'other', command, cwd: '.', definedBy: [] };
-      const written = await watchWrites(scope.environment.host);
-      const run = await runFor(scope, check);
-      const heading = `The command ${run.exitCode === undefined ? OUTCOMES[run.outcome] : 'ended'}`;
-      return {
-        failed: run.outcome !== 'passed',
-        result: { label: command, content: report(heading, run, scope.budget) },
-        steps: sideEffects(scope, 'shell', await written()),
-      };
-    },
-  };
-}
-
 /** Absolute paths cost tokens, and a model copies them, so the workspace's own become relative. */
-async function runFor({ environment, state, signal, onOutput }: CallScope, check: Check): Promise<CheckRun> {
+export async function runFor(
+  { environment, state, signal, onOutput }: CallScope,
+  check: Check,
+): Promise<CheckRun> {
   const { host } = environment;
   const timeoutMs = state.settings.checkTimeoutMs ?? environment.checkTimeoutMs ?? DEFAULT_CHECK_TIMEOUT_MS;
   const run = await host.checks.run(check, { timeoutMs, signal, onOutput });
@@ -192,7 +190,7 @@ async function runFor({ environment, state, signal, onOutput }: CallScope, check
   return { ...run, output };
 }
 
-function report(heading: string, { exitCode, output }: CheckRun, budget: number): string {
+export function describeRun(heading: string, { exitCode, output }: CheckRun, budget: number): string {
   const code = exitCode === undefined ? '' : ` (exit code ${exitCode})`;
   return `${heading}${code}.\n${summarizeOutput(output, budget)}`.trim();
 }

@@ -1,8 +1,8 @@
 /** Gives a path that the model could not copy exactly the spelling that it stands for. */
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { looksAlike, withoutCjkSpaces } from '../base/look-alikes';
 import type { Arguments } from '../context/item';
-import { looksAlike, withoutCjkSpaces } from '../workspace/look-alikes';
 import type { Workspace } from '../workspace/ports';
 
 /** Each name costs a look at the disk, so a path with more is left as it is. */

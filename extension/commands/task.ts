@@ -5,7 +5,7 @@ import {
   type DiffScope,
   diffScopeSchema,
   type Mode,
-  MODE_PURPOSES,
+  MODES,
   modeSchema,
   settingsSchema,
   type StatusView,
@@ -54,7 +54,7 @@ export async function pickScope(): Promise<DiffScope> {
 function pickMode(): Promise<Mode> {
   const choices = modeSchema.options.map((mode) => ({
     label: mode.toUpperCase(),
-    description: MODE_PURPOSES[mode],
+    description: MODES[mode].purpose,
     value: mode,
   }));
   return pickOne('Mode', choices);

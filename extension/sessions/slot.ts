@@ -23,7 +23,7 @@ const HANDOVER_MS = 10_000;
 /** With no files, a search could only find that whatever is asked about does not exist. */
 const WITHOUT_FOLDER: Partial<Settings> = {
   noRepository: true,
-  without: ['look', 'profile', 'second-look', 'evidence'],
+  without: ['look', 'evidence'],
 };
 
 export type EditorEnvironment = Environment & { readonly mcp: McpServers };

@@ -1,6 +1,6 @@
 import type { FileChange } from '../../core/changes/change-set';
 import { bytesOf, contentOf } from '../../core/changes/content';
-import type { ToolContext } from '../../core/tools/tool';
+import type { ToolContext } from '../../core/tools/file-tool';
 import type { TempWorkspace } from './temp-workspace';
 
 type Bytes = string | Uint8Array | null;

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReinsError } from '../../core/base/errors';
 import { ConflictError, Ledger } from '../../core/changes/ledger';
-import { applyPatch } from '../../core/tools/edit';
+import { applyPatch } from '../../core/tools/edit/apply-patch';
 import type { Check, Host, RunOptions } from '../../core/workspace/ports';
 import { openWorkspace } from '../../core/workspace/workspace';
 import { base64, change, failsWith } from './edits';

@@ -55,6 +55,7 @@ export function sampleResult(overrides: Partial<TaskResult> = {}): TaskResult {
     checks: [],
     remarks: [],
     findings: [],
+    unknown: [],
     turns: 1,
     usage: { promptTokens: 1200, cachedTokens: 400, completionTokens: 80 },
     ...overrides,

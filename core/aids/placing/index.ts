@@ -1,26 +1,76 @@
-/** Turns the code in a weak model's answer into ordinary edits of the runtime's, which go through the gate. */
+/** Turns the code in an answer into ordinary edits of the runtime's, which go through the gate and the review. */
+import { fencedBlocks } from '../../base/fences';
 import { differences, toLf } from '../../base/lines';
+import { isOnDisk } from '../../changes/attempt';
 import { type ChangeSet, combine } from '../../changes/change-set';
 import { decodeContent } from '../../changes/content';
 import { newSyntaxErrors } from '../../changes/diagnostics/syntax';
 import { type Arguments, type Evidence, itemIndex } from '../../context/item';
-import type { CallScope, Outcome } from '../../machine/calls/plan';
-import { runtimeCall } from '../../machine/conclude';
-import { triesAfresh } from '../../machine/rewriting';
-import { uses } from '../../policy/aids';
+import { type Turn, wasJustTaken } from '../../machine/agent';
+import { type Outcome, runtimeCall } from '../../machine/calls';
+import { isDropped } from '../../machine/gate';
+import { APPLY_CHANGES, promptOf } from '../../machine/state';
+import { DIAGNOSTICS } from '../../tools/apply-changes';
+import { applyPatch } from '../../tools/edit/apply-patch';
 import { uncut } from '../../tools/edit/shown';
 import { hashesOf, modelsWorkspace } from '../../tools/environment';
 import { readItems } from '../../tools/file-tool';
+import { type CallScope, NO_PARAMETERS, runtimeTool } from '../../tools/tool';
 import type { Workspace } from '../../workspace/ports';
+import type { Aid } from '../aid';
+import { isWithoutEditTool, wantsChange } from '../intent';
 import { textsAfter } from './place';
+
+export const PLACE = 'place code';
+
+const placeCodeTool = runtimeTool({
+  name: 'place_code',
+  effect: 'read',
+  parameters: NO_PARAMETERS,
+  plan: (_, scope) => ({ run: () => placeCode(scope) }),
+});
+
+export const placing: Aid = {
+  name: 'placing',
+  tools: [placeCodeTool],
+  afterAnswer: (turn) =>
+    hasCodeToPlace(turn) ? { kind: 'call', reason: PLACE, name: placeCodeTool.name } : undefined,
+};
+
+function mayPlace(turn: Turn): boolean {
+  return wantsChange(turn) && !turn.task.direct && !isDropped(turn.state, applyPatch.name);
+}
+
+/** Code is the model's only way to make the change that it owes: it has been offered no tool for that. */
+export function isRewriting(turn: Turn): boolean {
+  return turn.agent.aids.includes(placing) && mayPlace(turn) && isWithoutEditTool(turn.state);
+}
+
+/** Only where the model made no edit itself: then its code is the change, not an account of one. */
+function hasCodeToPlace(turn: Turn): boolean {
+  const { state, task } = turn;
+  const { attempt, answer, cutOff } = task;
+  const wasReviewed = state.items.slice(state.seen).some(({ source }) => source === APPLY_CHANGES);
+  if (cutOff || wasReviewed || wasJustTaken(task, PLACE) || !mayPlace(turn)) return false;
+  const isOwed = attempt.staged.length === 0 && (!isOnDisk(attempt) || attempt.repairAsked);
+  return isRewriting(turn) || (isOwed && (fencedBlocks(answer).length > 0 || answer.includes('<<<<<')));
+}
+
+/** A try that failed its check, or was sent back for its errors, is replaced by the next. */
+function triesAfresh(turn: Turn): boolean {
+  const { attempt, steps } = turn.task;
+  const isMending =
+    attempt.staged.length > 0 && steps.findLast(({ reason }) => reason !== PLACE)?.reason === DIAGNOSTICS;
+  return isRewriting(turn) && (attempt.repairAsked || isMending);
+}
 
 type Edit = readonly [tool: string, args: Arguments];
 
-export async function placeCode(scope: CallScope): Promise<Outcome> {
+async function placeCode(scope: CallScope): Promise<Outcome> {
   const { state, task, workspace, environment } = scope;
   // A new try takes the place of the one that failed, so that what passes in the end is no larger than it must be.
   const made = combine(task.attempt.applied, task.attempt.staged);
-  const failed = triesAfresh(state, task) && !hasUserSteered(scope) ? made : [];
+  const failed = triesAfresh(scope) && !hasUserSteered(scope) ? made : [];
   const base =
     failed.length === 0
       ? workspace
@@ -30,8 +80,10 @@ export async function placeCode(scope: CallScope): Promise<Outcome> {
           failed.map((change) => ({ ...change, after: change.before })),
         );
   const shown = await movedBy(failed.length === 0 ? made : [], shownOf(scope));
-  const texts = await textsAfter({ prompt: task.prompt, answer: task.answer, shown }, base);
-  if (texts.size === 0 || (uses(state.settings, 'redraw') && !(await allParse(texts, base)))) return {};
+  const texts = await textsAfter({ prompt: promptOf(state, task), answer: task.answer, shown }, base);
+  // A model that can edit is told of its syntax errors instead.
+  const isDrawnAgain = scope.agent.aids.some(({ name }) => name === 'redraw');
+  if (texts.size === 0 || (isDrawnAgain && !(await allParse(texts, base)))) return {};
 
   const edits: Edit[] = [];
   for (const path of new Set([...texts.keys(), ...failed.map((change) => change.path)])) {
@@ -54,10 +106,7 @@ function hasUserSteered({ state, task }: CallScope): boolean {
   const since = own.slice(
     own.findIndex(({ source }) => source === 'apply_patch' || source === 'create_file'),
   );
-  return since.some(
-    ({ source, metadata: { purpose } }) =>
-      source === 'user' || purpose === 'edited proposal' || purpose === 'rejected hunks',
-  );
+  return since.some(({ source, metadata }) => source === 'user' || metadata.noteKind === 'user_edit');
 }
 
 /** Where the lines that were shown before these changes are now. */

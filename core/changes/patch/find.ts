@@ -1,5 +1,5 @@
 import { countLineEnds } from '../../base/lines';
-import { CJK, plainForm } from '../../workspace/look-alikes';
+import { CJK, plainForm } from '../../base/look-alikes';
 
 /** A range of a file's text. */
 export interface Span {

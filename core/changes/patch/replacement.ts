@@ -1,7 +1,7 @@
 import { counterparts, countLineEnds, indentOf, isBlank, LINE_END } from '../../base/lines';
 import type { Span } from './find';
 import { type IndentPair, Reindenter, widthOf } from './indentation';
-import type { Source } from './source';
+import type { PatchTarget } from './source';
 
 /** Both texts have LF line ends. */
 export interface Patch {
@@ -15,7 +15,7 @@ export interface Replacement extends Span {
 }
 
 /** At an exact match the new text is written as sent, unless the match starts inside indentation. */
-export function replaceExact(source: Source, span: Span, patch: Patch): Replacement {
+export function replaceExact(source: PatchTarget, span: Span, patch: Patch): Replacement {
   const { oldText, newText } = patch;
   const startsBlank = isBlank(oldText.split('\n', 1)[0] ?? '');
   const lineStart = (startsBlank ? undefined : source.lineStartBefore(span.start)) ?? span.start;
@@ -45,7 +45,7 @@ export function replaceExact(source: Source, span: Span, patch: Patch): Replacem
  * `span` runs from the first visible character of the old text to its last. Lines that the patch
  * only repeats keep the file's bytes; the others take the file's indentation.
  */
-export function replaceLoose(source: Source, span: Span, patch: Patch): Replacement {
+export function replaceLoose(source: PatchTarget, span: Span, patch: Patch): Replacement {
   const [sent, fresh] = [piecesOf(patch.oldText), piecesOf(patch.newText)];
   const start = source.lineStartBefore(span.start) ?? span.start;
   const [oldLines, newLines] = [sent.body.split('\n'), fresh.body.split('\n')];
@@ -86,7 +86,7 @@ function piecesOf(text: string): Pieces {
 }
 
 /** Line ends around both texts stay as the file has them; only a difference between them is an edit. */
-function withEdges(source: Source, core: Replacement, sent: Pieces, fresh: Pieces): Replacement {
+function withEdges(source: PatchTarget, core: Replacement, sent: Pieces, fresh: Pieces): Replacement {
   let { start, end } = core;
   let [before, after] = [fresh.before - sent.before, fresh.after - sent.after];
   for (; after < 0 && source.pastLineEnd(end) !== undefined; after++) end = source.pastLineEnd(end) ?? end;

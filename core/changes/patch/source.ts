@@ -2,7 +2,7 @@ import { LINE_END } from '../../base/lines';
 import { indentUnitOf } from './indentation';
 
 /** A file's text, with the questions that placing an edit asks about it again and again. */
-export class Source {
+export class PatchTarget {
   private readonly lineStarts: number[] = [0];
   private unit: string | undefined;
 

@@ -1,6 +1,6 @@
 /** Carries a file's own spelling over to an edit whose old text only looks like it. */
 import { differences, isBlank, LINE_END } from '../../base/lines';
-import { CJK, plainForm } from '../../workspace/look-alikes';
+import { CJK, plainForm } from '../../base/look-alikes';
 import type { Patch } from './replacement';
 
 /** A word, or any other character alone. */

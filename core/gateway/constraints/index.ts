@@ -1,5 +1,5 @@
 import { type Conversation, partsOf } from '../../context/projection';
-import type { ModelSetup } from '../setup';
+import { HELP_DEFAULTS, type ModelSetup } from '../setup';
 import { type AllowedTool, CALL_END, CALL_START, callGrammar } from './call-grammar';
 import { argumentsShape, type ObjectShape } from './shape';
 
@@ -26,7 +26,7 @@ export function taggedCallParameters(
   switch (setup.server.kind) {
     case 'llama.cpp':
     case 'embedded': {
-      const endsWithCalls = setup.help === 'guided' && !setup.thinking;
+      const endsWithCalls = HELP_DEFAULTS[setup.help].isTerse && !setup.thinking;
       return { grammar: callGrammar(tools, { syntax: 'json', endsWithCalls }) };
     }
     case 'vllm':
@@ -34,6 +34,21 @@ export function taggedCallParameters(
     default:
       return {};
   }
+}
+
+/** The parameters that have a server answer with one of these words, if it can. */
+export function choiceParameters(
+  { server, constrain }: ModelSetup,
+  words: readonly string[],
+): Record<string, unknown> {
+  if (constrain === false || server.kind === 'generic') return {};
+  if (server.kind === 'llama.cpp' || server.kind === 'embedded') {
+    // Forcing a case that the model would not have chosen skews its choice.
+    const spellings = words.flatMap((word) => [word, word.charAt(0).toUpperCase() + word.slice(1)]);
+    return { grammar: `root ::= ${spellings.map((word) => JSON.stringify(word)).join(' | ')}` };
+  }
+  const schema = { type: 'string', enum: words };
+  return { response_format: { type: 'json_schema', json_schema: { name: 'choice', schema } } };
 }
 
 /** In vLLM's first notation, the one that old and new versions both take. */

@@ -45,7 +45,7 @@ export const THOUGHT_CLOSER = anyOf(
 /** Harmony ends its analysis like any other message. */
 export const THOUGHT_END = anyOf('gi', THOUGHT_CLOSER, /<\|end\|>|(?=<\|start\|>|<\|channel\|>)/);
 
-/** Turn markers and other special tokens, which mean nothing to a reader. */
+/** ConversationTurn markers and other special tokens, which mean nothing to a reader. */
 export const NOISE = anyOf(
   'y',
   /<\|(?:start|im_start)\|>(?:assistant)?|<\|channel\|>(?:final|commentary)(?=<\|message)/,

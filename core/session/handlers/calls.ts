@@ -3,11 +3,11 @@ import * as z from 'zod';
 import { ReinsError } from '../../base/errors';
 import { changeOf } from '../../context/amend';
 import { roughSize } from '../../context/tokens';
-import { failedOutcome, finish } from '../../machine/calls';
-import type { Outcome } from '../../machine/calls/plan';
-import { callDraft } from '../../machine/reply';
-import { type Call, openTask, type State } from '../../machine/state';
-import { callShapes } from '../../tools/registry';
+import { failedOutcome, finish, type Outcome } from '../../machine/calls';
+import { callDraft, callShapes } from '../../machine/reply';
+import { APPLY_CHANGES, type Call, openTask, type State } from '../../machine/state';
+import { rejection } from '../../tools/apply-changes';
+import { agentOf } from '../agent';
 import { type Handlers, notNow } from '../commands';
 
 export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' | 'approve' | 'revoke'> = {
@@ -18,10 +18,11 @@ export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' 
     recorder.record({ type: 'calls.released', actor: 'user', ids });
   },
 
-  'call.edit'({ call: id, arguments: given }, { recorder }) {
+  'call.edit'({ call: id, arguments: given }, { recorder, environment }) {
     const call = waitingCall(recorder.state, id);
-    const { settings, items } = recorder.state;
-    const schema = callShapes(settings, items).find(({ name }) => name === call.name)?.parameters;
+    const schema = callShapes(recorder.state, agentOf(environment, recorder.state)).find(
+      ({ name }) => name === call.name,
+    )?.parameters;
     const parsed = (schema?.def.catchall ? schema : schema?.strict())?.safeParse(given);
     if (call.status !== 'decided' || !parsed) throw notNow('Arguments can be edited only at Ready.');
     if (!parsed.success) {
@@ -39,12 +40,11 @@ export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' 
     recorder.record({ type: 'call.edited', actor: 'user', id, arguments: parsed.data, changes });
   },
 
-  async 'call.drop'({ call: id, reason }, { recorder }) {
-    const { rejection } = await import('../../tools/apply-changes');
+  'call.drop'({ call: id, reason }, { recorder }) {
     const { state } = recorder;
     const call = waitingCall(state, id);
     const words = reason?.trim() ? [reason.trim()] : [];
-    const attempt = call.name === 'apply_changes' ? openTask(state)?.attempt : undefined;
+    const attempt = call.name === APPLY_CHANGES ? openTask(state)?.attempt : undefined;
     const outcome = attempt ? rejection(attempt, words) : declined(call, words);
     recorder.record(...finish(state, call, outcome, 'user'));
   },

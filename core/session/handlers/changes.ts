@@ -4,8 +4,10 @@ import { type ChangeStep, isOnDisk } from '../../changes/attempt';
 import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
 import { contentOf } from '../../changes/content';
 import { runtimeNote } from '../../context/item';
+import { type NoteKind, runtimeNote } from '../../context/item';
 import type { Question } from '../../machine/approvals';
 import type { SessionEvent } from '../../machine/events';
+import { MODES } from '../../machine/modes';
 import { type Call, lastTask, newItems, openTask, type State, type Task } from '../../machine/state';
 import { assertTrusted, currentBytes, ledgerOf, wholeWorkspace } from '../../tools/environment';
 import { withoutMasks } from '../../workspace/secrets/masks';
@@ -51,7 +53,12 @@ export const CHANGE_HANDLERS: Handlers<
     if (edited.after === change.after) return;
     recorder.record(advanced(task, { kind: 'restaged', changes: combine(staged, [edited]) }), askAgain(call));
     recorder.record(
-      noted(recorder.state, 'edited proposal', `The user edited your proposal for ${path} by hand.`),
+      noted(
+        recorder.state,
+        'user_edit',
+        'edited proposal',
+        `The user edited your proposal for ${path} by hand.`,
+      ),
     );
   },
 
@@ -72,7 +79,7 @@ export const CHANGE_HANDLERS: Handlers<
     await ledger.revert(recorder.state.id, task.number);
     recorder.record(
       advanced(task, { kind: 'taken_back', how: 'undone' }),
-      noted(recorder.state, 'undone', `The user undid your changes to ${paths}.`),
+      noted(recorder.state, 'notice', 'undone', `The user undid your changes to ${paths}.`),
     );
   },
 
@@ -84,10 +91,11 @@ export const CHANGE_HANDLERS: Handlers<
 
   async 'plan.save'(_command, controls) {
     const task = lastTask(controls.recorder.state);
-    if (task?.mode !== 'plan' || task.end?.status !== 'done')
+    const file = task && MODES[task.mode].savedAs;
+    if (!file || task.end?.status !== 'done')
       throw notNow('There is no plan to save.', 'Make one in PLAN mode.');
     const workspace = wholeWorkspace(controls.environment);
-    const path = await workspace.resolve('PLAN.md');
+    const path = await workspace.resolve(file);
     const before = await currentBytes(workspace, path);
     const plan = `# Plan\n\n> ${task.prompt.replaceAll('\n', '\n> ')}\n\n${task.answer.trim()}\n`;
     const change = await (
@@ -124,8 +132,12 @@ function advanced({ number }: Task, step: ChangeStep): SessionEvent {
   return { type: 'change.advanced', actor: 'user', task: number, steps: [step] };
 }
 
-function noted(state: State, purpose: string, content: string): SessionEvent {
-  return { type: 'items.added', actor: 'runtime', items: newItems(state, [runtimeNote(purpose, content)]) };
+function noted(state: State, kind: NoteKind, label: string, content: string): SessionEvent {
+  return {
+    type: 'items.added',
+    actor: 'runtime',
+    items: newItems(state, [runtimeNote(kind, label, content)]),
+  };
 }
 
 /** Only BUILD writes, whoever's idea the change is. */

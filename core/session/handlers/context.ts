@@ -9,9 +9,10 @@ import { modeAllows } from '../../machine/modes';
 import { nextRequest } from '../../machine/next-request';
 import { lastTask, newItems, type State } from '../../machine/state';
 import { numberLines } from '../../search/passages';
-import { assertTrusted, maskerOf, secretsOf, wholeWorkspace } from '../../tools/environment';
-import { mcpEffect } from '../../tools/registry';
+import { mcpEffect } from '../../sources/mcp';
+import { diffOf, maskerOf, secretsOf, wholeWorkspace } from '../../tools/environment';
 import { missingFile } from '../../workspace/nearest';
+import { agentOf } from '../agent';
 import { type Attachment, type Controls, type Handlers, notNow } from '../commands';
 import { maskedExcerpt } from '../perform';
 
@@ -43,13 +44,13 @@ export const CONTEXT_HANDLERS: Handlers<
     });
   },
 
-  amend({ op, items: ids, text }, { recorder }) {
+  amend({ op, items: ids, text }, { recorder, environment }) {
     // The inspector also shows what the runtime is about to add. To amend that, it must first be so.
     if (
       ids.some((id) => itemIndex(id) >= recorder.state.items.length) &&
       !lastTask(recorder.state)?.requesting
     ) {
-      const next = nextRequest(recorder.state);
+      const next = nextRequest(recorder.state, agentOf(environment, recorder.state));
       if (ids.every((id) => itemIndex(id) < next.state.items.length)) recorder.record(...next.events);
     }
     if (op === 'restore')
@@ -68,11 +69,11 @@ export const CONTEXT_HANDLERS: Handlers<
     recorder.record({ type: 'context.redone', actor: 'user' });
   },
 
-  'tool.drop': ({ name }, controls) => amendTool(name, 'exclude', controls),
-  'tool.restore': ({ name }, controls) => amendTool(name, 'restore', controls),
+  'tool.drop': ({ name }, controls) => switchTool(name, 'exclude', controls),
+  'tool.restore': ({ name }, controls) => switchTool(name, 'restore', controls),
 };
 
-function amendTool(name: string, op: AmendOp, { recorder }: Controls): void {
+function switchTool(name: string, op: AmendOp, { recorder }: Controls): void {
   const tools = recorder.state.items.filter(
     ({ kind, metadata }) => kind === 'tool' && !metadata.addition?.gone,
   );
@@ -110,13 +111,7 @@ async function excerptOf(attachment: Attachment, controls: Controls): Promise<At
     );
   }
 
-  const { diffParts } = await import('../../search/diff-parts');
-  assertTrusted(environment, 'Running git');
-  const { parts, remarks } = await diffParts(environment.host.root, attachment.scope, {
-    secrets: secretsOf(environment, recorder.state),
-    mask: async (_, text) => (await maskerOf(environment, recorder.state).text(text)).text,
-    budget: Infinity,
-  });
+  const { parts, remarks } = await diffOf(environment, recorder.state, attachment.scope, Infinity);
   if (parts[0]) return { ...parts[0], remarks };
   const cause =
     remarks.length > 0

@@ -4,12 +4,12 @@ import { changeOf } from '../../context/amend';
 import type { Item } from '../../context/item';
 import { abandonCalls } from '../../machine/calls';
 import { stopped } from '../../machine/endings';
+import { MODES } from '../../machine/modes';
 import { admission } from '../../machine/next-request';
-import { rewrittenPrefix } from '../../machine/prefix';
-import { NOTES } from '../../machine/prompts';
-import { INVALID_CALL } from '../../machine/reply';
-import { lastTask, openTask, phaseOf, type Settings } from '../../machine/state';
+import { prefixDrafts, rewrittenPrefix } from '../../machine/prefix';
+import { lastTask, openTask, phaseOf, promptOf, type Settings } from '../../machine/state';
 import { settleChanges } from '../../tools/environment';
+import { baseAgent } from '../agent';
 import { type Controls, type Handlers, notNow } from '../commands';
 import { rewrittenTools } from '../refresh';
 import { calibrationKey, loadCalibration } from '../storage/calibrations';
@@ -54,10 +54,15 @@ export const TASK_HANDLERS: Handlers<
     if (!task || phaseOf(state) !== 'ready') throw notNow('There is no request to send again.');
 
     recorder.record(...abandonCalls(state, task.calls, 'Not run: the user asked again.'));
-    const discarded = { state: 'excluded', reason: 'asked again', decidedBy: 'user' } as const;
+    const discarded = {
+      state: 'excluded',
+      reason: 'asked again',
+      decidedBy: 'user',
+      cause: 'set_aside',
+    } as const;
     const reply = recorder.state.items.slice(state.seen).filter(belongsToReply);
     recorder.record({
-      type: 'reply.discarded',
+      type: 'items.withheld',
       actor: 'user',
       changes: reply.map((item) => changeOf(item, discarded)),
     });
@@ -76,20 +81,21 @@ export const TASK_HANDLERS: Handlers<
 
   handover(_command, controls) {
     const task = lastTask(controls.recorder.state);
-    if (task?.end?.status !== 'done' || (task.mode !== 'plan' && task.mode !== 'debug')) {
+    const handover = task && MODES[task.mode].handover;
+    if (!handover || task.end?.status !== 'done') {
       throw notNow('There is no plan or diagnosis to hand over.', 'Finish a task in PLAN or DEBUG first.');
     }
     configure({ mode: 'build' }, controls);
     controls.recorder.record({
       type: 'task.started',
       actor: 'user',
-      prompt: `${NOTES.handover[task.mode]} ${task.prompt}`,
+      prompt: `${handover} ${promptOf(controls.recorder.state, task) || 'the request above.'}`,
     });
   },
 };
 
 function belongsToReply({ source, metadata }: Item): boolean {
-  return source === 'model' || metadata.callId !== undefined || metadata.purpose === INVALID_CALL;
+  return source === 'model' || metadata.callId !== undefined || metadata.noteKind === 'invalid_call';
 }
 
 export function configure(changes: Partial<Settings>, { recorder, environment }: Controls): void {
@@ -102,7 +108,14 @@ export function configure(changes: Partial<Settings>, { recorder, environment }:
     type: 'settings.changed',
     actor: 'user',
     settings,
-    items: [...rewrittenPrefix(items, before, settings), ...rewrittenTools({ ...recorder.state, settings })],
+    items: [
+      ...rewrittenPrefix(
+        items,
+        prefixDrafts(before, baseAgent(before)),
+        prefixDrafts(settings, baseAgent(settings)),
+      ),
+      ...rewrittenTools({ ...recorder.state, settings }, environment),
+    ],
   });
   if (calibrationKey(settings.model) !== calibrationKey(before.model)) {
     const calibration = loadCalibration(environment.stateDir, settings.model);

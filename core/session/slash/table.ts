@@ -1,18 +1,10 @@
 /** The slash commands of the sidebar and the terminal alike. */
-import { type Mode, modeSchema } from '../../machine/modes';
+import { MODES, modeSchema } from '../../machine/modes';
 import type { Skills } from '../../sources/skills/find';
 import type { Command } from '../commands';
 import type { ItemView } from '../view/types';
 import { misused, type SlashCommand, type SlashHost, type Voice } from './command';
 import { MCP_COMMAND } from './mcp';
-
-export const MODE_PURPOSES: Record<Mode, string> = {
-  ask: 'Answer from the code',
-  plan: 'Lay out steps, and change nothing',
-  review: 'Comment on the git diff',
-  debug: 'Run checks and find the cause',
-  build: 'Propose a change, apply it and verify it',
-};
 
 const step: SlashCommand = {
   name: 'step',
@@ -66,7 +58,7 @@ const mode: SlashCommand = {
   name: 'mode',
   usage: '[NAME]',
   summary: 'Change what the model may do',
-  words: () => modeSchema.options.map((word) => ({ word, detail: MODE_PURPOSES[word] })),
+  words: () => modeSchema.options.map((word) => ({ word, detail: MODES[word].purpose })),
   run(host, _args, name) {
     const wanted = modeSchema.safeParse(name.toLowerCase()).data;
     if (name && !wanted) throw misused(`/mode and one of ${modeSchema.options.join(', ')}`);

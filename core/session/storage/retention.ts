@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import { lastTask } from '../../machine/state';
-import { type Environment, ledgerOf } from '../../tools/environment';
+import { ledgerOf } from '../../tools/environment';
+import type { Environment } from '../agent';
 import { SessionStore } from '../store';
 import { SessionFolder, sessionsIn } from './session-folder';
 

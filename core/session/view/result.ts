@@ -1,12 +1,13 @@
+import { AIDS } from '../../aids';
 import { isTestFile } from '../../base/file-kinds';
 import { isOnDisk, verifiedOf } from '../../changes/attempt';
 import { remarksOnChecks } from '../../changes/checks/remarks';
 import type { Evidence } from '../../context/item';
 import type { Question } from '../../machine/approvals';
 import { othersWrote } from '../../machine/endings';
-import { evidenceOf, firstItemOf } from '../../machine/evidence';
-import type { State, Task } from '../../machine/state';
-import { findingsIn } from '../../policy/citations';
+import { modeAllows } from '../../machine/modes';
+import { evidenceOf, firstItemOf, type State, type Task } from '../../machine/state';
+import { baseAgent } from '../agent';
 import type { Location, TaskResult } from './types';
 
 /** `undefined` while the task is neither at an end nor waiting for a person. */
@@ -16,7 +17,8 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
   const { attempt } = task;
   const answer = [...task.earlierAnswers, task.answer].filter(Boolean).join('\n\n');
   const evidence = task.evidence ?? evidenceOf(state.items, task);
-  const findings = task.mode === 'review' ? findingsIn(answer, evidence) : { real: [], unfounded: [] };
+  const turn = { state, task, agent: baseAgent(state.settings) };
+  const reports = AIDS.flatMap((aid) => aid.report?.(turn) ?? []);
   const checks = attempt.applied.length > 0 ? attempt.checks : attempt.baseline;
   return {
     session: state.id,
@@ -26,8 +28,13 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
     changed: isOnDisk(attempt) ? attempt.applied.map(({ path }) => path) : [],
     verified: verifiedOf(attempt),
     checks: checks.map(({ name, outcome }) => ({ name, outcome })),
-    remarks: [...remarksOf(task, findings.unfounded), ...remarksOnItems(state, task)],
-    findings: findings.real,
+    remarks: [
+      ...remarksOf(task),
+      ...reports.flatMap(({ remarks = [] }) => remarks),
+      ...remarksOnItems(state, task),
+    ],
+    unknown: reports.flatMap(({ unknown = [] }) => unknown),
+    findings: reports.flatMap(({ findings = [] }) => findings),
     turns: task.turns,
     usage: task.usage,
   };
@@ -70,27 +77,19 @@ function distinct(evidence: readonly Evidence[]): Location[] {
   return [...byPath.values()].flat();
 }
 
-function remarksOf(task: Task, unfounded: readonly string[]): string[] {
+function remarksOf(task: Task): string[] {
   const { attempt, end } = task;
   const tests = isOnDisk(attempt) ? attempt.applied.map(({ path }) => path).filter(isTestFile) : [];
-  const missing = task.mode === 'review' ? unfounded : task.missing;
-  const done = end?.status === 'done';
+  const isUnchanged = end && modeAllows(task.mode, 'edit') && attempt.applied.length === 0;
   return [
+    isUnchanged && (othersWrote(task) ? 'No edit was written.' : 'No file was changed.'),
     tests.length > 0 && `The change touches the tests themselves: ${tests.join(', ')}.`,
     ...remarksOnChecks(attempt, end !== undefined),
-    done &&
-      task.mode === 'build' &&
-      attempt.applied.length === 0 &&
-      (othersWrote(task) ? 'No edit was written.' : 'No file was changed.'),
     end &&
       attempt.staged.length > 0 &&
       `Staged and not written: ${attempt.staged.map(({ path }) => path).join(', ')}.`,
     attempt.takenBack === 'undone' && 'The change was undone.',
     task.ranShell && 'A shell command or an MCP tool ran; undo does not take back what it did.',
-    done &&
-      task.mode !== 'build' &&
-      missing.length > 0 &&
-      `Named in the answer, but not found: ${missing.join(', ')}.`,
   ].filter((remark) => typeof remark === 'string');
 }
 

@@ -1,5 +1,6 @@
 import type { ChangeSet, FileReview } from '../../changes/change-set';
 import { destinationOf } from '../../gateway/setup';
+import { MODES } from '../../machine/modes';
 import { lastTask, phaseOf, type State } from '../../machine/state';
 import { problemsOf } from '../../sources/source';
 import { askingCall } from '../handlers/calls';
@@ -15,7 +16,9 @@ export async function statusView(state: State): Promise<StatusView> {
     phase: phaseOf(state),
     settings,
     turns: task?.turns ?? 0,
-    calls: (task?.calls ?? []).map(({ question: _question, approved: _approved, ...call }) => call),
+    calls: (task?.calls ?? []).map(
+      ({ question: _question, approved: _approved, optional: _optional, ...call }) => call,
+    ),
     asking: await askingView(state),
     // The prompt that the first look is for is shown as said, not as waiting.
     queued: task?.looked ? queue : [],
@@ -59,8 +62,8 @@ function actionsOf(state: State): Action[] {
     undo_changes: end !== undefined && undoableTask(state) !== undefined,
     show_attempt: end !== undefined && attempt.applied.length > 0,
     reapply: end !== undefined && attempt.takenBack === 'rolled_back',
-    handover: phase === 'done' && (mode === 'plan' || mode === 'debug'),
-    save_plan: phase === 'done' && mode === 'plan',
+    handover: phase === 'done' && MODES[mode].handover !== undefined,
+    save_plan: phase === 'done' && MODES[mode].savedAs !== undefined,
   };
   return (Object.keys(possible) as Action[]).filter((action) => possible[action]);
 }

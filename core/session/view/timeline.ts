@@ -72,7 +72,7 @@ function summaryOf(event: LoggedEvent): string {
     case 'message.queued':
       return event.text;
     case 'task.sent_back':
-      return event.purpose;
+      return event.reason;
     case 'task.ended':
       return [event.end.status, event.end.failure?.cause].filter(Boolean).join(': ');
     case 'items.measured':

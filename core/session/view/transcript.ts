@@ -1,12 +1,13 @@
 /** The conversation as a person reads it. */
 import { partners } from '../../context/amend';
-import type { Item } from '../../context/item';
+import type { Item, NoteKind } from '../../context/item';
 import { callOf } from '../../context/projection';
-import { subjectOf } from '../../machine/calls';
-import { NEXT_PART } from '../../machine/fold-task';
+import { type Agent, toolNamed } from '../../machine/agent';
+import { mainArgumentOf } from '../../machine/calls';
 import { lastTask, type State, type Task } from '../../machine/state';
+import { baseAgent } from '../agent';
 import { resultOf } from './result';
-import type { TranscriptRow } from './types';
+import type { TaskResult, TranscriptRow } from './types';
 
 const RESULT_PREVIEW = 2000;
 
@@ -45,21 +46,27 @@ function taskRowsOf(state: State, task: Task, items: readonly Item[]): Transcrip
     ? [{ id: `task${task.number}`, kind: 'user', text: task.prompt }]
     : [];
   rows.push(
-    ...judged(rowsOf(items.slice(0, end), pairs), items, task),
+    ...judged(rowsOf(items.slice(0, end), pairs), items, result),
     ...waiting.map((text, index): TranscriptRow => ({ id: `queued${index}`, kind: 'user', text })),
-    ...runtimeCallRows(task),
+    ...runtimeCallRows(task, baseAgent(state.settings)),
   );
   if (result) rows.push({ id: `result${task.number}`, kind: 'result', result });
   return rows.concat(rowsOf(afterwards, pairs));
 }
 
 /** Marks the rows that a reader should not take for the task's answer. */
-function judged(rows: readonly TranscriptRow[], items: readonly Item[], task: Task): TranscriptRow[] {
-  const reasons = supersededIn(items, task);
-  const doubted = task.end?.failure?.code === 'ungrounded' && rows.findLast(({ kind }) => kind === 'answer');
+function judged(
+  rows: readonly TranscriptRow[],
+  items: readonly Item[],
+  result: TaskResult | undefined,
+): TranscriptRow[] {
+  const reasons = supersededIn(items);
+  const answer = result && rows.findLast(({ kind }) => kind === 'answer');
   return rows.map((row) => {
     const superseded = reasons.get(row.id);
-    if (row === doubted) return { ...row, ungrounded: true };
+    if (row === answer && result?.failure?.code === 'ungrounded')
+      return { ...row, ungrounded: true, unknown: result.unknown };
+    if (row === answer && !superseded && result?.unknown.length) return { ...row, unknown: result.unknown };
     return superseded ? { ...row, superseded } : row;
   });
 }
@@ -81,7 +88,14 @@ function rowsOf(items: readonly Item[], pairs: ReadonlyMap<string, Item>): Trans
   return rows;
 }
 
-const UNSHOWN_NOTES = new Set(['reminder', 'tool offer', 'run summary', 'problem']);
+const UNSHOWN_NOTES = new Set<NoteKind | undefined>([
+  'reminder',
+  'tool_offer',
+  'summary',
+  'problem',
+  'remark',
+  'question',
+]);
 
 function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined {
   const { id, content: text } = item;
@@ -92,7 +106,9 @@ function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined
     case 'assistant':
       return item.source === 'model' ? { id, kind: 'answer', text } : undefined;
     case 'note':
-      return UNSHOWN_NOTES.has(item.metadata.purpose ?? '') ? undefined : { id, kind: 'note', text };
+      if (item.metadata.noteKind === 'choice')
+        return { id, kind: 'note', text: `The model, asked “${item.label}?”: ${text || 'no answer'}` };
+      return UNSHOWN_NOTES.has(item.metadata.noteKind) ? undefined : { id, kind: 'note', text };
     case 'passage':
     case 'attachment':
       return { id, kind: 'sources', sources: [sourceOf(item)] };
@@ -105,7 +121,7 @@ function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined
         id,
         kind: 'call',
         ...call,
-        summary: subjectOf(call.arguments),
+        summary: mainArgumentOf(call.arguments),
         actor: 'model',
         ...outcomeOf(partner),
       };
@@ -161,49 +177,45 @@ function outcomeOf(
   };
 }
 
-function runtimeCallRows({ calls }: Task): TranscriptRow[] {
+function runtimeCallRows({ calls }: Task, agent: Agent): TranscriptRow[] {
   return calls
-    .filter(({ actor, name, status }) => actor === 'runtime' && name !== 'look' && status === 'running')
+    .filter(
+      ({ actor, name, status }) =>
+        actor === 'runtime' && toolNamed(agent, name)?.effect !== 'read' && status === 'running',
+    )
     .map(({ id, name, arguments: args, actor }) => ({
       id,
       kind: 'call',
       name,
       arguments: args,
-      summary: subjectOf(args),
+      summary: mainArgumentOf(args),
       actor,
       status: 'pending',
     }));
 }
 
 /** Of a task's items, those that the model said and that no longer count: by id, each with the reason. */
-export function supersededIn(items: readonly Item[], { sentBack }: Task): Map<string, string> {
+function supersededIn(items: readonly Item[]): Map<string, string> {
   const reasons = new Map<string, string>();
   // The walk goes backwards, so it meets what became of an answer before it meets the answer.
   let fate: string | undefined;
   let spokeAgain = false;
   for (const item of items.toReversed()) {
     const { id, kind, source, metadata } = item;
+    if (metadata.noteKind === 'choice') continue;
     if (source === 'model') {
-      const reason = discardedFor(item, sentBack) ?? (kind === 'assistant' ? fate : undefined);
+      const reason =
+        (item.cause === 'set_aside' ? item.reason : undefined) ?? (kind === 'assistant' ? fate : undefined);
       if (reason) reasons.set(id, reason);
       spokeAgain = true;
-    } else if (kind === 'user' || metadata.callId !== undefined || metadata.purpose === NEXT_PART) {
+    } else if (kind === 'user' || metadata.callId !== undefined || metadata.noteKind === 'follow_up') {
       fate = undefined;
       if (kind === 'user') spokeAgain = false;
-    } else if (kind === 'note' && sentBack.includes(metadata.purpose ?? '')) {
-      fate = `sent back: ${metadata.purpose}`;
+    } else if (metadata.noteKind === 'order') {
+      fate = `sent back: ${item.label}`;
     } else if (metadata.failed && spokeAgain) {
       fate = 'sent back: its change did not go through';
     }
   }
   return reasons;
-}
-
-function discardedFor(
-  { state, reason = '', decidedBy }: Item,
-  sentBack: readonly string[],
-): string | undefined {
-  if (state !== 'excluded') return undefined;
-  if (decidedBy === 'runtime' && sentBack.some((purpose) => reason.endsWith(purpose))) return reason;
-  return decidedBy === 'user' && reason === 'asked again' ? reason : undefined;
 }

@@ -5,11 +5,7 @@ import type { Actor, Arguments, Evidence, ItemKind, ItemState } from '../../cont
 import type { Destination } from '../../gateway/setup';
 import type { Speed, Usage } from '../../gateway/stream';
 import type { Grant, Question } from '../../machine/approvals';
-import type { Settings } from '../../machine/state';
-
-/** `idle` with a task open is the pause before a request. */
-export type Phase =
-  'idle' | 'requesting' | 'ready' | 'deciding' | 'executing' | 'verifying' | 'done' | 'failed' | 'escalated';
+import type { Phase, Settings } from '../../machine/state';
 
 export type Location = Omit<Evidence, 'hash'>;
 
@@ -32,7 +28,9 @@ export interface TaskResult {
   readonly checks: readonly { name: string; outcome: string }[];
   /** What a person should know: a changed test, a failure that was there before, an unchecked change. */
   readonly remarks: readonly string[];
-  /** REVIEW's findings whose place exists. */
+  /** Names and paths in the answer that the workspace lacks. They do not bear on the status. */
+  readonly unknown: readonly string[];
+  /** What the model reported in REVIEW, each at a line that it was shown. */
   readonly findings: readonly { path: string; line: number; text: string }[];
   readonly turns: number;
   readonly usage: Usage;
@@ -93,6 +91,8 @@ export type TranscriptRow = {
   readonly superseded?: string;
   /** On an answer that the task ended by doubting. */
   readonly ungrounded?: boolean;
+  /** On the task's answer: the names in it to mark as not found. */
+  readonly unknown?: readonly string[];
 } & (
   | { readonly kind: 'user' | 'answer' | 'reasoning' | 'note'; readonly text: string }
   | {
@@ -173,19 +173,6 @@ export interface TimelineEntry {
   readonly summary: string;
   /** `Session.requestAt(seq)` gives its body. */
   readonly isRequest: boolean;
-}
-
-/** The request or check under way. Not logged: only what it comes to is. */
-export interface Activity {
-  /** Milliseconds since the epoch. */
-  readonly startedAt: number;
-  readonly heardAt: number;
-  readonly progress?: { readonly processed: number; readonly total: number };
-  readonly speed?: Speed;
-  /** When a busy server is tried again. */
-  readonly busyUntil?: number;
-  /** The reply so far, with call syntax held back. */
-  readonly blocks: readonly { kind: 'reasoning' | 'text'; text: string }[];
 }
 
 export interface SessionSummary {

@@ -1,23 +1,72 @@
-import { wasRelieved } from '../../context/budget';
-import {
-  addedItems,
-  type Evidence,
-  includedItems,
-  type Item,
-  itemIndex,
-  memoryItems,
-} from '../../context/item';
-import { budgetFor } from '../../machine/additions/budgets';
+import { ReinsError } from '../../base/errors';
+import type { ChangeSet } from '../../changes/change-set';
+import { contentOf } from '../../changes/content';
+import { type Evidence, includedItems, type Item, itemIndex, memoryItems } from '../../context/item';
+import { levelOf } from '../../machine/modes';
 import { lastTask, type State } from '../../machine/state';
-import { bearingsOn, mentions } from '../../search/relevance';
-import { additionsOf, isWithheld, problemWish, promptOf, type Wish } from '../source';
-import type { Memory } from './files';
+import { bearingsOn } from '../../search/relevance';
+import {
+  assertTrusted,
+  maskerOf,
+  modelsWorkspace,
+  secretsOf,
+  type ToolEnvironment,
+} from '../../tools/environment';
+import { checksOf } from '../../tools/run-check';
+import { withoutMasks } from '../../workspace/secrets/masks';
+import { openWorkspace } from '../../workspace/workspace';
+import {
+  additionsOf,
+  budgetFor,
+  isWithheld,
+  problemWish,
+  type Source,
+  subjectPromptOf,
+  type Wish,
+} from '../source';
+import { draftMemory } from './draft';
+import { type Memory, MEMORY_NAMES, memoryIn, readMemory } from './files';
 import { type MemoryQuery, selectMemory } from './select';
+
+export function memorySource(environment: ToolEnvironment): Source {
+  return {
+    async discover(before, workspace) {
+      const options = { secrets: secretsOf(environment, before), mask: maskerOf(environment, before).text };
+      const memory = await readMemory(workspace, touchedPaths(before), (root) =>
+        openWorkspace({ ...environment.host, root }, options),
+      );
+      return {
+        wishes: (state) => memoryWishes(state, memory),
+        covers: (state, passage) =>
+          isRemembered(state, passage) ? 'project memory holds these lines' : undefined,
+      };
+    },
+  };
+}
+
+/** Drafts the memory files that the project lacks, as a change to review. */
+export async function memoryDrafts(state: State, environment: ToolEnvironment): Promise<ChangeSet> {
+  assertTrusted(environment, 'Drafting project memory');
+  const workspace = modelsWorkspace(environment, state);
+  const present = await memoryIn(workspace, '.');
+  const missing = MEMORY_NAMES.filter((name) => !present.some((file) => file.name === name));
+  if (missing.length === 0) {
+    const cause = `There is nothing to draft: ${present.map(({ path }) => path).join(', ')} exist.`;
+    throw new ReinsError('not_now', cause, 'Edit them, or ask for a change in BUILD.');
+  }
+  const checks = (await checksOf(environment, state)).filter(({ undeclared }) => !undeclared);
+  const drafts = await draftMemory(workspace, checks);
+  return missing.map((path) => ({
+    path,
+    before: null,
+    after: contentOf(Buffer.from(withoutMasks(drafts[path]))),
+  }));
+}
 
 const PATH_IN_PROMPT = /[\p{L}\w@.-]{1,100}(?:[\\/][\p{L}\w@.-]{0,100}){1,20}/gu;
 
 /** The paths whose folders may have something to say: what the task names, has seen or changes, and memory already listed. */
-export function touchedPaths(state: State): string[] {
+function touchedPaths(state: State): string[] {
   const task = lastTask(state);
   const first = Math.min(task?.firstItem ?? 0, state.seen);
   const pathsOf = (items: readonly Item[]): string[] =>
@@ -27,7 +76,7 @@ export function touchedPaths(state: State): string[] {
       item.state === 'active' &&
       (itemIndex(item.id) >= first || (item.kind === 'attachment' && item.task >= state.tasks.length - 1)),
   );
-  const named = promptOf(state).slice(0, 4000).match(PATH_IN_PROMPT) ?? [];
+  const named = subjectPromptOf(state).slice(0, 4000).match(PATH_IN_PROMPT) ?? [];
   return [
     ...pathsOf(memoryItems(state.items)),
     ...(task?.attempt.staged.map(({ path }) => path) ?? []),
@@ -37,7 +86,7 @@ export function touchedPaths(state: State): string[] {
   ];
 }
 
-export function memoryWishes(state: State, { files, problems }: Memory): Wish[] {
+function memoryWishes(state: State, { files, problems }: Memory): Wish[] {
   const parts = files.length === 0 ? [] : selectMemory(files, queryOf(state));
   return [
     ...parts.map(({ key, label, content, evidence, isWhole, isSent, reason }): Wish => ({
@@ -62,20 +111,20 @@ function queryOf(state: State): MemoryQuery {
   const known = additionsOf(state);
   const shown = evidenceIn(includedItems(items).filter(({ kind }) => kind !== 'memory'));
   return {
-    prompt: promptOf(state),
+    prompt: subjectPromptOf(state),
     mode: settings.mode,
     budget: {
       whole: budgetFor('wholeMemory', settings),
       sections: budgetFor('memorySections', settings),
       nested: budgetFor('nestedMemory', settings),
     },
-    isGenerous: settings.model.help !== 'guided',
+    isGenerous: levelOf(settings).isBroad,
     standing(key) {
       const item = known.get(keyOf(key));
       if (!item) return undefined;
       if (isWithheld(item)) return 'withheld by the user';
       const isThisTasks = item.task === tasks.length;
-      if (item.state !== 'active' && !(wasRelieved(item) && isThisTasks)) return undefined;
+      if (item.state !== 'active' && !(item.cause === 'budget' && isThisTasks)) return undefined;
       return isThisTasks ? 'from this task' : 'from before';
     },
     isShown: (lines) => isCovered(lines, shown),
@@ -83,7 +132,7 @@ function queryOf(state: State): MemoryQuery {
 }
 
 /** Whether the memory that is sent has all the lines of a passage. */
-export function isRemembered({ items }: State, { metadata: { evidence = [] } }: Item): boolean {
+function isRemembered({ items }: State, { metadata: { evidence = [] } }: Item): boolean {
   const remembered = evidenceIn(memoryItems(items));
   return evidence.length > 0 && evidence.every((lines) => isCovered(lines, remembered));
 }
@@ -101,24 +150,11 @@ function isCovered({ path, hash, startLine, endLine }: Evidence, by: readonly Ev
 
 /** Whether the memory that is sent speaks of the task. A short file is in every request, so being there proves nothing. */
 export function memoryAnswers(state: State): boolean {
-  const prompt = promptOf(state);
+  const prompt = subjectPromptOf(state);
   const sent = memoryItems(state.items).filter(({ state: standing }) => standing === 'active');
   if (sent.length === 0) return false;
   return bearingsOn(
     prompt,
     sent.map(({ label, content }) => ({ title: label, text: content })),
   ).some(({ isClear }) => isClear);
-}
-
-/** The added tools that the task asks for, which even a weak model is offered at once. */
-export function calledFor(state: State): Item[] {
-  const prompt = promptOf(state);
-  const added = addedItems(state.items).filter(
-    ({ state: sent, metadata }) => sent === 'active' && !metadata.unavailable,
-  );
-  const hasSkill = added.some(({ source, task }) => source === 'skills' && task === state.tasks.length);
-  return added.filter(({ kind, metadata: { mcp } }) => {
-    if (kind !== 'tool') return false;
-    return mcp ? [mcp.name, mcp.server, 'mcp'].some((name) => mentions(prompt, name)) : hasSkill;
-  });
 }

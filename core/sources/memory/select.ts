@@ -1,7 +1,7 @@
 /** What of project memory is sent: short files whole, long ones by the sections that bear on the task. */
 import type { Evidence } from '../../context/item';
 import { estimateTokens, fits } from '../../context/tokens';
-import type { Mode } from '../../machine/modes';
+import { type Mode, modeAllows } from '../../machine/modes';
 import { bearingsOn, mentions } from '../../search/relevance';
 import type { MemoryFile } from './files';
 import { linesOf, type Section, sectionsOf } from './sections';
@@ -122,7 +122,7 @@ function ranked(
       return { part, reason: 'bears on the task', rank: score };
     if (named.has(file)) return { part, reason: `the task names ${file.path}`, rank: -1 };
     const opens = file.name === 'AGENTS.md' && candidates[index - 1]?.file !== file && section.startLine <= 3;
-    if (prompt !== '' && HOUSE_RULES[mode]?.test(section.title) && (isGenerous || mode === 'build'))
+    if (prompt !== '' && HOUSE_RULES[mode]?.test(section.title) && (isGenerous || modeAllows(mode, 'edit')))
       return { part, reason: `matters in ${mode.toUpperCase()}`, rank: -2 };
     return {
       part,

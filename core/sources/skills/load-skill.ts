@@ -1,13 +1,20 @@
 /** A skill's instructions, or one of the files in its folder. Nothing beyond that folder can be reached. */
 import { posix } from 'node:path';
+import * as z from 'zod';
 import { ReinsError } from '../../base/errors';
 import type { Excerpt } from '../../context/item';
-import { LOAD_SKILL } from '../../tools/definitions';
 import { counted, cutNotice, joinLines, page } from '../../tools/read/page';
+import { lineSchema, nameSchema } from '../../tools/tool';
 import type { Host, MaskedText } from '../../workspace/ports';
 import { openWorkspace } from '../../workspace/workspace';
 import { linesOf } from '../memory/sections';
 import type { Skill } from './find';
+
+export const LOAD_SKILL = {
+  name: 'load_skill',
+  description: 'Load a skill that suits the task, or one of its files.',
+  parameters: z.object({ name: nameSchema, file: z.string().optional(), start_line: lineSchema.optional() }),
+};
 
 const MOST_FILES_NAMED = 20;
 

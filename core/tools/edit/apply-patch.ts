@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { ReinsError } from '../../base/errors';
 import { countLineEnds, differences, isBlank, linesOf, toLf, withLineEndsOf } from '../../base/lines';
 import { contentOf } from '../../changes/content';
@@ -8,8 +9,8 @@ import type { Patch } from '../../changes/patch/replacement';
 import { aroundChanges } from '../../workspace/long-lines';
 import { unmasked, withMasks } from '../../workspace/secrets/masks';
 import { decodeText, encodeText, hashOf } from '../../workspace/text';
-import type { APPLY_PATCH } from '../definitions';
-import type { ToolContext, ToolHandler } from '../tool';
+import { editingTool, type ToolContext } from '../file-tool';
+import { nameSchema } from '../tool';
 import { looksEscaped, refuseEscapes } from './escapes';
 import { evidenceFor, excerptOf, MAX_LINE_LENGTH } from './excerpt';
 import { openTarget, refusePlaceholder, type Target } from './guards';
@@ -19,7 +20,18 @@ const MAX_MATCHES_SHOWN = 5;
 /** With more unlike characters than this, the lines are in another script, which the model can see. */
 const MAX_CHARACTERS_NAMED = 3;
 
-export const applyPatch: ToolHandler<typeof APPLY_PATCH> = async (args, context) => {
+const APPLY_PATCH = {
+  name: 'apply_patch',
+  description: 'Replace old_text, unique in the file, with new_text.',
+  parameters: z.object({
+    path: nameSchema,
+    old_text: z.string(),
+    new_text: z.string(),
+    replace: z.enum(['every_match', 'whole_file']).optional(),
+  }),
+};
+
+export const applyPatch = editingTool(APPLY_PATCH, async (args, context) => {
   const file = await openTarget(args.path, context);
   const { path } = file;
   const decoded = await decodeText(file.bytes);
@@ -58,7 +70,7 @@ export const applyPatch: ToolHandler<typeof APPLY_PATCH> = async (args, context)
     remark: removesSecret ? `An edit removes a masked secret from ${path}.` : undefined,
     staged: [{ path, before: contentOf(file.bytes), after: contentOf(bytes) }],
   };
-};
+});
 
 /** The file keeps its line ends, and whether it ends in one. */
 async function rewritten(

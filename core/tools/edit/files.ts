@@ -1,15 +1,22 @@
+import * as z from 'zod';
 import { splitLines } from '../../base/lines';
 import { bytesOf, contentOf, encodeContent } from '../../changes/content';
 import { unmasked } from '../../workspace/secrets/masks';
 import { PLAIN_UTF8 } from '../../workspace/text';
-import type { CREATE_FILE, DELETE_FILE, MOVE_FILE } from '../definitions';
+import { editingTool, EditWithdrawn, type ToolContext } from '../file-tool';
 import { counted } from '../read/page';
-import { EditWithdrawn, type ToolContext, type ToolHandler } from '../tool';
+import { nameSchema } from '../tool';
 import { refuseEscapes } from './escapes';
 import { openTarget, refuseLink, refusePlaceholder, vacantPath } from './guards';
 import { unreadIn } from './shown';
 
-export const createFile: ToolHandler<typeof CREATE_FILE> = async ({ path: written, content }, context) => {
+const CREATE_FILE = {
+  name: 'create_file',
+  description: 'Create a new file.',
+  parameters: z.object({ path: nameSchema, content: z.string() }),
+};
+
+export const createFile = editingTool(CREATE_FILE, async ({ path: written, content }, context) => {
   const path = await vacantPath(written, context.workspace, 'Use apply_patch to change it.');
   await refuseReplacing(path, context);
   refusePlaceholder(path, '', content);
@@ -21,9 +28,15 @@ export const createFile: ToolHandler<typeof CREATE_FILE> = async ({ path: writte
       { path, before: null, after: await encodeContent(unmasked(path, content, '', new Map()), PLAIN_UTF8) },
     ],
   };
+});
+
+const MOVE_FILE = {
+  name: 'move_file',
+  description: 'Move or rename a file.',
+  parameters: z.object({ path: nameSchema, new_path: nameSchema }),
 };
 
-export const moveFile: ToolHandler<typeof MOVE_FILE> = async ({ path: written, new_path }, context) => {
+export const moveFile = editingTool(MOVE_FILE, async ({ path: written, new_path }, context) => {
   const { path, bytes, mode } = await openTarget(written, context);
   await refuseLink(written, context.workspace);
   const target = await vacantPath(new_path, context.workspace, 'Choose another name, or delete it first.');
@@ -37,9 +50,15 @@ export const moveFile: ToolHandler<typeof MOVE_FILE> = async ({ path: written, n
       { path: target, before: null, after: content, mode, movedFrom: path },
     ],
   };
+});
+
+const DELETE_FILE = {
+  name: 'delete_file',
+  description: 'Delete a file.',
+  parameters: z.object({ path: nameSchema }),
 };
 
-export const deleteFile: ToolHandler<typeof DELETE_FILE> = async ({ path: written }, context) => {
+export const deleteFile = editingTool(DELETE_FILE, async ({ path: written }, context) => {
   const { path, bytes, mode } = await openTarget(written, context);
   await refuseLink(written, context.workspace);
   const unread = await unreadIn(path, bytes, context);
@@ -52,7 +71,7 @@ export const deleteFile: ToolHandler<typeof DELETE_FILE> = async ({ path: writte
     remark: unread && `The model chose to delete ${path} without having read all of it.`,
     staged: [{ path, before: contentOf(bytes), after: null, mode }],
   };
-};
+});
 
 /** To fill the place of a file that the task deleted is to replace that file. If that is refused, it comes back. */
 async function refuseReplacing(path: string, context: ToolContext): Promise<void> {

@@ -4,7 +4,7 @@ import { findPlaceholder } from '../../changes/patch/placeholder';
 import { missingFile } from '../../workspace/nearest';
 import { assertWritable, entryAt } from '../../workspace/node-files';
 import type { Workspace, WorkspaceFile } from '../../workspace/ports';
-import type { ToolContext } from '../tool';
+import type { ToolContext } from '../file-tool';
 
 export interface Target extends WorkspaceFile {
   /** Its permission bits, if it is on disk. */

@@ -5,7 +5,7 @@ import type { ChangeSet } from '../../changes/change-set';
 import { bytesOf, contentOf } from '../../changes/content';
 import type { Evidence } from '../../context/item';
 import { decodeText, hashOf } from '../../workspace/text';
-import type { ToolContext } from '../tool';
+import type { ToolContext } from '../file-tool';
 
 type Knowledge = Pick<ToolContext, 'shown' | 'made'>;
 

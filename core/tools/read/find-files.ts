@@ -1,11 +1,18 @@
+import * as z from 'zod';
 import { shortenToFit } from '../../context/tokens';
 import { nearestPaths } from '../../workspace/nearest';
 import type { Workspace } from '../../workspace/ports';
-import { FIND_FILES } from '../definitions';
-import type { ToolHandler } from '../tool';
+import { readingTool } from '../file-tool';
+import { nameSchema } from '../tool';
 import { pageOfPaths, splitOffset } from './page';
 
-export const findFiles: ToolHandler<typeof FIND_FILES> = async (args, { workspace, budget }) => {
+const FIND_FILES = {
+  name: 'find_files',
+  description: 'Find files by name, such as **/*.test.ts.',
+  parameters: z.object({ glob: nameSchema }),
+};
+
+export const findFiles = readingTool(FIND_FILES, async (args, { workspace, budget }) => {
   const { text: glob, skip } = splitOffset(args.glob);
   const paths = await firstMatches(workspace, glob);
   const content =
@@ -13,7 +20,7 @@ export const findFiles: ToolHandler<typeof FIND_FILES> = async (args, { workspac
       ? pageOfPaths(paths, { tool: FIND_FILES.name, key: 'glob', text: glob, skip }, budget)
       : shortenToFit(await noFileMatches(workspace, glob), budget);
   return { label: glob, content };
-};
+});
 
 /** The glob as written, or else as part of a name: `slug` finds `src/slugify.ts`. */
 async function firstMatches(workspace: Workspace, glob: string): Promise<string[]> {

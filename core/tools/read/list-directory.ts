@@ -1,6 +1,7 @@
 import type { Dirent } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { ReinsError } from '../../base/errors';
 import { foldersAbove } from '../../changes/change-set';
 import { shortenToFit } from '../../context/tokens';
@@ -8,11 +9,16 @@ import { exists } from '../../workspace/disk';
 import { fileError, isAbsent } from '../../workspace/locate';
 import { missingPath } from '../../workspace/nearest';
 import type { Workspace } from '../../workspace/ports';
-import { LIST_DIRECTORY } from '../definitions';
-import type { ToolHandler } from '../tool';
+import { readingTool } from '../file-tool';
 import { counted, pageOfPaths, splitOffset } from './page';
 
-export const listDirectory: ToolHandler<typeof LIST_DIRECTORY> = async (args, { workspace, budget }) => {
+const LIST_DIRECTORY = {
+  name: 'list_directory',
+  description: 'List a folder. The root is ".".',
+  parameters: z.object({ path: z.string() }),
+};
+
+export const listDirectory = readingTool(LIST_DIRECTORY, async (args, { workspace, budget }) => {
   const { text, skip } = splitOffset(args.path);
   // Nobody who lists `/` means the machine's root.
   const folder = await workspace.resolve(text === '/' ? '.' : text);
@@ -22,7 +28,7 @@ export const listDirectory: ToolHandler<typeof LIST_DIRECTORY> = async (args, { 
       ? pageOfPaths(entries, { tool: LIST_DIRECTORY.name, key: 'path', text: folder, skip }, budget)
       : shortenToFit(`There is nothing to list in ${folder}/.`, budget);
   return { label: `${folder}/`, content };
-};
+});
 
 /** Whole paths, ready to be passed to another tool. Folders come first. */
 async function entriesOf(workspace: Workspace, folder: string): Promise<string[]> {

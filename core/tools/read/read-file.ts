@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { failureOf, ReinsError } from '../../base/errors';
 import { linesOf } from '../../base/lines';
 import { cutLines } from '../../context/item';
@@ -6,8 +7,8 @@ import { outline } from '../../search/outline';
 import { numberLines } from '../../search/passages';
 import { missingPath } from '../../workspace/nearest';
 import type { WorkspaceFile } from '../../workspace/ports';
-import { READ_FILE } from '../definitions';
-import type { ToolHandler, ToolOutput } from '../tool';
+import { readingTool, type ToolOutput } from '../file-tool';
+import { lineSchema, nameSchema } from '../tool';
 import { listDirectory } from './list-directory';
 import { counted, cutNotice, joinLines, type NextCall, page } from './page';
 
@@ -29,22 +30,32 @@ const OUTLINE_SHARE = 0.6;
 /** Room for the heading of an outline, a first line and the notice. */
 const OUTLINE_RESERVE = 80;
 
-export const readFile: ToolHandler<typeof READ_FILE> = async (args, context) => {
+const READ_FILE = {
+  name: 'read_file',
+  description: 'Read a file or some lines.',
+  parameters: z.object({
+    path: nameSchema,
+    start_line: lineSchema.optional(),
+    end_line: lineSchema.optional(),
+  }),
+};
+
+export const readFile = readingTool(READ_FILE, async (args, context): Promise<ToolOutput> => {
   const { workspace, budget } = context;
   const found = await workspace.read(args.path).catch((error: unknown) => {
     if (failureOf(error).code === 'is_folder') return 'folder' as const;
     throw error;
   });
-  if (found === 'folder') return listDirectory(args, context);
+  if (found === 'folder') return listDirectory.perform(args, context);
   if (found === undefined) {
     // Models copy references such as `src/a.ts:12-40` whole.
     const reference = /(?::|#L)(\d+)(?:-L?(\d+))?$/.exec(args.path);
     if (reference && reference.index > 0) {
       const range = { start_line: Number(reference[1]), end_line: Number(reference[2] ?? 0) };
-      return readFile({ ...range, ...args, path: args.path.slice(0, reference.index) }, context);
+      return readFile.perform({ ...range, ...args, path: args.path.slice(0, reference.index) }, context);
     }
     const [path, existing] = await Promise.all([workspace.resolve(args.path), workspace.files()]);
-    if (existing.some((other) => other.startsWith(`${path}/`))) return listDirectory(args, context);
+    if (existing.some((other) => other.startsWith(`${path}/`))) return listDirectory.perform(args, context);
     throw missingPath(path, existing);
   }
   if (found.text === undefined) {
@@ -62,7 +73,7 @@ export const readFile: ToolHandler<typeof READ_FILE> = async (args, context) => 
   if (fits(whole, budget)) return excerpt(file, range, whole);
   const ranged = args.start_line !== undefined || args.end_line !== undefined;
   return partOf(file, range, ranged ? '' : await outlineWithin(file, budget), budget);
-};
+});
 
 /** Forgives a 0 for either end, ends the wrong way round, and an end past the last line. */
 function rangeOf({ path, lines }: TextFile, first = 0, last = 0): Range {

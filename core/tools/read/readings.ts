@@ -1,5 +1,5 @@
+import { withoutCjkSpaces } from '../../base/look-alikes';
 import { escapeRegExp } from '../../base/text';
-import { withoutCjkSpaces } from '../../workspace/look-alikes';
 import type { SearchQuery } from '../../workspace/ports';
 
 /** One way to take a query. */

@@ -1,11 +1,12 @@
+import * as z from 'zod';
 import { failureOf } from '../../base/errors';
 import { cutLines } from '../../context/item';
 import { shorten, shortenToFit } from '../../context/tokens';
 import { numberLines } from '../../search/passages';
 import type { SearchResult } from '../../workspace/ports';
 import { byPlace, type Match } from '../../workspace/search';
-import { SEARCH_TEXT } from '../definitions';
-import type { ToolContext, ToolHandler } from '../tool';
+import { readingTool, type ToolContext } from '../file-tool';
+import { nameSchema } from '../tool';
 import { noFileMatches } from './find-files';
 import { counted, cutNotice, joinLines, page, skipping, splitOffset, withOffset } from './page';
 import { type Reading, readingsOf } from './readings';
@@ -19,7 +20,13 @@ const GENERATED = /(?:\.min\.\w+|\.map|[.-]lock(?:\.\w+)?|\.snap|\.svg)$/;
 
 type Finding = SearchResult & { readonly reading: Reading };
 
-export const searchText: ToolHandler<typeof SEARCH_TEXT> = async (args, context) => {
+const SEARCH_TEXT = {
+  name: 'search_text',
+  description: 'Find lines by text or regex.',
+  parameters: z.object({ query: nameSchema, glob: z.string().optional() }),
+};
+
+export const searchText = readingTool(SEARCH_TEXT, async (args, context) => {
   const { budget } = context;
   const { text: glob, skip } = splitOffset(args.glob ?? '');
   const label = shorten(JSON.stringify(args.query), 80) + (glob === '' ? '' : ` in ${glob}`);
@@ -54,7 +61,7 @@ export const searchText: ToolHandler<typeof SEARCH_TEXT> = async (args, context)
       ...cutLines(text.trim().length > MAX_TEXT_LENGTH ? [line] : []),
     })),
   };
-};
+});
 
 /** The matches of the first reading that has any, or else what to tell the model. */
 async function firstFinding(query: string, glob: string, context: ToolContext): Promise<Finding | string> {

@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import fc from 'fast-check';
 import { project } from '../../../core/context/projection';
 import { type Command, type LoggedEvent, McpServers, type Mode, ReinsError } from '../../../core/internal';
-import { findTool } from '../../../core/tools/registry';
+import { TOOLS } from '../../../core/tools';
 import { awkward } from '../../support/mcp';
 import type { Reply } from '../../support/mock-server';
 import { call, calling, create, open, patch, read, type Scripted } from '../../support/scripted';
@@ -240,7 +240,7 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
       ({ kind, source }) =>
         kind === 'tool_result' &&
         source !== 'odd_count' &&
-        !['read', 'context'].includes(findTool(source)?.effect ?? ''),
+        !['read', 'context'].includes(TOOLS.find(({ name }) => name === source)?.effect ?? ''),
     );
     if (modes.includes('build')) return false;
     for (const { source, metadata } of beyondReading)

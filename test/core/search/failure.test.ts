@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { pathToFileURL } from 'node:url';
-import { absentNames } from '../../../core/search/absence';
+import { absentWords } from '../../../core/search/absence';
 import { lookAtFailure } from '../../../core/search/failure';
-import { look } from '../../../core/search/look';
+import { searchFor } from '../../../core/search/look';
 import { tempWorkspace, type TempWorkspace } from '../../support/temp-workspace';
 
 const signal = new AbortController().signal;
@@ -76,7 +76,7 @@ describe('the look at a failure', function () {
       '    at run (node:internal/test_runner/test:796:25)',
     ].join('\r\n');
     assert.deepEqual(await labels(output), [ROUND, PRICE]);
-    assert.equal((await look(project.open(), { ...query, prompt: `Why?\n${output}` }))[0]?.label, ROUND);
+    assert.equal((await searchFor(project.open(), { ...query, prompt: `Why?\n${output}` }))[0]?.label, ROUND);
   });
 
   it('shows a weak model only the function that crashed, unless that threw on purpose', async () => {
@@ -124,10 +124,10 @@ describe('the look at a failure', function () {
 });
 
 describe('absent names', () => {
-  it('are those with a part that no text or path has as a whole word', async () => {
+  it('are those that no text or path has as a whole word', async () => {
     const temp = await tempWorkspace({ 'SideBar.vue': 'res.sendFile(x);\n' });
-    const names = ['res.sendFile()', 'SideBar', 'res.send', 'sendfile', '(*'];
-    assert.deepEqual(await absentNames(temp.open(), names, signal), ['res.send', 'sendfile']);
-    assert.deepEqual(await absentNames(temp.open(), ['res'], signal), []);
+    const names = ['sendFile', 'SideBar', 'send', 'sendfile', 'res.sendFile', 'a/b.js', '(*'];
+    assert.deepEqual(await absentWords(temp.open(), names, signal), ['send', 'sendfile', 'a/b.js']);
+    assert.deepEqual(await absentWords(temp.open(), ['res'], signal), []);
   });
 });

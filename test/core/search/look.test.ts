@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { ReinsError } from '../../../core/base/errors';
 import { estimateTokens } from '../../../core/context/tokens';
-import { look, lookAgain } from '../../../core/search/look';
+import { searchFor, searchAgain } from '../../../core/search/look';
 import type { LookQuery, Passage } from '../../../core/search/passages';
 import { hashOf } from '../../../core/workspace/text';
 import { type Files, tempWorkspace, type TempWorkspace } from '../../support/temp-workspace';
@@ -44,7 +44,7 @@ ${filler(80, 'stage')}}
 };
 
 function lookIn(temp: TempWorkspace, prompt: string, query: Partial<LookQuery> = {}) {
-  return look(temp.open(), {
+  return searchFor(temp.open(), {
     prompt,
     earlier: [],
     budget: 700,
@@ -301,7 +301,7 @@ describe('the first look', function () {
     const first = await lookIn(project, prompt);
     const held = first.flatMap(({ evidence = [], fits }) => (fits ? evidence : []));
     const query = { prompt, earlier: [], budget: 700, held, signal: new AbortController().signal };
-    const text = textOf(await lookAgain(project.open(), query, ['urlOf', 'weighFile']));
+    const text = textOf(await searchAgain(project.open(), query, ['urlOf', 'weighFile']));
     assert.match(text, /const urlOf/);
     assert.match(text, /found no `weighFile`/);
     assert.doesNotMatch(text, /UPPER_BOUND = 4096/);
@@ -452,7 +452,7 @@ describe('the first look', function () {
       throw new ReinsError('search_timed_out', 'Too slow.', '');
     };
     const query = { prompt: 'Does slugify() call renderFeed?', earlier: [], budget: 700 };
-    const text = textOf(await look(workspace, { ...query, signal: new AbortController().signal }));
+    const text = textOf(await searchFor(workspace, { ...query, signal: new AbortController().signal }));
     assert.match(text, /function slugify/);
     assert.doesNotMatch(text, /found no/);
   });

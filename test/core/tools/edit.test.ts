@@ -7,8 +7,9 @@ import { combine } from '../../../core/changes/change-set';
 import { Ledger } from '../../../core/changes/ledger';
 import { reviewOf } from '../../../core/changes/review';
 import { estimateTokens } from '../../../core/context/tokens';
-import { applyPatch, createFile, deleteFile, moveFile } from '../../../core/tools/edit';
 import { base64, change, failsWith, stored, textOf, toolContext } from '../../support/edits';
+import { applyPatch } from '../../../core/tools/edit/apply-patch';
+import { createFile, deleteFile, moveFile } from '../../../core/tools/edit/files';
 import { tempWorkspace } from '../../support/temp-workspace';
 
 async function edit(
@@ -18,7 +19,7 @@ async function edit(
   replace?: 'every_match' | 'whole_file',
 ) {
   const t = await tempWorkspace({ 'a.txt': before });
-  const output = await applyPatch(
+  const output = await applyPatch.perform(
     { path: 'a.txt', old_text, new_text, replace },
     await toolContext(t, ['a.txt']),
   );
@@ -40,7 +41,7 @@ describe('the edit cases', () => {
       if (mode) fs.chmodSync(t.path(path), parseInt(mode, 8));
       if (symlink) t.link(symlink, path);
       const modeBefore = fs.statSync(t.path(path)).mode;
-      const patching = applyPatch(call, await toolContext(t, [call.path]));
+      const patching = applyPatch.perform(call, await toolContext(t, [call.path]));
       if (expect.refused) return assert.rejects(patching, ReinsError);
 
       const { staged = [] } = await patching;
@@ -137,11 +138,11 @@ describe('apply_patch', () => {
     const t = await tempWorkspace({ 'a.txt': 'a\n' });
     const call = { path: 'a.txt', old_text: 'a', new_text: 'b' };
     const whole = { ...call, replace: 'whole_file' } as const;
-    await assert.rejects(applyPatch(whole, await toolContext(t)), failsWith('unread'));
-    const { staged } = await applyPatch(call, await toolContext(t));
+    await assert.rejects(applyPatch.perform(whole, await toolContext(t)), failsWith('unread'));
+    const { staged } = await applyPatch.perform(call, await toolContext(t));
     const again = { ...whole, old_text: 'b', new_text: 'c' };
-    await assert.rejects(applyPatch(again, await toolContext(t, [], staged)), failsWith('unread'));
-    const second = await applyPatch(again, await toolContext(t, ['a.txt'], staged));
+    await assert.rejects(applyPatch.perform(again, await toolContext(t, [], staged)), failsWith('unread'));
+    const second = await applyPatch.perform(again, await toolContext(t, ['a.txt'], staged));
     assert.deepEqual(second.staged, [change('a.txt', 'b\n', 'c\n')]);
   });
 });
@@ -155,9 +156,9 @@ describe('the edit tools', () => {
     t.write('disk', 'a\nmore\n');
     t.buffers.set('buffer', 'a\nmore\n');
     for (const path of ['disk', 'buffer']) {
-      await assert.rejects(applyPatch(patch(path), context), failsWith('stale'));
-      await assert.rejects(deleteFile({ path }, context), failsWith('stale'));
-      await assert.rejects(moveFile({ path, new_path: 'c' }, context), failsWith('stale'));
+      await assert.rejects(applyPatch.perform(patch(path), context), failsWith('stale'));
+      await assert.rejects(deleteFile.perform({ path }, context), failsWith('stale'));
+      await assert.rejects(moveFile.perform({ path, new_path: 'c' }, context), failsWith('stale'));
     }
   });
 
@@ -174,11 +175,11 @@ describe('the edit tools', () => {
       t.link('door', '..');
       t.link('inner', '.git');
       const context = await toolContext(t);
-      await assert.rejects(applyPatch(patch(path), context), failsWith(code));
-      await assert.rejects(createFile({ path, content: 'b' }, context), failsWith(code));
-      await assert.rejects(deleteFile({ path }, context), failsWith(code));
-      await assert.rejects(moveFile({ path, new_path: 'b' }, context), failsWith(code));
-      await assert.rejects(moveFile({ path: 'a', new_path: path }, context), failsWith(code));
+      await assert.rejects(applyPatch.perform(patch(path), context), failsWith(code));
+      await assert.rejects(createFile.perform({ path, content: 'b' }, context), failsWith(code));
+      await assert.rejects(deleteFile.perform({ path }, context), failsWith(code));
+      await assert.rejects(moveFile.perform({ path, new_path: 'b' }, context), failsWith(code));
+      await assert.rejects(moveFile.perform({ path: 'a', new_path: path }, context), failsWith(code));
     });
   }
 
@@ -187,15 +188,15 @@ describe('the edit tools', () => {
     t.buffers.set('unsaved', 'x');
     const context = await toolContext(t, [], [change('staged', null, 'x')]);
     for (const path of ['ignored', 'empty', 'staged', 'unsaved']) {
-      await assert.rejects(createFile({ path, content: 'b' }, context), failsWith('exists'));
-      await assert.rejects(moveFile({ path: 'a', new_path: path }, context), failsWith('exists'));
+      await assert.rejects(createFile.perform({ path, content: 'b' }, context), failsWith('exists'));
+      await assert.rejects(moveFile.perform({ path: 'a', new_path: path }, context), failsWith('exists'));
     }
   });
 
   it('put no file in place of a folder or beneath a file', async () => {
     const t = await tempWorkspace({ 'src/a': 'a' });
     const context = await toolContext(t, [], [change('staged', null, 'x')]);
-    const create = (path: string) => createFile({ path, content: '' }, context);
+    const create = (path: string) => createFile.perform({ path, content: '' }, context);
     for (const path of ['src', 'new/']) await assert.rejects(create(path), failsWith('is_folder'));
     for (const path of ['src/a/b/c', 'staged/b'])
       await assert.rejects(create(path), failsWith('not_a_folder'));
@@ -203,7 +204,7 @@ describe('the edit tools', () => {
 
   it('stage a new file as it was sent', async () => {
     const t = await tempWorkspace();
-    const { staged } = await createFile(
+    const { staged } = await createFile.perform(
       { path: './x\\y.py', content: 'def f(): ...\r\n' },
       await toolContext(t),
     );
@@ -216,15 +217,18 @@ describe('the edit tools', () => {
     t.link('a', 'docs/a');
     t.link('folder', 'docs');
     const context = await toolContext(t);
-    await assert.rejects(deleteFile({ path: './a' }, context), failsWith('symlink'));
-    await assert.rejects(moveFile({ path: t.path('a'), new_path: 'b' }, context), failsWith('symlink'));
-    assert.equal((await deleteFile({ path: 'folder/a' }, context)).staged?.[0]?.path, 'docs/a');
+    await assert.rejects(deleteFile.perform({ path: './a' }, context), failsWith('symlink'));
+    await assert.rejects(
+      moveFile.perform({ path: t.path('a'), new_path: 'b' }, context),
+      failsWith('symlink'),
+    );
+    assert.equal((await deleteFile.perform({ path: 'folder/a' }, context)).staged?.[0]?.path, 'docs/a');
   });
 
   it('refuse a read-only file before anything is staged', async () => {
     const t = await tempWorkspace({ a: 'a' });
     fs.chmodSync(t.path('a'), 0o444);
-    await assert.rejects(applyPatch(patch('a'), await toolContext(t)), failsWith('read_only'));
+    await assert.rejects(applyPatch.perform(patch('a'), await toolContext(t)), failsWith('read_only'));
   });
 
   it('carry the origin and mode of a file through two moves and an edit', async () => {
@@ -233,13 +237,16 @@ describe('the edit tools', () => {
     const { mode } = fs.statSync(t.path('one'));
     let staged = combine(
       [],
-      (await moveFile({ path: 'one', new_path: 'two' }, await toolContext(t))).staged ?? [],
+      (await moveFile.perform({ path: 'one', new_path: 'two' }, await toolContext(t))).staged ?? [],
     );
-    const again = await moveFile({ path: 'two', new_path: 'bin/three' }, await toolContext(t, [], staged));
+    const again = await moveFile.perform(
+      { path: 'two', new_path: 'bin/three' },
+      await toolContext(t, [], staged),
+    );
     staged = combine(staged, again.staged ?? []);
     staged = combine(
       staged,
-      (await applyPatch(patch('bin/three'), await toolContext(t, [], staged))).staged ?? [],
+      (await applyPatch.perform(patch('bin/three'), await toolContext(t, [], staged))).staged ?? [],
     );
 
     assert.deepEqual(

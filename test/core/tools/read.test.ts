@@ -2,15 +2,18 @@ import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { estimateTokens } from '../../../core/context/tokens';
-import { findFiles, listDirectory, readFile, searchText } from '../../../core/tools/read';
+import { findFiles } from '../../../core/tools/read/find-files';
+import { listDirectory } from '../../../core/tools/read/list-directory';
+import { readFile } from '../../../core/tools/read/read-file';
+import { searchText } from '../../../core/tools/read/search-text';
 import { hashOf } from '../../../core/workspace/text';
 import { type Files, tempWorkspace } from '../../support/temp-workspace';
 
 const TOOLS = {
-  read_file: readFile,
-  list_directory: listDirectory,
-  search_text: searchText,
-  find_files: findFiles,
+  read_file: readFile.perform,
+  list_directory: listDirectory.perform,
+  search_text: searchText.perform,
+  find_files: findFiles.perform,
 };
 type Tool = keyof typeof TOOLS;
 

@@ -1,0 +1,84 @@
+/** Searches the workspace before the model is asked, so that most answers take one turn. */
+import * as z from 'zod';
+import type { Draft, Evidence, Item } from '../context/item';
+import { levelOf, MODES } from '../machine/modes';
+import { freeRoom } from '../machine/next-request';
+import type { State, Task } from '../machine/state';
+import { hasSubject, searchFor } from '../search/look';
+import type { LookQuery, Passage } from '../search/passages';
+import { needsWholeFunctions } from '../search/subject';
+import { isWithheld } from '../sources/source';
+import type { CallScope } from '../tools/tool';
+import { type Aid, memoOf } from './aid';
+
+const PASSAGE_SHARE = 0.4;
+
+export const firstLook: Aid = {
+  name: 'look',
+  async gather(scope) {
+    const query = queryFor(scope, scope.state.queue.join('\n'));
+    const passages = await searchFor(scope.workspace, query);
+    return { drafts: draftsOf(scope.state, passages), memos: { look: hasSubject(query) } };
+  },
+};
+
+/** False where the search saw nothing to look for, as in a greeting. */
+export function hadSubject(task: Task): boolean {
+  return memoOf(task, 'look', z.boolean()) ?? true;
+}
+
+/** What the user withheld is neither searched for nor sent again. */
+export function queryFor({ state, environment, signal }: CallScope, prompt: string): LookQuery {
+  const { settings, items } = state;
+  const sent = (wanted: Item['kind']): Item[] =>
+    items.filter((item) => item.kind === wanted && !isWithheld(item));
+  const said = sent('user')
+    .map(({ content }) => content)
+    .reverse();
+  const answer = sent('assistant').findLast(({ task }) => task === state.tasks.length - 1);
+  return {
+    prompt,
+    earlier: said[0] === prompt ? said.slice(1) : said,
+    answer: answer?.content,
+    budget: budgetOf(state),
+    aim: MODES[settings.mode].aim,
+    broad: levelOf(settings).isBroad,
+    held: items.flatMap((item) => (item.state === 'active' ? (item.metadata.evidence ?? []) : [])),
+    editor: environment.host.editor,
+    signal,
+  };
+}
+
+function budgetOf(state: State): number {
+  const { settings } = state;
+  const { share, least, most, functions } = levelOf(settings).look;
+  const lines = Math.min(most, Math.max(least, settings.model.window * share));
+  const wanted = needsWholeFunctions(MODES[settings.mode].aim) ? Math.max(lines, functions) : lines;
+  return Math.floor(Math.min(wanted, freeRoom(state) * PASSAGE_SHARE));
+}
+
+/** The passages as items, less those that are listed already or hold lines that the user withheld. */
+export function draftsOf({ items }: State, passages: readonly Passage[]): Draft[] {
+  const withheld = items.filter((item) => item.state !== 'active' && item.decidedBy === 'user');
+  const isListed = ({ content, fits }: Passage): boolean =>
+    items.some((item) => (item.state === 'active' || !fits) && item.content === content);
+  return passages
+    .filter((passage) => !isListed(passage) && !withheld.some((item) => overlaps(item, passage)))
+    .map(({ label, content, evidence = [], reason, absent, fits }): Draft => ({
+      kind: 'passage',
+      source: 'search',
+      label,
+      content,
+      metadata: { evidence: [...evidence], found: reason, absent },
+      ...(!fits && { state: 'excluded', reason: `missed the budget (${reason})`, decidedBy: 'runtime' }),
+    }));
+}
+
+function overlaps({ content, metadata }: Item, passage: Passage): boolean {
+  const shares = (a: Evidence, b: Evidence): boolean =>
+    a.path === b.path && a.startLine <= b.endLine && b.startLine <= a.endLine;
+  return (
+    content === passage.content ||
+    (metadata.evidence ?? []).some((lines) => passage.evidence?.some((other) => shares(lines, other)))
+  );
+}

@@ -1,0 +1,92 @@
+/**
+ * BUILD for a model that has no edit tool: it writes code, the runtime places it, and a try that fails is forgotten
+ * and drawn again. Shown its own failed try, such a model only copies it.
+ */
+import { type Item, runtimeNote } from '../context/item';
+import { atMost, setAside, timesTaken, type Turn, wasJustTaken } from '../machine/agent';
+import { promptOf, RUN_CHECK, type State, type Task } from '../machine/state';
+import { REPAIR } from '../machine/transitions';
+import type { Aid } from './aid';
+import { referencesIn } from './evidence/references';
+import { isRewriting, PLACE } from './placing';
+import { lastSaid } from './reminder';
+import { hasExcerpts } from './tool-offer';
+
+export const REDRAW = 'redraw';
+
+const MOST_DRAWS = 5;
+/** A long function is drawn fewer times: on a laptop, this many tokens take a minute or two. */
+const MOST_TOKENS_DRAWN = 800;
+/** Greedy decoding gives one answer to each way of asking. Later draws are sampled. */
+const SAMPLED_TEMPERATURE = 0.7;
+/** Left to go on, the model explains its code for as long as it took to write it. Another block may follow. */
+const EXPLANATIONS = ['Th', 'In ', 'I ', 'Explanation'].map((opening) => `\n\`\`\`\n\n${opening}`);
+
+export const redraw: Aid = {
+  name: 'redraw',
+  notes(turn, earlier) {
+    const isOffered = earlier.some(({ metadata }) => metadata?.noteKind === 'tool_offer');
+    const latest = lastSaid(turn);
+    const isDue = latest && latest.kind !== 'tool_call' && !isOffered && hasExcerpts(turn.state);
+    return isDue && isRewriting(turn) ? [runtimeNote('reminder', 'reminder', orderFor(turn))] : [];
+  },
+  // The seed keeps a request a function of the state.
+  sampling(turn) {
+    if (!isRewriting(turn)) return undefined;
+    const seed = timesTaken(turn.task, REDRAW, REPAIR);
+    const temperature = Math.max(turn.state.settings.model.temperature, SAMPLED_TEMPERATURE);
+    return { stop: EXPLANATIONS, ...(seed >= 2 && { temperature, seed }) };
+  },
+  afterAnswer(turn) {
+    const { task } = turn;
+    if (!drewBlank(turn) || task.usage.completionTokens >= MOST_TOKENS_DRAWN) return undefined;
+    return atMost(MOST_DRAWS, task, {
+      kind: 'send_back',
+      reason: REDRAW,
+      drafts: [],
+      changes: setAside(triesOf(turn), REDRAW),
+    });
+  },
+  beforeRepair: (turn) => (isRewriting(turn) ? setAside(triesOf(turn), REPAIR) : undefined),
+};
+
+/** Each way of asking succeeds where the other fails, so they take turns. */
+function orderFor({ state, task }: Turn): string {
+  const code = namesNewCode(state, task) ? 'the new code' : 'the changed function';
+  return timesTaken(task, REDRAW, REPAIR) % 2 === 0
+    ? `Write ${code}.`
+    : `First say in one sentence what must change in this code. Then write ${code} in a code block.`;
+}
+
+/** The prompt names a file, or a function with its brackets, that none of the excerpts has. */
+function namesNewCode(state: State, task: Task): boolean {
+  const prompt = promptOf(state, task).slice(0, 4000);
+  const shown = state.items.filter(({ kind, metadata }) => kind !== 'user' && metadata.evidence?.length);
+  const { paths, names } = referencesIn(prompt);
+  const functions = [...prompt.matchAll(/([\w$]{1,80})\(/g)].map(([, name = '']) => name);
+  return [...paths, ...names, ...functions].some(
+    (name) => !shown.some(({ content }) => content.includes(name)),
+  );
+}
+
+/** The answer was looked at, and gave no edit that changes anything and parses. */
+function drewBlank(turn: Turn): boolean {
+  const { attempt, cutOff } = turn.task;
+  const isOwed = attempt.staged.length === 0 && (attempt.repairAsked || !(attempt.wrote || attempt.rejected));
+  return (wasJustTaken(turn.task, PLACE) || cutOff) && isOwed && isRewriting(turn);
+}
+
+/** The model's tries in this task and the runtime's words on them, but for the latest check, which says what to mend. */
+function triesOf({ state, task }: Turn): Item[] {
+  const own = state.items.slice(task.firstItem);
+  const recent = own.slice(own.findLastIndex(({ source }) => source === 'user') + 1);
+  const lastCheck = recent.findLast(({ source, metadata }) => source === RUN_CHECK && metadata.failed);
+  return recent.filter(
+    (item) =>
+      item.state !== 'excluded' &&
+      !item.pinned &&
+      item.kind !== 'passage' &&
+      !item.metadata.addition &&
+      item !== lastCheck,
+  );
+}

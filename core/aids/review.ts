@@ -1,0 +1,152 @@
+/** REVIEW: sends the diff a part at a time, and takes the model's findings as calls. */
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import { ReinsError } from '../base/errors';
+import { changeOf, type ItemChange } from '../context/amend';
+import { type Draft, evidenceSchema, type Excerpt, remarkNote, runtimeNote } from '../context/item';
+import { atMost, type Finding, sendBack, type Step, timesTaken, type Turn } from '../machine/agent';
+import { ended } from '../machine/calls';
+import { end } from '../machine/endings';
+import type { SessionEvent } from '../machine/events';
+import { isDropped } from '../machine/gate';
+import { MODES } from '../machine/modes';
+import { freeRoom } from '../machine/next-request';
+import type { State, Task } from '../machine/state';
+import { diffOf } from '../tools/environment';
+import { linesShown } from '../tools/file-tool';
+import { type CallScope, defineTool, fingerprintOf, lineSchema, nameSchema } from '../tools/tool';
+import { type Aid, type Gathered, memoOf } from './aid';
+import { means } from './evidence/check';
+import { referencesIn } from './evidence/references';
+
+const NAME = 'review';
+const FINDINGS = 'findings';
+const NEXT_PART = 'next part';
+const DIFF_SHARE = 0.6;
+
+const partSchema = z.object({
+  label: z.string(),
+  content: z.string(),
+  evidence: z.array(evidenceSchema).optional(),
+});
+/** `later`: the parts after the first. `digest`: of all parts, as cut to `budget`. */
+const memoSchema = z.object({
+  later: z.array(partSchema),
+  budget: z.number().optional(),
+  digest: z.string().optional(),
+});
+const findingsSchema = z.array(z.object({ path: z.string(), line: z.number(), text: z.string() }));
+
+const reportFinding = defineTool({
+  name: 'report_finding',
+  description: 'Report one bug, at a line that you were shown.',
+  effect: 'report',
+  listedBy: 'source',
+  parameters: z.object({ path: nameSchema, line: lineSchema, problem: nameSchema }),
+  plan: ({ path: written, line, problem: text }, { state, task, workspace }) => ({
+    run() {
+      const shown = linesShown(state).filter(({ path }) => means(written, path, workspace.root));
+      const paths = new Set(
+        shown
+          .filter(({ startLine, endLine }) => startLine <= line && line <= endLine)
+          .map(({ path }) => path),
+      );
+      const [path] = paths.has(written) ? [written] : paths.size === 1 ? paths : [];
+      if (path === undefined)
+        throw new ReinsError(
+          'unread',
+          `You were not shown ${written}:${line}.`,
+          'Give the whole path and a line number from the diff, or read the line first.',
+        );
+      const others = findingsOf(task).filter((each) => !isDeepStrictEqual(each, { path, line, text }));
+      return {
+        result: { label: `${path}:${line}`, content: 'Recorded.' },
+        memos: { [FINDINGS]: [...others, { path, line, text }] },
+      };
+    },
+  }),
+});
+
+export const review: Aid = {
+  name: NAME,
+  tools: [reportFinding],
+  gather: diffUnderReview,
+  afterAnswer: (turn) => askForCalls(turn) ?? nextPart(turn),
+  report(turn) {
+    const remark = 'The answer cites lines, but the model reported no finding: read the answer.';
+    return { findings: findingsOf(turn.task), remarks: citesWithoutFindings(turn) ? [remark] : [] };
+  },
+};
+
+function findingsOf(task: Task): Finding[] {
+  return memoOf(task, FINDINGS, findingsSchema) ?? [];
+}
+
+function citesWithoutFindings({ task }: Turn): boolean {
+  const hasDiff = memoOf(task, NAME, memoSchema) !== undefined;
+  return hasDiff && findingsOf(task).length === 0 && referencesIn(task.answer).citations.length > 0;
+}
+
+function askForCalls(turn: Turn): Step | undefined {
+  if (!citesWithoutFindings(turn) || isDropped(turn.state, reportFinding.name)) return undefined;
+  const order = `No finding is recorded. Call ${reportFinding.name} for each bug that you named, or say that there are none.`;
+  return atMost(1, turn.task, sendBack('no finding', order));
+}
+
+function nextPart({ state, task }: Turn): Step | undefined {
+  const part = memoOf(task, NAME, memoSchema)?.later[timesTaken(task, NEXT_PART)];
+  if (!part) return undefined;
+  const order = runtimeNote('follow_up', NEXT_PART, 'Review this next part of the diff in the same way.');
+  const changes = diffsElided(state, 'reviewed; the next part needs the room');
+  return { kind: 'send_back', reason: NEXT_PART, continues: true, changes, drafts: [diffDraft(part), order] };
+}
+
+function diffsElided({ items }: State, reason: string): ItemChange[] {
+  return items
+    .filter(
+      ({ kind, source, state, pinned }) =>
+        kind === 'attachment' && source === 'git' && state === 'active' && !pinned,
+    )
+    .map((item) => changeOf(item, { state: 'elided', reason, decidedBy: 'runtime' }));
+}
+
+function diffDraft({ label, content, evidence = [] }: Excerpt): Draft {
+  const metadata = { found: 'the change under review', evidence: [...evidence] };
+  return { kind: 'attachment', source: 'git', label, content, metadata };
+}
+
+/** A review begins with the diff, unless that is already there or the user attached something else to review. */
+async function diffUnderReview({ state, task, environment }: CallScope): Promise<Gathered | undefined> {
+  if (MODES[state.settings.mode].startsFrom !== 'diff' || task.turns > 0) return undefined;
+  const attached = state.items
+    .slice(state.seen)
+    .some((item) => item.source === 'user' && item.kind === 'attachment' && item.state === 'active');
+  if (attached && !task.scope) return undefined;
+
+  const reviewed = state.tasks.findLast((each) => each !== task && each.memos[NAME] !== undefined);
+  const isFollowUp =
+    reviewed && state.tasks.slice(reviewed.number - 1).every(({ mode }) => mode === task.mode);
+  const before = isFollowUp ? memoOf(reviewed, NAME, memoSchema) : undefined;
+  const budget = before?.budget ?? Math.floor(freeRoom(state) * DIFF_SHARE);
+  const scope = task.scope ?? (isFollowUp ? reviewed.scope : undefined) ?? { kind: 'working' };
+  const { parts, remarks } = await diffOf(environment, state, scope, budget);
+  const [first, ...later] = parts;
+  const digest = fingerprintOf(parts);
+  const drafts = remarks.map(remarkNote);
+  if (before?.digest === digest && (first ?? task.scope === undefined)) return { drafts };
+  if (first) {
+    const changes = diffsElided(state, 'a newer diff replaces it');
+    const after = (): SessionEvent[] =>
+      changes.length > 0 ? [{ type: 'items.withheld', actor: 'runtime', changes }] : [];
+    return {
+      drafts: [...drafts, diffDraft(first)],
+      memos: { [NAME]: { later, budget, digest } },
+      after,
+      isComplete: true,
+    };
+  }
+  if (isFollowUp && !task.scope) return { drafts };
+  const cause = `There is nothing to review: the diff ${remarks.length > 0 ? 'holds nothing that can be shown' : 'is empty'}.`;
+  const cure = 'Change something, attach a file, or review the staged changes or a branch.';
+  return { drafts, after: () => [ended(end('failed', 'nothing_to_review', cause, cure))], isComplete: true };
+}

@@ -1,2 +1,0 @@
-export { applyPatch } from './apply-patch';
-export { createFile, deleteFile, moveFile } from './files';

@@ -1,0 +1,28 @@
+/** The built-in tools. The order is that of the offer, which is part of the cached prefix. */
+import { amendTool } from './amend';
+import { applyChanges, rollBack } from './apply-changes';
+import { applyPatch } from './edit/apply-patch';
+import { createFile, deleteFile, moveFile } from './edit/files';
+import { findFiles } from './read/find-files';
+import { listDirectory } from './read/list-directory';
+import { readFile } from './read/read-file';
+import { searchText } from './read/search-text';
+import { runVerification } from './run-check';
+import { shell } from './shell';
+import type { Tool } from './tool';
+
+export const TOOLS: readonly Tool[] = [
+  readFile,
+  listDirectory,
+  searchText,
+  findFiles,
+  runVerification,
+  createFile,
+  applyPatch,
+  moveFile,
+  deleteFile,
+  shell,
+  amendTool,
+  applyChanges,
+  rollBack,
+];
