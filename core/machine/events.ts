@@ -15,6 +15,7 @@ const items = z.array(itemSchema);
 const steps = z.array(changeStepSchema);
 const strings = z.array(z.string());
 const id = z.string();
+const memos = z.record(z.string(), z.unknown()).optional();
 
 function event<Type extends string, Shape extends z.ZodRawShape>(
   type: Type,
@@ -74,6 +75,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     calls: z.array(callSchema),
     invalid: strings,
     steps,
+    memos,
     finishReason: z.string(),
     usage: usageSchema.optional(),
     speed: speedSchema.optional(),
@@ -96,7 +98,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     items,
     steps,
     hashes: z.record(z.string(), z.string()),
-    memos: z.record(z.string(), z.unknown()).optional(),
+    memos,
   }),
   event('grant.revoked', { fingerprint: z.string() }),
   event('change.advanced', { task: z.number().int(), steps }),

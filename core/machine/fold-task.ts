@@ -194,6 +194,7 @@ function replied(task: Task, event: EventOf<'reply.received'>, state: State): Pa
     question: undefined,
     turns: task.turns + 1,
     calls: event.calls,
+    memos: { ...task.memos, ...event.memos },
     answered,
     // An answer that was cut off and continued is one answer.
     answer: answered ? [...(task.cutOff ? [task.answer] : []), text].join('\n') : task.answer,

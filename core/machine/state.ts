@@ -4,7 +4,17 @@ import { failureSchema } from '../base/errors';
 import { attemptSchema } from '../changes/attempt';
 import { amendmentSchema } from '../context/amend';
 import { calibrationSchema, tallySchema } from '../context/counter';
-import { actorSchema, argumentsSchema, type Draft, type Evidence, evidenceSchema, type Item, itemSchema, memoryItems, place } from '../context/item';
+import {
+  actorSchema,
+  argumentsSchema,
+  type Draft,
+  type Evidence,
+  evidenceSchema,
+  type Item,
+  itemSchema,
+  memoryItems,
+  place,
+} from '../context/item';
 import { modelSetupSchema } from '../gateway/setup';
 import { speedSchema, usageSchema, wireMessageSchema } from '../gateway/stream';
 import { grantSchema, questionSchema } from './approvals';

@@ -5,7 +5,16 @@ import type { LookQuery } from './passages';
 import { type Find, findsIn } from './ranking';
 import { readText, type SourceFile, standingFor } from './source';
 import { addsMember, answerShape, type Subject, wantsUses } from './subject';
-import { type Frequencies, Matcher, type Places, type Quest, shortlist, survey, Weights, widespreadNames } from './survey';
+import {
+  type Frequencies,
+  Matcher,
+  type Places,
+  type Quest,
+  shortlist,
+  survey,
+  Weights,
+  widespreadNames,
+} from './survey';
 import { glossed, isForeign, wordsOf } from './vocabulary';
 
 const FILES_READ = 8;
