@@ -3,7 +3,6 @@ import { ReinsError } from '../../base/errors';
 import { type ChangeStep, isOnDisk } from '../../changes/attempt';
 import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
 import { contentOf } from '../../changes/content';
-import { runtimeNote } from '../../context/item';
 import { type NoteKind, runtimeNote } from '../../context/item';
 import type { Question } from '../../machine/approvals';
 import type { SessionEvent } from '../../machine/events';
