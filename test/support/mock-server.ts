@@ -57,14 +57,19 @@ export interface MockOptions extends Partial<Pose> {
 }
 
 const CHAT = '/v1/chat/completions';
+const QUESTION_TOKENS = 6;
 const UNSCRIPTED: PlainAnswer = { status: 500, body: { error: { message: 'The mock has no reply left.' } } };
 
 /** An OpenAI-compatible server that plays a script and records what it is sent. */
 export class MockServer {
-  /** The chat requests, in order. */
+  /** The requests for a turn, in order. */
   readonly requests: RecordedRequest[] = [];
   /** Requests for one token, which only fill the cache. They use up no scripted reply. */
   readonly warmUps: RecordedRequest[] = [];
+  /** The runtime's yes-or-no questions, which are no turns. They use up no scripted reply. */
+  readonly questions: RecordedRequest[] = [];
+  /** Turns and questions together, in order: all that a session logs as a request. */
+  readonly completions: RecordedRequest[] = [];
   /** Every request, those for metadata too. */
   readonly traffic: RecordedRequest[] = [];
   readonly pose: Pose;
@@ -79,6 +84,7 @@ export class MockServer {
   private readonly script: (Reply | Responder)[] = [];
   private readonly metadata: ReturnType<typeof metadataRoutes>;
   private fallback: Reply | Responder = UNSCRIPTED;
+  private choices: (Reply | Responder)[] = ['yes'];
   private releases = 0;
   private origin = 'http://localhost';
 
@@ -123,10 +129,21 @@ export class MockServer {
     return this;
   }
 
+  /** Answers the yes-or-no questions in order, and all further ones as the last. By default "yes". */
+  choosing(first: Reply | Responder, ...rest: (Reply | Responder)[]): this {
+    this.choices = [first, ...rest];
+    return this;
+  }
+
   /** Waits for the chat request of this number, counted from 1. */
   async received(count = 1): Promise<RecordedRequest> {
     while (this.requests.length < count) await once(this.signals, 'request');
     return this.requests[count - 1]!;
+  }
+
+  async asked(count = 1): Promise<RecordedRequest> {
+    while (this.questions.length < count) await once(this.signals, 'request');
+    return this.questions[count - 1]!;
   }
 
   async warmed(count = 1): Promise<RecordedRequest> {
@@ -179,8 +196,10 @@ export class MockServer {
       const hold = this.options.holdWarmUps ? 'start' : undefined;
       return this.play({ text: 'I', finishReason: 'length', hold }, request, response);
     }
-    const next = this.script.shift() ?? this.fallback;
-    this.requests.push(request);
+    const isQuestion = request.body.max_tokens === QUESTION_TOKENS;
+    const next = isQuestion ? this.nextChoice() : (this.script.shift() ?? this.fallback);
+    (isQuestion ? this.questions : this.requests).push(request);
+    this.completions.push(request);
     this.signals.emit('request');
     const reply = typeof next === 'function' ? await next(request.body) : next;
 
@@ -190,6 +209,10 @@ export class MockServer {
     if (!('chunks' in reply)) return this.play(reply, request, response);
     for (const chunk of reply.chunks) sendEvent(response, chunk);
     response.end();
+  }
+
+  private nextChoice(): Reply | Responder {
+    return this.choices.length > 1 ? this.choices.shift()! : this.choices[0]!;
   }
 
   private async play(turn: Turn, request: RecordedRequest, response: ServerResponse): Promise<void> {
