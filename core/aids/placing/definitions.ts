@@ -1,5 +1,5 @@
 /** Finds the place of code: a definition by its name, a few lines by their likeness, new code by its neighbours. */
-import { indentOf, isBlank } from '../../base/lines';
+import { differences, indentOf, isBlank } from '../../base/lines';
 import { likenessOf } from '../../changes/patch/closest';
 import { findPlaceholder } from '../../changes/patch/placeholder';
 import { blockEnds, type EntryKind } from '../../search/declarations';
@@ -228,7 +228,7 @@ function fitsOf({ lines: all, pages }: Code): (Splice & { score: number })[] {
   return fits.filter(({ score }) => score >= LEAST_LIKENESS * 0.99).sort((a, b) => b.score - a.score);
 }
 
-/** No splice for a mere copy, and `undefined` where the name stands in two places or was not shown whole. */
+/** No splice for a mere copy, and `undefined` where the name stands in two places or unseen lines would go. */
 function replacement(fresh: Fresh): Splice[] | undefined {
   const splices = fresh.olds.map((old) => {
     const { page, start } = old;
@@ -237,9 +237,13 @@ function replacement(fresh: Fresh): Splice[] | undefined {
       indented(lines, indentOf(old.lines[0] ?? ''), indentOf(head));
     const lines = moved([head.replace(EXPORTED, `$1${exportOf(fresh) || exportOf(old)}`), ...rest]);
     const isCut = findPlaceholder(page.path, old.lines.join('\n'), lines.join('\n')) !== undefined;
-    const after = [...leadOf(old, moved(fresh.lead)), ...smallest(page.path, old.lines, lines)];
+    const body = smallest(page.path, old.lines, lines);
+    const after = [...leadOf(old, moved(fresh.lead)), ...body];
     const end = start + old.lines.length;
-    const isSafe = !isCut && isWhollyShown({ page, start, end }) && !sharesLine(old, fresh);
+    const wasShown = differences(old.lines, body).every(({ oldStart, oldEnd }) =>
+      isWhollyShown({ page, start: start + oldStart, end: start + oldEnd }),
+    );
+    const isSafe = !isCut && page.isShown(start) && wasShown && !sharesLine(old, fresh);
     const isCopy = !isCut && after.join('\n') === [...old.lead, ...old.lines].join('\n');
     return { page, start: start - old.lead.length, end, lines: after, isSafe, isCopy };
   });

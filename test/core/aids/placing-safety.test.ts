@@ -116,6 +116,12 @@ describe('placed code', () => {
     assert.deepEqual(await placed({ 'a.js': 'const a = 1;\n\nconst b = 1;\n' }, 'Fix a.', answer, 1), {});
   });
 
+  it('goes into a function that was shown in part, if the rest stays', async () => {
+    const [files, whole] = [{ 'a.js': fn('  a += 1;\n  return a;') }, fn('  a += 2;\n  return a;')];
+    assert.deepEqual(await placed(files, 'Fix f.', fenced(whole), 2), { 'a.js': whole });
+    assert.deepEqual(await placed(files, 'Fix f.', fenced(fn('  a += 2;')), 2), {});
+  });
+
   it('makes no file of a path that the prompt only mentions', async () => {
     const texts = await placed(
       { 'a.js': fn('  return a;') },
