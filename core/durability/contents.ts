@@ -8,7 +8,7 @@ import { dirname, join } from 'node:path';
 import { PARTIAL_SUFFIX } from '../base/cache-file';
 import { ReinsError, systemCode } from '../base/errors';
 import { hashOf } from '../workspace/text';
-import { chunksOf } from './chunks';
+import { chunksOf, LARGEST_CHUNK } from './chunks';
 
 const LIST_SUFFIX = '.chunks';
 const CACHE_BYTES = 16 * 1024 * 1024;
@@ -54,11 +54,11 @@ export function contentLost(hash: string): ReinsError {
 
 /** Marks bytes as just used, and makes room by dropping the oldest of those that can be read again. */
 function touch(hash: string, bytes: Buffer, home = cache.get(hash)?.home): Buffer {
-  const now = performance.now();
+  const [now, latest] = [performance.now(), [...stores.values()].at(-1)];
   if (!cache.delete(hash)) cachedBytes += bytes.length;
   for (const [old, cached] of cache) {
     if (cachedBytes <= CACHE_BYTES) break;
-    if (!cached.home?.has(old) && now - cached.usedAt < UNNAMED_MS) continue;
+    if (!(cached.home ?? latest)?.isSound(old) && now - cached.usedAt < UNNAMED_MS) continue;
     cache.delete(old);
     cachedBytes -= cached.bytes.length;
   }
@@ -83,16 +83,15 @@ export class ContentStore {
     stores.set(this.folder, this);
   }
 
-  has(hash: string): boolean {
+  private has(hash: string): boolean {
     return [hash, hash + LIST_SUFFIX].some((name) => fs.existsSync(join(this.folder, name)));
   }
 
   /** `undefined` if it is missing or damaged. */
   read(hash: string): Buffer | undefined {
-    const list = this.file(hash + LIST_SUFFIX)?.toString();
-    const chunks = (list?.match(/[\da-f]{64}/g) ?? [hash]).flatMap((name) => this.file(name) ?? []);
-    const found = chunks.reduce((sum, chunk) => sum.update(chunk), createHash('sha256'));
-    return chunks.length > 0 && found.digest('hex') === hash ? Buffer.concat(chunks) : undefined;
+    if (!this.has(hash)) return undefined;
+    const bytes = Buffer.concat(Array.from(this.chunks(hash), (chunk) => Buffer.from(chunk)));
+    return hashOf(bytes) === hash ? bytes : undefined;
   }
 
   /**
@@ -103,11 +102,11 @@ export class ContentStore {
     this.open();
     const lost: string[] = [];
     for (const hash of new Set(hashes)) {
-      const stored = this.read(hash);
-      const bytes = stored ? (cache.get(hash)?.bytes ?? stored) : recall(hash);
-      if (bytes && !stored) this.write(hash, bytes);
+      const isStored = this.isSound(hash);
+      const bytes = isStored ? cache.get(hash)?.bytes : recall(hash);
+      if (bytes && !isStored) this.write(hash, bytes);
       if (bytes) touch(hash, bytes, this);
-      else lost.push(hash);
+      else if (!isStored) lost.push(hash);
     }
     // The folders above may be new too.
     if (hashes.length > 0 && fs.existsSync(this.folder))
@@ -119,6 +118,28 @@ export class ContentStore {
   async remove(): Promise<void> {
     stores.delete(this.folder);
     await fs.promises.rm(this.folder, { recursive: true, force: true });
+  }
+
+  isSound(hash: string): boolean {
+    if (!this.has(hash)) return false;
+    const found = createHash('sha256');
+    for (const chunk of this.chunks(hash)) found.update(chunk);
+    return found.digest('hex') === hash;
+  }
+
+  /** Those that are there. All are read into one buffer, so that a check takes no memory. */
+  private *chunks(hash: string): Generator<Buffer> {
+    const buffer = Buffer.allocUnsafe(LARGEST_CHUNK + 1);
+    const list = this.file(hash + LIST_SUFFIX)?.toString();
+    for (const name of list?.match(/[\da-f]{64}/g) ?? [hash]) {
+      if (!fs.existsSync(join(this.folder, name))) return;
+      const fd = fs.openSync(join(this.folder, name), 'r');
+      try {
+        yield buffer.subarray(0, fs.readSync(fd, buffer));
+      } finally {
+        fs.closeSync(fd);
+      }
+    }
   }
 
   private write(hash: string, bytes: Buffer): void {

@@ -42,15 +42,17 @@ export function withHashes<Value>(holder: Value, name: Namer): Value {
 export function logUpgrader(name: Namer): (event: Json) => Json {
   const inVocabulary = eventUpgrader();
   const review = new OpenReview();
+  let tasks = 0;
   return (old) => {
     let event = old;
     if (old.type === 'task.started' || old.type === 'task.proposed') {
+      tasks++;
       event = withHashes(old, name);
-      review.follow('restaged', old, event);
+      review.follow('staged', old, event);
     } else if (conforms(stepsSchema, old)) {
       const steps = old.steps.map((step) => {
         const upgraded = withHashes(step, name);
-        review.follow(step.kind, step, upgraded);
+        if ((old.task ?? tasks) === tasks) review.follow(step.kind, step, upgraded);
         return step.hunks ? { ...step, hunks: review.hunkIds(step.hunks) } : upgraded;
       });
       event = { ...old, steps };

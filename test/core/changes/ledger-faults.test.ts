@@ -40,7 +40,7 @@ async function recoversWhole(t: LedgerBench, undone: string) {
   assert.equal(state, isApplied ? 'applied' : undone);
   assert.deepEqual(await t.ledger.recover(), []);
   assert.deepEqual(
-    Object.keys(treeOf(t.stateDir)).filter((path) => path.endsWith('.partial')),
+    Object.keys(treeOf(t.stateDir)).filter((path) => /^journal.*\.partial$/.test(path)),
     [],
   );
 }

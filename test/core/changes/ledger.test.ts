@@ -265,12 +265,14 @@ describe('recovery', () => {
     });
   }
 
-  it('reads a journal of version 1', async () => {
-    const t = await halfApplied();
-    const [journal] = t.journals();
-    fs.copyFileSync(join(__dirname, '../../fixtures/journal-v1.jsonl'), journal);
-    assert.deepEqual([await recover(t), t.tree()], [['rolled_back'], BEFORE]);
-  });
+  for (const version of [1, 2]) {
+    it(`reads a journal of version ${version}`, async () => {
+      const t = await halfApplied();
+      const [journal] = t.journals();
+      fs.copyFileSync(join(__dirname, `../../fixtures/journal-v${version}.jsonl`), journal);
+      assert.deepEqual([await recover(t), t.tree()], [['rolled_back'], BEFORE]);
+    });
+  }
 });
 
 describe('any change set, cut off anywhere', () => {
