@@ -1,8 +1,10 @@
 /** What our own hosts need beyond the public library. It may change in any release. */
 export type { FileReview, Hunk } from './changes/change-set';
 export { cautionsOf, discoverChecks } from './changes/checks';
-export { describeProblem, type Fault } from './changes/diagnostics/problem';
-export type { LanguageServer, LanguageServers, SourceText } from './changes/diagnostics/servers';
+export type { ClientOptions } from './changes/diagnostics/client';
+export { LanguageServerPool } from './changes/diagnostics/pool';
+export { describeProblem } from './changes/diagnostics/problem';
+export type { LanguageServer, SourceText } from './changes/diagnostics/servers';
 export { ConflictError, Ledger, type Recovery } from './changes/ledger';
 export { type AmendOp, amendOpSchema } from './context/amend';
 export { type Actor, type Arguments, argumentsSchema, type Item, type ItemKind } from './context/item';
@@ -62,7 +64,7 @@ export { BoundedOutput, plainTextStream } from './workspace/output';
 export type { Check, CheckPort, CheckRun, FilePort, FileWrite, RunOptions } from './workspace/ports';
 export { killTree } from './workspace/process-tree';
 export { decodeText, type TextFormat } from './workspace/text';
-export { watchedEnvironment, watchTree } from './workspace/watchdog';
+export { watchTree } from './workspace/watchdog';
 export { bytesOnceSaved } from './workspace/workspace';
 export { secretsOf } from './tools/environment';
 export {

@@ -27,10 +27,12 @@ const TARGETS: Record<string, esbuild.BuildOptions[]> = {
   ],
   index: [{ ...HOST, entryPoints: { index: 'core/index.ts' } }],
   engine: [{ ...NODE, entryPoints: { engine: 'core/engine/child.ts' } }],
+  typescript: [
+    { ...HOST, entryPoints: { 'typescript-server': 'core/changes/diagnostics/typescript/server.ts' } },
+  ],
   extension: [
     { ...HOST, entryPoints: { extension: 'extension/main.ts' }, external: [...EXTERNAL, './app.js'] },
     { ...HOST, entryPoints: { app: 'extension/app.ts' } },
-    { ...HOST, entryPoints: { 'typescript-server': 'extension/changes/diagnostics/typescript/server.ts' } },
   ],
   webview: [
     {

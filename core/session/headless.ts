@@ -1,6 +1,7 @@
 /** Running without an editor: what the library and the terminal share. */
 import { join, resolve } from 'node:path';
 import { ReinsError } from '../base/errors';
+import { LanguageServerPool } from '../changes/diagnostics/pool';
 import { defaultStateDir } from '../durability/state-dir';
 import type { Engines } from '../engine/engines';
 import { findServers, resolveModel } from '../gateway/discovery';
@@ -21,7 +22,7 @@ export interface HeadlessOptions
 
 export interface HeadlessEnvironment extends Environment {
   readonly mcp: McpServers;
-  /** Stops the embedded engine and the MCP servers, if they were started. */
+  /** Stops the embedded engine, the MCP servers and the language servers, if they were started. */
   dispose(): Promise<void>;
 }
 
@@ -37,11 +38,13 @@ export async function headlessEnvironment({
   const host = await createNodeHost(resolve(cwd));
   const places = { stateDir: resolve(stateDir ?? defaultStateDir()), home: userHome() };
   const mcp = new McpServers({ ...places, root: host.root, askInput, log });
+  const languageServers = new LanguageServerPool({ root: host.root });
   return {
     ...rest,
     ...places,
     host,
     mcp,
+    languageServers,
     async endpointFor(server, window) {
       if (server.kind !== 'embedded')
         return { baseUrl: server.baseUrl, apiKey: apiKey ?? process.env.REINS_API_KEY };
@@ -50,6 +53,7 @@ export async function headlessEnvironment({
       return engines.endpoint(server.modelFile, window);
     },
     async dispose() {
+      languageServers.stop();
       await Promise.all([engines?.dispose(), mcp.dispose()]);
     },
   };

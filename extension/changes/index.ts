@@ -6,8 +6,8 @@ import { assertTrusted } from '../place';
 import type { Sessions } from '../sessions/current';
 import { appliedCommands } from './applied';
 import { Comparisons } from './comparisons';
-import { registerLanguageServers } from './diagnostics/servers';
 import { registerFindings } from './findings';
+import { registerLanguageServers } from './language-servers';
 import { pruneOldSessions, Recoverer } from './recovery';
 import { assertAnswerable, reviewCommands } from './review/commands';
 import { registerDiffs } from './review/diffs';
@@ -19,8 +19,8 @@ import { watchTargets } from './review/targets';
 import { Typist } from './typist';
 
 export { editorChecks } from './checks/editor-checks';
-export { editorLanguageServers } from './diagnostics/servers';
 export { editorFiles } from './files/editor-files';
+export { editorLanguageServers } from './language-servers';
 
 export function registerChanges(sessions: Sessions, folder: vscode.WorkspaceFolder): vscode.Disposable {
   const open = new OpenReview(sessions);

@@ -10,6 +10,7 @@ const VENDORED = [
   'smol-toml',
   'undici',
   'vscode-languageclient',
+  'vscode-languageserver-protocol',
   'yaml',
 ];
 

@@ -1,9 +1,9 @@
-/** Real language servers, and a scripted model. */
+/** What the editor adds to the language servers: its TypeScript, its setting and its watchers. */
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { call, calling, create, patch, read } from '../support/scripted';
+import { calling, create, patch } from '../support/scripted';
 import { configure, reins, root, until, useModel, writeFiles } from './support';
 
 const LIBRARIES = path.join(__dirname, '..', 'node_modules');
@@ -73,54 +73,19 @@ describe('language servers before a review', function () {
     assert.equal(fs.readFileSync(path.join(root, 'src/sum.ts'), 'utf8'), PROJECT['src/sum.ts']);
   });
 
-  it("judges new files as part of their project, by the project's TypeScript, and finds broken importers", async () => {
-    await writeFiles(PROJECT);
-    install('typescript');
-    const { problems } = await review(
-      calling(
-        create(
-          'src/deep/one.ts',
-          "import { old } from '@/sum';\nexport const one = old;\nexport const f = (a) => a;\n",
-        ),
-        patch(
-          'src/sum.ts',
-          'export function sum(a: number,',
-          "export { one } from './deep/one';\nexport function sum(a: string,",
-        ),
-      ),
-    );
-    assert.match(
-      problems,
-      /^src\/deep\/one\.ts:3: .*implicitly.*\nsrc\/use\.ts:2: Argument of type 'number'[^\n]*$/,
-    );
-  });
-
-  it('finds the import that a move breaks, with no configuration and no types installed', async () => {
-    await writeFiles({ 'a.ts': 'export const a = 1;\n', 'b.ts': "export { a } from './a';\n" });
-    const { problems } = await review(
-      calling(read('a.ts')),
-      calling(
-        call('move_file', { path: 'a.ts', new_path: 'c.ts' }),
-        create(
-          'd.ts',
-          "import 'node:fs';\nexport { default } from './d.vue';\nimport { join } from 'node:path';\ndescribe(join(process.cwd()));\n",
-        ),
-      ),
-    );
-    assert.match(problems, /^b\.ts:1: Cannot find module '\.\/a'[^\n]*$/);
-  });
-
-  it('finds Pyright in the workspace, and does not miss a module that the change creates', async () => {
-    await writeFiles({ 'app.py': 'old()\n\ndef f():\n    return 1\n' });
+  it('keeps Pyright running, and tells it of a file that changes on disk', async () => {
+    await writeFiles({ 'lib.py': 'one = 1\n' });
     install('pyright');
-    const found = await review(
-      calling(
-        create('helper.py', 'one = 1\n'),
-        patch('app.py', 'old()', 'from helper import one\nold()'),
-        patch('app.py', 'return 1', 'return two'),
-      ),
-    );
-    assert.deepEqual(found, { problems: 'app.py:5: "two" is not defined', unchecked: undefined });
+    await configure({ repairRounds: 0 });
+    const problems = async () => {
+      const found = await review(calling(create('app.py', 'from lib import two\n')));
+      await reins('changes.reject', '');
+      assert.equal(found.unchecked, undefined);
+      return found.problems;
+    };
+    assert.match(await problems(), /^app\.py:1: "two" is unknown import symbol/);
+    await writeFiles({ 'lib.py': 'two = 2\n' });
+    await until(async () => (await problems()) === '');
   });
 
   it('takes a server from the settings, and one that only publishes', async () => {
@@ -144,42 +109,13 @@ describe('language servers before a review', function () {
     );
   });
 
-  it('says that a server is missing or has crashed, and rests one that keeps failing', async () => {
-    await configure({
-      languageServers: {
-        missing: { command: [path.join(root, 'no-such-server')], extensions: ['.x'] },
-        crashing: { command: [process.execPath, '-e', 'process.exit(3)'], extensions: ['.y'] },
-        typescript: false,
-      },
+  it('says that a server has crashed, and starts none that is turned off', async () => {
+    const crashing = { command: [process.execPath, '-e', 'process.exit(3)'], extensions: ['.y'] };
+    await configure({ languageServers: { crashing, typescript: false } });
+    assert.deepEqual(await review(calling(create('a.y', 'a'), create('a.ts', 'unknown();'))), {
+      problems: '',
+      unchecked: 'Not checked by the crashing language server: it ended with exit code 3.',
     });
-    const { problems, unchecked } = await review(
-      calling(create('a.x', 'a'), create('a.y', 'a'), create('a.ts', 'unknown();')),
-    );
-    assert.equal(problems, '');
-    assert.match(
-      unchecked,
-      /missing language server: it could not be started.*\n.*crashing language server: it ended with exit code 3/,
-    );
-    await reins('changes.reject', '');
-    assert.match((await review(calling(create('b.y', 'b')))).unchecked, /exit code 3/);
-    await reins('changes.reject', '');
-    assert.match((await review(calling(create('c.y', 'c')))).unchecked, /failed twice/);
-  });
-
-  it("keeps the model server's key from a language server", async () => {
-    const tell = "fs.writeFileSync('env.json', JSON.stringify(process.env))";
-    await configure({
-      languageServers: { telling: { command: [process.execPath, '-e', tell], extensions: ['.x'] } },
-    });
-    Object.assign(process.env, { REINS_API_KEY: 'key', REINS_OTHER: 'passed on' });
-    try {
-      await review(calling(create('a.x', 'a')));
-    } finally {
-      delete process.env.REINS_API_KEY;
-      delete process.env.REINS_OTHER;
-    }
-    const { REINS_API_KEY, REINS_OTHER } = JSON.parse(fs.readFileSync(path.join(root, 'env.json'), 'utf8'));
-    assert.deepEqual([REINS_API_KEY, REINS_OTHER], [undefined, 'passed on']);
   });
 
   it('stops waiting for a server that hangs on Stop, and ends it when it is no longer wanted', async () => {

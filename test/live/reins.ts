@@ -19,7 +19,7 @@ export function assertAnswered(result) {
 
 /** The built command line, in a copy of a real package from node_modules. */
 export async function reinsIn(packageName: string, script = path.join(ROOT, 'dist/cli.js')) {
-  await (built ??= build(['cli', 'engine']));
+  await (built ??= build(['cli', 'engine', 'typescript']));
   const root = tempFolder();
   fs.cpSync(path.join(ROOT, 'node_modules', packageName), root, { recursive: true });
   const common = ['--json', '--cwd', root, '--state-dir', tempFolder()];

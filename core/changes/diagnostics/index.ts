@@ -1,4 +1,4 @@
-/** The errors that a staged change would bring: by the parser in every host, and by its language servers. */
+/** The errors that a staged change would bring: by the parser, and by language servers. */
 import { messageOf, unlessAborted } from '../../base/errors';
 import { LINE_END } from '../../base/lines';
 import type { Workspace } from '../../workspace/ports';
@@ -103,6 +103,7 @@ async function consult(
     return { problems: [], unchecked: [`Not checked by the ${server.name} language server: ${why}.`] };
   } finally {
     clearTimeout(timer);
+    server.release?.();
   }
 }
 

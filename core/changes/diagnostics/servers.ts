@@ -13,6 +13,8 @@ export interface LanguageServer {
    * Rejects if the server fails. Once `signal` aborts, nobody waits for the answer.
    */
   errorsIn(files: readonly SourceText[], signal: AbortSignal): Promise<ReadonlyMap<string, readonly Fault[]>>;
+  /** Called after the last question about one change. */
+  release?(): void;
 }
 
 /** A host's language servers. */

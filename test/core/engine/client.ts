@@ -1,11 +1,10 @@
 import path from 'node:path';
 import { Agent, fetch } from 'undici';
-import { build, ROOT } from '../../../scripts/build';
-
-let built: Promise<void> | undefined;
+import { ROOT } from '../../../scripts/build';
+import { built } from '../../support/built';
 
 export async function engineScript() {
-  await (built ??= build(['engine']));
+  await built('engine');
   return path.join(ROOT, 'dist/engine.js');
 }
 

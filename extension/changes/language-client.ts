@@ -1,17 +1,27 @@
-/** A language client that leaves no trace in the editor: no providers, commands, problems, edits or notifications. */
+/**
+ * The editor's client for the core's language servers. It tells them of changes on disk, through the editor's
+ * watchers, and leaves no trace: no providers, commands, problems, edits or notifications.
+ */
 import * as vscode from 'vscode';
 import * as lsp from 'vscode-languageclient/node';
-import { log } from '../../log';
-import type { Recipe } from './recipes';
+import type { ClientOptions } from '../../core/internal';
+import { log } from '../log';
 
 type Feature = Parameters<lsp.LanguageClient['registerFeature']>[0];
 
 export class PrivateClient extends lsp.LanguageClient {
   /** A server may say so at its start, or later. */
   private registeredPull = false;
+  private readonly offered: lsp.ClientCapabilities;
 
-  constructor({ name, initializationOptions, settings = {} }: Recipe, root: string, streams: lsp.StreamInfo) {
-    super(`reins.${name}`, name, () => Promise.resolve(streams), {
+  constructor({
+    recipe: { name, initializationOptions },
+    root,
+    reader,
+    writer,
+    capabilities,
+  }: ClientOptions) {
+    super(`reins.${name}`, name, () => Promise.resolve({ reader, writer }), {
       documentSelector: [],
       workspaceFolder: { uri: vscode.Uri.file(root), name, index: 0 },
       outputChannel: log(),
@@ -37,15 +47,7 @@ export class PrivateClient extends lsp.LanguageClient {
         window: { showDocument: () => Promise.resolve({ success: false }) },
       },
     });
-    this.onRequest(lsp.ConfigurationRequest.type, ({ items }) =>
-      items.map(({ section = '' }) => settings[section] ?? null),
-    );
-    this.onRequest(lsp.ApplyWorkspaceEditRequest.type, () => ({ applied: false }));
-    // Pyright dies if this is refused.
-    this.onRequest(lsp.DiagnosticRefreshRequest.type, () => undefined);
-    this.onRequest(lsp.ShowMessageRequest.type, () => null);
-    this.onNotification(lsp.ShowMessageNotification.type, ({ message }) => this.info(message));
-    this.onNotification(lsp.LogMessageNotification.type, ({ message }) => this.info(message));
+    this.offered = capabilities;
   }
 
   get answersPulls(): boolean {
@@ -60,13 +62,10 @@ export class PrivateClient extends lsp.LanguageClient {
 
   protected override fillInitializeParams(params: lsp.InitializeParams): void {
     super.fillInitializeParams(params);
-    const { workspace, textDocument } = params.capabilities;
+    const { didChangeWatchedFiles } = params.capabilities.workspace ?? {};
     params.capabilities = {
-      workspace: { configuration: true, didChangeWatchedFiles: workspace?.didChangeWatchedFiles },
-      textDocument: {
-        publishDiagnostics: { ...textDocument?.publishDiagnostics, versionSupport: true },
-        diagnostic: { dynamicRegistration: true },
-      },
+      ...this.offered,
+      workspace: { ...this.offered.workspace, didChangeWatchedFiles },
     };
   }
 

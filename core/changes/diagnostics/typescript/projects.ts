@@ -3,8 +3,8 @@ import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 import { minimatch } from 'minimatch';
 import type TypeScript from 'typescript';
+import { CONFIG_NAMES } from '../recipes';
 
-const CONFIG_NAMES = ['tsconfig.json', 'jsconfig.json'];
 const SOURCE = /\.[cm]?[jt]sx?$/;
 /** Without a configuration, nothing says that the types of a library or test runner should be there. */
 const NEEDS_TYPES = /install type definitions|Could not find a declaration file|JSX\.IntrinsicElements/;
