@@ -3,7 +3,7 @@
  * `app.ts`. Nothing imported here may lead to the core's entries or to a library.
  */
 import * as vscode from 'vscode';
-// eslint-disable-next-line @typescript-eslint/no-restricted-imports -- The entries would load all of the core.
+// The entries would load all of the core.
 import { defaultStateDir } from '../core/durability/state-dir';
 import { registerQuickFixes } from './actions/quick-fixes';
 import type { App } from './app';
