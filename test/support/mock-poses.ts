@@ -1,4 +1,9 @@
-import type { PlainAnswer } from './mock-server';
+/** An answer that is not a stream, such as an error. A body that is not a string is sent as JSON. */
+export interface PlainAnswer {
+  status: number;
+  body: unknown;
+  headers?: Record<string, string>;
+}
 
 /** The server and model that a mock pretends to be. */
 export interface Pose {

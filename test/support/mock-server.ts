@@ -5,7 +5,7 @@ import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Endpoint, ModelSetup } from '../../core/gateway/setup';
 import type { RequestBody, Usage } from '../../core/gateway/stream';
-import { metadataRoutes, type Pose } from './mock-poses';
+import { metadataRoutes, type PlainAnswer, type Pose } from './mock-poses';
 
 /** What the model says in one turn. */
 export interface Turn {
@@ -21,13 +21,6 @@ export interface Turn {
   delayMs?: number;
   /** Waits for `release()`: before the first byte, or after the content and before the finish reason. */
   hold?: 'start' | 'end';
-}
-
-/** An answer that is not a stream, such as an error. A body that is not a string is sent as JSON. */
-export interface PlainAnswer {
-  status: number;
-  body: unknown;
-  headers?: Record<string, string>;
 }
 
 /** A string is a turn of that text; `chunks` are streamed as given; `raw` takes over the response. */

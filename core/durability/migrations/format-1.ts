@@ -1,6 +1,5 @@
 /** Format 1 of the log and the journal held each version of a file in base64. Format 2 holds its hash. */
 import * as z from 'zod';
-import { combine, type FileChange } from '../../changes/change-set';
 import { conforms } from '../../base/json';
 import { hashOf } from '../../workspace/text';
 import { eventUpgrader } from './events-1';
@@ -9,6 +8,14 @@ import { eventUpgrader } from './events-1';
 export type Namer = (bytes: Buffer) => string;
 
 type Json = Record<string, unknown>;
+
+interface FileChange {
+  readonly path: string;
+  readonly before: string | null;
+  readonly after: string | null;
+  readonly mode?: number;
+  readonly movedFrom?: string;
+}
 
 const side = z.string().nullable();
 const holderSchema = z.looseObject({
@@ -93,6 +100,18 @@ class OpenReview {
     this.fingerprints.set(question.fingerprint, fingerprint);
     return { ...event, question: { ...question, fingerprint } };
   }
+}
+
+/** Lays later changes over earlier ones as format 1 did, down to the order of keys, which the digests depend on. */
+function combine(earlier: readonly FileChange[], later: readonly FileChange[]): FileChange[] {
+  const byPath = new Map(earlier.map((change) => [change.path, change]));
+  for (const each of later) {
+    const stop = earlier.find(({ path, before }) => path === each.movedFrom && before === null);
+    const change = stop ? { ...each, movedFrom: stop.movedFrom, mode: stop.mode } : each;
+    const first = byPath.get(change.path);
+    byPath.set(change.path, first ? { ...first, ...change, before: first.before } : change);
+  }
+  return [...byPath.values()].filter((change) => change.before !== change.after);
 }
 
 /** Two for each file: on its own, and as the new half of a move. */
