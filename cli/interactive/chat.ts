@@ -135,10 +135,8 @@ export class Chat implements SlashHost {
   async close(): Promise<boolean> {
     const { session } = this;
     await session.close();
-    const isUsed =
-      session.state.tasks.length > 0 || session.state.title !== '' || session.transcript().length > 0;
-    if (!isUsed) await this.store.delete(session.id);
-    return isUsed;
+    if (!session.isUsed) await this.store.delete(session.id);
+    return session.isUsed;
   }
 
   private goOn(): Promise<void> {

@@ -90,6 +90,13 @@ export class Session {
     return phaseOf(this.state);
   }
 
+  /** False for a session that was only looked at, which a host need not keep. */
+  get isUsed(): boolean {
+    const { tasks, title, amendments, undone, items } = this.state;
+    const done = tasks.length + amendments.length + undone.length;
+    return done > 0 || title !== '' || items.some(({ source }) => source === 'user');
+  }
+
   get activity(): Activity | undefined {
     return this.recorder.activity;
   }

@@ -13,7 +13,7 @@ import { type CommandTable, given, givenText } from './register';
 async function pickSession(sessions: Sessions, title: string): Promise<string> {
   const current = await sessions.restored();
   // Typing opens a session, to warm the server; it is of no interest until it is used.
-  const unused = current?.transcript().length === 0 ? current.id : undefined;
+  const unused = current?.isUsed === false ? current.id : undefined;
   const summaries = (await (await sessions.store()).list()).filter(({ id }) => id !== unused);
   const choices = summaries.map((summary) => ({
     label: summary.title || summary.id,

@@ -185,7 +185,7 @@ export class SessionSlot {
 
   protected async remember(): Promise<void> {
     const { current, isStepping: stepping } = this;
-    this.bookmarked = current && isUsed(current) ? current.id : undefined;
+    this.bookmarked = current?.isUsed ? current.id : undefined;
     await this.bookmark.write({ session: this.bookmarked, stepping }).catch(explain);
     this.changed.fire();
   }
@@ -223,13 +223,8 @@ export class SessionSlot {
     this.nextMode = session.settings.mode;
     unsubscribe();
     await session.close();
-    if (!isUsed(session)) await (await this.store()).delete(session.id);
+    if (!session.isUsed) await (await this.store()).delete(session.id);
   }
-}
-
-/** The inspector opens a session just to show it; one that was never used is not worth keeping. */
-function isUsed(session: Session): boolean {
-  return session.transcript().length > 0;
 }
 
 async function isListed(store: SessionStore, id: string): Promise<boolean> {
