@@ -9,7 +9,7 @@ const checkRecordSchema = z.object({
   name: z.string(),
   /**
    * `disturbed`: the changed files changed again under it, so it says nothing about them.
-   * `unclear`: its exit code says passed, and its output says failed.
+   * `unclear`: its exit code says passed, but its output says failed, or its command hides a failure.
    */
   outcome: z.enum([
     'passed',

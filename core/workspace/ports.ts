@@ -85,6 +85,10 @@ export interface Check {
   readonly fixes?: string;
   /** None of the programs that it starts is a test. */
   readonly runsNoTest?: boolean;
+  /** It may exit with 0 though its work failed or never ran, as under `|| true`. */
+  readonly hidesFailure?: boolean;
+  /** The files under `node --test` that assert without declaring a test. */
+  readonly assertingFiles?: readonly string[];
 }
 
 export interface RunOptions {
