@@ -58,12 +58,46 @@ export function quote(word: string, platform = process.platform): string {
 
 /** The words of each simple command in a shell line. Good enough to see what it names, not to run it. */
 export function commandsIn(line: string): string[][] {
-  const commands: string[][] = [[]];
+  return listIn(line).map(({ words }) => words);
+}
+
+export interface ListItem {
+  readonly words: string[];
+  /** What stands between it and the next command: `&&`, `|`, `;`, `)||`. */
+  operator: string;
+}
+
+export function listIn(line: string): ListItem[] {
+  let last: ListItem = { words: [], operator: '' };
+  const list = [last];
   for (const [token] of line.matchAll(WORD_OR_OPERATOR)) {
-    if (/^[;&|()\n]$/.test(token)) commands.push([]);
-    else commands.at(-1)?.push(token.replace(/["']/g, '').replaceAll('\\', '/'));
+    if (/^[;&|()\n]$/.test(token)) last.operator += token;
+    else {
+      if (last.operator !== '') list.push((last = { words: [], operator: '' }));
+      last.words.push(token.replace(/["']/g, '').replaceAll('\\', '/'));
+    }
   }
-  return commands;
+  return list;
+}
+
+/** The commands of a script that can fail without its exit code saying so, as in `a | tee`, `a || true` or `a; echo`. */
+export function swallowedIn(list: readonly ListItem[], script: string): Set<ListItem> {
+  const stopsOnError = /(?:\bset|^#!.*sh) +(?:-\w+ +)*-(?:[a-z]*e|o errexit)/m.test(script);
+  const heedsPipes = /pipefail|PIPESTATUS/.test(script);
+  const swallowed = new Set<ListItem>();
+  // From the end: whether a later command sets the exit code, and whether one passes a failure on.
+  let [isFollowed, isPassedOn, isLost] = [false, false, false];
+  for (const item of list.toReversed()) {
+    const operator = item.operator.replace(/[()]|(?<=[&|])\n+/g, '');
+    if (/^[;\n]/.test(operator)) isLost = isFollowed && !stopsOnError;
+    if (operator === '||' || operator === '&') isLost = true;
+    const isPiped = /^\|&?$/.test(operator) && !heedsPipes;
+    if (isPiped || (isLost && !isPassedOn)) swallowed.add(item);
+    const command = item.words.join(' ');
+    isFollowed ||= !/^(?:|fi|esac|\})$/.test(command);
+    isPassedOn ||= /^(?:\{ |then |else )?(?:false$|exit(?! 0)\b)/.test(command);
+  }
+  return swallowed;
 }
 
 export interface Invocation {

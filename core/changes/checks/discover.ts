@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Check, Host } from '../../workspace/ports';
 import { filesBehind } from './command-line';
 import { packageChecks } from './packages';
-import { fixerAmong, runsNoTest } from './programs';
+import { assertingFiles, fixerAmong, hidesFailure, runsNoTest } from './programs';
 import { type Candidate, depthOf, enclosing, kindOf, Project } from './project';
 import { pythonChecks } from './python';
 import { REACHES_PACKAGES, stepsBehind } from './reach';
@@ -51,10 +51,13 @@ export async function discoverChecks(
 async function examined(project: Project, check: Check): Promise<Check> {
   const steps = await stepsBehind(project, check.command, check.cwd);
   const fixes = await fixerAmong(project, steps);
+  const asserting = await assertingFiles(project, steps);
   return {
     ...check,
     ...(fixes !== undefined && { fixes }),
-    ...(runsNoTest(project, steps) && { runsNoTest: true }),
+    ...((await runsNoTest(project, steps)) && { runsNoTest: true }),
+    ...(hidesFailure(check.kind, steps) && { hidesFailure: true }),
+    ...(asserting.length > 0 && { assertingFiles: asserting }),
   };
 }
 

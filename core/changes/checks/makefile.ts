@@ -12,12 +12,15 @@ const LONGEST_LINE = 10_000;
 
 interface Rule {
   readonly needs: string[];
+  /** As written, with make's own prefixes. */
   readonly recipe: string[];
 }
 
 export interface Makefile {
   readonly rules: ReadonlyMap<string, Rule>;
   readonly included: readonly string[];
+  /** The options that it gives its shell, as a `set` command. */
+  readonly shellOptions: string;
 }
 
 export async function readMakefile(project: Project, cwd: string, file?: string): Promise<Makefile> {
@@ -30,7 +33,8 @@ export async function readMakefile(project: Project, cwd: string, file?: string)
     .join('\n')
     .replace(/\\\r?\n\s*/g, ' ')
     .split(/\r?\n/);
-  return { rules: rulesOf(withVariablesExpanded(lines)), included };
+  const options = lines.flatMap((line) => /^(?:SHELL|\.SHELLFLAGS)\b.*?[ =](-.*)/.exec(line)?.[1] ?? []);
+  return { rules: rulesOf(withVariablesExpanded(lines)), included, shellOptions: `set ${options.join(' ')}` };
 }
 
 /** The targets and all that they need, those first. */
@@ -41,9 +45,35 @@ export function targetsBehind(targets: readonly string[], { rules }: Makefile): 
 }
 
 export function recipeOf(targets: readonly string[], makefile: Makefile): string {
+  return linesOfRecipe(targets, makefile)
+    .map(({ text }) => text)
+    .join('\n');
+}
+
+/** `isIgnored`: make goes on if the line fails. */
+export function linesOfRecipe(
+  targets: readonly string[],
+  makefile: Makefile,
+): { text: string; isIgnored: boolean }[] {
   return targetsBehind(targets, makefile)
     .flatMap((name) => makefile.rules.get(name)?.recipe ?? [])
-    .join('\n');
+    .map((line) => ({
+      text: line.replace(/^[@+-]+/, ''),
+      isIgnored: /^[@+]*-/.test(line) || makefile.rules.has('.IGNORE'),
+    }));
+}
+
+/** Whether make may run nothing, since each target behind these is a file or a folder that exists, as `test` often is. */
+export async function mayBeUpToDate(
+  project: Project,
+  cwd: string,
+  targets: readonly string[],
+  makefile: Makefile,
+): Promise<boolean> {
+  const phony = makefile.rules.get('.PHONY')?.needs ?? [];
+  for (const name of targetsBehind(targets, makefile))
+    if (phony.includes(name) || !(await project.has(cwd, name))) return false;
+  return true;
 }
 
 function withVariablesExpanded(lines: readonly string[]): string[] {
@@ -67,13 +97,13 @@ function rulesOf(lines: readonly string[]): Map<string, Rule> {
   const rules = new Map<string, Rule>();
   let current: Rule = { needs: [], recipe: [] };
   for (const line of lines) {
-    if (line.startsWith('\t')) current.recipe.push(line.trim().replace(/^[@+-]+/, ''));
+    if (line.startsWith('\t')) current.recipe.push(line.trim());
     const [, targets, needs = '', inline] = RULE.exec(line) ?? [];
     if (targets === undefined) continue;
     const names = wordsOf(targets);
     current = rules.get(names[0] ?? '') ?? { needs: [], recipe: [] };
     current.needs.push(...wordsOf(needs));
-    if (inline !== undefined) current.recipe.push(inline.trim().replace(/^[@+-]+/, ''));
+    if (inline !== undefined) current.recipe.push(inline.trim());
     for (const name of names) rules.set(name, current);
   }
   return rules;

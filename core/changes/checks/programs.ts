@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { isTestFile } from '../../base/file-kinds';
+import type { Check } from '../../workspace/ports';
 import { enclosing, type Project } from './project';
 import type { Step } from './reach';
 
@@ -25,6 +26,11 @@ const DOES_NOTHING = /^(?:|echo|printf|true|:|exit|cd|set|export|pwd|sleep|mkdir
 const ONLY_ANALYSES =
   /^(?:eslint|oxlint|tslint|stylelint|standard|xo|biome|prettier|(?:vue-)?tsc|ruff|mypy|pyright|flake8|pylint|black|isort|shellcheck|gofmt|golangci-lint|webpack|rollup|esbuild|(?:vite|next) (?:build|lint)|cargo (?:clippy|check|build|fmt)|go (?:vet|build)|node (?:--check|-c))(?: |$)| --(?:no-run|listTests|collect-only)(?: |$)/;
 const FINDS_TEST_FILES = /^(?:jest|vitest|mocha|node(?: -\S+)* --test)(?: run)?(?: -\S+(?: [a-z]+)?)*$/;
+const PLUMBING =
+  /^(?:cat|tee|head|tail|find|ls|sort|sed|awk|tr|cut|wc|dirname|basename|date|which|command|kill|trap|mv|chmod|clear|for|while|done|fi|case|esac|read|local|unset|shift|source|\.|\[+|test|\}|.*\$)$/;
+const RUNS_SCRIPT = /^(?:node|tsx|python[\d.]*)(?: --test)? ([^\s-]\S*)$/;
+const ASSERTS = /\b(?:assert|expect|should|throw|exit(?:Code)?)\b/;
+const MOST_TEST_FILES = 300;
 
 const ruffSchema = z.object({ fix: z.boolean(), 'fix-only': z.boolean(), extend: z.string() }).partial();
 const pyprojectSchema = z.object({ tool: z.object({ ruff: ruffSchema }) });
@@ -107,11 +113,49 @@ async function fixingRuffFile(project: Project, { args, cwd }: Step): Promise<st
   return undefined;
 }
 
+/** Whether a step does no more than start others, or move text and files about. */
+function isPlumbing(step: Step): boolean {
+  return step.delegates || DOES_NOTHING.test(lineOf(step)) || PLUMBING.test(step.program);
+}
+
 /** Whether none of the steps can be a test. A program that is not known may be one. */
-export function runsNoTest(project: Project, steps: readonly Step[]): boolean {
-  return steps.every((step) => {
+export async function runsNoTest(project: Project, steps: readonly Step[]): Promise<boolean> {
+  for (const step of steps) {
     const line = lineOf(step);
-    if (step.delegates || DOES_NOTHING.test(line) || ONLY_ANALYSES.test(line)) return true;
-    return FINDS_TEST_FILES.test(line) && !project.files.some(isTestFile);
-  });
+    if (step.delegates || DOES_NOTHING.test(line) || ONLY_ANALYSES.test(line)) continue;
+    const script = RUNS_SCRIPT.exec(line)?.[1];
+    const files = FINDS_TEST_FILES.test(line)
+      ? project.files.filter(isTestFile)
+      : project.files.filter((path) => script !== undefined && path === project.pathOf(step.cwd, script));
+    if (files.length === 0 && !FINDS_TEST_FILES.test(line)) return false;
+    for (const path of files) if ((await codeOf(project, path)) !== '') return false;
+  }
+  return true;
+}
+
+/** Whether the exit code may be 0 though a step that does the check's work failed, or never ran. */
+export function hidesFailure(kind: Check['kind'], steps: readonly Step[]): boolean {
+  return steps.some(
+    (step) => step.isUnheeded && !isPlumbing(step) && !(kind === 'test' && ONLY_ANALYSES.test(lineOf(step))),
+  );
+}
+
+/** The test files that assert by themselves. `node --test` counts any file that declares no test as one that passed. */
+export async function assertingFiles(project: Project, steps: readonly Step[]): Promise<string[]> {
+  const files: string[] = [];
+  if (!steps.some(({ args }) => args.includes('--test'))) return files;
+  const scripts = project.files.filter((path) => isTestFile(path) && /\.[cm]?[jt]s$/.test(path));
+  for (const path of scripts.slice(0, MOST_TEST_FILES)) {
+    const code = await codeOf(project, path);
+    const statements = code.replace(/\brequire\([^)]*\)/g, '');
+    if (!code.includes('node:test') && ASSERTS.test(code) && /\(|\bthrow\b/.test(statements))
+      files.push(path);
+  }
+  return files;
+}
+
+/** A file without its comments. */
+async function codeOf(project: Project, path: string): Promise<string> {
+  const text = await project.text('.', path);
+  return text.replace(/^[ \t]*(?:\/\/.*|#.*|\/\*(?:[^]*?\*\/|[^]*))/gm, '').trim();
 }

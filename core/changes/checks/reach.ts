@@ -1,7 +1,7 @@
 /** Follows a command line through package scripts, make targets and shell scripts to the programs that it starts. */
 import { posix } from 'node:path';
-import { commandsIn, invocationOf, type Invocation } from './command-line';
-import { readMakefile, recipeOf, targetsBehind } from './makefile';
+import { invocationOf, type Invocation, listIn, swallowedIn } from './command-line';
+import { linesOfRecipe, mayBeUpToDate, readMakefile, targetsBehind } from './makefile';
 import { scriptsIn, scriptsNamedBy } from './packages';
 import { enclosing, type Project } from './project';
 
@@ -19,11 +19,16 @@ export interface Step extends Invocation {
   readonly cwd: string;
   /** All that it does is to start other steps of the list. */
   readonly delegates: boolean;
+  /** The check may exit with 0 though this step failed or never ran. */
+  readonly isUnheeded: boolean;
 }
 
 interface Line {
   readonly text: string;
   readonly cwd: string;
+  readonly isUnheeded?: boolean;
+  /** A `set` command that holds for it. */
+  readonly options?: string;
 }
 
 interface Followed {
@@ -36,16 +41,20 @@ export async function stepsBehind(project: Project, command: string, cwd: string
   const steps: Step[] = [];
   const lines = new Map<string, Line>([['', { text: command, cwd }]]);
   for (const line of lines.values()) {
-    // Each line of a recipe or a script may or may not start afresh, so `cd` is followed within a line only.
-    for (const text of line.text.replace(/\\\r?\n/g, ' ').split(/\r?\n/)) {
-      let folder = line.cwd;
-      for (const words of commandsIn(text.replace(/(?:^|\s)#.*|\d?>&\d/g, ''))) {
-        const step = { ...invocationOf(words), words, cwd: folder };
-        if (step.program === 'cd') folder = inside(folder, step.args[0]);
-        const followed = await follow(project, step);
-        for (const next of followed.lines) lines.set(`${next.cwd}\n${next.text}`, next);
-        if (words.length > 0) steps.push({ ...step, delegates: followed.whole && followed.lines.length > 0 });
-      }
+    const list = listIn(line.text.replace(/\\\r?\n/g, ' ').replace(/(?:^|[ \t])#.*|\d?>&\d|&(?=>)|\r/gm, ''));
+    const swallowed = swallowedIn(list, `${line.text}\n${line.options ?? ''}`);
+    let folder = line.cwd;
+    for (const item of list.filter(({ words }) => words.length > 0)) {
+      const { words, operator } = item;
+      const isUnheeded = line.isUnheeded === true || swallowed.has(item);
+      const step = { ...invocationOf(words), words, cwd: folder, isUnheeded };
+      if (step.program === 'cd') folder = inside(folder, step.args[0]);
+      // Each line of a script may or may not start afresh, so `cd` is followed within a line only.
+      if (operator.includes('\n')) folder = line.cwd;
+      const followed = await follow(project, step);
+      for (const next of followed.lines)
+        lines.set(`${next.cwd}\n${next.text}`, { ...next, isUnheeded: isUnheeded || next.isUnheeded });
+      steps.push({ ...step, delegates: followed.whole && followed.lines.length > 0 });
     }
   }
   return steps;
@@ -61,7 +70,9 @@ async function follow(project: Project, command: Command): Promise<Followed> {
     : /^g?make$/.test(program)
       ? await makeTargets(project, command)
       : await shellScript(project, command);
-  return { lines: [...lines, ...quoted.map((text) => ({ text, cwd }))], whole };
+  const options = `set ${args.filter((word) => !word.includes(' ')).join(' ')}`;
+  const all = [...lines, ...quoted.map((text) => ({ text, cwd }))];
+  return { lines: SHELL.test(program) ? all.map((line) => ({ ...line, options })) : all, whole };
 }
 
 async function packageScripts(project: Project, { program, args, words, cwd }: Command): Promise<Followed> {
@@ -97,8 +108,22 @@ async function makeTargets(project: Project, { args, cwd }: Command): Promise<Fo
   const names = [...makefile.rules.keys()];
   const given = args.filter((word) => makefile.rules.has(word));
   const targets = given.length > 0 ? given : names.filter((name) => !name.startsWith('.')).slice(0, 1);
+  const has = (flag: RegExp): boolean => args.some((word) => flag.test(word));
+  const provesNothing =
+    has(/^-[a-z]*[int]$|^--(?:ignore-errors|dry-run|just-print|touch)$/) ||
+    (!has(/^-B$|^--always-make$/) && (await mayBeUpToDate(project, folder, targets, makefile)));
+  const recipe = linesOfRecipe(targets, makefile);
+  const isOneScript = recipe.length === 0 || makefile.rules.has('.ONESHELL');
+  const scripts = isOneScript
+    ? [{ text: recipe.map(({ text }) => text).join('\n'), isIgnored: recipe[0]?.isIgnored }]
+    : recipe;
   return {
-    lines: [{ text: recipeOf(targets, makefile), cwd: folder }],
+    lines: scripts.map(({ text, isIgnored }) => ({
+      text,
+      cwd: folder,
+      isUnheeded: provesNothing || isIgnored,
+      options: makefile.shellOptions,
+    })),
     // What has no rule of its own may have a pattern rule, or make's own.
     whole: targets.length > 0 && targetsBehind(targets, makefile).every((name) => makefile.rules.has(name)),
   };

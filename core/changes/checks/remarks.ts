@@ -8,7 +8,7 @@ export const OUTCOMES: Record<CheckRecord['outcome'], string> = {
   passed: 'passed',
   failed: 'failed',
   no_tests: 'ran no test',
-  unclear: 'reported failed tests, but exited as if it had passed',
+  unclear: 'may have failed behind an exit code of 0',
   not_started: 'could not start',
   timed_out: 'timed out',
   cancelled: 'was cancelled',

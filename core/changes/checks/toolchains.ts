@@ -1,5 +1,5 @@
 import { filesBehind } from './command-line';
-import { MAKEFILES, readMakefile, recipeOf } from './makefile';
+import { MAKEFILES, mayBeUpToDate, readMakefile, recipeOf } from './makefile';
 import { enclosing, kindOf, type Candidate, type Project } from './project';
 
 const MAKE_TARGETS = {
@@ -40,10 +40,14 @@ export async function makeChecks(project: Project): Promise<Candidate[]> {
       if (target === undefined) continue;
       const expansion = recipeOf([target], makefile);
       const definedBy = [...filesBehind(`make\n${expansion}`, cwd), ...makefile.included];
+      // -B would also rebuild all that a target needs, so it is only for one that needs nothing.
+      const isForced =
+        makefile.rules.get(target)?.needs.length === 0 &&
+        (await mayBeUpToDate(project, cwd, [target], makefile));
       checks.push({
         name,
         kind: kindOf(name),
-        command: `make ${target}`,
+        command: `make ${isForced ? '-B ' : ''}${target}`,
         expansion,
         cwd,
         definedBy,

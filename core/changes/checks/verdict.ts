@@ -1,4 +1,5 @@
 /** What a run of a check proves. An exit code alone does not say that a test ran. */
+import { isTestFile } from '../../base/file-kinds';
 import type { Check, CheckRun } from '../../workspace/ports';
 import { hasVerdict } from '../attempt';
 import { failureLines, plainLines } from './failures';
@@ -24,6 +25,9 @@ const NOT_PASSED = /(?:(?<!expected )failures|errors)[=:] ?([1-9]\d*)|([1-9]\d*)
 /** With these words a runner gives up for want of tests, and most then exit as if a test had failed. */
 const NONE_FOUND =
   /^(?:=* ?(?:no tests ran|\d+ deselected|\d+ warnings?) in |NO TESTS RAN|(?:Error: )?No tests? (?:files )?found\b|No tests were found|\s*✘ Couldn.t find any files to test|no packages to test)/;
+const MAKE_RAN_NOTHING = /^\S*make(?:\[\d+\])?: (?:Nothing to be done for .*|.* is up to date\.)$/;
+/** node:test reports a file in which no test ran as a test of that name. */
+const FILE_PASSED = /^(?:ok \d+ -|✔) ((?:\/|[A-Z]:\\).*\.[cm]?[jt]s|\S+\.[cm]?[jt]s)(?: \([\d.]+ms\))?$/;
 const ERROR = /^\s*\w*Error\b/;
 const PYTEST_COLLECTED_NONE = 5;
 const GO_PACKAGE = /^(ok|\?|FAIL) *\t\S+(?:\t| \[)(.*)/;
@@ -36,7 +40,7 @@ interface Totals {
 }
 
 export interface Verdict {
-  /** `unclear`: it exits with 0 and reports failed tests, as under `|| true`. */
+  /** `unclear`: it exits with 0, but reports failed tests, or would exit so after a failure too. */
   readonly outcome: CheckRun['outcome'] | 'no_tests' | 'unclear';
   /** At least one test ran. */
   readonly tested: boolean;
@@ -46,17 +50,40 @@ export function verdictOf(check: Check, run: CheckRun): Verdict {
   const { outcome } = run;
   const lines = plainLines(run.output).map((line) => line.replace(PREFIX, ''));
   const totals = totalsIn(lines);
-  const counted = totals.some(({ passed, failed }) => passed + failed > 0);
+  const counted =
+    totals.reduce((sum, { passed, failed }) => sum + passed + failed, 0) > emptyFilesIn(check, lines);
   const isTest = check.kind === 'test';
 
   if (hasVerdict(run) && isTest && !counted && foundNone(check, run, lines))
     return { outcome: 'no_tests', tested: false };
   if (outcome !== 'passed') return { outcome, tested: counted };
   if (totals.some(({ failed }) => failed > 0)) return { outcome: 'unclear', tested: true };
-  if (counted || !isTest) return { outcome, tested: counted };
-  if (totals.length > 0 || check.runsNoTest) return { outcome: 'no_tests', tested: false };
+  if (counted) return { outcome, tested: true };
+  const isIdle = MAKE_RAN_NOTHING.test(
+    lines.findLast((line) => line !== '' && !line.includes(': Leaving directory')) ?? '',
+  );
+  if (isTest && (totals.length > 0 || check.runsNoTest || isIdle))
+    return { outcome: 'no_tests', tested: false };
+  // A lint that passes prints no totals, so only what it reports can speak against it.
+  if (
+    check.hidesFailure &&
+    (isTest || isIdle || failureLines(lines).size > 0 || lines.some((line) => ERROR.test(line)))
+  )
+    return { outcome: 'unclear', tested: false };
+  if (!isTest) return { outcome, tested: false };
   // A script that asserts and prints nothing is a test, if the project says so.
   return { outcome, tested: !check.undeclared };
+}
+
+function emptyFilesIn({ assertingFiles = [] }: Check, lines: readonly string[]): number {
+  if (!lines.some((line) => /^[#ℹ] suites \d+$/.test(line))) return 0;
+  return lines
+    .flatMap((line) => FILE_PASSED.exec(line)?.[1]?.replace(/\\+/g, '/') ?? [])
+    .filter(
+      (path) =>
+        isTestFile(path) &&
+        !assertingFiles.some((file) => `/${file}`.endsWith(`/${path}`) || path.endsWith(`/${file}`)),
+    ).length;
 }
 
 /** The runner says that it has no test to run, and nothing else went wrong. */

@@ -43,6 +43,50 @@ describe('what a result says of its checks', () => {
     assert.deepEqual([verified, remarks], [true, []]);
   });
 
+  const asserts = (value: number) => `require('assert').equal(require('../a.js'), ${value});`;
+  const failing = { 'test/t.js': asserts(1) };
+  const unproven: [string, Record<string, string>, string][] = [
+    ['a pipe', scripts({ test: 'node test/t.js 2>&1 | cat' }), 'unclear'],
+    [
+      '"|| true" around another script',
+      scripts({ test: 'npm run one || true', one: 'node test/t.js' }),
+      'unclear',
+    ],
+    ['a trailing command', scripts({ test: 'node test/t.js; echo $?' }), 'unclear'],
+    ["make's dash", { Makefile: '.PHONY: test\ntest:\n\t-node test/t.js\n' }, 'unclear'],
+    ['a make target that is also a folder', { Makefile: 'test:\n\tnode test/t.js\n' }, 'failed'],
+    [
+      'a script whose target is up to date',
+      { Makefile: 'test:\n\tnode test/t.js\n', ...scripts({ test: 'make -s test' }) },
+      'unclear',
+    ],
+    ['a test file of comments', { ...scripts({ test: 'node --test' }), 'test/t.js': '// To do' }, 'no_tests'],
+    [
+      'a test file of imports',
+      { ...scripts({ test: 'node --test' }), 'test/t.js': "require('node:test');" },
+      'no_tests',
+    ],
+  ];
+  for (const [name, files, outcome] of unproven) {
+    it(`is not verified through ${name}`, async () => {
+      const { verified, checks } = await (await start({ files: { ...failing, ...files } })).askYes();
+      assert.notEqual(verified, true);
+      assert.equal(checks[0]?.outcome, outcome);
+    });
+  }
+
+  for (const test of [
+    'node --test | cat',
+    'rm -f x; node test/t.js || { echo no; exit 1; }',
+    'node test/t.js; code=$?; echo done; exit $code',
+    'set -e; node test/t.js; echo done',
+  ]) {
+    it(`is verified through "${test}"`, async () => {
+      const t = await checkedBy({ test }, { files: { 'test/t.js': asserts(2) } });
+      assert.equal((await t.askYes()).verified, true);
+    });
+  }
+
   it('is not verified by a lint alone', async () => {
     const { status, verified, remarks } = await (await checkedBy({ lint: 'node -v' })).askYes();
     assert.deepEqual([status, verified, remarks], ['done', null, ['No declared test covers a.js.']]);
