@@ -1,9 +1,15 @@
-import { indentOf, isBlank, LINE_END } from '../../base/lines';
+import { differences, indentOf, isBlank, LINE_END } from '../../base/lines';
 
 const MAX_LENGTH = 200;
 const ELLIPSIS = /\.{3}|…/;
-const COMMENT = /(?:^|[\s{(;])(?:\/\/+|\/\*+|#+|<!--|--|\(\*)(?=[\s.…([]|\w+ )(.*)|^(?:;+|%+|\*|'|REM) (.*)/;
+const COMMENT =
+  /(?:^|[\s{(;])(?:\/\/+|\/\*+|#+|<!--|--|\(\*)(?=[\s.…([]|\w+ |[^ -~])(.*)|^(?:;+|%+|\*|'|REM) (.*)/;
 const PROSE_FILE = /\.(?:md|mdx|markdown|rst|txt|adoc)$/i;
+/** An ellipsis at the start of a remark, or at its end, in the spellings of several scripts. */
+const OPENS_WITH_ELLIPSIS = /^[\s([（]*(?:[.。・]{3}|[…⋯])/;
+const ENDS_IN_ELLIPSIS = /(?<![(,.] ?)(?:[.。・]{3,6}|[…⋯])[\s)\]）*/}>-]*$/;
+/** A line of words after an ellipsis, which no spread is. */
+const BARE_REMARK = /^[[(（]?(?:\.{3} |…)[\p{L}\p{M} ,.…]+[\])）]?$/u;
 
 const POINTS_BACK =
   /\b(?:rest|remainder|remaining|existing|unchanged|unmodified|same|previous|original|other|omitted|truncated|before|snip|here|no changes?)\b/;
@@ -26,13 +32,48 @@ export function findPlaceholder(path: string, oldText: string, newText: string):
   const [old, fresh] = [new Set(visibleLines(oldText).map(trim)), new Set(newLines.map(trim))];
   const dropped = [...old].filter((line) => !fresh.has(line)).length;
   const prose = PROSE_FILE.test(path);
-  return newLines
+  const worded = newLines
     .find((line, index) => {
       if (old.has(trim(line)) || trim(line).length > MAX_LENGTH) return false;
       const allowance = allowanceOf(trim(line), prose);
       return dropped > allowance && !isStubBody(line, newLines[index - 1], newLines[index + 1]);
     })
     ?.trim();
+  return (
+    worded ?? ellipsisForCode(oldText.split(LINE_END).map(trim), newText.split(LINE_END).map(trim), prose)
+  );
+}
+
+/** In any language: a new comment with an ellipsis, at a place that loses code. */
+function ellipsisForCode(oldLines: string[], newLines: string[], prose: boolean): string | undefined {
+  const [old, fresh] = [new Set(oldLines), new Set(newLines)];
+  const remarkOf = (line: string): string | undefined =>
+    line.length > MAX_LENGTH ? undefined : BARE_REMARK.test(line) ? line : remarkIn(line, prose)?.trim();
+  const isCode = (line: string): boolean =>
+    line !== '' && COMMENT.exec(line)?.index !== 0 && !BARE_REMARK.test(line);
+  // "Wait for the server..." describes the new code beside or below it.
+  const describes = (index: number): boolean =>
+    newLines.slice(index, index + 2).some((line) => isCode(line) && !old.has(line));
+  const suspects = newLines.flatMap((line, index) => {
+    const remark = old.has(line) ? undefined : remarkOf(line);
+    if (remark === undefined || old.has(remark)) return [];
+    return OPENS_WITH_ELLIPSIS.test(remark) || (ENDS_IN_ELLIPSIS.test(remark) && !describes(index))
+      ? index
+      : [];
+  });
+  if (suspects.length === 0) return undefined;
+  // Blank lines would split one place into several.
+  const visible = [...newLines.keys()].filter((index) => newLines[index] !== '');
+  const [before, after] = [oldLines.filter(Boolean), newLines.filter(Boolean)];
+  for (const { oldStart, oldEnd, newStart, newEnd } of differences(before, after)) {
+    const lost = before.slice(oldStart, oldEnd).filter((line) => isCode(line) && !fresh.has(line));
+    const gained = after.slice(newStart, newEnd).filter((line) => isCode(line) && !old.has(line));
+    const suspect = visible.slice(newStart, newEnd).find((index) => suspects.includes(index));
+    if (suspect === undefined) continue;
+    if (lost.length > (describes(suspect) ? gained.length : Math.min(1, gained.length)))
+      return newLines[suspect];
+  }
+  return undefined;
 }
 
 /** How many old lines may vanish beside this one before it counts as standing for them; -1: never fine. */

@@ -240,6 +240,12 @@ describe('placeholders', () => {
     '... rest of the code ...',
     '[rest of file unchanged]',
     'if (a) { /* existing code */ }',
+    '# ... 其余代码保持不变 ...',
+    '//其余代码不变……',
+    '# ... остальной код без изменений',
+    '/* resto del código... */',
+    '<!-- … 以下省略 -->',
+    '... übriger Code ...',
   ]) {
     it(`refuses ${line}`, () => assert.equal(check(line), line));
   }
@@ -255,7 +261,8 @@ describe('placeholders', () => {
     '// Skip the rest of the line',
     '# keep existing values',
     '// An approval holds only while what was shown stays the same.',
-    '// Wait for the server...',
+    '// Wait for the server...\n  wait();',
+    '// two(...)',
     '// remaining items go to the queue',
     'x = a[..., 0]',
     '#include <other/file.h>',
@@ -263,6 +270,10 @@ describe('placeholders', () => {
   ]) {
     it(`allows ${line}`, () => assert.equal(check(line), undefined));
   }
+
+  it('allows an ellipsis in a comment where no code is lost', () => {
+    assert.equal(findPlaceholder('a.py', 'a()\nb()\nc()\nd()', '# ... 等待\na()\nb()'), undefined);
+  });
 
   it('allows a stub body in Python, but not an ellipsis among statements', () => {
     const old = 'def f():\n    a()\n    b()\n    return 1';
