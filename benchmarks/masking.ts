@@ -9,15 +9,11 @@ import { findSecrets } from '../core/workspace/secrets/content';
 import { decodeText } from '../core/workspace/text';
 import { packageFolder } from './questions/questions';
 
-const TUNED_ON = `ajv@8.17.1 axios@1.7.7 commander@12.1.0 dotenv@16.4.5 express-session@1.18.0 express@4.21.2
-  fastify@4.28.1 flask==3.0.3 ioredis@5.4.1 js-yaml@4.1.0 jsonwebtoken@9.0.2 markdown-it@14.1.0 mysql@2.18.1
-  node-gyp@10.2.0 nodemailer@6.9.15 pino@9.4.0 requests==2.32.3 rxjs@7.8.1 undici@6.19.8 ws@8.18.0
-  django==5.1.1 sqlalchemy==2.0.35 paramiko==3.5.0 oauthlib==3.2.2 httpx==0.27.2 celery==5.4.0
-  pygments==2.18.0 werkzeug==3.0.4 redis==5.0.8 fastapi==0.115.0 passport@0.7.0 mongoose@8.7.0 pg@8.13.0
-  knex@3.1.0 jose@5.9.3 stripe@17.1.0 eslint@9.11.1 webpack@5.95.0 vue@3.5.10 next-auth@4.24.8
-  boto3==1.35.30 pydantic==2.9.2 scrapy==2.11.2 pyjwt==2.9.0 starlette==0.39.2 alembic==1.13.3
-  sphinx==8.0.2 pytest==8.3.3 djangorestframework==3.15.2 openai==1.51.0 sequelize@6.37.3 socket.io@4.8.0
-  lodash@4.17.21 helmet@8.0.0 bcryptjs@2.4.3 got@14.4.2 svelte@4.2.19 hono@4.6.3 mongodb@6.9.0 openid-client@5.7.0`;
+const TUNED_ON = `axios@1.7.7 dotenv@16.4.5 fastify@4.28.1 jsonwebtoken@9.0.2 mysql@2.18.1 nodemailer@6.9.15
+  pino@9.4.0 django==5.1.1 sqlalchemy==2.0.35 paramiko==3.5.0 oauthlib==3.2.2 pygments==2.18.0 werkzeug==3.0.4
+  fastapi==0.115.0 knex@3.1.0 jose@5.9.3 stripe@17.1.0 eslint@9.11.1 vue@3.5.10 next-auth@4.24.8 pyjwt==2.9.0
+  djangorestframework==3.15.2 mongodb@6.9.0 openid-client@5.7.0 tornado==6.4.1 authlib==1.3.2 wagtail==6.2.2
+  kombu==5.4.2 typeorm@0.3.20 tedious@18.6.1`;
 const HELD_OUT = `tornado==6.4.1 authlib==1.3.2 rich==13.9.2 black==24.8.0 wagtail==6.2.2 kombu==5.4.2
   itsdangerous==2.2.0 docker==7.1.0 twilio==9.3.3 poetry==1.8.3 typeorm@0.3.20 koa@2.15.3 preact@10.24.1
   superagent@10.1.0 tough-cookie@4.1.4 amqplib@0.10.4 rollup@4.24.0 cookie-session@2.1.0 zod@3.23.8 tedious@18.6.1`;

@@ -1,6 +1,14 @@
-/** Finds secrets in a text by their form: secretlint's rules for the formats of services, and three general ones. */
+/** Finds secrets in a text by their form: secretlint's rules for the formats of services, and some general ones. */
 import type { SecretLintRuleContext, SecretLintSourceCode } from '@secretlint/types';
-import { type Assignment, assignmentsIn, isPlain, isReference, looksRandom, passwordsIn } from './shapes';
+import {
+  type Assignment,
+  assignmentsIn,
+  isPlain,
+  isReference,
+  looksChosen,
+  looksRandom,
+  passwordsIn,
+} from './shapes';
 
 /** A secret at its place. It never spans lines. */
 export interface Span {
@@ -14,33 +22,73 @@ export async function findSecrets(text: string, isKnown: (value: string) => bool
     ...(await serviceTokens(text)),
     ...privateKeys(text),
     ...[...assignmentsIn(text)].filter(
-      (each) => isSecretLiteral(each) || (isLiteral(each) && isKnown(each.value)),
+      (each) => isKnownLiteral(each, isKnown) || isSecretLiteral(each, text),
     ),
-    ...[...passwordsIn(text)].filter(({ value }) => looksRandom(value) || isKnown(value)),
-    ...[...text.matchAll(WEB_TOKEN)].map(({ 0: value, index }) => ({ value, start: index })),
+    ...[...passwordsIn(text)].filter(
+      ({ value }) => looksRandom(value) || looksChosen(value) || isKnown(value),
+    ),
+    ...[...text.matchAll(OTHER_TOKENS)].map(({ 0: value, index }) => ({ value, start: index })),
   ];
 }
 
-/** Three parts in base64, of which two are JSON objects. */
-const WEB_TOKEN = /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{16,2000}/g;
-/** Without quotes, a call, an index or a member is code that gives a value, and a short word may be a variable. */
-const EXPRESSION = /[([{]|^[a-z_$][\w$]*\.[a-z_$]|^(?=.{0,15}$)[a-z_$]+\d{0,3}[a-z_$]*[)\]}]*$/i;
+/** Formats that secretlint lacks: a JSON web token, and a key of Google's. */
+const OTHER_TOKENS = /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{16,2000}|\bAIza[\w-]{35}(?![\w-])/g;
 const ALPHABET = /abcdefghij|0123456789/i;
-const ADDRESS_OR_PATH = /:\/\/|^\.{0,2}\/\w+[/.]/;
+/** An address, a path, a number, a regular expression, or the code between two strings. */
+const NO_SECRET = /:\/\/|^\.{0,2}\/\w+[/.]|^0x[\da-f]{1,16}$|\(\?[:=!<]|^[,;)]|^[+.].*[+.(]$/i;
+/** The next member of a union, or what a call is compared with. */
+const NO_LINK = /(?<!\|)\| +\W?$|^["']\) ?=/;
 const LEAST_RELATED = 24;
 const LEAST_WORDY = 16;
+const LEAST_NEAR = 12;
 
 /** As against `password=password`, which hands a variable on. */
-function isLiteral({ name, value, isQuoted }: Assignment): boolean {
+function isKnownLiteral(
+  { name, kind, value, isQuoted, tie }: Assignment,
+  isKnown: (value: string) => boolean,
+): boolean {
+  if (kind === 'related' || tie === 'near' || !isKnown(value)) return false;
   return isQuoted || !name.toLowerCase().includes(value.toLowerCase());
 }
 
-function isSecretLiteral({ kind, value, isQuoted, isPair }: Assignment): boolean {
-  if (isReference(value) || ADDRESS_OR_PATH.test(value) || (!isQuoted && EXPRESSION.test(value)))
-    return false;
+function isSecretLiteral(assignment: Assignment, text: string): boolean {
+  const { kind, value, isQuoted, tie, link } = assignment;
+  if (value.length < 8 || isReference(value) || NO_SECRET.test(value) || NO_LINK.test(link)) return false;
+  if (!isQuoted && isCode(assignment, text)) return false;
   if (kind === 'related') return value.length >= LEAST_RELATED && looksRandom(value) && !ALPHABET.test(value);
-  const isNumbered = value.length >= LEAST_WORDY && /\d{3}/.test(value) && /[a-z]/i.test(value);
-  return looksRandom(value) || (isNumbered && !isPair);
+  if (kind === 'password' && looksChosen(value) && isGiven(assignment, text)) return true;
+  if (tie === 'near') return value.length >= LEAST_NEAR && looksRandom(value) && !isWordy(value);
+  return looksRandom(value) || (value.length >= LEAST_WORDY && /\d{3}/.test(value) && /[a-z]/i.test(value));
+}
+
+/** Whether the value is surely the name's own, as an argument or a default is, and the next item of a list is not. */
+function isGiven({ name, value, isQuoted, link, tie, start }: Assignment, text: string): boolean {
+  if (tie === 'assigned' || /\b(?:value|default)\W+$/.test(link)) return true;
+  if (/^["'],/.test(link)) return text[start + value.length + 1] === ')';
+  if (!isQuoted) return /^--|^[A-Z_]+$/.test(name) || link.includes('\n');
+  return /^\W*(?:or\W+)?$|^[^(]*=\s*\W$/.test(link) && !/(?:^|\.)pass$/.test(name);
+}
+
+/** Names such as `writeUInt16BE`, which only have short parts. */
+function isWordy(value: string): boolean {
+  return value.length < LEAST_WORDY && /^[A-Z]?[a-z]{4}/.test(value);
+}
+
+/** A member, an operator, or a bracket that closes or is left open for the next line. */
+const EXPRESSION =
+  /^[!&*@$(]{0,2}[a-z_$][\w$]*(?:[?!]?\.|::|-$)[a-z_$]|\|\||&&|==.|\?.*:|[([{].*[)\]}]|[([{]$|^[([{]/i;
+const IDENTIFIER = /^[!&*@$]?[a-z_$][\w$]*[!?:]?$/i;
+
+/** Whether a value without quotes is code that gives a value, such as a call or a variable. */
+function isCode({ kind, value, link, start }: Assignment, text: string): boolean {
+  const after = text.slice(start + value.length, start + value.length + 3);
+  if (EXPRESSION.test(value)) return true;
+  if (/[([{]/.test(value)) return !/^(?:\r?\n|$)/.test(after) || !looksRandom(value);
+  if (!IDENTIFIER.test(value) || (value.length >= LEAST_WORDY && looksRandom(value))) return false;
+  // Configuration has no punctuation after a value, and a connection string no space before it.
+  if (/\s$/.test(link) && /^(?:[,;)<]| [=|?{])/.test(after)) return true;
+  if (kind === 'password' && /^[a-z]+\d{2,}!?$/i.test(value)) return false;
+  return /^\W?[a-z_$]+\d{0,3}[a-z_$]*\W?$/i.test(value) || !looksRandom(value);
 }
 
 const PEM = /(?<=-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?:[^-]|-(?!----)){40,20000}/g;

@@ -3,12 +3,14 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readCache, writeCache } from '../../base/cache-file';
+import { secretTest } from '../../base/paths';
 import { escapeRegExp } from '../../base/text';
 import type { Host, MaskedText } from '../ports';
 import { findSecrets, type Span } from './content';
 import { maskFor } from './masks';
+import { isOrdinary, wordPattern } from './ordinary';
 import { looksRandom } from './shapes';
-import { type KnownValue, spellingsOf, valuesOfEnvironment, valuesOfWorkspace } from './values';
+import { credential, type KnownValue, spellingsOf, valuesOfEnvironment, valuesOfWorkspace } from './values';
 
 const MOST_KNOWN = 2000;
 /** Shorter values, such as `true` or `8080`, would be found in any text. */
@@ -25,6 +27,8 @@ export class Masker {
   private patterns: { inText?: RegExp; inOutput?: RegExp } | undefined;
   private reading: Promise<void> | undefined;
   private key: string | undefined;
+  private readonly ordinary = new Map<string, Promise<boolean>>();
+  private readonly began = Date.now();
 
   constructor(
     private readonly host: Host,
@@ -45,6 +49,11 @@ export class Masker {
   /** For what a program printed. It could read any secret file, so all are read anew, and more is hidden. */
   async output(text: string): Promise<string> {
     this.refresh('everywhere');
+    return this.moreOutput(text);
+  }
+
+  /** For a further piece of a running program's output, where reading all files anew would cost too much. */
+  async moreOutput(text: string): Promise<string> {
     return (await this.mask(text, 'inOutput')).text;
   }
 
@@ -53,10 +62,28 @@ export class Masker {
     await this.reading;
     const found = await findSecrets(text, (value) => this.known.has(value));
     // Found once by its name, it is known where it stands alone.
-    this.learn(found.flatMap(({ value }) => (isDistinct(value) ? { value, reach: 'everywhere' } : [])));
-    const pattern = (this.patterns ??= this.compile())[where];
-    const byValue = pattern ? [...text.matchAll(pattern)] : [];
+    this.learn(found.map(({ value }) => credential(value)));
+    const patterns = [
+      (this.patterns ??= this.compile())[where],
+      where === 'inOutput' ? anyOf((await this.secretWordsIn(text)).map(wordPattern)) : undefined,
+    ];
+    const byValue = patterns.flatMap((pattern) => (pattern ? [...text.matchAll(pattern)] : []));
     return this.replace(text, [...found, ...byValue.map(({ 0: value, index }) => ({ value, start: index }))]);
+  }
+
+  /** The values in a text that could be ordinary words, but that the workspace does not hold. */
+  private async secretWordsIn(text: string): Promise<string[]> {
+    const words: string[] = [];
+    for (const word of this.reaching('output').filter((each) => text.includes(each))) {
+      if (!this.ordinary.has(word))
+        this.ordinary.set(word, isOrdinary(this.host, word, secretTest(this.secretFiles), this.began));
+      if (!(await this.ordinary.get(word))) words.push(word);
+    }
+    return words.sort((a, b) => b.length - a.length);
+  }
+
+  private reaching(wanted: KnownValue['reach']): string[] {
+    return [...this.known].flatMap(([value, reach]) => (reach === wanted ? [value] : []));
   }
 
   private replace(text: string, spans: Span[]): MaskedText {
@@ -85,8 +112,7 @@ export class Masker {
   private learn(values: readonly KnownValue[]): void {
     for (const { value, reach } of values) {
       const before = this.known.get(value);
-      const isWider =
-        before === undefined || (before !== reach && before !== 'everywhere' && reach !== 'assigned');
+      const isWider = before !== reach && before !== 'everywhere';
       if (!isWider || value.length < SHORTEST || this.known.size >= MOST_KNOWN) continue;
       this.known.set(value, reach);
       this.patterns = undefined;
@@ -94,10 +120,8 @@ export class Masker {
   }
 
   private compile(): { inText?: RegExp; inOutput?: RegExp } {
-    const reaching = (wanted: KnownValue['reach']): string[] =>
-      [...this.known].flatMap(([value, reach]) => (reach === wanted ? [value] : []));
-    const values = reaching('everywhere');
-    const spelled = values.flatMap((value) => [...spellingsOf(value), base64Of(value)]);
+    const values = this.reaching('everywhere');
+    const spelled = values.flatMap((value) => [...spellingsOf(value), ...inBase64(value)]);
     const anywhere = literals(spelled);
     const ends = values
       .filter((value) => value.length >= 2 * END_LENGTH && looksRandom(value))
@@ -105,18 +129,18 @@ export class Masker {
         String.raw`${escapeRegExp(value.slice(0, END_LENGTH))}[\w+/-]*`,
         String.raw`(?<=\.\.\.|…)[\w+/-]{0,100}${escapeRegExp(value.slice(-END_LENGTH))}`,
       ]);
-    const words = literals(reaching('output')).map((word) => String.raw`(?<!\w)${word}(?!\w)`);
-    return { inText: anyOf(anywhere), inOutput: anyOf([...anywhere, ...ends, ...words]) };
+    const encoded = literals(this.reaching('output').flatMap(inBase64));
+    return { inText: anyOf(anywhere), inOutput: anyOf([...anywhere, ...ends, ...encoded]) };
   }
 }
 
-/** Whether a value could not stand for anything else. */
-function isDistinct(value: string): boolean {
-  return value.length >= 16 && looksRandom(value);
-}
-
-function base64Of(value: string): string {
-  return Buffer.from(value).toString('base64').replace(/=+$/, '');
+/** A value in base64 by itself, and the characters that it alone decides at each alignment within a longer text. */
+function inBase64(value: string): string[] {
+  const within = [0, 1, 2].map((offset) => {
+    const bytes = Buffer.from(' '.repeat(offset) + value);
+    return bytes.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
+  return [Buffer.from(value).toString('base64').replace(/=+$/, ''), ...within];
 }
 
 /** The longest first, so that one that holds another is matched whole. */

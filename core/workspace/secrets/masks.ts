@@ -3,8 +3,10 @@ import { ReinsError } from '../../base/errors';
 import type { Masks } from '../ports';
 
 const MASK = /\[masked:[\da-f]{4}\]/g;
-/** What is left of one that was cut or copied badly. */
-const DAMAGED = /\[ ?masked(?:[:_ -]{1,2}\w{0,8})? ?\]|masked:[\da-f]{1,4}\b/gi;
+/** A mask, or what is left of one that was cut or copied badly. */
+const STRAY = /\[?masked:[\da-f]{4}\b\]?|(?<![\w)\]])\[ ?masked[:_ -]{1,2}[\da-f]{4} ?\]/gi;
+/** This is ordinary text too, so it counts only where an edit has lost a mask. */
+const LOOK_ALIKE = /(?<![\w)\]])\[ ?masked(?:[:_ -]{1,2}\w{0,8})? ?\]|masked:[\da-f]{1,4}\b/gi;
 
 export function maskFor(id: string): string {
   return `[masked:${id.slice(0, 4)}]`;
@@ -36,9 +38,12 @@ export function unmasked(path: string, edited: string, before: string, masks: Ma
   const rest = (text: string): string => text.replace(MASK, (mask) => (masks.has(mask) ? '' : mask));
   const [had, has] = [rest(before), rest(edited)];
   const ends = [...masks.keys()].map((mask) => mask.slice(mask.indexOf(':')));
-  const stray = [...(has.match(DAMAGED) ?? []), ...ends.filter((end) => has.includes(end))].find(
-    (piece) => !had.includes(piece),
-  );
+  const hasLost = [...masks.keys()].some((mask) => !edited.includes(mask));
+  const stray = [
+    ...(has.match(STRAY) ?? []),
+    ...((hasLost && has.match(LOOK_ALIKE)) || []),
+    ...ends.filter((end) => has.includes(end)),
+  ].find((piece) => !had.includes(piece));
   if (stray !== undefined) {
     throw new ReinsError(
       'masked',

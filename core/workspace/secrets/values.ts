@@ -1,6 +1,8 @@
 /** The values that are known to be secret: those of the environment, and of the workspace's own secret files. */
 import { existsSync } from 'node:fs';
-import { isAbsolute, posix } from 'node:path';
+import { readdir } from 'node:fs/promises';
+import { dirname, isAbsolute, join, posix } from 'node:path';
+import { parseJson } from '../../base/json';
 import { cluesOf, secretTest } from '../../base/paths';
 import { readDisk } from '../disk';
 import type { Host } from '../ports';
@@ -8,13 +10,21 @@ import { runRipgrep } from '../ripgrep';
 import { walkArguments } from '../search';
 import { decodeText } from '../text';
 import { findSecrets } from './content';
-import { assignmentsIn, isPlain, isReference, kindOfName, looksRandom, passwordsIn } from './shapes';
+import {
+  assignmentsIn,
+  isPlain,
+  isReference,
+  kindOfName,
+  looksChosen,
+  looksRandom,
+  passwordsIn,
+} from './shapes';
 
 /**
  * Where a value is hidden. `postgres` may be a password, but in most code it is not: so an ordinary value is hidden
- * only where it is `assigned` to a secret's name or, if it is long enough, also in a program's `output`.
+ * only where it is assigned to a secret's name, and in a program's `output` unless the workspace holds it anyway.
  */
-export type Reach = 'everywhere' | 'output' | 'assigned';
+export type Reach = 'everywhere' | 'output';
 
 export interface KnownValue {
   readonly value: string;
@@ -23,7 +33,9 @@ export interface KnownValue {
 
 const MOST_FILES = 200;
 const LARGEST_FILE = 256 * 1024;
-const WALK_MS = 3000;
+export const WALK_MS = 3000;
+/** Not a path, and too long to be the name of a column or a cookie. */
+const LONG_KEY = /^[^/.]{20,}$/;
 
 export function valuesOfEnvironment(environment: NodeJS.ProcessEnv): KnownValue[] {
   return Object.entries(environment).flatMap(([name, value = '']) => valuesOfVariable(name, value));
@@ -34,18 +46,18 @@ function valuesOfVariable(name: string, value: string): KnownValue[] {
   const passwords = [...passwordsIn(value)].map((password) => credential(password.value));
   if (kind === 'other' || isReference(value) || (isAbsolute(value) && existsSync(value))) return passwords;
   const lines = value.replace(/^(?:Bearer|Basic) /, '').split(/\r?\n|\\n/);
-  const isCredential = kind === 'credential' || /key$/i.test(name);
+  const isSecret = (line: string): boolean =>
+    kind === 'related' ? /key$/i.test(name) && LONG_KEY.test(line) : true;
   return [
     ...passwords,
     ...lines
-      .filter((line) => (isCredential && !line.startsWith('-----')) || looksRandom(line))
+      .filter((line) => looksRandom(line) || (isSecret(line) && !line.startsWith('-----')))
       .map(credential),
   ];
 }
 
-function credential(value: string): KnownValue {
-  if (!isPlain(value)) return { value, reach: 'everywhere' };
-  return { value, reach: value.length >= 8 ? 'output' : 'assigned' };
+export function credential(value: string): KnownValue {
+  return { value, reach: isPlain(value) ? 'output' : 'everywhere' };
 }
 
 /** `NAME=value`, with or without `export`, quotes and a comment. */
@@ -54,36 +66,80 @@ const VARIABLE =
 /** A name and a value with a space between, as in `.netrc`. */
 const SPACED = /\bpassword[ \t]+([^\s=:]\S*)/g;
 const WORD = /[\w+/=-]{16,}/g;
-const PATH_OR_LOCAL = /^[.~]{0,2}\/|\/\/(?:localhost|127\.0\.0\.1)\b/;
+const PATH_OR_LOCAL = /^[.~]{0,2}\/|(?:^|\/\/)(?:localhost|127\.0\.0\.1)\b/;
+/** A sign that no name, version, address or URL has. */
+const PASSWORD_SIGN = /^[^:/]*(?:[!#$%^&*]|@[^.]*$)/;
 const LEAST_OTHER = 12;
+
+interface Variable {
+  readonly name: string;
+  readonly value: string;
+}
 
 /** All of such a file is meant to be private, so more of it counts than of the environment. */
 export async function valuesOfFile(path: string, text: string): Promise<KnownValue[]> {
-  const variables = [...text.matchAll(VARIABLE)].map(([, name = '', double, single, bare]) => ({
-    name,
-    value: double ?? single ?? bare ?? '',
-  }));
+  const variables = await variablesIn(path, text);
+  const values = variables.map(({ value }) => value);
   const whole = text.trim();
   const credentials = [
     ...(await findSecrets(text, () => false)),
     ...passwordsIn(text),
-    ...[...assignmentsIn(text)].filter(({ kind }) => kind === 'credential'),
+    // The first word of a phrase is no value of its own.
+    ...[...assignmentsIn(text)].filter(
+      ({ kind, tie, value }) =>
+        kind !== 'related' && tie === 'assigned' && !values.some((each) => each.startsWith(`${value} `)),
+    ),
     ...[...text.matchAll(SPACED)].map(([, value = '']) => ({ value })),
     // A file that is one value, such as a password.
-    ...(variables.every(({ value }) => /^=*$/.test(value)) && /^[^\s{[]\S*$/.test(whole)
+    ...(values.every((value) => /^=*$/.test(value)) && /^[^\s{[#][^\n=:]*=*$|^[^\s{[]\S*$/.test(whole)
       ? [{ value: whole }]
       : []),
+    ...variables.filter(({ value }) => looksChosen(value) && PASSWORD_SIGN.test(value)),
   ].map(({ value }) => value);
-  const words = [...variables.map(({ value }) => value), ...(text.replace(VARIABLE, '').match(WORD) ?? [])];
-  const others = /env|\.vars$/i.test(posix.basename(path)) ? variables : [];
+  const words = [...values, ...(text.replace(VARIABLE, '').match(WORD) ?? [])];
+  // An environment file also holds plain settings; a file that is named for its secrets holds little else.
+  const least = /secret|credential/i.test(path)
+    ? 0
+    : /env|\.vars$/i.test(posix.basename(path))
+      ? LEAST_OTHER
+      : Infinity;
   return [
     ...variables.flatMap(({ name, value }) => valuesOfVariable(name, value)),
     ...credentials.filter((value) => !isReference(value)).map(credential),
     ...words.filter((word) => looksRandom(word) && !PATH_OR_LOCAL.test(word)).map(credential),
-    ...others
-      .filter(({ value }) => value.length >= LEAST_OTHER && !PATH_OR_LOCAL.test(value) && !/\n/.test(value))
-      .map(({ value }): KnownValue => ({ value, reach: 'output' })),
+    ...values
+      .filter((value) => value.length >= least && !PATH_OR_LOCAL.test(value) && !/\n/.test(value))
+      .map((value): KnownValue => ({ value, reach: 'output' })),
   ];
+}
+
+async function variablesIn(path: string, text: string): Promise<Variable[]> {
+  if (/\.json$/i.test(path)) return stringsIn(parseJson(text));
+  if (!/\.ya?ml$/i.test(path))
+    return [...text.matchAll(VARIABLE)].map(([, name = '', double, single, bare]) => ({
+      name,
+      value: double ?? single ?? bare ?? '',
+    }));
+  const { parseAllDocuments, visit, isPair } = await import('yaml');
+  const variables: Variable[] = [];
+  for (const document of parseAllDocuments(text, { schema: 'failsafe' }))
+    visit(document, {
+      Scalar(place, { value }, above) {
+        if (place !== 'key')
+          variables.push({ name: String(above.findLast(isPair)?.key), value: String(value).trim() });
+      },
+    });
+  return variables;
+}
+
+/** Each string of a JSON value, under the nearest name. */
+function stringsIn(json: unknown): Variable[] {
+  const entries: [string, unknown][] = [['', json]];
+  for (const [name, value] of entries)
+    if (typeof value === 'object' && value !== null)
+      for (const [key, inner] of Object.entries(value))
+        entries.push([Array.isArray(value) ? name : key, inner]);
+  return entries.flatMap(([name, value]) => (typeof value === 'string' ? { name, value } : []));
 }
 
 /**
@@ -106,7 +162,7 @@ export async function valuesOfWorkspace(
   ];
   const signal = AbortSignal.timeout(WALK_MS);
   await runRipgrep(host, {
-    args: [...walk, '--files', '--null', `--max-filesize=${LARGEST_FILE}`, './'],
+    args: [...walk, '--files', '--follow', '--null', `--max-filesize=${LARGEST_FILE}`, './'],
     separator: '\0',
     onRecord(record) {
       const path = record.toString('utf8', './'.length);
@@ -117,16 +173,30 @@ export async function valuesOfWorkspace(
   }).catch((error: unknown) => {
     if (!signal.aborted) throw error;
   });
-  // ripgrep passes over links, and a `.env` is often one.
-  const linked = ['.env', '.env.local'].filter(isSecret);
-  const nearest = [...new Set([...linked, ...paths])].sort(
-    (a, b) => a.split('/').length - b.split('/').length,
-  );
+  const depthOf = (path: string): number => path.split('/').length;
+  const nearest = [
+    ...(await filesAbove(host.root, isSecret)),
+    ...paths.sort((a, b) => depthOf(a) - depthOf(b)),
+  ];
   const values = nearest.slice(0, MOST_FILES).map(async (path) => {
     const bytes = await readDisk(host.root, path).catch(() => undefined);
     return valuesOfFile(path, (bytes && (await decodeText(bytes))?.text) ?? '');
   });
   return (await Promise.all(values)).flat();
+}
+
+/** The secret files of the folders around the workspace, up to its repository's root. A package's scripts load them. */
+async function filesAbove(root: string, isSecret: (path: string) => boolean): Promise<string[]> {
+  const folders: string[] = [];
+  for (let folder = root; !existsSync(join(folder, '.git')); folder = dirname(folder)) {
+    if (dirname(folder) === folder) return [];
+    folders.push('../'.repeat(folders.length + 1));
+  }
+  const listings = folders.map(async (folder) => {
+    const names = await readdir(join(root, folder)).catch(() => []);
+    return names.filter(isSecret).map((name) => folder + name);
+  });
+  return (await Promise.all(listings)).flat();
 }
 
 /** A value as it stands, and as JSON and a URL would spell it. */

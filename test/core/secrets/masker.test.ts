@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { DEFAULT_SECRETS } from '../../../core/base/paths';
 import { Masker } from '../../../core/workspace/secrets/masker';
 import { unmasked, withMasks } from '../../../core/workspace/secrets/masks';
+import { removedSecrets } from '../../../core/workspace/secrets/removed';
 import {
   GITHUB_TOKEN,
   KEY_LINES,
@@ -57,12 +60,60 @@ describe('secrets found by their form', () => {
     ['redis://:█@cache:6379', random(20, 'q')],
     ['session █', `eyJ${random(20, 'r')}.eyJ${random(40, 's')}.${random(43, 't')}`],
     [`${'x = 1;'.repeat(2000)}f("█");${'y = 2;'.repeat(2000)}`, GITHUB_TOKEN],
+    ['maps("█")', `AIza${random(35, 'google')}`],
+    ["define('DB_PASSWORD', '█');", 'Blue!Horse42'],
+    ['"Server=x;Password=█;"', 'Winter2024!'],
+    ['password: "█"', 'Summer2024!'],
+    ['storePassword "█"', 'Summer2024!'],
+    ['POSTGRES_PASSWORD: █\n', 'Autumn2024'],
+    ['DB_PASSWORD: █\n', 'k9(Lm2xQ7vB4nZ'],
+    ['spring.datasource.password=█', 'Tr0ub4dor&3xQ9'],
+    ["SECRET_KEY = '█'", 'django-insecure-8f$(k2x!v9@m3z#q7w&b5n^c1j*h4t)y6r_e0u+p=a'],
+    ['DB_PASSWORD: ${DB_PASSWORD:-█}', 'Xk9mP2qL7vB4'],
   ];
   for (const [frame, secret] of cases) {
     it(`masks ${secret.slice(0, 6)}… in ${JSON.stringify(frame.slice(0, 40))}`, async () => {
       assert.equal(await (await open()).inText(frame.replace('█', secret)), frame);
     });
   }
+
+  it("masks a generated value shortly after a credential's name, in any syntax", async () => {
+    const t = await open();
+    const frames = [
+      'process.env.JWT_SECRET || "█";',
+      "process.env['STRIPE_KEY'] ?? '█'",
+      'const key = process.env.API_KEY\n  || "█";',
+      'os.getenv("API_KEY", default="█")',
+      'const apiKey =\r\n  "█";',
+      'var apiKey string = "█"',
+      'api_key: Optional[str] = Field("█")',
+      'const API_KEY: &\'static str = "█";',
+      '- name: DB_PASSWORD\n  value: █\n',
+      '{\n  "name": "API_TOKEN",\n  "value": "█"\n}',
+      '{ "name": "API_TOKEN", "value": "█" }',
+      'variable "db_password" {\n  default = "█"\n}',
+      'password: >-\n  █\n',
+      'ENV API_KEY █',
+      '#define API_KEY "█"',
+      'API_KEY ?= █',
+      'client.setApiKey("█")',
+      'mysql --password █ shop',
+      'requirepass █',
+      'curl -u admin:█ https://example.com',
+      "CREATE USER a WITH PASSWORD '█';",
+      String.raw`"{\"apiKey\":\"█\"}"`,
+      '<string name="api_key">█</string>',
+      'token: "${TOKEN:-█}"',
+      'password: ${DB:█}',
+    ];
+    for (const frame of frames) assert.equal(await t.inText(frame.replace('█', random(24, frame))), frame);
+  });
+
+  it('keeps a value masked after its name has changed', async () => {
+    const t = await open();
+    await t.inText('const password = "Xk9mP2qL7vB4", secret = "Summer2024!";');
+    assert.equal(await t.inText('login("Xk9mP2qL7vB4", "Summer2024!")'), 'login("█", "█")');
+  });
 
   it('masks a private key line by line, however it is quoted', async () => {
     const t = await open();
@@ -86,6 +137,9 @@ describe('secrets found by their form', () => {
       "password": "Contraseña", token: 'heading_open', secret: "\${DB_SECRET_2024_V123}", cacheKey: 'user-profile-v2'
       "integrity": "sha512-${random(86, 'u')}==", commit = "${hex.slice(0, 40)}", publicKey: "${random(44, 'v')}"
       tokenUrl: "https://example.com/oauth2/v4/token", https://user:pass@example.com, max_tokens=100000
+      exports.Aes256CbcHmac256EncryptionKey = Aes256CbcHmac256EncryptionKey; ["token","writeUInt16BE"]
+      password = b64decode(raw1, 2); password: form.password1, password = args[0]; password: "new_password1"
+      find(token, "${hex.slice(0, 24)}"); { token: next, id: "${hex.slice(0, 32)}" }
       const HEAD = '-----BEGIN PRIVATE KEY-----'; const body = wrapAtSixtyFourColumns(encoded); '-----END PRIVATE KEY-----'`;
     assert.equal(await (await open()).inText(text), text);
   });
@@ -142,6 +196,52 @@ describe('secrets known by their value', () => {
     assert.equal(await t.inOutput('postgres, postgresql, north-wing-archive'), '█, postgresql, █');
   });
 
+  it("leaves alone the identifiers and words that the workspace's own files hold", async () => {
+    const code = 'import "my_app/db"; sort(row.created_at, row.user_id, password); open("index.html")';
+    const t = await open({
+      '.env':
+        'SORT_KEY=created_at\nS3_KEY=index.html\nPARTITION_KEY=user_id\nDB_PASSWORD=my_app\nPG_PASSWORD=password\nAPP_NAME=invoice-service\nSMTP_PASS=hunter',
+      'invoice-service/login.js': code,
+      'compose.yml': 'SMTP_PASS: hunter',
+    });
+    assert.equal(await t.inText(code), code);
+    t.write('test.log', 'hunter');
+    const error = 'password is not defined at invoice-service/login.js';
+    assert.equal(await t.inOutput(`${error}: hunter`), `${error}: █`);
+  });
+
+  it('masks the values of secret files of any format, under any name', async () => {
+    const t = await open({
+      '.env': 'DB_PW=Horse!42x\nMYSQL=Red#Hen55',
+      'secrets.json': '{"mysql":"Green!Cow77","others":["swordfish"]}',
+      'secrets.yaml': 'smtp_password: correct horse battery\n',
+    });
+    assert.equal(
+      await t.inOutput('Horse!42x Red#Hen55 Green!Cow77 swordfish correct horse battery is not correct'),
+      '█ █ █ █ █ is not correct',
+    );
+  });
+
+  it('masks a value within a longer text in base64', async () => {
+    const value = random(24, 'encoded');
+    const t = await open({ '.env': `DB_PASSWORD=${value}` });
+    for (const user of ['me:', 'you:', 'user:'])
+      assert.match(await t.inOutput(btoa(`${user}${value}!`)), /^\w{4,7}█[\w=]{1,5}$/);
+  });
+
+  it('knows the values above the workspace in its repository, and those behind a link', async () => {
+    const t = await open({
+      '.env': 'TOKEN=one-folder-above',
+      vars: 'TOKEN=behind-the-link',
+      'api/web/a.js': '',
+    });
+    mkdirSync(join(t.host.root, '.git'));
+    symlinkSync('../../vars', join(t.host.root, 'api/web/.env'));
+    const masker = new Masker({ ...t.host, root: join(t.host.root, 'api') }, t.stateDir);
+    masker.secretFiles = DEFAULT_SECRETS;
+    assert.doesNotMatch(await masker.output('one-folder-above behind-the-link'), /above|link/);
+  });
+
   it('masks the ends of a long value that a test runner has shortened', async () => {
     const value = random(60, 'y');
     const t = await open({ '.env': `TOKEN=${value}` });
@@ -184,6 +284,25 @@ describe('masks', () => {
         assert.equal(unmasked('a.txt', text, text, masks), whole);
       }),
       { seed: 1, numRuns: 40 },
+    );
+  });
+
+  it('are not taken for code that indexes by a variable called masked', async () => {
+    const code = 'logits[masked_idx] + x[masked] + y[masked:2]; log("[masked]")';
+    assert.equal(unmasked('a.py', code, '', new Map()), code);
+    const { text, masks } = await (await open()).masker.text(OPENAI_KEY);
+    assert.equal(unmasked('a.py', text + code, text, masks), OPENAI_KEY + code);
+  });
+
+  it('earn a caution when a change leaves their value nowhere', async () => {
+    const { masker } = await open();
+    const before = btoa(`key = "${OPENAI_KEY}"`);
+    const deleted = { path: 'a.js', before, after: null };
+    for (const change of [deleted, { ...deleted, after: btoa('key = "YOUR_API_KEY"') }])
+      assert.match((await removedSecrets([change], masker)).join(), /removes a secret from a\.js/);
+    assert.deepEqual(
+      await removedSecrets([deleted, { path: 'b.js', before: null, after: before }], masker),
+      [],
     );
   });
 
