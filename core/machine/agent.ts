@@ -10,6 +10,8 @@ export interface ToolDefinition<Parameters extends z.ZodObject = z.ZodObject> {
   /** Paid for in every request: keep it to a line. */
   readonly description: string;
   readonly parameters: Parameters;
+  /** JSON Schema to send as it is, where `parameters` has only its shape. */
+  readonly inputSchema?: Record<string, unknown>;
   readonly effect: ToolEffect;
   /** The setting without which it does not exist. */
   readonly optIn?: 'shell' | 'introspect';

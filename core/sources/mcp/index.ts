@@ -239,7 +239,7 @@ async function planCall(
   };
 }
 
-function bounded(text: string, budget: number): string {
+export function bounded(text: string, budget: number): string {
   if (fits(text, budget)) return text;
   const start = shortenToFit(text, Math.max(0, budget - NOTICE_TOKENS));
   return `${start}\n[${text.length - start.length + 1} more characters cut. Ask for less at a time.]`;
