@@ -1,6 +1,7 @@
 /** The conversation as lines: the same rows that the sidebar draws. */
 import {
   harmless,
+  headlineOf,
   resultLines,
   type StatusView,
   type TaskResult,
@@ -67,13 +68,14 @@ const CAVEATS: Record<string, string> = {
 };
 
 export function showResult(result: TaskResult, speed: string): void {
-  const { status, failure, reason, remarks } = result;
-  const lines = resultLines(result).filter((line) => line !== reason);
+  const { status, failure, remarks } = result;
+  const headline = headlineOf(result);
+  const lines = resultLines(result).filter((line) => line !== headline);
   const cost = [lines.pop(), speed].filter(Boolean).join('; ');
   const caveat = CAVEATS[failure?.code ?? ''];
   const colour = status === 'done' ? 'green' : status === 'failed' ? 'red' : 'yellow';
   err.write(`${status}${caveat ? ` (${caveat})` : ''}: `, colour);
-  if (reason !== undefined) err.line(reason, colour);
+  if (headline !== undefined) err.line(headline, colour);
   err.line(cost, 'dim');
   for (const line of lines)
     err.line(line, remarks.includes(line) ? 'yellow' : line.startsWith('Read') ? 'dim' : undefined);

@@ -7,10 +7,11 @@ import { Fold } from '../ui/fold';
 import { Icon, type Tone } from '../ui/icon';
 
 /** What a task came to. Every line is from the log; the model's own words are in the answer above it. */
-export function Result({ result }: { result: TaskResult }): JSX.Element {
+export function Result({ result, lead }: { result: TaskResult; lead?: string }): JSX.Element {
   const { failure, reason, remarks, turns, usage } = result;
   const { icon, tone, title } = outcomeOf(result);
   const stopped = failure?.code === 'cancelled';
+  const isSaidByFailure = lead !== undefined && failure?.cause.startsWith(lead.slice(0, -1));
   const tokens = `${count(usage.promptTokens)} read (${count(usage.cachedTokens)} from the cache), ${count(usage.completionTokens)} written`;
 
   return (
@@ -24,11 +25,14 @@ export function Result({ result }: { result: TaskResult }): JSX.Element {
             ` · ${count(usage.promptTokens)} in · ${count(usage.completionTokens)} out`}
         </span>
       </header>
+      {lead && !isSaidByFailure && <Callout tone="info" text={lead} />}
       {failure && !stopped && <Callout tone={tone ?? 'error'} text={failure.cause} detail={failure.cure} />}
       {!failure && reason && <Callout tone="warning" text={reason} />}
-      {remarks.map((remark) => (
-        <Callout key={remark} tone="info" text={remark} />
-      ))}
+      {remarks
+        .filter((remark) => remark !== lead)
+        .map((remark) => (
+          <Callout key={remark} tone="info" text={remark} />
+        ))}
       <Facts result={result} />
     </section>
   );

@@ -25,7 +25,7 @@ export function Row({ row }: { row: TranscriptRow }): JSX.Element {
       return row.superseded ? (
         <Superseded text={row.text} why={row.superseded} />
       ) : (
-        <Answer text={row.text} ungrounded={row.ungrounded} />
+        <Answer text={row.text} ungrounded={row.ungrounded} unknown={row.unknown} />
       );
     case 'reasoning':
       return <Aside icon="lightbulb" title="Reasoning" text={row.text} />;
@@ -44,11 +44,15 @@ export function Row({ row }: { row: TranscriptRow }): JSX.Element {
     case 'call':
       return <Call call={row} />;
     case 'result':
-      return <Result result={row.result} />;
+      return <Result result={row.result} lead={row.lead} />;
   }
 }
 
-export function Answer({ text, ungrounded }: { text: string; ungrounded?: boolean }): JSX.Element {
+export function Answer({
+  text,
+  ungrounded,
+  unknown,
+}: { text: string } & Pick<TranscriptRow, 'ungrounded' | 'unknown'>): JSX.Element {
   return (
     <article
       class="answer"
@@ -61,7 +65,7 @@ export function Answer({ text, ungrounded }: { text: string; ungrounded?: boolea
           <span data-tone="warning">Ungrounded: do not rely on this</span>
         </p>
       )}
-      <Markdown text={text} />
+      <Markdown text={text} unknown={unknown} />
     </article>
   );
 }

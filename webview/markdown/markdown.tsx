@@ -2,23 +2,28 @@ import './markdown.css';
 import { type ComponentChild, h, type JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { legible, revealed } from '../format';
+import type { Target } from '../ui/file-link';
 import { renderBlocks } from './blocks';
 import { CodeBlock } from './code-block';
 import { findReferences, parseReference } from './find-references';
 import { Reference } from './reference';
 import { sanitize } from './sanitize';
+import { Marked, patternOf, UnknownNames } from './unknown-names';
 
 /**
  * A model's text. The sanitized HTML is turned into components rather than set as `innerHTML`, so that a
  * selection survives streaming and no attribute gets through unless it is named here.
  */
-export function Markdown({ text }: { text: string }): JSX.Element {
+export function Markdown({ text, unknown }: { text: string; unknown?: readonly string[] }): JSX.Element {
   const blocks = useMemo(() => renderBlocks(text), [text]);
+  const pattern = useMemo(() => patternOf(unknown ?? []), [unknown]);
   return (
     <div class="markdown">
-      {blocks.map((html, index) => (
-        <Block key={index} html={html} />
-      ))}
+      <UnknownNames.Provider value={pattern}>
+        {blocks.map((html, index) => (
+          <Block key={index} html={html} />
+        ))}
+      </UnknownNames.Provider>
     </div>
   );
 }
@@ -38,8 +43,13 @@ const STEERING = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 function prose(text: string): ComponentChild {
   return findReferences(text.replace(STEERING, revealed)).map((piece) =>
-    typeof piece === 'string' ? piece : <Reference to={piece.to}>{piece.text}</Reference>,
+    typeof piece === 'string' ? <Marked text={piece} /> : mention(piece.text, piece.to),
   );
+}
+
+function mention(text: string, to: Target | undefined): ComponentChild {
+  const marked = <Marked text={text} />;
+  return to ? <Reference to={to}>{marked}</Reference> : marked;
 }
 
 function element(node: Element): ComponentChild {
@@ -49,11 +59,9 @@ function element(node: Element): ComponentChild {
       const language = node.firstElementChild?.className.replace('language-', '') ?? '';
       return <CodeBlock code={text.replace(/\n$/, '')} language={language} />;
     }
-    case 'code': {
+    case 'code':
       // Between backticks a path may hold spaces and brackets.
-      const to = parseReference(text);
-      return <code>{to ? <Reference to={to}>{text}</Reference> : text}</code>;
-    }
+      return <code>{mention(text, parseReference(text))}</code>;
     case 'a':
       return link(node.getAttribute('href') ?? '', text);
     default:
@@ -76,6 +84,5 @@ function link(href: string, text: string): ComponentChild {
       </>
     );
   }
-  const to = parseReference(href.replaceAll('%20', ' '));
-  return to ? <Reference to={to}>{text}</Reference> : text;
+  return mention(text, parseReference(href.replaceAll('%20', ' ')));
 }

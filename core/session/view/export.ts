@@ -1,9 +1,10 @@
 /** A session as a document. What a model, a file or a tool said is text in it, never markup. */
-import { ticksAround } from '../../base/fences';
-import { harmless } from '../../base/text';
+import { fencedBlocks, ticksAround } from '../../base/fences';
+import { escapeRegExp, harmless } from '../../base/text';
 import { type Amendment, findItem } from '../../context/amend';
 import { type Item, itemIndex } from '../../context/item';
 import type { Session } from '../session';
+import { unchangedRemark } from './result';
 import type { TaskResult, TranscriptRow } from './types';
 
 interface Section {
@@ -11,6 +12,8 @@ interface Section {
   readonly heading: string;
   readonly text: string;
   readonly folded: boolean;
+  /** Matches the names in it that the workspace lacks. */
+  readonly unknown?: RegExp;
 }
 
 /** The conversation, with each amendment of the user's where it was made. The model's own are among its calls. */
@@ -50,7 +53,18 @@ function rowSection(row: TranscriptRow, session: Session): Section {
   const { heading, text } = wordsOf(row, session);
   const standing = row.ungrounded ? ', ungrounded' : row.superseded ? `, superseded (${row.superseded})` : '';
   const folded = row.kind === 'call' || row.kind === 'reasoning' || row.superseded !== undefined;
-  return { kind: row.kind, heading: harmless(heading + standing), text: harmless(text), folded };
+  const unknown = row.unknown?.length ? patternOf(row.unknown) : undefined;
+  return { kind: row.kind, heading: harmless(heading + standing), text: harmless(text), folded, unknown };
+}
+
+const NOT_FOUND = 'Not found in the workspace';
+
+/** Whole names only, the longest first. It has one group, so `split` gives the names at the odd places. */
+function patternOf(names: readonly string[]): RegExp {
+  const each = names
+    .toSorted((a, b) => b.length - a.length)
+    .map((name) => escapeRegExp(name).replaceAll('/', String.raw`[/\\]`));
+  return new RegExp(String.raw`(?<![\w$])(${each.join('|')})(?![\w$])`, 'g');
 }
 
 function wordsOf(row: TranscriptRow, session: Session): Pick<Section, 'heading' | 'text'> {
@@ -83,30 +97,32 @@ function wordsOf(row: TranscriptRow, session: Session): Pick<Section, 'heading' 
   }
 }
 
-const HEADINGS = { user: 'User', answer: 'Model', reasoning: 'Reasoning', note: 'Note to the model' };
+const HEADINGS = { user: 'User', answer: 'Model', reasoning: 'Reasoning', note: 'Note' };
 
 const MOST_LISTED = 12;
 
+/** What a result says first: that nothing was changed, then why the task is not done. */
+export function headlineOf(result: TaskResult): string | undefined {
+  const { reason } = result;
+  const lead = unchangedRemark(result);
+  if (lead === undefined || reason?.startsWith(lead.slice(0, -1))) return reason;
+  return `${lead} ${reason ?? ''}`.trim();
+}
+
 /** A result in plain lines, without its answer. */
-export function resultLines({
-  reason,
-  evidence,
-  changed,
-  checks,
-  remarks,
-  turns,
-  usage,
-}: TaskResult): string[] {
+export function resultLines(result: TaskResult): string[] {
+  const { evidence, changed, checks, remarks, turns, usage } = result;
+  const headline = headlineOf(result);
   const places = evidence.map(
     ({ path, startLine, endLine }) => `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`,
   );
   const verdicts = checks.map(({ name, outcome }) => `${name} (${outcome.replace('_', ' ')})`);
   return [
-    ...(reason === undefined ? [] : [reason]),
+    ...(headline === undefined ? [] : [headline]),
     ...listed('Changed', changed),
     ...listed('Checked', verdicts),
     ...listed('Read', places),
-    ...remarks,
+    ...remarks.slice(unchangedRemark(result) ? 1 : 0),
     `${turns} ${turns === 1 ? 'turn' : 'turns'}; ${usage.promptTokens} tokens read (${usage.cachedTokens} cached), ${usage.completionTokens} written`,
   ];
 }
@@ -143,11 +159,23 @@ function inertLine(text: string): string {
     .join(' ');
 }
 
+/** Nothing can be underlined in a fence, so a name gets a dagger. Code blocks stay fit to copy. */
+function markdownBody({ text, unknown }: Section): string {
+  if (!unknown) return fenced(text);
+  const blocks = fencedBlocks(text);
+  const lines = text
+    .split('\n')
+    .map((line, at) =>
+      blocks.some(({ start, end }) => start <= at && at < end) ? line : line.replace(unknown, '$1†'),
+    );
+  return `${fenced(lines.join('\n'))}\n\n† ${NOT_FOUND}`;
+}
+
 export function exportMarkdown(session: Session): string {
   return `${[
     `# ${inertLine(titleOf(session))}`,
     inertLine(subtitleOf(session)),
-    ...sectionsOf(session).flatMap(({ heading, text }) => [`## ${inertLine(heading)}`, fenced(text)]),
+    ...sectionsOf(session).flatMap((section) => [`## ${inertLine(section.heading)}`, markdownBody(section)]),
   ].join('\n\n')}\n`;
 }
 
@@ -158,15 +186,27 @@ summary { cursor: pointer; font-size: 0.85rem; font-weight: 600; opacity: 0.7; }
 details { margin: 0.8rem 0; padding: 0.2rem 0.9rem; border-left: 3px solid var(--line); }
 details.user, details.amendment { border-color: #3b82f6; background: #3b82f614; }
 details.answer { border-color: #22a06b; }
+.unknown { text-decoration: underline dotted; }
 pre, code { font: 13px/1.45 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }`;
 
 export async function exportHtml(session: Session): Promise<string> {
   const { default: MarkdownIt } = await import('markdown-it');
   const markdown = new MarkdownIt({ html: false }).disable(['image', 'link', 'autolink', 'reference']);
   const escaped = (text: string): string => markdown.utils.escapeHtml(text);
+  const marked = (text: string, { unknown }: Pick<Section, 'unknown'> = {}): string =>
+    (unknown ? text.split(unknown) : [text])
+      .map((piece, at) =>
+        at % 2 ? `<span class="unknown" title="${NOT_FOUND}">${escaped(piece)}</span>` : escaped(piece),
+      )
+      .join('');
+  const { rules } = markdown.renderer;
+  rules.text = (tokens, at, _options, env) =>
+    marked(tokens[at]?.content ?? '', env as Pick<Section, 'unknown'>);
+  rules.code_inline = (tokens, at, _options, env) =>
+    `<code>${marked(tokens[at]?.content ?? '', env as Pick<Section, 'unknown'>)}</code>`;
   const title = escaped(titleOf(session));
-  const sections = sectionsOf(session).map(({ kind, heading, text, folded }) => {
-    const body = kind === 'answer' ? markdown.render(text) : `<pre>${escaped(text)}</pre>`;
+  const sections = sectionsOf(session).map(({ kind, heading, text, folded, unknown }) => {
+    const body = kind === 'answer' ? markdown.render(text, { unknown }) : `<pre>${escaped(text)}</pre>`;
     return `<details class="${kind}"${folded ? '' : ' open'}><summary>${escaped(heading)}</summary>${body}</details>`;
   });
   return `<!doctype html>

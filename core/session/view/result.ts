@@ -77,12 +77,21 @@ function distinct(evidence: readonly Evidence[]): Location[] {
   return [...byPath.values()].flat();
 }
 
+const NO_CHANGE = 'No file was changed.';
+/** A command or a tool that ran may have changed files. */
+const NO_EDIT = 'No edit was written.';
+
+/** The remark that a task which could edit changed nothing. It is shown before all else. */
+export function unchangedRemark({ remarks: [first] }: TaskResult): string | undefined {
+  return first === NO_CHANGE || first === NO_EDIT ? first : undefined;
+}
+
 function remarksOf(task: Task): string[] {
   const { attempt, end } = task;
   const tests = isOnDisk(attempt) ? attempt.applied.map(({ path }) => path).filter(isTestFile) : [];
   const isUnchanged = end && modeAllows(task.mode, 'edit') && attempt.applied.length === 0;
   return [
-    isUnchanged && (othersWrote(task) ? 'No edit was written.' : 'No file was changed.'),
+    isUnchanged && (othersWrote(task) ? NO_EDIT : NO_CHANGE),
     tests.length > 0 && `The change touches the tests themselves: ${tests.join(', ')}.`,
     ...remarksOnChecks(attempt, end !== undefined),
     end &&

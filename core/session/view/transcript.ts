@@ -6,7 +6,7 @@ import { type Agent, toolNamed } from '../../machine/agent';
 import { mainArgumentOf } from '../../machine/calls';
 import { lastTask, type State, type Task } from '../../machine/state';
 import { baseAgent } from '../agent';
-import { resultOf } from './result';
+import { resultOf, unchangedRemark } from './result';
 import type { TaskResult, TranscriptRow } from './types';
 
 const RESULT_PREVIEW = 2000;
@@ -50,7 +50,8 @@ function taskRowsOf(state: State, task: Task, items: readonly Item[]): Transcrip
     ...waiting.map((text, index): TranscriptRow => ({ id: `queued${index}`, kind: 'user', text })),
     ...runtimeCallRows(task, baseAgent(state.settings)),
   );
-  if (result) rows.push({ id: `result${task.number}`, kind: 'result', result });
+  if (result)
+    rows.push({ id: `result${task.number}`, kind: 'result', result, lead: unchangedRemark(result) });
   return rows.concat(rowsOf(afterwards, pairs));
 }
 
@@ -107,7 +108,11 @@ function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined
       return item.source === 'model' ? { id, kind: 'answer', text } : undefined;
     case 'note':
       if (item.metadata.noteKind === 'choice')
-        return { id, kind: 'note', text: `The model, asked “${item.label}?”: ${text || 'no answer'}` };
+        return {
+          id,
+          kind: 'note',
+          text: `Asked “${item.label}?”, the model ${text ? `said “${text}”` : 'gave no answer'}`,
+        };
       return UNSHOWN_NOTES.has(item.metadata.noteKind) ? undefined : { id, kind: 'note', text };
     case 'passage':
     case 'attachment':

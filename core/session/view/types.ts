@@ -118,7 +118,8 @@ export type TranscriptRow = {
       /** The start of the result; `item` has all of it. */
       readonly result?: { readonly item: string; readonly text: string };
     }
-  | { readonly kind: 'result'; readonly result: TaskResult }
+  /** `lead` is the one of its remarks to show before all else. */
+  | { readonly kind: 'result'; readonly result: TaskResult; readonly lead?: string }
 );
 
 export interface ItemView {
