@@ -1,5 +1,5 @@
-/** Moving a session on. */
-import { approveIfRoutine, type Session, type TaskResult } from '../core/internal';
+/** The terminal's side of the driver: its signals, its questions and its exit statuses. */
+import { drive, type DriveOptions, type Pace, type Session, type TaskResult } from '../core/internal';
 import { EXIT, type ExitCode, type Flags } from './arguments';
 import { canAsk } from './input/line-editor';
 import { putToPerson, show } from './questions';
@@ -17,43 +17,31 @@ export function gravest(codes: readonly ExitCode[]): ExitCode {
   return [EXIT.failed, EXIT.waits].find((code) => codes.includes(code)) ?? EXIT.done;
 }
 
-/** To resume is to get past whatever the session stopped at. */
-export async function unblock(session: Session): Promise<void> {
-  const { phase, actions, asking } = await session.status();
-  if (phase === 'ready') await session.send({ type: 'call.release' });
-  else if (asking?.review) await session.send({ type: 'review.refresh' });
-  else if (actions.includes('retry')) await session.send({ type: 'retry' });
-  else if (actions.includes('continue')) await session.send({ type: 'continue' });
-}
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/**
- * Moves the session on, answering its questions by `--yes` or at the terminal, until it ends or one stays open.
- * An error under way ends the task, whose result then says what was written.
- */
-export async function drive(session: Session, flags: Flags, move: () => Promise<void>): Promise<void> {
-  let stopping: Promise<void> | undefined;
-  const fail = (error: unknown): Promise<void> => session.fail(error);
-  const stop = (): void => void (stopping ??= session.send({ type: 'cancel' }).catch(fail));
-  const { seq } = session.state;
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-  for (const signal of signals) process.once(signal, stop);
+/** Without a `pace`, the task runs as far as the flags let it. */
+export async function driveInTerminal(
+  session: Session,
+  flags: Flags,
+  pace: Pace = flags['stop-at-ready'] ? 'until_ready' : 'run',
+  first?: DriveOptions['first'],
+): Promise<void> {
+  const controller = new AbortController();
+  const stop = (): void => controller.abort();
+  const person: DriveOptions = {
+    show,
+    ask: async (asking) => canAsk() && (await putToPerson(session, asking)),
+  };
+  for (const signal of SIGNALS) process.once(signal, stop);
   try {
-    do await move();
-    while (!stopping && (await answer(session, flags)));
-    await stopping;
-  } catch (error) {
-    // A command that was refused has set no task going, so there is none to fail.
-    if (session.state.seq === seq || !(await session.status()).actions.includes('stop')) throw error;
-    await fail(error);
+    await drive(session, {
+      pace,
+      first,
+      yes: flags.yes,
+      signal: controller.signal,
+      ...(!flags.json && person),
+    });
   } finally {
-    for (const signal of signals) process.off(signal, stop);
+    for (const signal of SIGNALS) process.off(signal, stop);
   }
-}
-
-async function answer(session: Session, { yes, json }: Flags): Promise<boolean> {
-  const { asking } = await session.status();
-  if (!asking) return false;
-  if (!json) show(asking);
-  if (yes && (await approveIfRoutine(session))) return true;
-  return !json && canAsk() && putToPerson(session, asking);
 }

@@ -1,6 +1,7 @@
 /** From flags to a model: a server's, a file's, or one that is downloaded first. */
 import { basename } from 'node:path';
 import {
+  changeModel,
   chooseModel,
   defaultModel,
   downloadedModels,
@@ -11,7 +12,6 @@ import {
   type ModelSetup,
   modelsDirectory,
   ReinsError,
-  remoteModel,
 } from '../core/internal';
 import { type Flags, given } from './arguments';
 import { ask, canAsk } from './input/line-editor';
@@ -52,21 +52,7 @@ export async function changedModel(
   known: ModelSetup,
 ): Promise<ModelSetup> {
   const request = { ...modelRequestFrom(flags), ...(flags.download && { modelFile: await download() }) };
-  const { server, ...remembered } = known;
-  // Ollama may have restarted with a smaller window, and it cuts a long prompt without a word.
-  if (Object.keys(request).length === 0 && server.kind !== 'ollama') return known;
-
-  const moves = (request.baseUrl ?? request.modelFile) !== undefined;
-  const leavesFile = request.modelFile !== undefined || (moves && server.kind === 'embedded');
-  const sameModel = !leavesFile && (request.model ?? known.model) === known.model;
-  const setup = await chooseModel(
-    environment,
-    { ...(sameModel && remembered), ...request },
-    moves ? undefined : server,
-  );
-  if (setup.cloud !== undefined && known.cloud === undefined && request.model === undefined)
-    throw remoteModel(`${setup.model} is now a cloud model, which sends your code elsewhere.`);
-  return setup;
+  return changeModel(environment, request, known);
 }
 
 async function offerEngine(flags: Flags, cause: string): Promise<string> {

@@ -1,5 +1,5 @@
 /** Showing a task as it runs: as JSON lines for a script, or as text for a person. */
-import type { LoggedEvent, Session, TaskResult } from '../core/internal';
+import { callEventsOf, type Session, type TaskResult } from '../core/internal';
 import type { Flags } from './arguments';
 import { keyboard } from './input/keyboard';
 import { activityText, speedText } from './show/activity';
@@ -23,35 +23,10 @@ function jsonReporter(session: Session): Reporter {
   printJson({ type: 'session', session: session.id });
   return {
     close: session.subscribe((update) => {
-      if (update.kind === 'events') for (const line of update.events.flatMap(jsonLinesOf)) printJson(line);
+      if (update.kind === 'events') for (const line of update.events.flatMap(callEventsOf)) printJson(line);
     }),
     report: (result) => printJson({ type: 'result', ...result }),
   };
-}
-
-/** These lines are a promise to scripts; the log's own events are not. */
-function jsonLinesOf(event: LoggedEvent): object[] {
-  if (event.type === 'reply.received') {
-    return [
-      ...event.calls.map(({ id, name, arguments: args }) => ({
-        type: 'call.decided',
-        id,
-        name,
-        arguments: args,
-      })),
-      ...event.invalid.map((reason) => ({ type: 'call.invalid', reason })),
-    ];
-  }
-  if (event.type !== 'call.finished') return [];
-  return event.items
-    .filter(({ kind }) => kind === 'tool_result')
-    .map(({ source, label, metadata }) => ({
-      type: 'call.finished',
-      id: event.id,
-      name: source,
-      label,
-      ok: !metadata.failed,
-    }));
 }
 
 function textReporter(session: Session): Reporter {

@@ -29,12 +29,15 @@ export {
 export { setupWarnings } from './gateway/setup';
 export { harmless } from './base/text';
 export {
-  approveIfRoutine,
+  changeModel,
   chooseModel,
   type HeadlessEnvironment,
   headlessEnvironment,
   type ModelRequest,
 } from './session/headless';
+export { drive, type DriveOptions, paceAfter, unblock } from './session/driver';
+export type { Pace } from './session/runner';
+export { callEventsOf } from './session/view/events';
 export { userHome } from './workspace/home';
 export { createNodeHost } from './workspace/node-host';
 export type { Host, Workspace } from './workspace/ports';
@@ -49,7 +52,7 @@ export type { Session } from './session/session';
 export { DEFAULT_SETTINGS, type Settings, settingsSchema } from './machine/state';
 export { pruneSessions } from './session/storage/retention';
 export { SessionStore, workspaceOfSession } from './session/store';
-export { exportHtml, exportMarkdown, resultLines } from './session/view/export';
+export { exportHtml, exportMarkdown, headlineOf, resultLines } from './session/view/export';
 export type * from './session/view/types';
 export type { Problem } from './changes/diagnostics/problem';
 export type { Question } from './machine/approvals';

@@ -1,8 +1,8 @@
 /** Reins in this process, approving what `--yes` approves. */
 import {
-  approveIfRoutine,
   chooseModel,
   DEFAULT_SETTINGS,
+  drive,
   type Environment,
   exportMarkdown,
   headlessEnvironment,
@@ -80,22 +80,9 @@ async function converse(session: Session, setting: Setting, { handsLines }: Rein
     if (turn.mode !== session.settings.mode)
       await session.send({ type: 'configure', settings: { mode: turn.mode } });
     await session.send({ type: 'prompt', text: turn.prompt });
-    await runToEnd(session, watch.signal);
+    await drive(session, { yes: true, signal: watch.signal });
   }
   watch.stop();
   const { status, failure, answer } = session.outcome();
   return { status, failure, answer, calls, invalidCalls, transcript: exportMarkdown(session) };
-}
-
-async function runToEnd(session: Session, signal: AbortSignal): Promise<void> {
-  let stopping: Promise<void> | undefined;
-  const stop = (): void => void (stopping = session.send({ type: 'cancel' }));
-  signal.addEventListener('abort', stop);
-  if (signal.aborted) stop();
-  while (!stopping) {
-    await session.run();
-    if (stopping !== undefined || !(await approveIfRoutine(session))) break;
-  }
-  signal.removeEventListener('abort', stop);
-  await stopping;
 }

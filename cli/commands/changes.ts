@@ -9,7 +9,7 @@ import {
   SessionStore,
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
-import { drive } from '../drive';
+import { driveInTerminal } from '../drive';
 import { recoverFirst } from '../session-start';
 import { closing, forSession, withEnvironment } from '../setup';
 import { showDiff } from '../show/diff';
@@ -84,7 +84,7 @@ async function followUp(recovery: Recovery, environment: Environment, flags: Fla
   try {
     return await closing(await new SessionStore(environment).open(recovery.session), async (session) => {
       // Checks run again; the model is not asked anything.
-      await drive(session, flags, () => session.settle());
+      await driveInTerminal(session, flags, 'settle');
       const { status, verified = null, reason } = session.result() ?? {};
       if (status === 'done')
         return { ...settled(verified ? 'Its checks pass.' : 'It is unchecked.', false), verified };

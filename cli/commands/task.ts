@@ -7,9 +7,10 @@ import {
   type Session,
   SessionStore,
   type TaskResult,
+  unblock,
 } from '../../core/internal';
 import { type ExitCode, type Flags, usageError } from '../arguments';
-import { drive, EXIT_BY_STATUS, unblock } from '../drive';
+import { driveInTerminal, EXIT_BY_STATUS } from '../drive';
 import { reporterFor } from '../reporters';
 import { newSession, prepare, promptOf, reconfigure, recoverFirst } from '../session-start';
 import { closing, forSession, withEnvironment } from '../setup';
@@ -82,9 +83,7 @@ async function carryOut(session: Session, flags: Flags, command: Command | undef
   await unblock(session);
 
   const reporter = reporterFor(session, flags);
-  await drive(session, flags, () => session.run({ stopAtReady: flags['stop-at-ready'] })).finally(
-    reporter.close,
-  );
+  await driveInTerminal(session, flags).finally(reporter.close);
   await showNotices(session);
   const result = session.outcome();
   reporter.report(result);

@@ -6,16 +6,18 @@ import {
   type Mode,
   MODES,
   openWorkspace,
+  type Pace,
   ReinsError,
   secretsOf,
   type Session,
   SessionStore,
   type SlashHost,
+  unblock,
   type Voice,
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { offerServers } from '../commands/mcp';
-import { drive, EXIT_BY_STATUS, gravest, unblock } from '../drive';
+import { driveInTerminal, EXIT_BY_STATUS, gravest } from '../drive';
 import { reporterFor } from '../reporters';
 import { showContext } from '../show/context-table';
 import { showNotices, warn } from '../show/notices';
@@ -71,10 +73,7 @@ export class Chat implements SlashHost {
     const attachments = mentions.map((mention): Attachment =>
       'path' in mention ? { kind: 'file', path: mention.path } : { kind: 'diff', scope: { kind: 'working' } },
     );
-    await this.move(async () => {
-      await this.session.sendWith(attachments, command, warn);
-      await this.goOn();
-    });
+    await this.move(this.pace, () => this.session.sendWith(attachments, command, warn));
   }
 
   /** What `@` can name. Secret files are not among them: a pasted text that happens to name one must not give it away. */
@@ -88,26 +87,22 @@ export class Chat implements SlashHost {
   }
 
   step(): Promise<void> {
-    return this.move(
-      () => this.session.step(),
-      () => this.session.settle(),
-    );
+    return this.move('step');
   }
 
   /** Past whatever the task stopped at, until a person is needed. */
   run(): Promise<void> {
-    const run = (): Promise<void> => this.session.run({ stopAtReady: this.flags['stop-at-ready'] });
-    return this.move(() => unblock(this.session).then(run), run);
+    return this.move(undefined, () => unblock(this.session));
   }
 
   /** The same, but it pauses again if stepping is on. */
   pickUp(): Promise<void> {
-    return this.move(() => unblock(this.session).then(() => this.goOn()));
+    return this.move(this.pace, () => unblock(this.session));
   }
 
   async stop(): Promise<void> {
     if (!isPaused(await this.session.status())) throw new ReinsError('not_now', 'No task is under way.', '');
-    await this.move(() => this.send({ type: 'cancel' }));
+    await this.move('settle', () => this.send({ type: 'cancel' }));
   }
 
   async setMode(mode: Mode | undefined): Promise<void> {
@@ -139,17 +134,14 @@ export class Chat implements SlashHost {
     return session.isUsed;
   }
 
-  private goOn(): Promise<void> {
-    const { session, flags } = this;
-    return this.stepping ? session.settle() : session.run({ stopAtReady: flags['stop-at-ready'] });
+  private get pace(): Pace | undefined {
+    return this.stepping ? 'settle' : undefined;
   }
 
-  /** `then` follows each answer to a question. */
-  private async move(first: () => Promise<void>, then = () => this.goOn()): Promise<void> {
+  private async move(pace: Pace | undefined, first?: () => Promise<void>): Promise<void> {
     const { session, flags } = this;
     const reporter = reporterFor(session, flags);
-    const moves = [first];
-    await drive(session, flags, () => (moves.pop() ?? then)()).finally(reporter.close);
+    await driveInTerminal(session, flags, pace, first).finally(reporter.close);
     await showNotices(session);
     const result = session.result();
     this.noteHalt('task', result ? EXIT_BY_STATUS[result.status] : EXIT.waits);

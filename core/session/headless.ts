@@ -4,17 +4,15 @@ import { ReinsError } from '../base/errors';
 import { LanguageServerPool } from '../changes/diagnostics/pool';
 import { defaultStateDir } from '../durability/state-dir';
 import type { Engines } from '../engine/engines';
-import { findServers, resolveModel } from '../gateway/discovery';
+import { findServers, remoteModel, resolveModel } from '../gateway/discovery';
 import { apiRoot, type ModelPreferences, type ModelSetup, type Server } from '../gateway/setup';
-import { isRoutine } from '../machine/approvals';
 import { type McpOptions, McpServers } from '../sources/mcp/servers';
 import { userHome } from '../workspace/home';
 import { createNodeHost } from '../workspace/node-host';
 import type { Environment } from './agent';
-import type { Session } from './session';
 
 export interface HeadlessOptions
-  extends Pick<Environment, 'checks' | 'checkTimeoutMs'>, Pick<McpOptions, 'askInput' | 'log'> {
+  extends Pick<Environment, 'checks' | 'checkTimeoutMs' | 'tools'>, Pick<McpOptions, 'askInput' | 'log'> {
   readonly cwd?: string;
   readonly stateDir?: string;
   readonly apiKey?: string;
@@ -97,10 +95,28 @@ async function serversFor({ baseUrl, modelFile }: ModelRequest): Promise<Server[
   return found.filter(({ models }) => models.length > 0).map(({ server }) => server);
 }
 
-/** Answers the open question with yes, unless it needs a person's own eyes. */
-export async function approveIfRoutine(session: Session): Promise<boolean> {
-  const { asking } = await session.status();
-  if (!asking || !isRoutine(asking.question)) return false;
-  await session.send({ type: 'approve', fingerprint: asking.question.fingerprint });
-  return true;
+/** A session's model with what the request changes. */
+export async function changeModel(
+  environment: Environment,
+  asked: ModelRequest,
+  known: ModelSetup,
+): Promise<ModelSetup> {
+  const request: ModelRequest = Object.fromEntries(
+    Object.entries(asked).filter(([, value]) => value !== undefined),
+  );
+  const { server, ...remembered } = known;
+  // Ollama may have restarted with a smaller window, and it cuts a long prompt without a word.
+  if (Object.keys(request).length === 0 && server.kind !== 'ollama') return known;
+
+  const moves = (request.baseUrl ?? request.modelFile) !== undefined;
+  const leavesFile = request.modelFile !== undefined || (moves && server.kind === 'embedded');
+  const sameModel = !leavesFile && (request.model ?? known.model) === known.model;
+  const setup = await chooseModel(
+    environment,
+    { ...(sameModel && remembered), ...request },
+    moves ? undefined : server,
+  );
+  if (setup.cloud !== undefined && known.cloud === undefined && request.model === undefined)
+    throw remoteModel(`${setup.model} is now a cloud model, which sends your code elsewhere.`);
+  return setup;
 }

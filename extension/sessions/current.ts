@@ -1,14 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { Attachment, Command, Mode, Session, Settings } from '../../core/internal';
+import {
+  type Attachment,
+  type Command,
+  drive,
+  type Mode,
+  type Pace,
+  paceAfter,
+  type Session,
+  type Settings,
+} from '../../core/internal';
 import { confirm } from '../commands/pickers';
 import { report } from '../log';
 import { SessionSlot } from './slot';
 
 const ASKS_MODEL = new Set<Command['type']>(['prompt', 'retry', 'continue', 'handover']);
-
-/** A task that is paused, after a reload say, is not set going by these. */
-const ONLY_PREPARES = /^(amend|attach|skill\.|tool\.|call\.edit|configure|rename|revoke|cancel)/;
 
 /** Sends commands to the current session and moves it on: to the end, or a step at a time. */
 export class Sessions extends SessionSlot {
@@ -33,7 +39,8 @@ export class Sessions extends SessionSlot {
     await session.sendWith(attachments, command, (warnings) =>
       confirm('Send secrets to the model?', warnings.join('\n'), 'Send as It Is'),
     );
-    if (!ONLY_PREPARES.test(command.type)) await this.goOn(session);
+    const pace = paceAfter(command, session, this.isStepping);
+    if (pace) this.move(session, pace);
     if (this.bookmarked !== session.id) await this.remember();
   }
 
@@ -45,12 +52,12 @@ export class Sessions extends SessionSlot {
 
   async step(): Promise<void> {
     await this.updateModel();
-    this.move((await this.existing()).step());
+    this.move(await this.existing(), 'step');
   }
 
   async run(): Promise<void> {
     await this.updateModel();
-    this.move((await this.existing()).run());
+    this.move(await this.existing(), 'run');
   }
 
   async stop(): Promise<void> {
@@ -66,7 +73,7 @@ export class Sessions extends SessionSlot {
     return this.inTurn(async () => {
       this.isStepping = on;
       // A task that is running pauses at its next step.
-      if (on && this.current) this.move(this.current.settle());
+      if (on && this.current) this.move(this.current, 'settle');
       await this.remember();
     });
   }
@@ -104,13 +111,7 @@ export class Sessions extends SessionSlot {
     });
   }
 
-  private async goOn(session: Session): Promise<void> {
-    // Releasing or dropping one call at Ready is no word on the others.
-    const atReady = (await session.status()).calls.some((call) => call.status === 'decided');
-    this.move(this.isStepping || atReady ? session.settle() : session.run());
-  }
-
-  private move(motion: Promise<void>): void {
-    this.motion = Promise.all([this.motion, motion.catch(report)]).then(() => undefined);
+  private move(session: Session, pace: Pace): void {
+    this.motion = Promise.all([this.motion, drive(session, { pace }).catch(report)]).then(() => undefined);
   }
 }

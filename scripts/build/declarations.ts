@@ -38,6 +38,12 @@ class Printer {
   declaration(symbol: ts.Symbol): string {
     const { name, flags } = symbol;
     const lead = `${this.comment(symbol)}export`;
+    // What is generic is printed as it is written, so it may name only exported types.
+    const [node] = symbol.declarations ?? [];
+    if (node && ts.isInterfaceDeclaration(node) && node.typeParameters)
+      return this.comment(symbol) + node.getText();
+    if (node && ts.isFunctionDeclaration(node) && node.typeParameters)
+      return `${lead} declare ${node.getText().slice(node.getText().indexOf('function'), -(node.body?.getFullWidth() ?? 0))};`;
     const declared = this.checker.getDeclaredTypeOfSymbol(symbol);
     if (!(flags & ts.SymbolFlags.Value)) return `${lead} type ${name} = ${this.spelled(declared)};`;
 
@@ -66,7 +72,10 @@ class Printer {
     if (!(type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection))) return checker.typeToString(type);
 
     const { symbol } = type as Partial<ts.Type>;
-    if (symbol && checker.resolveName(symbol.name, undefined, ts.SymbolFlags.Type, false) === symbol) {
+    const { target } = type as Partial<ts.TypeReference>;
+    const isGlobal =
+      symbol && checker.resolveName(symbol.name, undefined, ts.SymbolFlags.Type, false) === symbol;
+    if (symbol && (isGlobal || (target && this.names.has(target)))) {
       const parameters = checker.getTypeArguments(type as ts.TypeReference).map((each) => this.type(each));
       return parameters.length > 0 ? `${symbol.name}<${parameters.join(', ')}>` : symbol.name;
     }

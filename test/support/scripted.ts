@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command, Environment, Host, ModelSetup, Session, Settings } from '../../core/internal';
-import { approveIfRoutine, DEFAULT_SETTINGS, SessionStore } from '../../core/internal';
+import { DEFAULT_SETTINGS, drive, SessionStore } from '../../core/internal';
 import { type Reply, type Responder, startMockServer } from './mock-server';
 import { type Files, tempWorkspace } from './temp-workspace';
 
@@ -93,8 +93,7 @@ export async function open(
       scripted.go({ type: 'approve', fingerprint: (await scripted.asking()).question.fingerprint, standing }),
     /** Goes on as `--yes` does. */
     async yes() {
-      do await session.run();
-      while (await approveIfRoutine(session));
+      await drive(session, { yes: true });
       return session.outcome();
     },
     async askYes(text = 'Do it.') {
