@@ -77,7 +77,7 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
         turnLimit: freshLimit,
       };
     case 'task.sent_back':
-      return sentBack(task, event);
+      return sentBack(task, event, freshLimit);
     case 'question.asked':
       return { question: event.items[0]?.id };
     case 'question.answered':
@@ -167,11 +167,15 @@ function withStep({ steps, turns }: Task, reason: string): Task['steps'] {
   return [...steps, { reason, turn: turns }];
 }
 
-function sentBack(task: Task, { reason, continues }: EventOf<'task.sent_back'>): Partial<Task> {
+function sentBack(
+  task: Task,
+  { reason, continues }: EventOf<'task.sent_back'>,
+  freshLimit: number,
+): Partial<Task> {
   const changes = { answered: false, cutOff: false, steps: withStep(task, reason) };
   if (!continues) return changes;
   const earlierAnswers = [...task.earlierAnswers, task.answer];
-  return { ...changes, answer: '', earlierAnswers, turnLimit: task.turnLimit + 1 };
+  return { ...changes, answer: '', earlierAnswers, turnLimit: freshLimit };
 }
 
 function added(sum: Usage, usage: Usage | undefined): Usage {
