@@ -23,6 +23,8 @@ const NAME = 'review';
 const FINDINGS = 'findings';
 const NEXT_PART = 'next part';
 const DIFF_SHARE = 0.6;
+/** A form gives the line apart from its file. */
+const NUMBER_FIELD = /[:：][ *`]{0,5}\d+(?:-\d+)?[ *`]{0,5}$/m;
 
 const partSchema = z.object({
   label: z.string(),
@@ -84,7 +86,9 @@ function findingsOf(task: Task): Finding[] {
 
 function citesWithoutFindings({ task }: Turn): boolean {
   const hasDiff = memoOf(task, NAME, memoSchema) !== undefined;
-  return hasDiff && findingsOf(task).length === 0 && referencesIn(task.answer).citations.length > 0;
+  if (!hasDiff || findingsOf(task).length > 0) return false;
+  const { citations, paths } = referencesIn(task.answer);
+  return citations.length > 0 || (paths.length > 0 && NUMBER_FIELD.test(task.answer));
 }
 
 function askForCalls(turn: Turn): Step | undefined {
@@ -111,7 +115,8 @@ function diffsElided({ items }: State, reason: string): ItemChange[] {
 }
 
 function diffDraft({ label, content, evidence = [] }: Excerpt): Draft {
-  const metadata = { found: 'the change under review', evidence: [...evidence] };
+  // The model reports one finding after another, and needs the diff until its last.
+  const metadata = { found: 'the change under review', evidence: [...evidence], lasting: true };
   return { kind: 'attachment', source: 'git', label, content, metadata };
 }
 
