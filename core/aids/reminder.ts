@@ -3,6 +3,7 @@ import { type Item, runtimeNote } from '../context/item';
 import { quoting, type Turn } from '../machine/agent';
 import { MODES } from '../machine/modes';
 import type { Aid } from './aid';
+import { isWithoutEditTool, wantsChange } from './intent';
 import { hasExcerpts } from './tool-offer';
 
 export const reminder: Aid = {
@@ -24,10 +25,13 @@ export const reminder: Aid = {
       .slice(task.firstItem)
       .filter(({ metadata }) => !metadata.addition && !isAside(metadata));
     const [before, last] = own.slice(-2);
-    if (last?.kind === 'passage') return [quoting(turn, 'reminder', 'reminder', '')];
     // Told only before the question that a name was not found, it still invents it.
     const absent = last === latest && before?.state === 'active' ? before.metadata.absent : undefined;
-    return absent === undefined ? [] : [runtimeNote('reminder', 'reminder', notFound(absent))];
+    if (absent !== undefined) return [runtimeNote('reminder', 'reminder', notFound(absent))];
+    // The system prompt still asks for code.
+    if (isWithoutEditTool(state) && !wantsChange(turn))
+      return [quoting(turn, 'reminder', 'reminder', 'Change nothing, and answer in words: ')];
+    return last?.kind === 'passage' ? [quoting(turn, 'reminder', 'reminder', '')] : [];
   },
 };
 
