@@ -61,7 +61,7 @@ describe('memory, skills and MCP in the sidebar', function () {
 
     await sidebar.send('/mode build');
     const echo = { calls: [{ name: 'everything_echo', arguments: { message: 'MARCO' } }] };
-    server.reply(echo, 'Heard.');
+    server.reply(echo, 'Heard.').choosing('no');
     await sidebar.send('Hello');
     await sidebar
       .region(/^Call a tool/)

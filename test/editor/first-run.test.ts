@@ -59,7 +59,7 @@ describe('the first run, with a server on the machine', function () {
   it('answers after two clicks, and keeps a prompt that is typed between them', async () => {
     const { page, sidebar } = editor;
     const typing = sidebar.locator('textarea:focus');
-    server.reply('It is 4100, see port.js:2 and not ../state/port.js:1.');
+    server.reply('It is 4100, see port.js:2 and not ../state/port.js.');
     // All else is done with the keyboard, wherever the focus happens to be.
     await page.locator('.activitybar a[aria-label^="Reins"]').click();
     await sidebar.getByText('Pick a model').waitFor();
@@ -113,7 +113,7 @@ describe('the first run, with a server on the machine', function () {
     await send(editor, '/mode BUILD');
     await send(editor, '/new');
     await editor.sidebar.getByText('One folder, net.').first().waitFor({ state: 'hidden' });
-    server.reply('No such route.');
+    server.reply('No such route.').choosing('no');
     await send(editor, '/api/users returns 500');
     await shown('No such route.');
     assert.match(server.requests[3].raw, /apply_patch/);

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Editor, EDITOR_TIMEOUT, startEditor } from '../support/editor';
 import { type MockServer, startMockServer } from '../support/mock-server';
-import { calling, create, patch, read } from '../support/scripted';
+import { call, calling, create, patch, read } from '../support/scripted';
 import { SidebarPage } from './sidebar-page';
 
 const SLUG = `const SEPARATOR = '-';
@@ -242,9 +242,11 @@ describe('a change in the editor', function () {
     git('add', '.');
     git('commit', '--quiet', '--message', 'Start');
     fs.writeFileSync(file(), SLUG.replace('length = 60', 'length = 0'));
-    const finding =
-      'src/slug.js:12 A length of 0 cuts every slug. [Fix it](command:workbench.action.quit) <b>now</b>';
-    server.reply(`- ${finding}`);
+    const finding = 'A length of 0 cuts every slug. [Fix it](command:workbench.action.quit) <b>now</b>';
+    server.reply(
+      calling(call('report_finding', { path: 'src/slug.js', line: 13, problem: finding })),
+      'One bug.',
+    );
     await sidebar.frame.getByLabel('Mode', { exact: true }).selectOption('review');
     await sidebar.ask('Review my changes');
 

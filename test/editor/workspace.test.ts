@@ -117,7 +117,12 @@ describe('a workspace of two folders that is not trusted at first', function () 
   it("reviews one file, and explains all, from Source Control, in that folder's own session", async () => {
     const { page } = editor;
     const showChanges = () => page.getByRole('tab', { name: /^Source Control/ }).click();
-    server.reply('- port.txt:1: the firewall opens 4100 only.', 'They move the service.');
+    const finding = { path: 'port.txt', line: 1, problem: 'Here the firewall opens 4100 only.' };
+    server.reply(
+      { calls: [{ name: 'report_finding', arguments: finding }] },
+      'One bug.',
+      'They move the service.',
+    );
     await showChanges();
     await page.locator('.scm-view .resource', { hasText: 'port.txt' }).click({ button: 'right' });
     await editor.menu('Reins', 'Review Git Diff');

@@ -122,12 +122,11 @@ describe('what the editor knows', () => {
   });
 
   it('reviews a selection with no git, explains a draft, and will not fix one', async () => {
-    model.server.reply('- birds.js:6: a swift is no number.');
+    const finding = { path: 'birds.js', line: 6, problem: 'A swift is no number.' };
+    model.server.reply({ calls: [{ name: 'report_finding', arguments: finding }] });
     await vscode.window.showTextDocument(uriOf('birds.js'), { selection: new vscode.Range(4, 0, 7, 0) });
     const { result } = await reins('review');
-    assert.deepEqual(result.findings, [
-      { path: 'birds.js', line: 6, text: 'birds.js:6: a swift is no number.' },
-    ]);
+    assert.deepEqual(result.findings, [{ path: 'birds.js', line: 6, text: finding.problem }]);
     assert.doesNotMatch(sent(), /WREN/);
 
     const draft = await vscode.workspace.openTextDocument({ content: 'SELECT puffin FROM cliffs' });
