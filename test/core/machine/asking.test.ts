@@ -85,23 +85,30 @@ describe('asking a question', () => {
 
   it('offers a weak model tools only once the passages have failed it, without breaking the cache', async () => {
     const replies = [
-      'That is not in the excerpts provided.',
-      '<tool_call>{"name":"read_file","arguments":{"path":"src/other.js"}}</tool_call>',
+      'It is in src/other.js:1.',
+      'It is in src/third.js:1.',
+      '<tool_call>{"name":"read_file","arguments":{"path":"src/third.js"}}</tool_call>',
       '42.',
     ];
-    const t = await start({ files, model: { help: 'guided', protocol: 'text' }, replies });
+    const t = await start({
+      files: { ...files, 'src/third.js': 'export {};\n' },
+      model: { help: 'guided', protocol: 'text' },
+      replies,
+    });
     assert.equal((await t.ask(QUESTION)).answer, '42.');
-    assert.doesNotMatch(t.sent(0), /search_text/);
-    assert.match(t.sent(1), /search_text/);
-    assert.ok(t.sent(2).startsWith(t.sent(1)) && t.sent(1).startsWith(t.sent(0)));
+    assert.deepEqual(
+      [0, 1, 2].map((index) => t.sent(index).includes('search_text')),
+      [false, false, true],
+    );
+    for (const index of [1, 2, 3]) assert.ok(t.sent(index).startsWith(t.sent(index - 1)));
   });
 
-  it('tells a weak model after the question that a name does not exist, and only then', async () => {
+  it('tells a weak model after the question that a name was not found, and only then', async () => {
     const t = await start({ files, model: { help: 'guided', protocol: 'text' }, replies: ['No.', 'Yes.'] });
     await t.ask('How does renderFeed sort?');
-    assert.match(t.sent(0), /found no `renderFeed`.*renderFeed sort.*Begin your answer/s);
+    assert.match(t.sent(0), /found no `renderFeed`.*renderFeed sort.*The search found no `renderFeed`/s);
     await t.ask(QUESTION);
-    assert.equal(t.sent(1).match(/Begin your answer/g)?.length, 1);
+    assert.equal(t.sent(1).match(/The search found no/g)?.length, 1);
   });
 
   it('offers a weak model tools at once when nothing was found', async () => {

@@ -12,6 +12,7 @@ import {
   type Scripted,
   useScripts,
 } from '../../support/scripted';
+import { stored } from '../../support/edits';
 import { tempWorkspace } from '../../support/temp-workspace';
 
 const FILES = { 'a.js': 'function f() {\n  return 1;\n}\n' };
@@ -172,7 +173,7 @@ describe('diagnostics before review', () => {
       signal: new AbortController().signal,
       timeoutMs: 20,
     };
-    const { unchecked } = await diagnose([{ path: 'a.js', before: null, after: btoa('a;') }], options);
+    const { unchecked } = await diagnose([{ path: 'a.js', before: null, after: stored('a;') }], options);
     assert.match(unchecked.join(), /no answer in 0.02 s/);
   });
 });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { idleTurns } from '../../../core/aids/progress';
+import { type Action, echoOf, idleTurns, withoutLoop } from '../../../core/aids/progress';
 import { call, calling, patch, read, type Script, useScripts } from '../../support/scripted';
 
 const files = { 'a.txt': 'alpha\n', 'b.txt': 'beta\n' };
@@ -108,4 +108,60 @@ describe('a model that gets nowhere', () => {
       assert.deepEqual([failure?.code, turns, answer.trim()], ['stuck', 2, 'It is read once.']);
     });
   }
+});
+
+describe('idle turns', () => {
+  const look = (key: string, rest: Partial<Action> = {}): Action => ({
+    key,
+    kind: 'look',
+    stands: true,
+    ...rest,
+  });
+  const edit = (key: string) => look(key, { kind: 'edit' });
+  const act = (key: string) => look(key, { kind: 'act' });
+  const [a, b] = [look('a'), look('b')];
+
+  const CASES: [string, Action[][], number][] = [
+    ['no turn', [], 0],
+    ['new calls', [[a], [b]], 0],
+    ['repeats', [[a], [a], [a]], 2],
+    ['a new call after repeats', [[a], [a], [b]], 0],
+    ['a repeat beside a new call', [[a], [a, b]], 0],
+    ['a repeat after an edit', [[a], [edit('e')], [a]], 0],
+    ['a repeat after a new command', [[a], [act('x')], [a]], 0],
+    ['an edit that is made again', [[edit('e')], [edit('f')], [edit('e')]], 1],
+    ['a repeat of what is no longer sent', [[look('a', { stands: false })], [a]], 0],
+    ['a repeat that displaced its own result', [[look('a', { stands: false, displaced: true })], [a]], 1],
+  ];
+  for (const [what, turns, idle] of CASES) {
+    it(`are ${idle} for ${what}`, () => assert.equal(idleTurns(turns), idle));
+  }
+});
+
+describe('a text that runs on', () => {
+  const open = useScripts();
+
+  it('is cut after the first round, in any script', () => {
+    for (const round of ['and so on, ', '然后再读一次。'])
+      assert.equal(withoutLoop(`Start:${round.repeat(40)}`, 200), `Start:${round}`);
+  });
+
+  it('is left alone while it is short, has two rounds only, or has moved on', () => {
+    const long = Array.from({ length: 60 }, (_, n) => `w${n}`).join(' ');
+    for (const text of ['again '.repeat(30), long.repeat(2), `${'again '.repeat(90)}The end.`, ''])
+      assert.equal(withoutLoop(text, 200), undefined);
+  });
+
+  it('is an echo only if it copies the opening of the message at length', () => {
+    const message = Array.from({ length: 60 }, (_, n) => `word${n}`).join(' ');
+    assert.equal(echoOf(`\n${message}`, message), message.slice(0, 150));
+    for (const text of [message.slice(0, 149), message.slice(6), `So: ${message}`])
+      assert.equal(echoOf(text, message), undefined);
+  });
+
+  it('may repeat itself in code, if the model is strong', async () => {
+    const answer = `\`\`\`js\nconst zeros = [${'0, '.repeat(1500)}];\n\`\`\``;
+    const t = await open({ model: { help: 'standard' }, replies: [answer] });
+    assert.equal((await t.ask('Hello')).answer, answer);
+  });
 });

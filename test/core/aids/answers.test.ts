@@ -124,47 +124,57 @@ const GENERAL: [prompt: string, answer: string][] = [
   ['Which files does git ignore by default?', 'None.'],
 ];
 
-const INVENTED: Case[] = [
-  'The helpers are in `src/utils/`.',
-  'It is implemented in the `lib` directory.',
-  'It is defined in [slug.js](src/slug.js#L99).',
-  'It is defined in src/slug.js:2-99.',
-  'It is on line 99 of `src/slug.js`.',
-  'It is in **src/slug.js** (line 99).',
-  'It is in `src/slug.js`, Line 99.',
-  'It is in `Slugger.java`.',
-  'It is in src/words.js, and it never throws.',
-  'It is defined in src/words.js and does not use a table.',
-  '`stripAccents()` in src/words.js handles letters like é.',
-  'It calls `stripAccents()`, which would throw on null.',
-  'It calls `stripAccents()` to write plain letters.',
-  'Accents are removed by `stripAccents()`.',
-  'It calls `stripAccents()` for non-ASCII titles.',
-  'It calls `stripAccents()` if the table is missing.',
-  'The public API is `makeSlug()`.',
-  'No, it calls `stripAccents()`.',
-  '`stripAccents()` is defined in src/slug.js. You could use `stripAccents()` elsewhere.',
-  'It is done by the `Slugger` class.',
-  'The limit is MAX_SLUG_LENGTH.',
-  '`LISTEN_PORT` is defined in src/slug.js:1.',
-  'It calls `foldcase_text`, in src/slug.js.',
-  'It calls `slugif()`.',
-  'It is in src/por.js.',
-  'It is in ort.js.',
-  'It has a `maxLength` option.',
-  ['plan', 'Plan accent folding.', '1. Update `src/words.js`.'],
+/** Each with the citation that it is sent back for. */
+const MISCITED = [
+  ['It is defined in [slug.js](src/slug.js#L99).', 'src/slug.js:99'],
+  ['It is on line 99 of `src/slug.js`.', 'src/slug.js:99'],
+  ['It is in **src/slug.js** (line 99).', 'src/slug.js:99'],
+  ['It is in `src/slug.js`, Line 99.', 'src/slug.js:99'],
+  ['It is not in src/words.js:3, which is missing.', 'src/words.js:3'],
+  ['函数定义在src/words.js:2中。', 'src/words.js:2'],
+  ['It is in src/text.js:1.', 'src/text.js:1'],
 ];
 
-const CLAIMED_EDITS = [
-  "I've gone ahead and trimmed the title.",
-  'I have successfully updated the function.',
-  'Updated `slugify` to trim the title.',
-  'Done. `slugify` now trims the title.',
-  'The change was applied.',
-  'I made the change.',
-  '**Changes made:**\n- the title is trimmed',
-  'We refactored it.',
-  'Ich habe die Funktion geändert.',
+/** Each with what is marked in it. No word around a name changes that. */
+const UNKNOWN: [answer: string, ...unknown: string[]][] = [
+  ['The helpers are in `src/utils/`.', 'src/utils/'],
+  ['It is implemented in the `lib` directory.', 'lib'],
+  ['It is in `Slugger.java`.', 'Slugger.java'],
+  ['It is in src/words.js, and it never throws.', 'src/words.js'],
+  ['It is defined in src/words.js and does not use a table.', 'src/words.js'],
+  ['`stripAccents()` in src/words.js handles letters like é.', 'src/words.js', 'stripAccents'],
+  ['It calls `stripAccents()`, which would throw on null.', 'stripAccents'],
+  ['It calls `stripAccents()` to write plain letters.', 'stripAccents'],
+  ['Accents are removed by `stripAccents()`.', 'stripAccents'],
+  ['It calls `stripAccents()` for non-ASCII titles.', 'stripAccents'],
+  ['It calls `stripAccents()` if the table is missing.', 'stripAccents'],
+  ['The public API is `makeSlug()`.', 'makeSlug'],
+  ['No, it calls `stripAccents()`.', 'stripAccents'],
+  ['`stripAccents()` is defined in src/slug.js. You could use `stripAccents()` elsewhere.', 'stripAccents'],
+  ['It is done by the `Slugger` class.', 'Slugger'],
+  ['The limit is MAX_SLUG_LENGTH.', 'MAX_SLUG_LENGTH'],
+  ['It calls `foldcase_text`, in src/slug.js.', 'foldcase_text'],
+  ['It calls `slugif()`.', 'slugif'],
+  ['It is in src/por.js.', 'src/por.js'],
+  ['It is in ort.js.', 'ort.js'],
+  ['It has a `maxLength` option.', 'maxLength'],
+  ['1. Update `src/words.js`.', 'src/words.js'],
+  [
+    'It is handled by `loadGhost()` in src/ghost.js, which throws when the key is missing.',
+    'src/ghost.js',
+    'loadGhost',
+  ],
+  ['Это делает `loadGhost()` в src/ghost.js.', 'src/ghost.js', 'loadGhost'],
+  ['由src/ghost.js中的loadGhost处理。', 'src/ghost.js', 'loadGhost'],
+  // Right answers, of which the workspace knows no more than of the wrong ones.
+  ['With the prefix MYAPP, `--db-port` reads `MYAPP_DB_PORT`.', 'MYAPP_DB_PORT'],
+  ['I would move the second half into `_invoke_single`.', '_invoke_single'],
+  ['`test_chain_error_midway` is the test to add.', 'test_chain_error_midway'],
+  ['Your app can load its defaults from `config.toml`.', 'config.toml'],
+  ['It returns the server, so `server.close()` stops it.', 'close'],
+  ['Node then calls `writeHead`.', 'writeHead'],
+  ['Read `req.params.userId`.', 'req', 'params', 'userId'],
+  ['A request for the script is served from `public/app.js`.', 'public/app.js'],
 ];
 
 describe('the evidence gate, on', () => {
@@ -172,7 +182,7 @@ describe('the evidence gate, on', () => {
   async function outcomeOf(given: Case, reads = true) {
     const [mode, prompt, answer] = typeof given === 'string' ? (['ask', HOW, given] as const) : given;
     const t = await open({ files, mode, replies: reads ? [calling(...READ.map(read))] : [] });
-    t.server.always(answer);
+    t.server.always(answer).choosing('no');
     const { status, turns, failure } = await t.ask(prompt);
     return { status, answers: turns - Number(reads), cause: failure?.cause };
   }
@@ -186,12 +196,23 @@ describe('the evidence gate, on', () => {
     it(`the general "${prompt}"`, async () =>
       assert.deepEqual(await outcomeOf(['ask', prompt, answer], false), AT_ONCE));
   }
-  for (const given of INVENTED) {
-    it(`the invented ${titleOf(given)}`, async () =>
-      assert.match((await outcomeOf(given)).cause ?? 'done', /ungrounded/));
+  for (const [answer, citation] of MISCITED) {
+    it(`the miscited ${titleOf(answer)}`, async () => {
+      const { status, answers, cause } = await outcomeOf(answer);
+      assert.deepEqual([status, answers], ['escalated', 3]);
+      assert.ok(cause.includes(`it cites ${citation},`), cause);
+    });
   }
-  it('a bare "Done!" to an order', async () =>
-    assert.match((await outcomeOf(['build', 'Fix slugify.', 'Done!'])).cause ?? 'done', /made no edit/));
+  for (const [answer, ...expected] of UNKNOWN) {
+    it(`the unknown in ${titleOf(answer)}`, async () => {
+      const t = await open({ files, replies: [calling(...READ.map(read)), answer] });
+      const { status, turns, unknown, remarks } = await t.ask(HOW);
+      assert.deepEqual([status, turns, unknown], ['done', 2, expected]);
+      assert.deepEqual(remarks, [
+        `Named in the answer, but not found in the workspace: ${expected.join(', ')}.`,
+      ]);
+    });
+  }
 
   it("a path that begins with the workspace's own folder", async () => {
     const t = await open({ files, replies: [calling(read('src/slug.js'))] });
@@ -205,9 +226,4 @@ describe('the evidence gate, on', () => {
     await t.ask(HOW);
     assert.equal((await t.ask('What are its parameters?')).answer, answers[1]);
   });
-
-  for (const answer of CLAIMED_EDITS) {
-    it(`the claimed edit ${titleOf(answer)}`, async () =>
-      assert.match((await outcomeOf(['build', 'Trim the title.', answer])).cause ?? 'done', /made no edit/));
-  }
 });

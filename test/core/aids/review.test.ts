@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { type Script, useScripts } from '../../support/scripted';
+import { call, calling, type Script, useScripts } from '../../support/scripted';
 
 const lines = (name: string, count: number) =>
   Array.from({ length: count }, (_, index) => `const ${name}${index} = ${index};\n`).join('');
+
+const finding = (path: string, line: number, problem: string) =>
+  call('report_finding', { path, line, problem });
 
 describe('REVIEW', () => {
   const open = useScripts();
@@ -24,25 +27,90 @@ describe('REVIEW', () => {
   it('sends the diff with its line numbers and without secrets, and keeps the findings that have a place', async () => {
     const { t } = await start({
       replies: [
-        '- a.js:11: off by one\n- a.js:400: invented\n- gone.js:1: invented',
-        '- a.js:11: off by one\n- a.js:20: not shown',
+        calling(
+          finding('a.js', 11, 'off by one'),
+          finding('a.js', 400, 'invented'),
+          finding('gone.js', 1, 'invented'),
+          finding('a.js', 20, 'not shown'),
+        ),
+        calling(finding('a.js', 11, 'off by one')),
+        'One bug.',
       ],
     });
     t.write('a.js', lines('a', 20).replace('a10 = 10', 'a10 = 11'));
     t.write('.env', 'A=hunter2\n');
-    const { findings, remarks } = await t.ask('Review.');
+    const { status, findings } = await t.ask('Review.');
     assert.match(t.sent(), /-\| const a10 = 10;\n\+11\| const a10 = 11;/);
     assert.doesNotMatch(t.sent(), /hunter2/);
-    assert.deepEqual(findings, [{ path: 'a.js', line: 11, text: 'a.js:11: off by one' }]);
-    assert.match(t.sent(), /Not in this repository: a\.js:400, gone\.js\./);
-    assert.match(remarks.join(), /a\.js:20/);
+    assert.deepEqual([status, findings], ['done', [{ path: 'a.js', line: 11, text: 'off by one' }]]);
+    for (const place of ['a.js:400', 'gone.js:1', 'a.js:20'])
+      assert.ok(t.sent().includes(`You were not shown ${place}.`), place);
   });
 
   it('keeps a finding in a file whose path has spaces', async () => {
-    const { t } = await start({ replies: ['- my app/b.js:2: off by one'] });
+    const { t } = await start({ replies: [calling(finding('my app/b.js', 2, 'off by one'))] });
     t.write('my app/b.js', lines('b', 3));
     const { findings } = await t.ask('Review.');
-    assert.deepEqual(findings, [{ path: 'my app/b.js', line: 2, text: 'my app/b.js:2: off by one' }]);
+    assert.deepEqual(findings, [{ path: 'my app/b.js', line: 2, text: 'off by one' }]);
+  });
+
+  it('completes a bare file name, unless two files that were shown have it', async () => {
+    const { t } = await start({
+      replies: [calling(finding('b.js', 1, 'either'), finding('b.js', 9, 'one'))],
+    });
+    t.write('x/b.js', lines('b', 3));
+    t.write('y/b.js', lines('b', 9));
+    assert.deepEqual((await t.ask('Review.')).findings, [{ path: 'y/b.js', line: 9, text: 'one' }]);
+  });
+
+  for (const help of ['standard', 'guided'] as const) {
+    it(`keeps a finding whole, with its code (${help})`, async () => {
+      const text = 'It is off by one:\n\n```js\nconst b1 = 2;\n```\n\nCount from 1.';
+      const { t } = await start({
+        model: { help, protocol: 'text' },
+        replies: [`<tool_call>${JSON.stringify(finding('b.js', 2, text))}</tool_call>`],
+      });
+      t.write('b.js', lines('b', 3));
+      assert.deepEqual((await t.ask('Review.')).findings, [{ path: 'b.js', line: 2, text }]);
+      assert.match(t.sent(0), /report_finding\(/);
+    });
+  }
+
+  it('asks for a finding that came as prose', async () => {
+    const prose = '- b.js:2: off by one';
+    const { t } = await start({ replies: [prose, calling(finding('b.js', 2, 'off by one')), prose] });
+    t.write('b.js', lines('b', 3));
+    const { findings, remarks } = await t.ask('Review.');
+    assert.match(t.sent(1), /No finding is recorded\. Call report_finding/);
+    assert.deepEqual([findings, remarks], [[{ path: 'b.js', line: 2, text: 'off by one' }], []]);
+  });
+
+  for (const [what, answer] of [
+    ['a form', '- File: b.js\n- Line: 2\n- It is off by one.'],
+    ['a form in Chinese', '**文件**：`b.js`\n**行**：2\n差一错误。'],
+    ['praise', '## Looks good\n- b.js:2 is a clear name.'],
+  ]) {
+    it(`makes no finding of ${what}, and does not pass over it in silence`, async () => {
+      const { t } = await start({});
+      t.server.always(answer);
+      t.write('b.js', lines('b', 3));
+      const { status, findings, remarks, turns } = await t.ask('Review.');
+      assert.deepEqual([status, findings, turns], ['done', [], 2]);
+      assert.match(remarks.join(), /reported no finding: read the answer/);
+    });
+  }
+
+  it('sends the diff once, for a second prompt too', async () => {
+    const { t } = await start({});
+    t.write('b.js', lines('b', 3));
+    await t.ask('Review.');
+    await t.ask('Anything else?');
+    assert.equal(t.sent(1).match(/const b2 = 2;/g).length, 1);
+  });
+
+  it('gives no other mode the tool for findings', async () => {
+    const { t } = await start({ mode: 'ask', replies: [calling(finding('a.js', 1, 'wrong'))] });
+    assert.deepEqual([(await t.ask()).findings, t.offered().includes('report_finding')], [[], false]);
   });
 
   it('looks at the staged changes alone when asked', async () => {
@@ -57,11 +125,14 @@ describe('REVIEW', () => {
   it('goes through a diff larger than the window in parts, missing no line', async () => {
     const { t } = await start({ model: { window: 2048 }, turnBudget: 2 });
     t.write('b.js', lines('b', 400));
-    t.server.always(() => `- b.js:${t.server.requests.length}: point`);
-    const { status, findings } = await t.ask('Review.');
+    t.server.always(({ messages }) => {
+      const [, line] = [...JSON.stringify(messages).matchAll(/\+(\d+)\| /g)].at(-1);
+      return messages.at(-1).role === 'tool' ? 'One bug.' : calling(finding('b.js', Number(line), 'point'));
+    });
+    const { status, reason, findings } = await t.ask('Review.');
     const all = t.server.requests.map((_, index) => t.sent(index)).join();
-    assert.deepEqual([status, findings.length], ['done', t.server.requests.length]);
-    assert.ok(t.server.requests.length > 2);
+    assert.deepEqual([status, findings.length], ['done', t.server.requests.length / 2], reason);
+    assert.ok(findings.length > 2);
     for (const line of lines('b', 400).trim().split('\n')) assert.ok(all.includes(line), line);
   });
 

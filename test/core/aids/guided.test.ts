@@ -9,7 +9,7 @@ describe('a weak model in BUILD', () => {
     path: string,
     source: string,
     replies: string[],
-    { prompt, ...script }: Script & { prompt?: string } = {},
+    { prompt, word = 'yes', ...script }: Script & { prompt?: string; word?: string } = {},
   ) => {
     const t = await open({
       mode: 'build',
@@ -18,6 +18,7 @@ describe('a weak model in BUILD', () => {
       replies,
       ...script,
     });
+    t.server.choosing(word);
     await t.session.send({ type: 'attach', attachment: { kind: 'file', path } });
     const { status } = await t.askYes(prompt);
     return { t, status, text: t.read(path) };
@@ -25,11 +26,11 @@ describe('a weak model in BUILD', () => {
 
   const PLACED: [string, string, string, string, string][] = [
     [
-      'keeps the export and leaves out the example',
+      'keeps the export, and every line that it added',
       'a.js',
       '// Adds.\nexport function add(a, b) {\n  return a - b;\n}\n',
       'function add(a, b) {\n  return a + b;\n}\nconst sum = add(1, 2);',
-      '// Adds.\nexport function add(a, b) {\n  return a + b;\n}\n',
+      '// Adds.\nexport function add(a, b) {\n  return a + b;\n}\n\nconst sum = add(1, 2);\n',
     ],
     [
       'brings a new helper along',
@@ -108,11 +109,6 @@ describe('a weak model in BUILD', () => {
     assert.doesNotMatch(t.sent(), /apply_patch/);
   });
 
-  it('is offered the tools when it says that it was shown the wrong code', async () => {
-    const { t } = await build('a.js', 'let a;\n', ['That is not in the excerpts provided.']);
-    assert.match(t.sent(1), /apply_patch\(/);
-  });
-
   it('has a method that the prompt asks for added to the class', async () => {
     const source = 'class Bag {\n  size() {\n    return 0;\n  }\n}\n';
     const code = 'has(key) {\n  return false;\n}';
@@ -132,17 +128,40 @@ describe('a weak model in BUILD', () => {
 
   it('has a rename carried to every use, and to no longer name or file name', async () => {
     const files = {
-      'a.js': 'function getA() {}\n',
+      'getA.js': 'function getA() {}\nmodule.exports = { getA };\n',
       'b.js': "const { getA } = require('./getA');\ngetAll(getA);\n",
     };
-    const { t, text } = await build('a.js', '', [fenced('function readA() {}')], {
+    const { t, text } = await build('getA.js', '', [fenced('function readA() {}')], {
       files,
       prompt: 'Rename getA to readA.',
     });
     assert.deepEqual(
       [text, t.read('b.js')],
-      ['function readA() {}\n', "const { readA } = require('./getA');\ngetAll(readA);\n"],
+      [
+        'function readA() {}\nmodule.exports = { readA };\n',
+        "const { readA } = require('./getA');\ngetAll(readA);\n",
+      ],
     );
+  });
+
+  it('has a rename kept out of strings and keys, and of other languages', async () => {
+    const load = (name: string) =>
+      `function load(${name}) {\n  return query('SELECT * FROM t WHERE user_id = ?', ${name});\n}`;
+    const files = { 'a.js': `${load('user_id')}\n`, 'b.py': 'row = {"user_id": 1}\n' };
+    const { t, status, text } = await build('a.js', '', [fenced(load('accountId'))], {
+      files,
+      prompt: 'Rename the variable user_id to accountId',
+    });
+    assert.deepEqual([status, text, t.read('b.py')], ['done', `${load('accountId')}\n`, files['b.py']]);
+  });
+
+  it('has a comment placed that is the whole change', async () => {
+    const parse = (comment: string) => `function parse(text: string): number {\n${comment}  return text;\n}`;
+    const silenced = parse('  // @ts-expect-error\n');
+    const { status, text } = await build('a.ts', parse(''), [fenced(silenced)], {
+      prompt: 'Silence the type error in `parse` with ts-expect-error',
+    });
+    assert.deepEqual([status, text], ['done', silenced]);
   });
 
   const add = (operator: string) => `function add(a, b) {\n  return a ${operator} b;\n}`;
@@ -192,11 +211,21 @@ describe('a weak model in BUILD', () => {
     assert.deepEqual([status, text], ['failed', add('-')]);
   });
 
-  it('owes no change for a question', async () => {
-    const { status, text } = await build('a.js', add('-'), [fenced(add('+'))], {
-      prompt: 'What does add do?',
+  it('is asked first whether a change is wanted, and on "no" is neither ordered to write code nor has it placed', async () => {
+    const { t, status, text } = await build('a.js', add('-'), [fenced(add('+'))], {
+      prompt: "Don't change anything, just tell me what `add` does",
+      word: 'no',
     });
     assert.deepEqual([status, text], ['done', add('-')]);
+    assert.deepEqual(t.server.completions, [t.server.questions[0], t.server.requests[0]]);
+    assert.doesNotMatch(t.sent(), /Write the|yes or no/);
+    assert.match(t.sent(), /Change nothing, and answer in words: Don't change anything.*$/);
+  });
+
+  it('is asked once, however many tries it takes', async () => {
+    const { t } = await build('a.js', add('-'), [add('-'), add('+')].map(fenced));
+    assert.deepEqual(t.server.completions, [t.server.questions[0], ...t.server.requests]);
+    assert.match(t.sent(0), /Write the changed function\.$/);
   });
 });
 
