@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { diagnose } from '../../../core/changes/diagnostics';
 import { freshFaults } from '../../../core/changes/diagnostics/fresh';
 import type { LanguageServer, SourceText } from '../../../core/internal';
+import { stored } from '../../support/edits';
 import {
   call,
   calling,
