@@ -30,7 +30,8 @@ export async function lookUp(
   signal: AbortSignal,
 ): Promise<Lookup> {
   const shown = sources.flatMap(({ metadata }) => metadata.evidence ?? []);
-  const doubtful = citations.filter((citation) => !wasShown(citation, sources, workspace.root));
+  const isShown = (citation: Citation): boolean => wasShown(citation, sources, workspace.root);
+  const doubtful = citations.filter((each) => !isShown(each) || !isShown({ ...each, startLine: each.endLine }));
   const unlisted = paths.filter((path) => !shown.some((lines) => means(path, lines.path, workspace.root)));
   const files = doubtful.length + unlisted.length > 0 ? await workspace.files() : [];
   const meant = (path: string): string[] => files.filter((file) => means(path, file, workspace.root));
@@ -39,7 +40,7 @@ export async function lookUp(
   for (const citation of doubtful) {
     const file = await fileWithLine(citation, [citation.path, ...meant(citation.path)], workspace);
     if (file === undefined) lookup.nonexistent.push(describeCitation(citation));
-    else lookup.unseen.push(describeCitation({ ...citation, path: file }));
+    else if (!isShown(citation)) lookup.unseen.push(describeCitation({ ...citation, path: file }));
   }
   const lacking: string[] = [];
   for (const path of unlisted)
@@ -56,6 +57,8 @@ export async function lookUp(
 export function means(written: string, file: string, root: string): boolean {
   const path = written.replace(`${root.replaceAll('\\', '/')}/`, '').replace(/^(?:\.\.\/)+|^[@~]?\//, '');
   const [inner = path] = path.startsWith(`${basename(root)}/`) ? [path.slice(basename(root).length + 1)] : [];
+  // A model may put the root of another machine before it.
+  if (/^(?:\w:)?\//.test(written) && written.endsWith(`/${file}`)) return true;
   return [path, inner].some((each) => {
     const at = each.endsWith('/') ? file.indexOf(each) : file.endsWith(each) ? file.length - each.length : -1;
     return at >= 0 && !/[\w.-]/.test(file[at - 1] ?? '');
@@ -76,13 +79,15 @@ function wasShown({ path, startLine, endLine }: Citation, sources: readonly Item
 }
 
 async function fileWithLine(
-  { startLine }: Citation,
+  { startLine, endLine }: Citation,
   paths: readonly string[],
   workspace: Workspace,
 ): Promise<string | undefined> {
   for (const path of paths.slice(0, MOST_NAMESAKES)) {
     const file = await workspace.read(path).catch(() => undefined);
-    if (file?.text !== undefined && startLine >= 1 && startLine <= linesOf(file.text).length)
+    // A range may count the empty line after the last.
+    const last = Math.max(startLine, endLine - 1);
+    if (file?.text !== undefined && startLine >= 1 && last <= linesOf(file.text).length)
       return file.path;
   }
   return undefined;
