@@ -9,7 +9,7 @@ import { type Aid, hasEdited } from './aid';
 import { hasExcerpts } from './tool-offer';
 
 const CHANGE_WANTED = 'change wanted';
-const QUESTION = 'Does my last message ask you to change or write code or files? Answer yes or no.';
+const QUESTION = 'Do I want you to edit the code? Answer yes or no.';
 
 export const intent: Aid = {
   name: 'intent',
