@@ -16,3 +16,9 @@ const bundle = new Script(readFileSync(filename, 'utf8'), {
   cachedData,
 }).runInThisContext() as Bundle;
 bundle(require, filename, __dirname);
+
+// V8 lets the heap grow fourfold between collections, and each edit of a large file leaves much to collect.
+// This waits until the start is over, since a changed flag also voids the bytecode of Node's own modules.
+setTimeout(() => {
+  void import('node:v8').then((v8) => v8.setFlagsFromString('--heap-growing-percent=30'));
+}, 1000).unref();
