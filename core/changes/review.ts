@@ -94,6 +94,7 @@ async function compare({ change, source }: Subject): Promise<Comparison> {
 
 /** Whether the proposal is written in the old file's format, so that their lines can be mixed. */
 async function isIn(old: DecodedText, proposed: DecodedText | undefined, content: Content): Promise<boolean> {
+  if (proposed?.format.encoding === old.format.encoding) return proposed.format.bom === old.format.bom;
   return !!proposed && (await encodeContent(proposed.text, old.format).catch(() => undefined)) === content;
 }
 

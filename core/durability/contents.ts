@@ -26,10 +26,10 @@ const cache = new Map<string, Cached>();
 const stores = new Map<string, ContentStore>();
 let cachedBytes = 0;
 
-/** Gives the name by which `recall` finds these bytes. */
+/** Gives the name by which `recall` finds these bytes, which must not change from now on. */
 export function remember(bytes: Uint8Array): string {
   const hash = hashOf(bytes);
-  touch(hash, cache.get(hash)?.bytes ?? Buffer.from(bytes));
+  touch(hash, cache.get(hash)?.bytes ?? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength));
   return hash;
 }
 
