@@ -4,6 +4,7 @@ import { showCalls } from '../show/rows';
 import { err } from '../terminal';
 
 const HINTS: Partial<Record<Action, string>> = {
+  fit: '/fit cuts it to fit',
   retry: '/retry asks again',
   continue: '/continue goes on',
   show_attempt: '/diff shows the change',

@@ -1,5 +1,6 @@
 /** Searches the workspace before the model is asked, so that most answers take one turn. */
 import * as z from 'zod';
+import { isAmended } from '../context/amend';
 import type { Draft, Evidence, Item } from '../context/item';
 import { levelOf, MODES } from '../machine/modes';
 import { freeRoom } from '../machine/next-request';
@@ -57,9 +58,9 @@ function budgetOf(state: State): number {
   return Math.floor(Math.min(wanted, freeRoom(state) * PASSAGE_SHARE));
 }
 
-/** The passages as items, less those that are listed already or hold lines that the user withheld. */
-export function draftsOf({ items }: State, passages: readonly Passage[]): Draft[] {
-  const withheld = items.filter((item) => item.state !== 'active' && item.decidedBy === 'user');
+/** The passages as items, less those that are listed already or hold lines that the user withheld or revised. */
+export function draftsOf({ items, amendments }: State, passages: readonly Passage[]): Draft[] {
+  const withheld = items.filter((item) => isAmended(amendments, item));
   const isListed = ({ content, fits }: Passage): boolean =>
     items.some((item) => (item.state === 'active' || !fits) && item.content === content);
   return passages

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { ReinsError } from '../base/errors';
-import { type Actor, actorSchema, type Item, itemIndex, itemSchema, type ItemState } from './item';
+import { type Actor, actorSchema, headline, type Item, itemIndex, itemSchema, type ItemState } from './item';
+import { callOf } from './projection';
+import { resummarized } from './summary';
 import { roughSize } from './tokens';
 
 export const amendOpSchema = z.enum(['elide', 'exclude', 'restore', 'pin', 'unpin', 'revise', 'note']);
@@ -15,6 +17,7 @@ const patchSchema = itemSchema
     cause: true,
     pinned: true,
     note: true,
+    label: true,
     content: true,
     size: true,
   })
@@ -27,7 +30,7 @@ export type ItemChange = z.infer<typeof itemChangeSchema>;
 /** One operation on the context, with all that it takes to undo it. */
 export const amendmentSchema = z.object({
   actor: actorSchema,
-  op: amendOpSchema,
+  op: z.enum([...amendOpSchema.options, 'compact']),
   changes: z.array(itemChangeSchema),
 });
 export type Amendment = z.infer<typeof amendmentSchema>;
@@ -62,54 +65,147 @@ export function partners(items: readonly Item[]): Map<string, Item> {
 }
 
 export function amend(items: readonly Item[], request: AmendRequest): Amendment {
-  const pairs = partners(items);
-  const changes = new Map<string, ItemChange>();
-  for (const id of request.ids) {
-    const item = findItem(items, id);
-    const patch = patchFor(item, request);
-    changes.set(id, changeOf(item, patch));
-
-    const partner = pairs.get(id);
-    const follows = partner && !changes.has(partner.id) && following(partner, patch);
-    if (follows) changes.set(partner.id, changeOf(partner, follows));
-    if (patch.content !== undefined || (patch.state ?? 'active') !== 'active') {
-      const left = {
-        state: 'excluded',
-        reason: `it quotes ${id}, which was amended`,
-        decidedBy: request.actor,
-      } as const;
-      for (const note of items.filter(
-        ({ state, metadata }) => metadata.quotes === id && state !== 'excluded',
-      ))
-        changes.set(note.id, changeOf(note, left));
-    }
-  }
-  return { actor: request.actor, op: request.op, changes: [...changes.values()] };
+  const { actor, op, ids } = request;
+  const targets = [...new Set(ids)].map((id) => findItem(items, id));
+  const changes = targets.map((item) => changeOf(item, patchFor(item, request)));
+  return { actor, op, changes: withFollowers(items, changes, actor) };
 }
 
 /**
- * The changes of an undo or a redo, and what must go with them: since they were made, a call may have
- * got its result, or the runtime may have excluded a pair.
+ * The changes, and what must go with them: a call's result, and whatever repeats words that the user withdraws.
+ * An undo or a redo asks again, since such items may have been added in between.
  */
-export function paired(
+export function withFollowers(
   items: readonly Item[],
   changes: readonly ItemChange[],
-  side: 'before' | 'after',
+  actor: Actor,
+  side: 'before' | 'after' = 'after',
 ): ItemChange[] {
   const pairs = partners(items);
-  const moved = new Set(changes.flatMap((change) => (change[side].state ? [change.id] : [])));
-  const followers = changes.flatMap((change): ItemChange[] => {
-    const partner = pairs.get(change.id);
-    const patch = partner && !moved.has(partner.id) && following(partner, change[side]);
-    return patch ? [{ id: partner.id, before: patch, after: patch }] : [];
-  });
-  return [...changes, ...followers];
+  const given = new Set(changes.map(({ id }) => id));
+  const followers = new Map<string, Patch>();
+  const now = (item: Item): Item => patched(item, followers.get(item.id) ?? {});
+  const queue = changes.map((change): [Item, Patch] => [findItem(items, change.id), change[side]]);
+  const follow = (item: Item, patch: Patch | undefined): void => {
+    if (!patch || given.has(item.id)) return;
+    queue.push([now(item), patch]);
+    followers.set(item.id, { ...followers.get(item.id), ...patch });
+  };
+
+  for (const [before, patch] of queue) {
+    const after = patched(before, patch);
+    const partner = pairs.get(before.id);
+    if (partner && !followers.has(partner.id)) follow(partner, following(partner, after, patch));
+    const isWithheld = (patch.state ?? 'active') !== 'active' && patch.decidedBy === 'user';
+    if (actor !== 'user' || !(isWithheld || after.content !== before.content || after.label !== before.label))
+      continue;
+    for (const item of items)
+      if (item.id !== before.id && repeats(item, before, after))
+        follow(item, unquoting(now(item), before, after));
+  }
+  return [
+    ...changes,
+    ...[...followers].map(([id, patch]) =>
+      side === 'after' ? changeOf(findItem(items, id), patch) : { id, before: patch, after: patch },
+    ),
+  ];
 }
 
 /** A call and its result leave together and come back together, or the request would be malformed. */
-function following(partner: Item, { state, reason, decidedBy }: Patch): Patch | undefined {
-  if (state === 'excluded') return { state, reason, decidedBy };
-  return state !== undefined && partner.state === 'excluded' ? { state: 'active' } : undefined;
+function following(
+  partner: Item,
+  { kind }: Item,
+  { state, reason, decidedBy, cause, label }: Patch,
+): Patch | undefined {
+  if (state === 'excluded') return { state, reason, decidedBy, cause };
+  if (state !== undefined && partner.state === 'excluded')
+    return state === 'active' ? { state } : { state, reason, decidedBy, cause };
+  // A result is named after its call's argument.
+  return kind === 'tool_call' && label !== undefined ? { label } : undefined;
+}
+
+/** Whether the runtime put words of `before` into an item. */
+function repeats({ content, task, metadata }: Item, before: Item, after: Item): boolean {
+  const { quotes, noteKind, absent, words } = metadata;
+  if (quotes?.includes(before.id)) return true;
+  if (noteKind === 'repeat') return before.kind === 'tool_call' && content.includes(before.label);
+  // A name that was sought in vain, and a skill's arguments, are the user's own words.
+  const name = absent ?? words ?? (noteKind === 'reminder' ? /`(.+?)`/.exec(content)?.[1] : undefined);
+  if (!name || task < before.task - (words ? 1 : 0) || !['user', 'assistant'].includes(before.kind))
+    return false;
+  return before.content.includes(name) && !(after.state === 'active' && after.content.includes(name));
+}
+
+/** Takes the withdrawn words out of an item that repeats them or, where they are all its point, the item itself. */
+function unquoting(item: Item, before: Item, after: Item): Patch | undefined {
+  const reason = `it quotes ${before.id}, which was amended`;
+  if (item.kind === 'user' || item.metadata.noteKind === 'compaction') {
+    const { content } = item;
+    const text =
+      item.kind === 'user' ? requoted(content, before, after) : resummarized(content, before, after);
+    return text === content ? undefined : revision(item, text);
+  }
+  if (item.state === 'excluded') return undefined;
+  if (item.kind === 'skill') return { state: 'elided', reason, decidedBy: 'user' };
+  return { state: item.kind === 'tool_result' ? 'elided' : 'excluded', reason, decidedBy: 'runtime' };
+}
+
+/** What is said in place of a prompt that the user withheld. */
+export const REQUEST_ABOVE = 'the request above.';
+
+function requoted(text: string, before: Item, after: Item): string {
+  const at = text.lastIndexOf(before.content);
+  const isWithheld = after.state !== 'active' && after.decidedBy === 'user';
+  const words = isWithheld ? REQUEST_ABOVE : after.content;
+  return at < 0 ? text : text.slice(0, at) + words + text.slice(at + before.content.length);
+}
+
+/** A label that was made of the old text goes with it, since markers and summaries send labels. */
+export function revision(item: Item, content: string): Patch {
+  const label = labelFor(item, content);
+  return { content, size: roughSize(content), ...(label !== item.label && { label }) };
+}
+
+function labelFor(item: Item, content: string): string {
+  const { kind, label, metadata } = item;
+  if (kind === 'tool_call') {
+    const { name, arguments: args } = callOf({ ...item, state: 'active', content });
+    const subject = args.path ?? Object.values(args)[0];
+    return `${name} ${typeof subject === 'string' ? headline(subject) : ''}`.trim();
+  }
+  if (metadata.noteKind || metadata.addition || kind === 'system' || kind === 'tool') return label;
+  const isExcerpt = kind === 'passage' || kind === 'attachment' || kind === 'tool_result';
+  const stands = metadata.evidence?.length || content.includes(label) || !item.content.includes(label);
+  return isExcerpt && stands ? label : headline(content);
+}
+
+function revisionsOf(amendments: readonly Amendment[], id: string): ItemChange[] {
+  return amendments.flatMap(({ op, changes }) =>
+    op === 'revise' ? changes.filter((change) => change.id === id && change.after.content !== undefined) : [],
+  );
+}
+
+/** Whether an item's text is a revision that has not been undone. */
+export function isRevised(amendments: readonly Amendment[], { id, content }: Item): boolean {
+  return revisionsOf(amendments, id).some(({ after }) => after.content === content);
+}
+
+/** Whether the user has withheld or revised an item, so that its words must not come back by another way. */
+export function isAmended(amendments: readonly Amendment[], item: Item): boolean {
+  return (item.state !== 'active' && item.decidedBy === 'user') || isRevised(amendments, item);
+}
+
+/**
+ * A system prompt or a tool with the text that the settings give it. A revision belongs to the text that it replaced,
+ * so it leaves with its mode or protocol, and returns with it.
+ */
+export function rebased(amendments: readonly Amendment[], item: Item, builtIn: string): Item {
+  const content = revisionsOf(amendments, item.id).reduce(
+    (text, { before, after }) => (before.content === text ? (after.content ?? text) : text),
+    builtIn,
+  );
+  const size = content === item.content ? item.size : roughSize(content);
+  return { ...item, content, size, metadata: { ...item.metadata, builtIn } };
 }
 
 function patchFor(item: Item, { actor, op, text }: AmendRequest): Patch {
@@ -133,7 +229,7 @@ function patchFor(item: Item, { actor, op, text }: AmendRequest): Patch {
     case 'note':
       return { note: requireText(op, text) };
     case 'revise':
-      return { content: requireText(op, text), size: roughSize(requireText(op, text)) };
+      return revision(item, requireText(op, text));
   }
 }
 
@@ -152,6 +248,7 @@ export function changeOf(item: Item, after: Patch): ItemChange {
     }),
     ...(after.pinned !== undefined && { pinned: item.pinned }),
     ...(after.note !== undefined && { note: item.note ?? '' }),
+    ...(after.label !== undefined && { label: item.label }),
     ...(after.content !== undefined && { content: item.content, size: item.size }),
   };
   return { id: item.id, before, after };

@@ -1,3 +1,4 @@
+/** Eviction: what leaves a request that is over budget, and in what order. */
 import { changeOf, type ItemChange, partners } from './amend';
 import { type Bill, type Calibration, costAs } from './counter';
 import { includedItems, type Item, itemIndex } from './item';
@@ -21,54 +22,116 @@ export interface Pressure extends Position {
 
 /** One batch frees this much of the room, so that the server's cache breaks seldom. */
 const RELIEF = 0.3;
-/** Of what a batch leaves, earlier tasks keep this much if the present one needs the rest. */
-const PAST_SHARE = 0.5;
+/** The turn before the present one goes after the present one's results, if it takes no more of the room than this. */
+const LAST_TURN_SHARE = 0.25;
 
 /** Whether the runtime must leave an item as it is, however full the window. */
 export function isUntouchable(item: Item, { seen, past }: Position): boolean {
+  const { kind, metadata } = item;
   const index = itemIndex(item.id);
-  if (item.pinned || item.kind === 'system' || item.kind === 'tool') return true;
-  if (item.kind === 'user') return index >= past;
-  if (item.kind === 'note' && item.source === 'user') return true;
-  // Memory and skills must never be what keeps a prompt from being sent.
-  if (item.metadata.addition) return false;
-  if (item.kind === 'tool_call' || item.kind === 'assistant' || item.kind === 'reasoning') return false;
-  // What the runtime found or said for a task that never got a reply must not keep the next from being sent.
-  const isSpent = index < past && (item.kind === 'passage' || item.kind === 'note');
-  return !isSpent && index >= seen;
+  if (item.pinned || kind === 'system' || kind === 'tool') return true;
+  if (kind === 'note' && item.source === 'user') return true;
+  if (kind === 'memory') return index >= past || (metadata.lasting === true && isAtRoot(item));
+  // What an earlier task left unread must not keep every later one from being sent.
+  if (metadata.addition || index < past) return false;
+  return kind === 'user' || (index >= seen && item.source !== 'model');
 }
 
-/** The batch that brings a request back under budget, or as near as it can get. */
+/** The notes of folders add up as a session moves through them; the root's do not. */
+function isAtRoot({ metadata }: Item): boolean {
+  return /^(?:\.\.\/)*[^/]+$/.test(metadata.evidence?.[0]?.path ?? '');
+}
+
+/** The batch that brings a request back under budget, or as near as it can get: least useful first. */
 export function relieve(pressure: Pressure): ItemChange[] {
   const { items, bill, room, seen, past } = pressure;
   const batch = new Batch(pressure);
   const target = room * (1 - RELIEF);
+  const isTight = (): boolean => batch.total > room * (1 - RELIEF / 3);
+  const isOld = ({ id }: Item): boolean => itemIndex(id) < past;
   const sent = includedItems(items).filter((item) => bill.costs.has(item.id));
   const movable = sent.filter((item) => !isUntouchable(item, pressure));
   const isDear = (item: Item): boolean =>
     isWhole(item) &&
     (item.decidedBy === 'user' ||
       item.metadata.lasting === true ||
-      (item.metadata.addition !== undefined && itemIndex(item.id) >= seen));
+      (itemIndex(item.id) >= seen && (item.metadata.addition !== undefined || item.kind === 'tool_result')));
   const cheap = movable.filter((item) => !isDear(item));
   const turns = earlierTurns(sent, past);
+  const keepsLast = batch.costOf(turns.at(-1) ?? []) <= room * LAST_TURN_SHARE;
+  // An old question or answer is never a marker: it leaves with its turn.
+  const elidable = (among: readonly Item[]): Item[] =>
+    among.filter((item) => !(isOld(item) && isSpoken(item)));
 
-  const leftOvers = cheap.filter((item) => itemIndex(item.id) < past && !isSpoken(item));
-  batch.elide(leftOvers, target);
-  // The present task gives up nothing while the turns before the last one take more than their share.
-  const excess = batch.costOf(turns.flat()) - target * PAST_SHARE;
-  batch.exclude(turns.slice(0, -1), cheap, Math.max(target, batch.total - excess));
-  batch.elide(cheap, target);
+  // A turn that can never be sent would otherwise push out all those before it first.
+  batch.exclude(
+    turns.filter((turn) => batch.costOf(turn.filter(isSpoken)) > target),
+    cheap,
+    target,
+  );
+  batch.exclude(
+    unusedGuesses(cheap, sent).map((item) => [item]),
+    cheap,
+    target,
+    UNUSED,
+  );
+  batch.elide(
+    cheap.filter((item) => isSuperseded(item, sent)),
+    target,
+    SUPERSEDED,
+  );
+  batch.elide(
+    elidable(cheap.filter((item) => isOld(item) && !item.metadata.addition && !turns.at(-1)?.includes(item))),
+    target,
+    SUPERSEDED,
+  );
+  batch.exclude(turns.slice(0, -1), cheap, target);
+  if (isTight()) batch.elide(elidable(cheap.filter(isOld)), target);
+  if (isTight() && !keepsLast) batch.exclude(turns, cheap, target);
+  if (isTight()) batch.elide(elidable(cheap), target);
 
-  // In a long session the markers themselves fill the window; then the oldest go altogether.
+  // In a long task the markers themselves fill the window; then the oldest go altogether.
   const earlier = new Set(turns.flat());
   const groups = [...turns, ...movable.filter((item) => !earlier.has(item)).map((item) => [item])];
-  if (batch.total > room * (1 - RELIEF / 3)) batch.exclude(groups, cheap, target);
+  if (isTight()) batch.exclude(groups, cheap, target);
 
   // What is dear goes last, and only if the request would not fit with it.
-  batch.elide(movable, room);
+  batch.elide(elidable(movable), room);
   batch.exclude(groups, movable, room);
   return [...batch.changes.values()];
+}
+
+const UNUSED = '; the model made no use of it';
+const SUPERSEDED = '; later work superseded it';
+
+/** Passages of files that the model has named in no answer or call since. */
+function unusedGuesses(candidates: readonly Item[], sent: readonly Item[]): Item[] {
+  const said = sent.filter(({ source }) => source === 'model');
+  const isUsed = ({ id, metadata: { evidence = [] } }: Item): boolean =>
+    said.some(
+      (later) =>
+        itemIndex(later.id) > itemIndex(id) &&
+        evidence.some(({ path }) => later.content.includes(path.slice(path.lastIndexOf('/') + 1))),
+    );
+  return candidates.filter((item) => item.kind === 'passage' && !isUsed(item));
+}
+
+/** Its file has changed, or a later item shows all its lines or has the result of the same call. */
+function isSuperseded(item: Item, sent: readonly Item[]): boolean {
+  const { kind, source, label, metadata } = item;
+  if (kind !== 'tool_result' && kind !== 'passage') return false;
+  const covers = (later: Item): boolean =>
+    metadata.evidence?.length
+      ? metadata.evidence.every(({ path, startLine, endLine }) =>
+          later.metadata.evidence?.some(
+            (lines) => lines.path === path && lines.startLine <= startLine && endLine <= lines.endLine,
+          ),
+        )
+      : later.source === source && later.label === label;
+  return (
+    metadata.stale === true ||
+    sent.some((later) => itemIndex(later.id) > itemIndex(item.id) && isWhole(later) && covers(later))
+  );
 }
 
 /** Items that are withheld so far, and what the request costs without them. */
@@ -81,39 +144,33 @@ class Batch {
   constructor(private readonly pressure: Pressure) {
     this.total = pressure.bill.total;
     this.costs = new Map(pressure.bill.costs);
-    this.pairs = partners(pressure.items);
+    this.pairs = partners(includedItems(pressure.items));
   }
 
   costOf(items: readonly Item[]): number {
     return items.reduce((sum, { id }) => sum + (this.costs.get(id) ?? 0), 0);
   }
 
-  /** Oldest and largest first, down to `goal`. A user's message is never a marker: it leaves with its turn. */
-  elide(candidates: readonly Item[], goal: number): void {
+  /** Oldest and largest first, down to `goal`. */
+  elide(candidates: readonly Item[], goal: number, why = ''): void {
     const { items, calibration } = this.pressure;
     const weight = (item: Item): number => this.costOf([item]) * (items.length - itemIndex(item.id));
-    const whole = candidates.filter((item) => isWhole(item) && item.kind !== 'user');
-    for (const item of whole.sort((a, b) => weight(b) - weight(a))) {
+    for (const item of candidates.filter(isWhole).sort((a, b) => weight(b) - weight(a))) {
       if (this.total <= goal) return;
       const marker = costAs(item, textOf({ ...item, state: 'elided' }), calibration);
-      if (2 * marker < this.costOf([item])) this.withhold(item, 'elided', marker, '');
+      if (2 * marker < this.costOf([item])) this.withhold(item, 'elided', marker, why);
     }
   }
 
-  /** A group at a time, down to `goal`. A call goes only with its result, and a question with its answer. */
-  exclude(groups: readonly (readonly Item[])[], candidates: readonly Item[], goal: number): void {
+  /** A group at a time, down to `goal`. */
+  exclude(groups: readonly (readonly Item[])[], candidates: readonly Item[], goal: number, why = ''): void {
     const allowed = new Set(candidates);
     for (const group of groups) {
       if (this.total <= goal) return;
-      const spoken = group.filter(isSpoken);
-      const why = spoken.some(({ kind }) => kind === 'user') ? '; the oldest turns leave whole' : '';
-      for (const item of group) {
-        const partner = this.pairs.get(item.id);
-        if (!partner && item.kind === 'tool_call') continue;
-        const bound = partner ? [item, partner] : isSpoken(item) ? spoken : [item];
-        if (bound.every((each) => allowed.has(each)))
-          for (const each of bound) this.withhold(each, 'excluded', 0, why);
-      }
+      const whole = [...new Set(group.flatMap((item) => [item, this.pairs.get(item.id) ?? item]))];
+      const reason = group.some(({ kind }) => kind === 'user') ? '; the oldest turns leave whole' : why;
+      for (const item of leavingTogether(whole, (each) => allowed.has(each)))
+        if (this.changes.get(item.id)?.after.state !== 'excluded') this.withhold(item, 'excluded', 0, reason);
     }
   }
 
@@ -122,12 +179,39 @@ class Batch {
     this.total -= this.costOf([item]) - cost;
     this.costs.set(item.id, cost);
     const reason = `over budget: ${bill.total} tokens with room for ${room}${why}`;
-    this.changes.set(item.id, changeOf(item, { state, reason, decidedBy: 'runtime', cause: 'budget' }));
+    this.changes.set(item.id, eviction(item, state, reason, 'budget'));
   }
 }
 
+/** What the user or the model elided stays their decision, or it would count as free to come back. */
+export function eviction(
+  item: Item,
+  state: 'elided' | 'excluded',
+  reason: string,
+  cause: 'budget' | 'compacted',
+): ItemChange {
+  const isTheirs = !isWhole(item) && item.decidedBy !== 'runtime';
+  return changeOf(
+    item,
+    isTheirs
+      ? { state, reason: item.reason, decidedBy: item.decidedBy }
+      : { state, reason, decidedBy: 'runtime', cause },
+  );
+}
+
+/** Those of a group that can leave: a call only with its result, and a question only with its answer. */
+export function leavingTogether(group: readonly Item[], isFree: (item: Item) => boolean): Item[] {
+  const pairs = partners(group.toSorted((a, b) => itemIndex(a.id) - itemIndex(b.id)));
+  const mayLeaveUnsaid = group.filter(isSpoken).every(isFree);
+  return group.filter((item) => {
+    const partner = pairs.get(item.id);
+    if (partner) return isFree(item) && isFree(partner);
+    return item.metadata.callId === undefined && (isSpoken(item) ? mayLeaveUnsaid : isFree(item));
+  });
+}
+
 /** The items of each earlier task, oldest first. Memory and skills belong to no task. */
-function earlierTurns(sent: readonly Item[], past: number): Item[][] {
+export function earlierTurns(sent: readonly Item[], past: number): Item[][] {
   const turns: Item[][] = [];
   let task: number | undefined;
   for (const item of sent.toReversed()) {
@@ -148,23 +232,4 @@ function isSpoken({ kind }: Item): boolean {
 
 function isWhole(item: Item): boolean {
   return item.state === 'active';
-}
-
-/** What elided items came to, in a few lines. */
-export function runSummary(items: readonly Item[]): string {
-  const gone = items.filter((item) => item.state !== 'active' && item.decidedBy === 'runtime');
-  const results = gone.filter((item) => item.kind === 'tool_result' && !item.metadata.failed);
-  const labels = (...sources: string[]): string[] =>
-    results.filter((item) => sources.includes(item.source)).map((item) => item.label);
-  const passages = gone.filter((item) => item.kind === 'passage' && item.state === 'elided');
-  const checks = gone.filter((item) => item.kind === 'tool_result' && item.source === 'run_verification');
-
-  return Object.entries({
-    Read: [...passages.map((item) => item.label), ...labels('read_file')],
-    Edited: labels('apply_patch', 'create_file', 'move_file', 'delete_file'),
-    Checked: checks.map((item) => item.label),
-  })
-    .filter(([, names]) => names.length > 0)
-    .map(([verb, names]) => `${verb} earlier: ${[...new Set(names)].slice(-8).join(', ')}.`)
-    .join('\n');
 }

@@ -55,7 +55,10 @@ const noteKindSchema = z.enum([
   'repeat',
   'stale',
   'tool_offer',
+  /** Names the results that were evicted. */
   'summary',
+  /** Stands for earlier turns, and is sent ahead of the others. */
+  'compaction',
   /** A yes-or-no question to the model, and its answer. */
   'question',
   'choice',
@@ -63,9 +66,10 @@ const noteKindSchema = z.enum([
   'user_edit',
   /** Tells the model what happened. */
   'notice',
-  /** For the user alone: something to put right, and something to know of the result. */
+  /** For the user alone: something to put right, something to know of the result, and what made way. */
   'problem',
   'remark',
+  'eviction',
 ]);
 export type NoteKind = z.infer<typeof noteKindSchema>;
 
@@ -89,8 +93,10 @@ const metadataSchema = z.object({
   /** On a reply: how many items were added while it was under way. It is sent ahead of them. */
   ahead: z.number().int().optional(),
   noteKind: noteKindSchema.optional(),
-  /** The id of the message that a note repeats. */
-  quotes: z.string().optional(),
+  /** The ids of the items whose words it repeats. */
+  quotes: z.array(z.string()).optional(),
+  /** On the system prompt or a tool that settings have rewritten: its text without the user's revisions. */
+  builtIn: z.string().optional(),
   /** On a passage that says what was searched: the name that was not found. */
   absent: z.string().optional(),
   /** On the system prompt: tools are listed only after a note that offers them. */
@@ -127,7 +133,7 @@ export const itemSchema = z.object({
   reason: z.string().optional(),
   decidedBy: actorSchema.optional(),
   /** The reason, where other code acts on it. */
-  cause: z.enum(['budget', 'set_aside']).optional(),
+  cause: z.enum(['budget', 'set_aside', 'compacted', 'stopped']).optional(),
   pinned: z.boolean(),
   /** A remark that is sent with it. */
   note: z.string().optional(),

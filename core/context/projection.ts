@@ -53,7 +53,11 @@ const LONG_ARGUMENT = 120;
 export function project(items: readonly Item[], options: ProjectionOptions): Conversation {
   const sent = inOrderSaid(items).filter(({ metadata }) => !metadata.unavailable);
   const tools = sent.filter((item) => item.kind === 'tool').map(partOf);
-  const turns = turnsOf(sent, options.deferTools ? tools : []);
+  const isSummary = ({ metadata }: Item): number => Number(metadata.noteKind === 'compaction');
+  const turns = turnsOf(
+    sent.toSorted((a, b) => isSummary(b) - isSummary(a)),
+    options.deferTools ? tools : [],
+  );
 
   if (turns[0]?.role === 'model')
     turns.unshift({ role: 'user', parts: [{ text: '(Earlier messages removed.)' }] });
@@ -178,7 +182,7 @@ function markerOf(item: Item): string {
     return `[Elided: ${item.label}, already read. ${cure} to get it back.]`;
   }
   if (item.kind === 'memory')
-    return `[Elided: the project notes ${item.label}. Call read_file to get them back.]`;
+    return `[Elided: the project notes ${item.metadata.evidence?.[0]?.path ?? item.label}. Call read_file to get them back.]`;
   if (item.kind === 'skill') return `[Elided: the skill ${item.label}. Call load_skill to get it back.]`;
   // The label of a message is its first line, which would give the content away.
   return `[Elided: an earlier ${item.kind} message, already read. The user can restore it.]`;

@@ -177,3 +177,14 @@ export function shortenToFit(text: string, budget: number): string {
     mostThatFit(text.length, budget, (length) => shorten(text, length)),
   );
 }
+
+/** The start and the end of a text, which is where a paste has its question and a trace its cause. */
+export function withoutMiddle(text: string, budget: number): string {
+  const render = (kept: number): string => {
+    if (kept === text.length) return text;
+    const head = text.slice(0, Math.ceil(kept / 2)).replace(/[\uD800-\uDBFF]$/, '');
+    const tail = text.slice(text.length - Math.floor(kept / 2)).replace(/^[\uDC00-\uDFFF]/, '');
+    return `${head}\n[${text.length - head.length - tail.length} characters are cut here, to fit the window.]\n${tail}`;
+  };
+  return render(mostThatFit(text.length, budget, render));
+}

@@ -1,6 +1,6 @@
 /** What the machine knows of the tools and aids in force. It is handed them, and imports none. */
 import type * as z from 'zod';
-import { changeOf, type ItemChange } from '../context/amend';
+import { changeOf, type ItemChange, REQUEST_ABOVE } from '../context/amend';
 import { type Arguments, type Draft, headline, type Item, type NoteKind, runtimeNote } from '../context/item';
 import type { ToolEffect } from './modes';
 import { type End, promptItemOf, type Settings, type State, type Task } from './state';
@@ -121,12 +121,16 @@ export function sendBack(reason: string, order: string | Draft, first: readonly 
   return { kind: 'send_back', reason, drafts: [...first, draft] };
 }
 
-/** A note that repeats the user's request as it now stands. It leaves the context when they amend that. */
+/** A note that repeats the user's request as it now stands. It leaves when they amend that, or the answer that it corrects. */
 export function quoting({ state, task }: Turn, kind: NoteKind, label: string, lead: string): Draft {
   const prompt = promptItemOf(state, task);
-  if (prompt?.state !== 'active') return runtimeNote(kind, label, `${lead}the request above.`);
-  const note = runtimeNote(kind, label, lead + headline(prompt.content, 300));
-  return { ...note, metadata: { ...note.metadata, quotes: prompt.id } };
+  const isSent = prompt?.state === 'active';
+  const note = runtimeNote(kind, label, lead + (isSent ? headline(prompt.content, 300) : REQUEST_ABOVE));
+  const answers = state.items
+    .slice(state.seen)
+    .filter((item) => kind === 'order' && item.kind === 'assistant');
+  const quotes = [...(isSent ? [prompt] : []), ...answers].map(({ id }) => id);
+  return { ...note, metadata: { ...note.metadata, quotes } };
 }
 
 export function setAside(items: readonly Item[], why: string): ItemChange[] {

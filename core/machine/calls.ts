@@ -11,6 +11,8 @@ import { type Call, callId, type End, newItems, type State } from './state';
 export interface Outcome {
   readonly result?: Excerpt;
   readonly failed?: boolean;
+  /** The items whose words the result repeats. */
+  readonly quotes?: string[];
   /** Items beside the result. */
   readonly drafts?: readonly Draft[];
   readonly steps?: readonly ChangeStep[];
@@ -88,7 +90,7 @@ export function finish(
   return [finished, ...(after?.(fold(state, [finished])) ?? [])];
 }
 
-function resultDrafts(state: State, call: Call, { result, failed }: Outcome): Draft[] {
+function resultDrafts(state: State, call: Call, { result, failed, quotes }: Outcome): Draft[] {
   if (!result) return [];
   const callId = call.actor === 'runtime' ? undefined : call.id;
   const evidence = result.evidence && [...result.evidence];
@@ -97,7 +99,7 @@ function resultDrafts(state: State, call: Call, { result, failed }: Outcome): Dr
     source: call.name,
     label: result.label,
     content: result.content,
-    metadata: { callId, evidence, failed },
+    metadata: { callId, evidence, failed, quotes },
   };
   const asked =
     callId === undefined ? undefined : state.items.findLast(({ metadata }) => metadata.callId === callId);

@@ -37,7 +37,11 @@ export const eventSchema = z.discriminatedUnion('type', [
   /** `items` replace the system prompt and tools of the same ids. */
   event('settings.changed', { settings: settingsSchema, items }),
 
-  event('task.started', { prompt: z.string(), scope: diffScopeSchema.optional() }),
+  event('task.started', {
+    prompt: z.string(),
+    scope: diffScopeSchema.optional(),
+    quotes: strings.optional(),
+  }),
   /** A task that is only a change of the user's own choosing. */
   event('task.proposed', { title: z.string(), changes: z.array(fileChangeSchema).readonly() }),
   event('task.sent_back', { reason: z.string(), items, continues: z.boolean().optional() }),
@@ -89,6 +93,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('call.decided', { call: callSchema, last: z.boolean().optional(), reason: z.string().optional() }),
   event('call.edited', { id, arguments: argumentsSchema, changes: amendmentSchema.shape.changes }),
   event('calls.released', { ids: strings }),
+  /** Calls that were let through and had not begun are at Ready again, as after a reload or in a fork. */
+  event('calls.held', { ids: strings }),
   event('call.asked', { id, question: questionSchema }),
   event('call.approved', { id, fingerprint: z.string(), grant: grantSchema.optional() }),
   /** `isCommand`: it runs something whose effects Reins cannot take back. */

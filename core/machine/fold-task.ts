@@ -39,6 +39,7 @@ function started(event: EventOf<'task.started' | 'task.proposed'>, state: State)
     prompt: direct ? event.title : event.prompt,
     mode: state.settings.mode,
     scope: direct ? undefined : event.scope,
+    quotes: direct ? undefined : event.quotes,
     direct,
     firstItem: state.items.length,
     looked: direct,
@@ -140,6 +141,12 @@ function changesToCalls(task: Task, event: SessionEvent): Partial<Task> | undefi
       const waiting = released.filter(({ status }) => status === 'decided');
       return { calls: [...released.filter(({ status }) => status !== 'decided'), ...waiting] };
     }
+    case 'calls.held':
+      return {
+        calls: task.calls.map((call) =>
+          event.ids.includes(call.id) ? { ...call, status: 'decided' } : call,
+        ),
+      };
     case 'call.edited':
       return { calls: update(event.id, { arguments: event.arguments }) };
     case 'call.asked':

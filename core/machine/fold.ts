@@ -1,4 +1,4 @@
-import { type Amendment, findItem, type ItemChange, paired, patched } from '../context/amend';
+import { type Amendment, findItem, type ItemChange, patched, rebased, withFollowers } from '../context/amend';
 import { headline, type Item, itemIndex } from '../context/item';
 import type { Size } from '../context/tokens';
 import { applyDelta } from '../gateway/delta';
@@ -123,7 +123,7 @@ function foldContext(draft: Working, event: SessionEvent): void {
       break;
     case 'context.undone':
       for (const amendment of draft.amendments.splice(event.index, 1)) {
-        patch(draft, paired(draft.items, amendment.changes, 'before'), 'before');
+        apply(draft, amendment, 'before');
         draft.undone.push(amendment);
       }
       break;
@@ -214,8 +214,16 @@ function unlearn(draft: Working, replaced: string): void {
 }
 
 function redo(draft: Working, amendment: Amendment): void {
-  patch(draft, paired(draft.items, amendment.changes, 'after'), 'after');
   draft.amendments.push({ ...amendment, position: draft.items.length });
+  apply(draft, amendment, 'after');
+}
+
+function apply(draft: Working, { actor, changes }: Amendment, side: 'before' | 'after'): void {
+  patch(draft, withFollowers(draft.items, changes, actor, side), side);
+  for (const item of changes.map(({ id }) => findItem(draft.items, id))) {
+    const { builtIn } = item.metadata;
+    if (builtIn !== undefined) draft.items[itemIndex(item.id)] = rebased(draft.amendments, item, builtIn);
+  }
 }
 
 function resize(draft: Working, id: string, size: Size): void {

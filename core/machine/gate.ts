@@ -28,6 +28,8 @@ export function refusalOf(
   if (!modeAllows(settings.mode, tool.effect)) return modeRefusal(state, call);
   if (!isTrusted && (tool.needsTrust ?? !['read', 'context', 'report'].includes(tool.effect)))
     return distrust(call.name);
+  const asked = call.actor === 'model' && state.items.findLast(({ metadata }) => metadata.callId === call.id);
+  if (asked && asked.state === 'excluded') return refusal(`the ${asked.decidedBy} excluded this call`);
   if (!item || item.state === 'active' || call.actor !== 'model') return undefined;
   return refusal(
     item.decidedBy === 'runtime'

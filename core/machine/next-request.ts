@@ -1,16 +1,17 @@
 /** The one pure function behind the preview, the inspector and the request that is sent. */
 import { ReinsError } from '../base/errors';
-import { changeOf } from '../context/amend';
-import { isUntouchable, type Position, relieve, runSummary } from '../context/budget';
+import { changeOf, findItem, isAmended, type ItemChange } from '../context/amend';
+import { isUntouchable, type Position, relieve } from '../context/budget';
 import { type Bill, billOf } from '../context/counter';
 import { type Draft, headline, includedItems, type Item, runtimeNote } from '../context/item';
 import { type Conversation, project } from '../context/projection';
+import { runSummary } from '../context/summary';
 import { answerRoom, type RenderedRequest, renderQuestion, renderRequest } from '../gateway/protocols';
 import { type Agent, firstOf, type Turn } from './agent';
 import type { EventOf, SessionEvent } from './events';
 import { fold } from './fold';
 import { defersTools } from './prefix';
-import { firstItemOf, lastTask, newItems, type State, type Task } from './state';
+import { firstItemOf, lastTask, newItems, promptItemOf, type State, type Task } from './state';
 
 export interface NextRequest extends RenderedRequest {
   /** What the runtime records before it sends, and the state that results. */
@@ -41,7 +42,7 @@ export function nextRequest(from: State, agent: Agent): NextRequest {
   let bill = billOf(conversation, state.calibration);
   if (bill.total > room) {
     const changes = relieve({ ...state, ...positionOf(state), bill, room });
-    if (changes.length > 0) record(prepared([], changes));
+    if (changes.length > 0) record(prepared(newItems(state, [evictionNote(state, changes)]), changes));
     const summary = changes.length > 0 ? summaryEvent(state) : undefined;
     // The summary is a courtesy: it must not be what overflows the window.
     if (summary && currentBill(fold(state, [summary])).total <= room) record(summary);
@@ -70,7 +71,7 @@ export function roomOf({ settings }: State): number {
   return settings.model.window - answerRoom(settings.model);
 }
 
-function positionOf(state: State): Position {
+export function positionOf(state: State): Position {
   const task = lastTask(state);
   return { seen: state.seen, past: task ? firstItemOf(state.items, task) : 0 };
 }
@@ -92,11 +93,14 @@ export function freeRoom(state: State): number {
 }
 
 export function admission(state: State): EventOf<'messages.admitted'> {
-  const drafts = state.queue.map((content): Draft => ({
+  const task = lastTask(state);
+  const quoted = task && !promptItemOf(state, task) ? task.quotes : undefined;
+  const drafts = state.queue.map((content, index): Draft => ({
     kind: 'user',
     source: 'user',
     label: headline(content),
     content,
+    metadata: { quotes: index === 0 ? quoted : undefined },
   }));
   return { type: 'messages.admitted', actor: 'user', items: newItems(state, drafts) };
 }
@@ -135,14 +139,39 @@ function prepared(items: Item[], changes: EventOf<'context.prepared'>['changes']
   return { type: 'context.prepared', actor: 'runtime', items, changes };
 }
 
-function summaryEvent(state: State): SessionEvent | undefined {
-  const summary = runSummary(state.items);
-  const earlier = includedItems(state.items).filter(
-    ({ metadata, pinned }) => metadata.noteKind === 'summary' && !pinned,
+/** Tells the chat what made way. It names no item, so it never repeats words that the user may withdraw. */
+function evictionNote({ items }: State, changes: readonly ItemChange[]): Draft {
+  const gone = changes.map(({ id }) => findItem(items, id));
+  const turns = new Set(gone.flatMap(({ kind, task }) => (kind === 'user' ? [task] : [])));
+  const others = gone.filter(({ task, kind }) => !turns.has(task) && kind !== 'tool_call');
+  const passages = others.filter(({ kind }) => kind === 'passage').length;
+  const counts = { passage: passages, 'earlier turn': turns.size, 'other item': others.length - passages };
+  const what = Object.entries(counts).flatMap(([noun, count]) =>
+    count > 0 ? [`${count} ${noun}${count > 1 ? 's' : ''}`] : [],
   );
-  if (summary === '' || earlier.some(({ content }) => content === summary)) return undefined;
+  const text = `To fit the window, Reins left out ${what.join(', ') || 'the text of earlier calls'}. /context lists them, and each can be restored.`;
+  return {
+    ...runtimeNote('eviction', 'made room', text),
+    state: 'excluded',
+    reason: 'for the user only',
+    decidedBy: 'runtime',
+  };
+}
+
+function summaryEvent(state: State): SessionEvent | undefined {
+  const summaries = state.items.filter(({ metadata }) => metadata.noteKind === 'summary');
+  const withdrawn = new Set(
+    summaries.flatMap((item) => (isAmended(state.amendments, item) ? (item.metadata.quotes ?? []) : [])),
+  );
+  const { content, quotes } = runSummary(
+    state.items.filter(({ id, cause }) => cause === 'budget' && !withdrawn.has(id)),
+  );
+  const earlier = summaries.filter(({ state: sent, pinned }) => sent !== 'excluded' && !pinned);
+  if (content === '' || earlier.some((item) => item.content === content)) return undefined;
   return prepared(
-    newItems(state, [runtimeNote('summary', 'run summary', summary)]),
+    newItems(state, [
+      { ...runtimeNote('summary', 'run summary', content), metadata: { noteKind: 'summary', quotes } },
+    ]),
     earlier.map((item) =>
       changeOf(item, { state: 'excluded', reason: 'a newer summary replaces it', decidedBy: 'runtime' }),
     ),
@@ -159,6 +188,6 @@ function overflowOf(state: State, { costs, total }: Bill): ReinsError {
   return new ReinsError(
     'overflow',
     `The request needs about ${total} tokens, but the context window of ${state.settings.model.window} has room for ${roomOf(state)} beside the answer. Reins may not elide: ${largest.join(', ')}.`,
-    'Unpin, elide or exclude some of them, or give the model a larger window.',
+    'Cut them to fit (/fit), unpin or exclude some, or give the model a larger window.',
   );
 }

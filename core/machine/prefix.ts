@@ -1,7 +1,7 @@
 /** The system prompt and the tools that a request lists. */
 import * as z from 'zod';
+import { rebased } from '../context/amend';
 import { type Draft, includedItems, type Item, runtimeNote, toolItems } from '../context/item';
-import { roughSize } from '../context/tokens';
 import { PROTOCOLS, type ToolSpec } from '../gateway/protocols';
 import type { Agent, ToolDefinition } from './agent';
 import { isAvailable } from './gate';
@@ -51,18 +51,14 @@ export function toolDraft(tool: ToolDefinition, settings: Settings): Draft {
 
 /** The prefix items that new settings rewrite. A drop, a pin or a note stays with its item. */
 export function rewrittenPrefix(
-  items: readonly Item[],
+  { items, amendments }: State,
   before: readonly Draft[],
   after: readonly Draft[],
 ): Item[] {
   return after.flatMap((draft, index) => {
     const item = items.find(({ kind, label }) => kind === draft.kind && label === draft.label);
     if (!item || JSON.stringify(draft) === JSON.stringify(before[index])) return [];
-    const text =
-      draft.content === before[index]?.content
-        ? {}
-        : { content: draft.content, size: roughSize(draft.content) };
-    return [{ ...item, ...text, metadata: draft.metadata ?? {} }];
+    return [rebased(amendments, { ...item, metadata: draft.metadata ?? {} }, draft.content)];
   });
 }
 

@@ -203,17 +203,14 @@ function revealedBy(error: unknown, { window, protocol, constrain }: ModelSetup)
     : undefined;
 }
 
-function corrected(
-  { settings: before, items }: State,
-  agent: Agent,
-  revealed: Partial<ModelSetup>,
-): SessionEvent {
+function corrected(state: State, agent: Agent, revealed: Partial<ModelSetup>): SessionEvent {
+  const before = state.settings;
   const settings = { ...before, model: { ...before.model, ...revealed } };
   return {
     type: 'settings.changed',
     actor: 'runtime',
     settings,
-    items: rewrittenPrefix(items, prefixDrafts(before, agent), prefixDrafts(settings, agent)),
+    items: rewrittenPrefix(state, prefixDrafts(before, agent), prefixDrafts(settings, agent)),
   };
 }
 

@@ -101,6 +101,8 @@ const taskSchema = z.object({
   prompt: z.string(),
   mode: modeSchema,
   scope: diffScopeSchema.optional(),
+  /** The earlier prompt that a hand-over's repeats. */
+  quotes: z.array(z.string()).optional(),
   /** The user proposed its change, so there is nothing to ask the model and nothing to roll back. */
   direct: z.boolean(),
   /** The index of its first item. */
@@ -220,7 +222,10 @@ const RECENT_ITEMS = 200;
 /** Where a task's items begin, counting what the user attached just before its prompt. */
 export function firstItemOf(items: readonly Item[], task: Task): number {
   let first = task.firstItem;
-  while (items[first - 1]?.kind === 'attachment' && items[first - 1]?.source === 'user') first -= 1;
+  for (let index = first - 1, item; (item = items[index]); index--) {
+    if (item.kind === 'attachment' && item.source === 'user') first = index;
+    else if (!item.metadata.addition && !(item.kind === 'note' && item.source === 'user')) break;
+  }
   return first;
 }
 

@@ -53,6 +53,10 @@ export const commandSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('amend.undo') }),
   z.object({ type: z.literal('amend.redo') }),
+  /** Folds old turns into one summary item, as one amendment. */
+  z.object({ type: z.literal('amend.compact') }),
+  /** After an overflow: cuts the middle out of the longest items, as one amendment, and sends the request. */
+  z.object({ type: z.literal('fit') }),
   z.object({ type: z.literal('tool.drop'), name: z.string() }),
   z.object({ type: z.literal('tool.restore'), name: z.string() }),
 

@@ -34,6 +34,11 @@ export async function closeInterrupted(recorder: Recorder, environment: Environm
     recorder.record(...finish(recorder.state, call, outcome));
   }
   await noticeTakenBack(recorder, environment);
+  // Nothing is driving them any more, so they wait where a person can step or run.
+  const ids = (openTask(recorder.state)?.calls ?? []).flatMap(({ id, status }) =>
+    status === 'released' ? [id] : [],
+  );
+  if (ids.length > 0) recorder.record({ type: 'calls.held', actor: 'runtime', ids });
 }
 
 /** Recovery rolls a set back without its session, and an undo may die before the log hears of it. */

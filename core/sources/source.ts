@@ -3,6 +3,7 @@
  * It says what it wishes the context to hold, and `reconcile` gets there with the least change.
  * To add one, write its module and list it in `session/agent.ts`.
  */
+import { isRevised, rebased } from '../context/amend';
 import { addedItems, type Draft, type Item, itemIndex, place } from '../context/item';
 import { roughSize } from '../context/tokens';
 import { answerRoom } from '../gateway/protocols';
@@ -112,17 +113,17 @@ export function reconcile(state: State, wishes: readonly Wish[], known = additio
     if (!item) {
       fresh.push(draft);
     } else if (isLeftAlone(state, item)) {
-      changed.push(...updated(item, draft, false));
+      changed.push(...updated(state, item, draft, false));
     } else if (movesToEnd(state, item, wish)) {
       changed.push({ ...item, state: 'excluded', metadata: { unavailable: true } });
       fresh.push(draft);
     } else {
-      changed.push(...updated(item, draft, true));
+      changed.push(...updated(state, item, draft, true));
     }
   }
   return [
     ...changed,
-    ...[...unwished.values()].flatMap(gone),
+    ...[...unwished.values()].flatMap((item) => gone(state, item)),
     ...place(fresh, state.items.length, state.tasks.length),
   ];
 }
@@ -142,34 +143,44 @@ function isLeftAlone(state: State, item: Item): boolean {
 }
 
 /** Coming back in its old place, it would make the server read everything after it again. */
-function movesToEnd({ lastRequest, tasks }: State, item: Item, { withheld }: Wish): boolean {
+function movesToEnd({ lastRequest, tasks, amendments }: State, item: Item, { withheld }: Wish): boolean {
+  if (isRevised(amendments, item)) return false;
   const isBehind = item.task < tasks.length || itemIndex(item.id) < (lastRequest?.items ?? 0);
   return item.kind !== 'tool' && item.state !== 'active' && withheld === undefined && isBehind;
 }
 
-function updated(item: Item, draft: Draft, decides: boolean): Item[] {
+/** A revision stands until it is undone, and is marked stale once its file has changed. A tool's belongs to its protocol. */
+function updated({ amendments }: State, item: Item, draft: Draft, decides: boolean): Item[] {
   const { label, content, metadata = {}, state = 'active', reason, decidedBy } = draft;
-  // The same version may have been revised by the user.
-  const isRewritten = metadata.addition?.version !== item.metadata.addition?.version;
-  const next: Item = {
+  const isNew = metadata.addition?.version !== item.metadata.addition?.version;
+  const stands = item.kind !== 'tool' && isRevised(amendments, item);
+  const decided: Item = {
     ...item,
     label,
-    ...(isRewritten && { content, size: roughSize(content) }),
     ...(decides && { state, reason, decidedBy, cause: undefined }),
-    // Why it came in stays as it was said then.
-    metadata:
-      item.state === 'active' ? { ...metadata, found: item.metadata.found ?? metadata.found } : metadata,
+    metadata: {
+      ...metadata,
+      // Why it came in stays as it was said then.
+      ...(item.state === 'active' && { found: item.metadata.found ?? metadata.found }),
+      ...(stands && (isNew || item.metadata.stale) && { stale: true }),
+    },
   };
-  return standingOf(next) === standingOf(item) ? [] : [next];
+  let next = decided;
+  if (item.kind === 'tool' && (isNew || item.metadata.builtIn !== undefined))
+    next = rebased(amendments, decided, content);
+  else if (item.kind !== 'tool' && !stands && content !== item.content)
+    next = { ...decided, content, size: roughSize(content) };
+  return next.content === item.content && standingOf(next) === standingOf(item) ? [] : [next];
 }
 
 /** What is worth a line in the log. The hash of a file matters only to what is sent of it. */
 function standingOf({ label, state, reason, metadata }: Item): string {
-  const { addition, unavailable, evidence, mcp, parameters } = metadata;
+  const { stale, addition, unavailable, evidence, mcp, parameters } = metadata;
   return JSON.stringify([
     label,
     state,
     reason,
+    stale,
     addition,
     unavailable,
     mcp,
@@ -179,7 +190,7 @@ function standingOf({ label, state, reason, metadata }: Item): string {
 }
 
 /** What the model was being sent leaves with a reason. The rest just leaves the list. */
-function gone(item: Item): Item[] {
+function gone({ amendments }: State, item: Item): Item[] {
   const { kind, state, pinned, metadata: before } = item;
   if (!before.addition || (before.unavailable && before.addition.gone)) return [];
   const metadata = { ...before, addition: { ...before.addition, gone: true } };
@@ -187,7 +198,7 @@ function gone(item: Item): Item[] {
   // The user may keep or put back a text, but a tool that is gone could not be called.
   if (before.addition.gone) return kind === 'tool' && state === 'active' ? unlisted : [];
   if (state === 'excluded') return unlisted;
-  if (pinned && kind !== 'tool') return [];
+  if ((pinned || isRevised(amendments, item)) && kind !== 'tool') return [];
   const reason =
     kind === 'tool' ? 'no longer available' : 'no longer in its file, or now sent in other parts';
   return [{ ...item, state: 'excluded', reason, decidedBy: 'runtime', metadata }];

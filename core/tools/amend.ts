@@ -1,7 +1,7 @@
 /** The model's `amend` tool: the user's operations, within limits. */
 import * as z from 'zod';
 import { ReinsError } from '../base/errors';
-import { type Amendment, findItem } from '../context/amend';
+import { type AmendOp, findItem } from '../context/amend';
 import { type Item, itemIndex } from '../context/item';
 import { estimateTokens } from '../context/tokens';
 import { amendEvent } from '../machine/amendments';
@@ -27,7 +27,7 @@ export const amendTool = defineTool({
 });
 
 function amendAsModel({ op, item, text }: z.infer<typeof parameters>, { state, budget }: CallScope): Outcome {
-  if (op === 'view') return { result: { label: 'view', content: viewOf(state, budget) } };
+  if (op === 'view') return viewOf(state, budget);
 
   const ids = item?.match(/\w+/g)?.map((id) => id.replace(/^(?=\d)/, 'i')) ?? [];
   const eventFor = (now: State): SessionEvent =>
@@ -37,12 +37,7 @@ function amendAsModel({ op, item, text }: z.infer<typeof parameters>, { state, b
   return { result: { label, content: `Done: ${label}.` }, after: (now) => [eventFor(now)] };
 }
 
-function amendOwn(
-  state: State,
-  op: Amendment['op'],
-  ids: readonly string[],
-  text: string | undefined,
-): SessionEvent {
+function amendOwn(state: State, op: AmendOp, ids: readonly string[], text: string | undefined): SessionEvent {
   const event = amendEvent(state, { actor: 'model', op, ids, text });
   const added = new Set(event.items.map(({ id }) => id));
   for (const { id } of event.amendment.changes) if (!added.has(id)) guard(state, findItem(state.items, id));
@@ -76,7 +71,7 @@ function refusal(cause: string): ReinsError {
   return new ReinsError('refused', `Refused: ${cause}`, 'Use op "view" to see what you may amend.');
 }
 
-function viewOf(state: State, budget: number): string {
+function viewOf(state: State, budget: number): Outcome {
   const { costs, total } = currentBill(state);
   const rows = state.items
     .filter((item) => costs.has(item.id) && item.kind !== 'tool' && item.kind !== 'system')
@@ -86,7 +81,7 @@ function viewOf(state: State, budget: number): string {
       return {
         item,
         tokens,
-        text: [`${item.id} ${item.kind} "${item.label}"`, `${tokens} tokens`, ...flags].join(', '),
+        text: [`${item.id} ${item.kind}${nameOf(item)}`, `${tokens} tokens`, ...flags].join(', '),
       };
     });
 
@@ -96,9 +91,16 @@ function viewOf(state: State, budget: number): string {
     rows.toSorted((a, b) => b.tokens - a.tokens).filter(({ text }) => (left -= estimateTokens(text) + 1) > 0),
   );
   const hidden = rows.length - shown.size;
-  return [
+  const content = [
     `Your context: ${total} of ${roomOf(state)} tokens.`,
     ...rows.filter((row) => shown.has(row)).map(({ text }) => text),
     ...(hidden > 0 ? [`(${hidden} smaller items not listed.)`] : []),
   ].join('\n');
+  return { result: { label: 'view', content }, quotes: [...shown].map(({ item }) => item.id) };
+}
+
+/** The label of a message is its first line, and that of a memory section its heading: both may have been withdrawn. */
+function nameOf({ kind, label, state, decidedBy, metadata }: Item): string {
+  if (state !== 'active' && decidedBy === 'user') return '';
+  return ` "${kind === 'memory' ? (metadata.evidence?.[0]?.path ?? '') : label}"`;
 }

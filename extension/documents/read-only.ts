@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { ReinsError, type Session } from '../../core/internal';
 import type { Sessions } from '../sessions/current';
+import { watchDisk } from './disk-watch';
 import { fileNameOf, itemOf } from './items';
 
 const SCHEME = 'reins';
@@ -49,11 +50,13 @@ export async function openRequestDiff(session: Session): Promise<void> {
 
 export function registerReadOnlyDocuments(sessions: Sessions): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri>();
+  const redraw = (): void => {
+    for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === SCHEME) changed.fire(uri);
+  };
   return vscode.Disposable.from(
     changed,
-    sessions.onDidChange(() => {
-      for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === SCHEME) changed.fire(uri);
-    }),
+    sessions.onDidChange(redraw),
+    watchDisk(redraw),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       onDidChange: changed.event,
       async provideTextDocumentContent(uri) {

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import type { TimelineEntry, TranscriptRow } from '../../core/internal';
 import { diffList, type ListPatch } from '../../webview/list-patch';
 import type { ToWebview, ViewState } from '../../webview/messages';
+import { watchDisk } from '../documents/disk-watch';
 import { explain } from '../log';
 import type { Models } from '../models/models';
 import { placeOf, watchPlace } from '../place';
@@ -64,6 +65,7 @@ export class Feed {
       sessions.onDidStream(this.push),
       models.onDidChange(this.refresh),
       watchPlace(this.refresh),
+      watchDisk(() => this.watched.context && this.refresh()),
     );
   }
 

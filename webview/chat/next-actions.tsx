@@ -8,7 +8,7 @@ import { hasOpenTask } from '../view';
 function command(
   type: Extract<
     Command,
-    { type: `changes.${string}` | 'retry' | 'continue' | 'handover' | 'plan.save' }
+    { type: `changes.${string}` | 'fit' | 'retry' | 'continue' | 'handover' | 'plan.save' }
   >['type'],
 ): FromWebview {
   return { type: 'command', command: { type } };
@@ -19,6 +19,7 @@ const OFFERS: Record<
   Exclude<Action, 'step' | 'stop'>,
   { label: string; message: FromWebview; primary?: true }
 > = {
+  fit: { label: 'Cut to fit', message: command('fit'), primary: true },
   retry: { label: 'Retry', message: command('retry'), primary: true },
   continue: { label: 'Continue', message: command('continue'), primary: true },
   handover: { label: 'Build this', message: command('handover'), primary: true },

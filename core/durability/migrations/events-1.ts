@@ -98,7 +98,7 @@ class Upgrader {
         ...(isNote && { noteKind: NOTE_KINDS[purpose] ?? 'order' }),
         ...(isNote &&
           this.prompt &&
-          content.endsWith(headline(this.prompt.content, 300)) && { quotes: this.prompt.id }),
+          content.endsWith(headline(this.prompt.content, 300)) && { quotes: [this.prompt.id] }),
         ...(absent !== undefined && { absent }),
         ...(kind === 'system' && help === 'guided' && protocol !== 'native' && { defersTools: true }),
       },

@@ -1,8 +1,7 @@
 /** Commands about calls that are decided and have not run. */
 import * as z from 'zod';
 import { ReinsError } from '../../base/errors';
-import { changeOf } from '../../context/amend';
-import { roughSize } from '../../context/tokens';
+import { changeOf, revision } from '../../context/amend';
 import { failedOutcome, finish, type Outcome } from '../../machine/calls';
 import { callDraft, callShapes } from '../../machine/reply';
 import { APPLY_CHANGES, type Call, openTask, type State } from '../../machine/state';
@@ -36,7 +35,7 @@ export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' 
     const { content } = callDraft({ ...call, arguments: parsed.data });
     const changes = recorder.state.items
       .filter(({ metadata }) => metadata.callId === id)
-      .map((item) => changeOf(item, { content, size: roughSize(content) }));
+      .map((item) => changeOf(item, revision(item, content)));
     recorder.record({ type: 'call.edited', actor: 'user', id, arguments: parsed.data, changes });
   },
 

@@ -7,7 +7,15 @@ import { type NoteKind, runtimeNote } from '../../context/item';
 import type { Question } from '../../machine/approvals';
 import type { SessionEvent } from '../../machine/events';
 import { MODES } from '../../machine/modes';
-import { type Call, lastTask, newItems, openTask, type State, type Task } from '../../machine/state';
+import {
+  type Call,
+  lastTask,
+  newItems,
+  openTask,
+  promptOf,
+  type State,
+  type Task,
+} from '../../machine/state';
 import { assertTrusted, currentBytes, ledgerOf, wholeWorkspace } from '../../tools/environment';
 import { withoutMasks } from '../../workspace/secrets/masks';
 import { type Controls, type Handlers, notNow } from '../commands';
@@ -96,7 +104,7 @@ export const CHANGE_HANDLERS: Handlers<
     const workspace = wholeWorkspace(controls.environment);
     const path = await workspace.resolve(file);
     const before = await currentBytes(workspace, path);
-    const plan = `# Plan\n\n> ${task.prompt.replaceAll('\n', '\n> ')}\n\n${task.answer.trim()}\n`;
+    const plan = `# Plan\n\n> ${promptOf(controls.recorder.state, task).replaceAll('\n', '\n> ')}\n\n${task.answer.trim()}\n`;
     const change = await (
       await reviews()
     ).withText({ path, before, after: before ?? contentOf(Buffer.of()) }, withoutMasks(plan));

@@ -3,11 +3,15 @@ import { ReinsError } from '../../base/errors';
 import { linesOf } from '../../base/lines';
 import { secretTest } from '../../base/paths';
 import { type AmendOp, findItem } from '../../context/amend';
-import { type Draft, type Excerpt, type Item, itemIndex } from '../../context/item';
+import { scaleOf } from '../../context/counter';
+import { cutLines, type Draft, type Excerpt, type Item, itemIndex } from '../../context/item';
+import { estimateTokens, exactSize, mostThatFit, withoutMiddle } from '../../context/tokens';
 import { amendEvent } from '../../machine/amendments';
+import { compaction, cutToFit } from '../../machine/compaction';
+import { fold } from '../../machine/fold';
 import { modeAllows } from '../../machine/modes';
-import { nextRequest } from '../../machine/next-request';
-import { lastTask, newItems, type State } from '../../machine/state';
+import { freeRoom, nextRequest, roomOf } from '../../machine/next-request';
+import { lastTask, newItems, openTask, type State } from '../../machine/state';
 import { numberLines } from '../../search/passages';
 import { mcpEffect } from '../../sources/mcp';
 import { diffOf, maskerOf, secretsOf, wholeWorkspace } from '../../tools/environment';
@@ -15,21 +19,20 @@ import { missingFile } from '../../workspace/nearest';
 import { agentOf } from '../agent';
 import { type Attachment, type Controls, type Handlers, notNow } from '../commands';
 import { maskedExcerpt } from '../perform';
+import { refresh } from '../refresh';
 
 const LONGEST_ATTACHMENT = 4_000_000;
+/** Of the room for a request: what an attachment leaves for the prompt and the runtime's notes. */
+const SPARE_SHARE = 0.1;
+/** Of the room that is free: what an attachment is cut to, so that the model can still read on. */
+const CUT_SHARE = 0.6;
+const LEAST_CUT = 60;
 
 export const CONTEXT_HANDLERS: Handlers<
-  'attach' | 'amend' | 'amend.undo' | 'amend.redo' | 'tool.drop' | 'tool.restore'
+  'attach' | 'amend' | 'amend.undo' | 'amend.redo' | 'amend.compact' | 'fit' | 'tool.drop' | 'tool.restore'
 > = {
   async attach({ attachment }, controls) {
-    const { label, content, evidence = [], ...notices } = await excerptOf(attachment, controls);
-    if (content.length > LONGEST_ATTACHMENT) {
-      throw new ReinsError(
-        'too_large',
-        `${label} has over ${LONGEST_ATTACHMENT} characters.`,
-        'Attach a part of it.',
-      );
-    }
+    const { label, content, evidence = [], ...notices } = await fitting(attachment, controls);
     const draft: Draft = {
       kind: 'attachment',
       source: 'user',
@@ -69,6 +72,16 @@ export const CONTEXT_HANDLERS: Handlers<
     recorder.record({ type: 'context.redone', actor: 'user' });
   },
 
+  'amend.compact': (_command, { recorder }) => recorder.record(compaction(recorder.state)),
+
+  async fit(_command, { recorder, environment }) {
+    await refresh(recorder, environment, { exact: true });
+    if (lastTask(recorder.state)?.end?.failure?.code !== 'overflow')
+      throw notNow('No request was refused for its size.', '/compact makes room by folding old turns.');
+    const cut = cutToFit(recorder.state);
+    recorder.record(...(cut ? [cut] : []), { type: 'task.resumed', actor: 'user' });
+  },
+
   'tool.drop': ({ name }, controls) => switchTool(name, 'exclude', controls),
   'tool.restore': ({ name }, controls) => switchTool(name, 'restore', controls),
 };
@@ -98,20 +111,46 @@ function checkRestore(
     throw notNow(`${label} counts as mutating.`, 'Switch to BUILD, or mark it read-only with /mcp.');
 }
 
-type Attached = Excerpt & Pick<Item['metadata'], 'remarks' | 'warning'>;
+type Attached = Excerpt & Pick<Item['metadata'], 'remarks' | 'warning' | 'found'>;
 
-async function excerptOf(attachment: Attachment, controls: Controls): Promise<Attached> {
-  if (attachment.kind === 'file') return fileExcerpt(attachment, controls);
+/** An attachment is never evicted before the model has read it, so one that cannot be sent is cut here. */
+async function fitting(attachment: Attachment, controls: Controls): Promise<Attached> {
+  const whole = await excerptOf(attachment, controls, Infinity);
+  const refusal = (why: string, cure: string): ReinsError =>
+    new ReinsError('too_large', `${whole.label} ${why}.`, cure);
+  if (whole.content.length > LONGEST_ATTACHMENT)
+    throw refusal(`has over ${LONGEST_ATTACHMENT} characters`, 'Attach a part of it.');
+
+  const { state } = controls.recorder;
+  const next = openTask(state) ? state : fold(state, [{ type: 'task.started', actor: 'user', prompt: '' }]);
+  const free = (freeRoom(next) - SPARE_SHARE * roomOf(state)) / scaleOf(state.calibration);
+  const guess = estimateTokens(whole.content);
+  // A guess runs high, though not twice too high.
+  if (guess <= free || (guess <= 2 * free && (await exactSize(whole.content)).tokens <= free)) return whole;
+
+  const budget = Math.floor(free * CUT_SHARE);
+  if (budget < LEAST_CUT)
+    throw refusal('does not fit beside what is attached or pinned', 'Send or exclude some of that first.');
+  const cut = await excerptOf(attachment, controls, budget);
+  const remark = `${whole.label} is too large for the window, so only a part of it is attached.`;
+  return { ...cut, found: 'cut to fit the window', remarks: [...(cut.remarks ?? []), remark] };
+}
+
+async function excerptOf(attachment: Attachment, controls: Controls, budget: number): Promise<Attached> {
+  if (attachment.kind === 'file') return fileExcerpt(attachment, controls, budget);
   const { environment, recorder } = controls;
   if (attachment.kind === 'text') {
     const { label, content, evidence } = attachment;
-    return maskedExcerpt(
+    const masked = await maskedExcerpt(
       { label, content: `${label}:\n${content}`, evidence },
       maskerOf(environment, recorder.state),
     );
+    return budget === Infinity
+      ? masked
+      : { label: masked.label, content: withoutMiddle(masked.content, budget) };
   }
 
-  const { parts, remarks } = await diffOf(environment, recorder.state, attachment.scope, Infinity);
+  const { parts, remarks } = await diffOf(environment, recorder.state, attachment.scope, budget);
   if (parts[0]) return { ...parts[0], remarks };
   const cause =
     remarks.length > 0
@@ -123,6 +162,7 @@ async function excerptOf(attachment: Attachment, controls: Controls): Promise<At
 async function fileExcerpt(
   { path, startLine, endLine }: Extract<Attachment, { kind: 'file' }>,
   { recorder, environment }: Controls,
+  budget: number,
 ): Promise<Attached> {
   const workspace = wholeWorkspace(environment, lastTask(recorder.state)?.attempt.staged);
   const file = await workspace.read(path);
@@ -132,7 +172,17 @@ async function fileExcerpt(
 
   const lines = file.text.replace(/\r?\n$/, '').split(/\r\n|\r|\n/);
   const first = Math.min(Math.max(startLine ?? 1, 1), lines.length);
-  const last = Math.min(Math.max(endLine ?? lines.length, first), lines.length);
+  const wanted = Math.min(Math.max(endLine ?? lines.length, first), lines.length);
+  const upTo = (end: number): string =>
+    `${file.path}:${first}-${end}\n${numberLines(lines.slice(first - 1, end), first)}` +
+    (end < wanted
+      ? `\n[Lines ${end + 1}-${wanted} are cut, to fit the window. Call read_file for them.]`
+      : '');
+  const count =
+    budget === Infinity
+      ? wanted - first + 1
+      : mostThatFit(wanted - first + 1, budget, (each) => upTo(first + each - 1));
+  const last = first + Math.max(count, 1) - 1;
   const label = `${file.path}:${first}-${last}`;
   const masked = linesOf((await maskerOf(environment, recorder.state).text(file.text)).text);
   const isSecret = [path, file.path].some(secretTest(secretsOf(environment, recorder.state)));
@@ -143,7 +193,15 @@ async function fileExcerpt(
   return {
     ...((isSecret || hasSecrets) && { warning, remarks: [warning] }),
     label,
-    content: `${label}\n${numberLines(lines.slice(first - 1, last), first)}`,
-    evidence: [{ path: file.path, startLine: first, endLine: last, hash: file.hash }],
+    content: count > 0 ? upTo(last) : withoutMiddle(upTo(last), budget),
+    evidence: [
+      {
+        path: file.path,
+        startLine: first,
+        endLine: last,
+        hash: file.hash,
+        ...cutLines(count > 0 ? [] : [first]),
+      },
+    ],
   };
 }

@@ -1,13 +1,14 @@
 /** Commands that start, steer and stop a task. */
 import { ReinsError } from '../../base/errors';
-import { changeOf } from '../../context/amend';
+import { changeOf, isRevised, REQUEST_ABOVE } from '../../context/amend';
 import type { Item } from '../../context/item';
+import { setAside } from '../../machine/agent';
 import { abandonCalls } from '../../machine/calls';
 import { stopped } from '../../machine/endings';
 import { MODES } from '../../machine/modes';
 import { admission } from '../../machine/next-request';
 import { prefixDrafts, rewrittenPrefix } from '../../machine/prefix';
-import { lastTask, openTask, phaseOf, promptOf, type Settings } from '../../machine/state';
+import { lastTask, openTask, phaseOf, promptItemOf, type Settings } from '../../machine/state';
 import { settleChanges } from '../../tools/environment';
 import { baseAgent } from '../agent';
 import { type Controls, type Handlers, notNow } from '../commands';
@@ -20,7 +21,7 @@ export const TASK_HANDLERS: Handlers<
   'prompt' | 'cancel' | 'retry' | 'continue' | 'configure' | 'rename' | 'handover'
 > = {
   async prompt({ text, interrupt, scope }, controls) {
-    const { recorder, halt } = controls;
+    const { recorder } = controls;
     if (text.length > LONGEST_PROMPT) {
       throw new ReinsError(
         'too_large',
@@ -31,7 +32,7 @@ export const TASK_HANDLERS: Handlers<
     // A task that was rolled back is only tidying up, and has no request left to join.
     if (openTask(recorder.state)?.attempt.takenBack) await stopTask(controls);
     if (interrupt) {
-      await halt();
+      await cutOff(controls);
       const calls = openTask(recorder.state)?.calls ?? [];
       recorder.record(...abandonCalls(recorder.state, calls, 'Not run: the user interrupted.'));
     }
@@ -72,6 +73,13 @@ export const TASK_HANDLERS: Handlers<
     const task = lastTask(recorder.state);
     if (!task?.end?.resume || task.attempt.takenBack === 'undone')
       throw notNow('There is no task to continue.', 'Send a prompt.');
+    // The model answers afresh, so that the task's answer, and any code in it, is whole.
+    const { items, amendments } = recorder.state;
+    const stale = items
+      .slice(task.firstItem)
+      .filter((item) => item.cause === 'stopped' && !item.pinned && !isRevised(amendments, item));
+    if (stale.length > 0)
+      recorder.record({ type: 'items.withheld', actor: 'user', changes: setAside(stale, 'asked again') });
     recorder.record({ type: 'task.resumed', actor: 'user' });
   },
 
@@ -86,10 +94,13 @@ export const TASK_HANDLERS: Handlers<
       throw notNow('There is no plan or diagnosis to hand over.', 'Finish a task in PLAN or DEBUG first.');
     }
     configure({ mode: 'build' }, controls);
+    const prompt = promptItemOf(controls.recorder.state, task);
+    const quoted = prompt?.state === 'active' ? prompt : undefined;
     controls.recorder.record({
       type: 'task.started',
       actor: 'user',
-      prompt: `${handover} ${promptOf(controls.recorder.state, task) || 'the request above.'}`,
+      prompt: `${handover} ${quoted?.content ?? REQUEST_ABOVE}`,
+      quotes: quoted && [quoted.id],
     });
   },
 };
@@ -99,7 +110,7 @@ function belongsToReply({ source, metadata }: Item): boolean {
 }
 
 export function configure(changes: Partial<Settings>, { recorder, environment }: Controls): void {
-  const { items, settings: before } = recorder.state;
+  const before = recorder.state.settings;
   const given = Object.entries<unknown>(changes).filter(([, value]) => value !== undefined);
   const settings: Settings = { ...before, ...Object.fromEntries(given) };
   if (JSON.stringify(settings) === JSON.stringify(before)) return;
@@ -110,7 +121,7 @@ export function configure(changes: Partial<Settings>, { recorder, environment }:
     settings,
     items: [
       ...rewrittenPrefix(
-        items,
+        recorder.state,
         prefixDrafts(before, baseAgent(before)),
         prefixDrafts(settings, baseAgent(settings)),
       ),
@@ -123,8 +134,23 @@ export function configure(changes: Partial<Settings>, { recorder, environment }:
   }
 }
 
-export async function stopTask({ recorder, environment, halt }: Controls): Promise<void> {
+/** Ends what is under way. The user has seen the text that had arrived, so the model is sent it too. */
+async function cutOff({ recorder, halt }: Controls): Promise<void> {
+  const known = recorder.state.items.length;
   await halt();
+  const marked = { state: 'active', cause: 'stopped', note: 'The user stopped this answer here.' } as const;
+  const changes = recorder.state.items
+    .slice(known)
+    .filter(
+      ({ kind, state, content }) => kind === 'assistant' && state === 'excluded' && content.trim() !== '',
+    )
+    .map((item) => changeOf(item, marked));
+  if (changes.length > 0) recorder.record({ type: 'items.withheld', actor: 'user', changes });
+}
+
+export async function stopTask(controls: Controls): Promise<void> {
+  const { recorder, environment } = controls;
+  await cutOff(controls);
   const task = openTask(recorder.state);
   if (!task) return;
   recorder.record(...abandonCalls(recorder.state, task.calls, 'Not run: the user stopped the task.'));

@@ -122,6 +122,21 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
   mode,
   amending('undo', 'Undo the last change to the context', 'The last change to the context is undone.'),
   amending('redo', 'Make that change again', 'The change to the context is made again.'),
+  {
+    name: 'compact',
+    summary: 'Fold old turns into a summary',
+    async run(host) {
+      const session = await host.ensure();
+      const before = (await session.context()).total;
+      await host.send({ type: 'amend.compact' });
+      const { total, items } = await session.context();
+      const id = items.findLast(({ kind, source }) => kind === 'note' && source === 'user')?.id;
+      host.say(
+        `Old turns are folded into ${id}: the next request takes ${total} tokens, from ${before}. /undo unfolds them.`,
+      );
+    },
+  },
+  starting('fit', 'Cut what is too long for the window, and send it', { type: 'fit' }),
   { name: 'new', summary: 'Start a new session', run: (host) => host.newSession() },
   starting('retry', 'Send the last request again', { type: 'retry' }),
   starting('continue', 'Give a stopped task a fresh turn budget', { type: 'continue' }),

@@ -41,9 +41,12 @@ const HELD = {
   decidedBy: 'runtime',
 } as const;
 
-function itemView(item: Item, { bill, state: { calibration } }: NextRequest): ItemView {
+function itemView(item: Item, { bill, state: { calibration, amendments } }: NextRequest): ItemView {
   const { id, kind, source, label, state, pinned, metadata } = item;
   const tokens = bill.costs.get(id) ?? 0;
+  const isElsewhere =
+    item.content === metadata.builtIn &&
+    amendments.some(({ op, changes }) => op === 'revise' && changes.some((change) => change.id === id));
   return {
     id,
     kind,
@@ -53,7 +56,10 @@ function itemView(item: Item, { bill, state: { calibration } }: NextRequest): It
     fullTokens: state === 'active' ? tokens : costAs(item, textOf({ ...item, state: 'active' }), calibration),
     state,
     pinned,
-    reason: item.reason ?? metadata.found ?? null,
+    reason:
+      item.reason ??
+      metadata.found ??
+      (isElsewhere ? 'your revision belongs to another mode or protocol' : null),
     decidedBy: state === 'active' ? null : (item.decidedBy ?? null),
     note: item.note ?? null,
     stale: metadata.stale === true,

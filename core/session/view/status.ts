@@ -57,6 +57,7 @@ function actionsOf(state: State): Action[] {
   const possible: Record<Action, boolean> = {
     step: phase === 'idle' || phase === 'ready',
     stop: !end,
+    fit: end?.failure?.code === 'overflow' && end.resume !== undefined,
     retry: phase === 'requesting' || phase === 'ready' || end?.resume === 'retry',
     continue: end?.resume === 'continue' && attempt.takenBack !== 'undone',
     undo_changes: end !== undefined && undoableTask(state) !== undefined,

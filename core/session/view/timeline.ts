@@ -79,6 +79,7 @@ function summaryOf(event: LoggedEvent): string {
       return `${Object.keys(event.sizes).length} items counted`;
     case 'items.staled':
     case 'calls.released':
+    case 'calls.held':
       return event.ids.join(', ');
     case 'additions.changed':
       return event.items

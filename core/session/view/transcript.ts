@@ -107,6 +107,7 @@ function rowOf(item: Item, partner: Item | undefined): TranscriptRow | undefined
     case 'assistant':
       return item.source === 'model' ? { id, kind: 'answer', text } : undefined;
     case 'note':
+      if (item.metadata.noteKind === 'compaction' && item.state === 'excluded') return undefined;
       if (item.metadata.noteKind === 'choice')
         return {
           id,

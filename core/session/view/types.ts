@@ -54,6 +54,7 @@ export interface ReviewView {
 export type Action =
   | 'step'
   | 'stop'
+  | 'fit'
   | 'retry'
   | 'continue'
   | 'undo_changes'

@@ -1,6 +1,7 @@
 import { ReinsError } from '../../base/errors';
 import type { ChangeSet } from '../../changes/change-set';
 import { contentOf } from '../../changes/content';
+import { isAmended } from '../../context/amend';
 import { type Evidence, includedItems, type Item, itemIndex, memoryItems } from '../../context/item';
 import { levelOf } from '../../machine/modes';
 import { lastTask, type State } from '../../machine/state';
@@ -88,6 +89,17 @@ function touchedPaths(state: State): string[] {
 
 function memoryWishes(state: State, { files, problems }: Memory): Wish[] {
   const parts = files.length === 0 ? [] : selectMemory(files, queryOf(state));
+  const amended = memoryItems(state.items).filter((item) => isAmended(state.amendments, item));
+  // A file that grows, or meets another budget, is cut into other parts, which would bring the amended lines back.
+  const heldBack = (key: string, { path }: Evidence, isWhole: boolean): string | undefined => {
+    const item = amended.find(
+      ({ metadata }) =>
+        metadata.evidence?.[0]?.path === path &&
+        metadata.addition?.key !== keyOf(key) &&
+        metadata.lasting !== isWhole,
+    );
+    return item && `the user amended ${item.id}, another part of this file`;
+  };
   return [
     ...parts.map(({ key, label, content, evidence, isWhole, isSent, reason }): Wish => ({
       key: keyOf(key),
@@ -96,7 +108,7 @@ function memoryWishes(state: State, { files, problems }: Memory): Wish[] {
       label,
       content,
       metadata: { evidence: [evidence], found: isSent ? reason : undefined, lasting: isWhole },
-      withheld: isSent ? undefined : reason,
+      withheld: isSent ? heldBack(key, evidence, isWhole) : reason,
     })),
     ...problems.map((problem) => problemWish('memory', problem)),
   ];

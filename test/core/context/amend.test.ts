@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { amend, type ItemChange, paired, patched } from '../../../core/context/amend';
+import { amend, type ItemChange, patched, withFollowers } from '../../../core/context/amend';
 import { relieve } from '../../../core/context/budget';
 import { billOf, uncalibrated } from '../../../core/context/counter';
 import { type Draft, type Item, place } from '../../../core/context/item';
@@ -29,7 +29,10 @@ describe('undoing an amendment', () => {
       0,
       1,
     );
-    assert.deepEqual(statesAfter(items, paired(items, changes, 'before'), 'before'), ['active', 'active']);
+    assert.deepEqual(statesAfter(items, withFollowers(items, changes, 'user', 'before'), 'before'), [
+      'active',
+      'active',
+    ]);
   });
 
   it('brings back the call of an elided result that the runtime excluded since', () => {
@@ -39,13 +42,19 @@ describe('undoing an amendment', () => {
       0,
       1,
     );
-    assert.deepEqual(statesAfter(items, paired(items, changes, 'before'), 'before'), ['active', 'active']);
+    assert.deepEqual(statesAfter(items, withFollowers(items, changes, 'user', 'before'), 'before'), [
+      'active',
+      'active',
+    ]);
   });
 
   it('takes a later result out with its call on redo', () => {
     const { changes } = amend(place([call], 0, 1), { actor: 'user', op: 'exclude', ids: ['i1'] });
     const items = place([call, result], 0, 1);
-    assert.deepEqual(statesAfter(items, paired(items, changes, 'after'), 'after'), ['excluded', 'excluded']);
+    assert.deepEqual(statesAfter(items, withFollowers(items, changes, 'user', 'after'), 'after'), [
+      'excluded',
+      'excluded',
+    ]);
   });
 });
 

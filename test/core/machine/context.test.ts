@@ -54,7 +54,7 @@ describe('amending the context', () => {
     await amend(t, 'exclude', t.item('tool_call').id);
     await t.session.run();
     await t.session.send({ type: 'amend.undo' });
-    assert.match(await t.session.nextRequest(), /alpha/);
+    assert.match(await t.session.nextRequest(), /a\.txt.*the user excluded this call/);
   });
 
   it('shows where the cache will break, and logs the cause', async () => {
@@ -142,7 +142,7 @@ describe('the budget', () => {
   });
 
   it('counts an item by its new text if it is revised while it is being counted', async () => {
-    const t = await start();
+    const t = await start({ model: { window: 1_000_000 } });
     const content = text('word', 20_000);
     await t.session.send({ type: 'attach', attachment: { kind: 'text', label: 'long', content } });
     const viewing = t.session.context();
@@ -166,8 +166,12 @@ describe('the budget', () => {
   });
 
   it('sends nothing, and names the pins, when they alone do not fit', async () => {
-    const t = await start({ files: { 'big.txt': text('word', 600) }, model: { window: 2048 } });
+    const t = await start({ files: { 'big.txt': text('word', 600) }, model: { window: 32_768 } });
     await t.session.send({ type: 'attach', attachment: { kind: 'file', path: 'big.txt' } });
+    await t.session.send({
+      type: 'configure',
+      settings: { model: { ...t.session.settings.model, window: 2048 } },
+    });
     await amend(t, 'pin', t.item('attachment').id);
     assert.match((await t.ask()).reason!, /big\.txt:1-600 \(pinned, \d+ tokens\)/);
     assert.equal(t.server.requests.length, 0);

@@ -141,7 +141,7 @@ describe('project memory', () => {
     assert.ok((await memoryOf(t)).some(({ label }) => label === 'ops/AGENTS.md'));
   });
 
-  it('gives a weak model little, and never keeps a prompt from fitting', async () => {
+  it('gives a weak model little, and stays whole when a prompt is cut to fit', async () => {
     const files = { 'AGENTS.md': LONG, 'PROJECT.md': padding('short'), 'PLAN.md': LONG };
     const weak = await start({ files, model: { help: 'guided', protocol: 'text', window: 32_768 } });
     await weak.ask(`Tell me of ${TOPICS.join(', ')}.`);
@@ -150,8 +150,9 @@ describe('project memory', () => {
 
     const tight = await start({ files: { 'AGENTS.md': padding('long').repeat(3) }, model: { window: 2400 } });
     const { total } = await tight.session.context();
-    assert.equal((await tight.ask('word '.repeat(1800 - total + 80))).status, 'done');
-    assert.match(tight.sent(), /Elided: the project notes AGENTS.md/);
+    assert.equal((await tight.ask('word '.repeat(1800 - total + 80))).failure?.code, 'overflow');
+    assert.equal((await tight.go({ type: 'fit' })).status, 'done');
+    assert.ok(tight.sent().includes(padding('long').repeat(3).trim()));
   });
 
   it('names a file that it may not or cannot read, and lists only so much of a huge one', async () => {

@@ -2,11 +2,12 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import fc from 'fast-check';
+import type { Item } from '../../../core/context/item';
 import { project } from '../../../core/context/projection';
 import { type Command, type LoggedEvent, McpServers, type Mode, ReinsError } from '../../../core/internal';
 import { TOOLS } from '../../../core/tools';
 import { awkward } from '../../support/mcp';
-import type { Reply } from '../../support/mock-server';
+import type { Reply, Responder } from '../../support/mock-server';
 import { call, calling, create, open, patch, read, type Scripted } from '../../support/scripted';
 
 const body = (word: string, lines: number) =>
@@ -21,7 +22,7 @@ const plan = (version: number) =>
     .join('\n');
 /** Files of project memory and skills, each in any number of versions. */
 const ADDED: Record<string, (version: number) => string> = {
-  'AGENTS.md': (version) => `Rule ${version}.\n`,
+  'AGENTS.md': (version) => `Rule ${version}, ${marker()}.\n`,
   'PLAN.md': plan,
   'sub/AGENTS.md': (version) => `Nested rule ${version}.\n`,
   '.agents/skills/say/SKILL.md': (version) => (version % 4 === 3 ? 'broken' : skill(version)),
@@ -67,17 +68,23 @@ const anyCall = fc.oneof(
       .map((args) => call('amend', args)),
   },
 );
-const anyReply: fc.Arbitrary<Reply> = fc.oneof(
+/** A word that no other item has. It looks like a name in code, so that the runtime searches for it. */
+let markers = 0;
+const marker = () => `markerWord${(markers += 1)}x`;
+const markersIn = (text: string) => text.match(/markerWord\d+x/g) ?? [];
+
+const anyReply: fc.Arbitrary<Reply | Responder> = fc.oneof(
   {
     weight: 5,
     arbitrary: fc
       .array(anyCall, { minLength: 1, maxLength: 3 })
-      .map((calls) => ({ reasoning: 'Hmm.', ...calling(...calls) })),
+      .map((calls) => () => ({ reasoning: `Hmm, ${marker()}.`, ...calling(...calls) })),
   },
   {
     weight: 3,
-    arbitrary: fc.constantFrom<Reply>(
-      'An answer.',
+    arbitrary: fc.constantFrom<Reply | Responder>(
+      () => `An answer, ${marker()}.`,
+      () => `See ${marker()}.js:3.`,
       '',
       calling(call('no_such_tool', {})),
       { text: 'Half', finishReason: null },
@@ -94,11 +101,14 @@ const send =
     t.session.send(await make(t, n));
 const pick = <Value>(values: readonly Value[], n: number) => values[n % values.length];
 const someCall = (t: Scripted, n: number) => pick(t.session.state.tasks.at(-1)?.calls ?? [], n)?.id ?? '';
-const MODES: Mode[] = ['ask', 'debug', 'build', 'build'];
+const MODES: Mode[] = ['ask', 'debug', 'plan', 'build', 'build'];
 
 const ACTIONS: Record<string, [weight: number, Action]> = {
   step: [14, (t) => t.session.step()],
-  prompt: [4, send((_, n) => ({ type: 'prompt', text: `Question ${n} on alpha`, interrupt: n % 5 === 0 }))],
+  prompt: [
+    4,
+    send((_, n) => ({ type: 'prompt', text: `Where is ${marker()} in alpha?`, interrupt: n % 5 === 0 })),
+  ],
   approve: [
     5,
     send(async (t, n) => ({
@@ -113,10 +123,24 @@ const ACTIONS: Record<string, [weight: number, Action]> = {
       type: 'amend',
       op: pick(['elide', 'exclude', 'restore', 'pin', 'unpin', 'revise', 'note'] as const, n),
       items: [pick(t.session.state.items, n >> 3).id],
-      text: 'words',
+      text: marker(),
     })),
   ],
-  note: [1, send(() => ({ type: 'amend', op: 'note', items: [], text: 'A note.' }))],
+  withdraw: [
+    4,
+    send((t, n) => {
+      const marked = t.session.state.items.filter((item) => ownMarkers(item).length > 0);
+      const items = [pick(marked, n >> 1)?.id ?? 'i1'];
+      return n % 2
+        ? { type: 'amend', op: 'exclude', items }
+        : { type: 'amend', op: 'revise', items, text: marker() };
+    }),
+  ],
+  shrink: [
+    2,
+    send((_, n) => ({ type: pick(['amend.compact', 'amend.compact', 'fit', 'handover'] as const, n) })),
+  ],
+  note: [1, send(() => ({ type: 'amend', op: 'note', items: [], text: `A note, ${marker()}.` }))],
   history: [2, send((_, n) => ({ type: pick(['amend.undo', 'amend.redo'] as const, n) }))],
   tool: [1, send((_, n) => ({ type: pick(['tool.drop', 'tool.restore'] as const, n), name: 'read_file' }))],
   oneCall: [
@@ -126,6 +150,10 @@ const ACTIONS: Record<string, [weight: number, Action]> = {
   control: [2, send((_, n) => ({ type: pick(['cancel', 'retry', 'continue', 'changes.undo'] as const, n) }))],
   mode: [1, send((_, n) => ({ type: 'configure', settings: { mode: pick(MODES, n) } }))],
   attach: [1, send(() => ({ type: 'attach', attachment: { kind: 'file', path: 'a.txt' } }))],
+  paste: [
+    1,
+    send(() => ({ type: 'attach', attachment: { kind: 'text', label: marker(), content: marker() } })),
+  ],
   touch: [1, async (t) => fs.appendFileSync(t.path('c.txt'), 'more\n')],
   added: [
     2,
@@ -142,6 +170,14 @@ const anyAction = fc.tuple(
   fc.oneof(...Object.entries(ACTIONS).map(([name, [weight]]) => ({ weight, arbitrary: fc.constant(name) }))),
   fc.nat(9999),
 );
+
+/** The markers that an item brought in, as against those that the runtime repeats from another. */
+function ownMarkers({ source, content, metadata }: Item): string[] {
+  return ['user', 'model', 'memory'].includes(source) && !metadata.quotes ? markersIn(content) : [];
+}
+
+/** Of each walk: the item that first had each marker. */
+const homes = new WeakMap<Scripted, Map<string, string>>();
 
 interface Moment {
   t: Scripted;
@@ -172,7 +208,7 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
       total,
     );
     if (!events.some(({ type }) => type === 'request.sent')) return false;
-    assert.equal(t.server.requests.at(-1)!.raw, preview);
+    assert.equal(t.server.completions.at(-1)!.raw, preview);
     return true;
   },
 
@@ -197,7 +233,7 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
   '3. every request is well formed and fits': ({ t, events }) => {
     const sent = events.find((event) => event.type === 'request.sent');
     if (!sent) return false;
-    const { messages } = t.server.requests.at(-1)!.body;
+    const { messages } = t.server.completions.at(-1)!.body;
     const roles = messages.map(({ role, tool_calls }) => (tool_calls ? 'C' : role[0])).join('');
     assert.match(roles, /^s?u(Ct)*(au(Ct)*)*$/);
     for (const [index, { tool_calls }] of messages.entries()) {
@@ -210,8 +246,8 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
 
   '4. a request extends the last, or the break is logged with its cause': ({ t, events }) => {
     const sent = events.find((event) => event.type === 'request.sent');
-    if (!sent || t.server.requests.length < 2) return false;
-    const [last, next] = t.server.requests
+    if (!sent || t.server.completions.length < 2) return false;
+    const [last, next] = t.server.completions
       .slice(-2)
       .map(({ body: { tools, messages } }) =>
         [
@@ -239,7 +275,7 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
     const beyondReading = results.filter(
       ({ kind, source }) =>
         kind === 'tool_result' &&
-        source !== 'odd_count' &&
+        !['odd_count', 'load_skill'].includes(source) &&
         !['read', 'context'].includes(TOOLS.find(({ name }) => name === source)?.effect ?? ''),
     );
     if (modes.includes('build')) return false;
@@ -273,7 +309,45 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
     if (result.verified === false) assert.notEqual(result.status, 'done');
     return differing.length > 0;
   },
+
+  '13. what the user excluded or revised away is in no later request': async ({ t }) => {
+    const next = await t.session.nextRequest();
+    const { items } = t.session.state;
+    const home = homes.get(t) ?? new Map<string, string>();
+    homes.set(t, home);
+    for (const item of items)
+      for (const word of ownMarkers(item)) if (!home.has(word)) home.set(word, item.id);
+    // To restore an item that repeats the words is to bring them back.
+    const restored = items.filter(({ state, decidedBy }) => state !== 'excluded' && decidedBy === 'user');
+    const withdrawn = [...home].filter(([word, id]) => {
+      const { state, decidedBy, content } = t.session.item(id)!;
+      const isGone = !content.includes(word) || (state === 'excluded' && decidedBy === 'user');
+      return (
+        isGone &&
+        !restored.some((item) => item.metadata.noteKind !== 'compaction' && item.content.includes(word))
+      );
+    });
+    for (const [word, id] of withdrawn) assert.ok(!next.includes(word), `${word} of ${id} is in ${next}`);
+    return withdrawn.length > 0;
+  },
 };
+
+const FORKS = '11. a session can go on from any event';
+
+/** A fork either has ended or offers a person a way on, and then runs to a halt. */
+async function goesOnFrom(t: Scripted, { seq, type }: LoggedEvent) {
+  const fork = await t.store.open(await t.store.fork(t.session.id, seq));
+  try {
+    const { phase, actions, asking } = await fork.status();
+    const where = `Promise ${FORKS}: a fork at ${seq}, ${type}, is ${phase}.`;
+    assert.ok(!actions.includes('stop') || actions.includes('step') || asking, where);
+    if (!actions.includes('stop')) await fork.send({ type: 'prompt', text: 'Go on.' });
+    await fork.run();
+    assert.notEqual(fork.outcome().failure?.code, 'unexpected', where);
+  } finally {
+    await fork.close();
+  }
+}
 
 async function addTo(t: Scripted) {
   for (const [path, version] of Object.entries(ADDED)) t.write(path, version(0));
@@ -286,6 +360,7 @@ async function addTo(t: Scripted) {
 describe('the promises', function () {
   this.timeout(Number(process.env.RUNS ?? 40) * 12_000);
   const tested = new Map<string, number>();
+  const forked = new Map<string, number>();
 
   // One random walk serves all of them; a failure names the promise and the shrunken walk.
   before(() =>
@@ -314,6 +389,7 @@ describe('the promises', function () {
           try {
             if (hasAdditions) await addTo(t);
             for (const [name, n] of [['prompt', 1] as const, ...actions]) await act(t, name, n);
+            await forkRarest(t);
           } finally {
             await t.close();
             await t.environment.mcp?.dispose();
@@ -327,6 +403,26 @@ describe('the promises', function () {
       },
     ),
   );
+
+  /** Forks are dear, so each walk tries the events whose kind, and the kind before it, have been tried least. */
+  async function forkRarest(t: Scripted) {
+    const events = eventsOf(t);
+    const kindOf = ({ seq, type }: LoggedEvent) => `${events[seq - 2]?.type} ${type}`;
+    const tries = (event: LoggedEvent) => forked.get(kindOf(event)) ?? 0;
+    for (let count = 0; count < 4; count++) {
+      const event = events.reduce((rarest, each) => (tries(each) <= tries(rarest) ? each : rarest));
+      forked.set(kindOf(event), tries(event) + 1);
+      await goesOnFrom(t, event);
+    }
+  }
+
+  it(FORKS, () => {
+    for (const type of ['calls.released', 'call.started', 'call.finished', 'request.sent', 'question.asked'])
+      assert.ok(
+        [...forked.keys()].some((kind) => kind.endsWith(type)),
+        `No fork was made at ${type}.`,
+      );
+  });
 
   async function act(t: Scripted, name: string, n: number) {
     const before = {
