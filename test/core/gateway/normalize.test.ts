@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import * as z from 'zod';
 import { normalize, previewBlocks } from '../../../core/gateway/normalize';
-import * as definitions from '../../../core/tools/definitions';
+import { TOOLS as BUILT_IN } from '../../../core/tools';
 import { FRAGMENTS } from '../../support/mock-fragments';
 import { ask, delta, finish, useServers } from './helpers';
 
-const TOOLS = Object.values(definitions).map((tool) => ({
+const TOOLS = BUILT_IN.filter(({ listedBy }) => listedBy !== 'none').map((tool) => ({
   ...tool,
   mutates: tool.effect === 'edit' || tool.effect === 'shell',
 }));
