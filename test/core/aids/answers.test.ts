@@ -119,7 +119,6 @@ const GENERAL: [prompt: string, answer: string][] = [
   ['What is a monad?', 'A type with `flatMap`, as in monads/maybe.hs.'],
   ['How do I debounce in React?', 'Keep a timer in `useRef`, in `hooks/useDebounce.js`.'],
   ['How does webpack find its settings?', 'It reads `webpack.config.js`, and starts at `src/index.js`.'],
-  ['What does a stack trace look like?', 'Each frame is a place, such as `app.js:10`.'],
   ['Where does npm keep its cache?', 'In a folder under your home.'],
   ['Which files does git ignore by default?', 'None.'],
 ];
@@ -127,6 +126,8 @@ const GENERAL: [prompt: string, answer: string][] = [
 /** Each with the citation that it is sent back for. */
 const MISCITED = [
   ['It is defined in [slug.js](src/slug.js#L99).', 'src/slug.js:99'],
+  ['It is defined in src/slug.js:2-99.', 'src/slug.js:2-99'],
+  ['Each frame of a stack trace is a place, such as `app.js:10`.', 'app.js:10'],
   ['It is on line 99 of `src/slug.js`.', 'src/slug.js:99'],
   ['It is in **src/slug.js** (line 99).', 'src/slug.js:99'],
   ['It is in `src/slug.js`, Line 99.', 'src/slug.js:99'],

@@ -17,6 +17,7 @@ describe('the evidence gate', () => {
     ['a path', 'It is in src/text.js:1.', 'src/text.js:1'],
     ['a bare file name', 'It is in text.js:1.', 'text.js:1'],
     ['a line', 'It is in src/slug.js:99.', 'src/slug.js:99'],
+    ['the end of a range', 'It is in `src/slug.js`, lines 1-100.', 'src/slug.js:1-100'],
     ['line 0', 'It is in src/slug.js:0.', 'src/slug.js:0'],
   ];
   for (const [what, answer, named] of INVENTED) {

@@ -260,14 +260,22 @@ describe('constrained requests', () => {
   ]) {
     it(`leave a weak model free until it is offered tools, and keep the cache then (${kind})`, async () => {
       const t = await open({
-        files: { 'retry.js': 'export function retryLimit() {\n  return 3;\n}\n' },
+        files: {
+          'retry.js': 'export function retryLimit() {\n  return 3;\n}\n',
+          'a.txt': 'a\n',
+          'b.txt': 'b\n',
+        },
         model: on(kind, { protocol, help: 'guided' }),
-        without: ['second-look'],
-        replies: ['The excerpts do not say.', 'It is 3, in retry.js:2.'],
+        // The first line that it has not seen is fetched for it. After the second, it must read for itself.
+        replies: ['It is in a.txt:1.', 'It is in b.txt:1.', 'It is 3, in retry.js:2.'],
       });
       await t.ask('What does retryLimit return?');
-      const [first, second] = t.server.requests.map(({ body }) => body);
-      assert.deepEqual([field in first, field in second], [false, true]);
+      const bodies = t.server.requests.map(({ body }) => body);
+      assert.deepEqual(
+        bodies.map((body) => field in body),
+        [false, false, true],
+      );
+      const [, first, second] = bodies;
       const [before, after] = [first, second].map(({ messages }) =>
         messages.map(({ content }) => content).join('\n'),
       );

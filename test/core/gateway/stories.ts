@@ -95,13 +95,13 @@ export const STORIES: Record<string, Story> = {
   },
 };
 
-/** The requests that a real session sends in the course of a story. */
+/** The requests that a real session sends in the course of a story, its yes-or-no questions too. */
 export async function requestsOf(
   story: Story,
   model: Partial<ModelSetup>,
   mode: Mode,
 ): Promise<RequestBody[]> {
-  const server = (await startMockServer({ kind: 'llama.cpp' })).always('That is all.');
+  const server = (await startMockServer({ kind: 'llama.cpp' })).always('That is all.').choosing('no');
   try {
     const { host, stateDir } = await tempWorkspace(FILES);
     const store = new SessionStore({ host, stateDir, endpointFor: async () => server.endpoint });
@@ -112,7 +112,7 @@ export async function requestsOf(
     } finally {
       await session.close();
     }
-    return server.requests.map(({ body }) => body);
+    return server.completions.map(({ body }) => body);
   } finally {
     await server.close();
   }

@@ -198,7 +198,10 @@ describe('the first look', function () {
   });
 
   it('sends nothing to build a false answer on, but does for a request to add the name', async () => {
-    assert.match(await sent('How does uploadAttachment work?'), /^A search .* not exist here\.$/);
+    assert.match(
+      await sent('How does uploadAttachment work?'),
+      /^A search .* found no `uploadAttachment`\. It left out ignored, secret and binary files\.$/,
+    );
     assert.match(await sent('Add uploadAttachment'), /function upload\(/);
   });
 
