@@ -37,7 +37,7 @@ async function judge({ package: spec, mode, prompt, read, answer }: Case): Promi
     stateDir: tempFolder(),
   }));
   // Those that rest on no reading are greetings and general answers, and a model would say so.
-  t.server.always((body) => (body.max_tokens === 6 ? 'no' : answer));
+  t.server.always(answer).choosing('no');
   return t.ask(prompt).finally(() => t.close());
 }
 
