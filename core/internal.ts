@@ -15,7 +15,7 @@ export { downloadModel } from './engine/download';
 export { Engines } from './engine/engines';
 export { describeFailure, type Failure, failureOf, messageOf, ReinsError, systemCode } from './base/errors';
 export { apiRoot } from './gateway/setup';
-export { describeDestination, type Destination, destinationOf } from './gateway/setup';
+export { describeDestination, type Destination, destinationOf } from './gateway/network';
 export { examineServer, findServers, type FoundServer, listModels } from './gateway/discovery';
 export { remoteModel, resolveModel } from './gateway/discovery';
 export {
@@ -26,7 +26,7 @@ export {
   type ModelSetup,
   type Server,
 } from './gateway/setup';
-export { setupWarnings } from './gateway/setup';
+export { setupWarnings } from './gateway/warnings';
 export { harmless } from './base/text';
 export {
   changeModel,

@@ -39,7 +39,7 @@ export const redraw: Aid = {
   },
   afterAnswer(turn) {
     const { task } = turn;
-    if (!drewBlank(turn) || task.usage.completionTokens >= MOST_TOKENS_DRAWN) return undefined;
+    if (!gaveNoEdit(turn) || task.usage.completionTokens >= MOST_TOKENS_DRAWN) return undefined;
     return atMost(MOST_DRAWS, task, {
       kind: 'send_back',
       reason: REDRAW,
@@ -70,7 +70,7 @@ function namesNewCode(state: State, task: Task): boolean {
 }
 
 /** The answer was looked at, and gave no edit that changes anything and parses. */
-function drewBlank(turn: Turn): boolean {
+function gaveNoEdit(turn: Turn): boolean {
   const { attempt, cutOff } = turn.task;
   const isOwed = attempt.staged.length === 0 && (attempt.repairAsked || !(attempt.wrote || attempt.rejected));
   return (wasJustTaken(turn.task, PLACE) || cutOff) && isOwed && isRewriting(turn);

@@ -61,3 +61,18 @@ export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal):
     void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
   });
 }
+
+/** The request did not fit the window. The numbers are the server's, where it gave them. */
+export class OverflowError extends ReinsError {
+  constructor(
+    cause: string,
+    readonly promptTokens?: number,
+    readonly window?: number,
+  ) {
+    super(
+      'overflow',
+      cause,
+      'Remove items from the context or start a new session, or serve the model with a larger window.',
+    );
+  }
+}

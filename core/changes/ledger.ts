@@ -14,8 +14,8 @@ import {
   resolveRecovery,
   unreadableError,
 } from './ledger/recovery';
-import { type Books, transact, untouched } from './ledger/transaction';
-import { changesOf, ConflictError, conflictsOf, wayBack } from './ledger/way-back';
+import { type Stores, transact, untouched } from './ledger/transaction';
+import { changesOf, ConflictError, conflictsOf, planUndo } from './ledger/undo';
 import { WorkTree } from './ledger/work-tree';
 
 export { ConflictError, type Recovery };
@@ -38,12 +38,12 @@ const STATES: Record<Stage, SetOutcome['state']> = {
 
 /** The only way that Reins writes to a workspace. See docs/recovery.md. */
 export class Ledger {
-  private readonly books: Books;
+  private readonly stores: Stores;
   private readonly lockPath: string;
 
   constructor(host: Pick<Host, 'root' | 'files'>, stateDir: string) {
     const folder = join(stateDir, 'journal', hashOf(Buffer.from(host.root)).slice(0, 16));
-    this.books = { entries: new Entries(folder, stateDir), tree: new WorkTree(host) };
+    this.stores = { entries: new Entries(folder, stateDir), tree: new WorkTree(host) };
     this.lockPath = join(folder, 'lock');
   }
 
@@ -57,13 +57,13 @@ export class Ledger {
       const undecided = undecidedAmong(recoveries, prefixOf(session, task));
       if (undecided)
         throw new ReinsError('conflict', undecided.message, 'Run "reins recover" to decide first.');
-      await transact(this.books, { kind: 'apply', id, session, task, changes });
+      await transact(this.stores, { kind: 'apply', id, session, task, changes });
     });
   }
 
   /** The task's verification is over: from now on its files are the user's, and recovery leaves them be. */
   async settle(session: string, task: number): Promise<void> {
-    const { entries } = this.books;
+    const { entries } = this.stores;
     for (const slot of await entries.list(['written'], prefixOf(session, task))) {
       await entries.move(slot, 'applied');
     }
@@ -71,11 +71,11 @@ export class Ledger {
 
   /** Takes back every applied set of a task in one write, or throws a `ConflictError`. Gives the paths. */
   async revert(session: string, task: number): Promise<string[]> {
-    const { entries, tree } = this.books;
+    const { entries, tree } = this.stores;
     return this.writing(async (recoveries) => {
-      const sets = await this.standing(session, task, recoveries);
+      const sets = await this.applied(session, task, recoveries);
       if (sets.length === 0) return [];
-      const steps = await wayBack(
+      const steps = await planUndo(
         tree,
         sets.map(({ entry }) => entry),
       );
@@ -83,7 +83,7 @@ export class Ledger {
       if (conflicts.length > 0) throw new ConflictError(conflicts);
       const changes = changesOf(steps, 'ours');
       const [reverts, vacates] = [sets.map(({ name }) => name), sets.flatMap(({ entry }) => entry.folders)];
-      await transact(this.books, { kind: 'revert', id: '', session, task, changes, reverts, vacates });
+      await transact(this.stores, { kind: 'revert', id: '', session, task, changes, reverts, vacates });
       // The revert is on record, so a set that stays behind here is recognised by recovery.
       await Promise.allSettled(sets.map((set) => entries.move(set, 'applied')));
       return pathsOf(changes);
@@ -92,7 +92,7 @@ export class Ledger {
 
   /** What became of each change set of a session, oldest first. */
   async outcomes(session: string): Promise<SetOutcome[]> {
-    const { filed } = await this.books.entries.load(STAGES, prefixOf(session));
+    const { filed } = await this.stores.entries.load(STAGES, prefixOf(session));
     const reverted = revertedAmong(filed);
     const outcomes = new Map<string, SetOutcome>();
     for (const { name, stage, entry } of filed.filter(({ entry }) => entry.kind === 'apply')) {
@@ -105,7 +105,7 @@ export class Ledger {
 
   /** Settles what crashes left unfinished. With nothing to do, it only lists two empty folders. */
   async recover(): Promise<Recovery[]> {
-    const { entries } = this.books;
+    const { entries } = this.stores;
     const { filed, unreadable } = await entries.load(['writing', 'written']);
     const running = await Promise.all(filed.map((one) => anyOwnerRunning([one])));
     const abandoned = running.includes(false);
@@ -116,24 +116,24 @@ export class Ledger {
     if (!lock && abandoned) throw busy();
     if (!lock) return [];
     return holding(lock, async () => [
-      ...(await recoverWrites(this.books)),
-      ...(await recoverUnverified(this.books)),
+      ...(await recoverWrites(this.stores)),
+      ...(await recoverUnverified(this.stores)),
     ]);
   }
 
   /** Ends an `unknown` recovery: keep the files as they are, or restore the bytes before the change. */
   async resolve(id: string, choice: 'keep' | 'restore'): Promise<void> {
-    await holding(await this.lock(), () => resolveRecovery(this.books, id, choice));
+    await holding(await this.lock(), () => resolveRecovery(this.stores, id, choice));
   }
 
   /** No set of the session is half written, or waits for its checks or for a person's decision. */
   async isSettled(session: string): Promise<boolean> {
-    return (await this.books.entries.list(['writing', 'written'], prefixOf(session))).length === 0;
+    return (await this.stores.entries.list(['writing', 'written'], prefixOf(session))).length === 0;
   }
 
   /** Deletes the finished entries of a session, and with them the means to undo its tasks. */
   async forget(session: string): Promise<void> {
-    const { entries } = this.books;
+    const { entries } = this.stores;
     for (const slot of await entries.list(['written', 'applied', 'dropped'], prefixOf(session))) {
       await entries.remove(slot);
     }
@@ -141,7 +141,7 @@ export class Ledger {
 
   /** Rewrites the entries of an older format, each whole or not at all. The caller holds the session's lock. */
   async migrate(session: string): Promise<void> {
-    const { entries } = this.books;
+    const { entries } = this.stores;
     if ((await entries.list(STAGES, prefixOf(session))).length === 0) return;
     await holding(await this.lock(), async () => {
       for (const slot of await entries.list(STAGES, prefixOf(session))) {
@@ -154,15 +154,15 @@ export class Ledger {
   /** Another process may have died since this one started; nothing is built on its half-written files. */
   private async writing<T>(work: (recoveries: Recovery[]) => Promise<T>): Promise<T> {
     try {
-      return await holding(await this.lock(), async () => work(await recoverWrites(this.books)));
+      return await holding(await this.lock(), async () => work(await recoverWrites(this.stores)));
     } catch (error) {
       throw error instanceof ReinsError ? error : untouched(error);
     }
   }
 
   /** The sets of a task that are applied and not yet taken back. */
-  private async standing(session: string, task: number, recoveries: Recovery[]): Promise<Filed[]> {
-    const { entries } = this.books;
+  private async applied(session: string, task: number, recoveries: Recovery[]): Promise<Filed[]> {
+    const { entries } = this.stores;
     const prefix = prefixOf(session, task);
     const undecided = undecidedAmong(recoveries, prefix);
     if (undecided?.outcome === 'unknown') throw new ConflictError(undecided.conflicts);

@@ -6,7 +6,7 @@ import { bytesOf, type Content, decodeContent, encodeContent } from './content';
 import { carryOut, type Cluster, clustersOf, draw } from './hunks';
 
 /** What is reviewed as one file: a change, or both halves of a move. */
-interface Subject {
+interface ReviewedFile {
   readonly change: FileChange;
   readonly source?: FileChange;
 }
@@ -18,13 +18,13 @@ interface Comparison {
 }
 
 export async function reviewOf(changes: ChangeSet): Promise<FileReview[]> {
-  return Promise.all(subjectsOf(changes).map(async (subject) => (await compare(subject)).review));
+  return Promise.all(reviewedFiles(changes).map(async (file) => (await compare(file)).review));
 }
 
 /** The change set that is left when only these hunks are accepted. */
 export async function keepHunks(changes: ChangeSet, acceptedIds: ReadonlySet<string>): Promise<FileChange[]> {
   const kept = new Map<string, FileChange>();
-  for (const { change, source } of subjectsOf(changes)) {
+  for (const { change, source } of reviewedFiles(changes)) {
     const { review, divisible } = await compare({ change, source });
     const accepted = review.hunks.map(({ id }) => acceptedIds.has(id));
     if (!accepted.includes(false)) {
@@ -53,17 +53,17 @@ export async function withText(change: FileChange, text: string): Promise<FileCh
   return { ...change, after: await encodeContent(withLineEndsOf(model.text, text), format) };
 }
 
-function subjectsOf(changes: ChangeSet): Subject[] {
+function reviewedFiles(changes: ChangeSet): ReviewedFile[] {
   const deletions = new Map(changes.filter(({ after }) => after === null).map((gone) => [gone.path, gone]));
-  const subjects = changes.map((change): Subject => {
+  const files = changes.map((change): ReviewedFile => {
     const source = change.before === null ? deletions.get(change.movedFrom ?? '') : undefined;
     if (source) deletions.delete(source.path);
     return { change, source };
   });
-  return subjects.filter(({ change }) => change.after !== null || deletions.has(change.path));
+  return files.filter(({ change }) => change.after !== null || deletions.has(change.path));
 }
 
-async function compare({ change, source }: Subject): Promise<Comparison> {
+async function compare({ change, source }: ReviewedFile): Promise<Comparison> {
   const base = (source ?? change).before;
   const [old, proposed] = await Promise.all([decodeContent(base), decodeContent(change.after)]);
   const review = {
@@ -98,7 +98,7 @@ async function isIn(old: DecodedText, proposed: DecodedText | undefined, content
   return !!proposed && (await encodeContent(proposed.text, old.format).catch(() => undefined)) === content;
 }
 
-function kindOf({ change, source }: Subject): FileReview['kind'] {
+function kindOf({ change, source }: ReviewedFile): FileReview['kind'] {
   if (source) return 'moved';
   if (change.before === null) return 'created';
   return change.after === null ? 'deleted' : 'changed';

@@ -1,7 +1,6 @@
 /** Finding servers and models, and settling a model's settings from what its server says. */
 import * as z from 'zod';
-import { ReinsError } from '../base/errors';
-import { OverflowError } from './failures';
+import { OverflowError, ReinsError } from '../base/errors';
 import {
   fetchJson,
   identify,

@@ -1,6 +1,6 @@
 import { escape } from 'node:querystring';
 import * as z from 'zod';
-import { messageOf, ReinsError, systemCode } from '../base/errors';
+import { messageOf, OverflowError, ReinsError, systemCode } from '../base/errors';
 import { parseJson } from '../base/json';
 import { requestedWaitMs } from './busy';
 import { routeTo } from './network';
@@ -19,21 +19,6 @@ const NO_MODEL =
   /model_not_found|\bmodel\b.{0,200}(not found|does not exist|not loaded)|no models? loaded|(invalid|unknown|no such) model(?! architecture)/i;
 const NO_GRAMMAR = /grammar|structural.?tag|response_format|structured.output|json.?schema|guided.decoding/i;
 const NO_ROUTE = /unexpected endpoint/i;
-
-/** The request did not fit the window. The numbers are the server's, where it gave them. */
-export class OverflowError extends ReinsError {
-  constructor(
-    cause: string,
-    readonly promptTokens?: number,
-    readonly window?: number,
-  ) {
-    super(
-      'overflow',
-      cause,
-      'Remove items from the context or start a new session, or serve the model with a larger window.',
-    );
-  }
-}
 
 const optionalText = z.string().optional().catch(undefined);
 const optionalCount = z.number().int().positive().optional().catch(undefined);

@@ -1,7 +1,6 @@
-/** A model with its server and settings, where that server is, and what to warn of. */
+/** A model with its server and settings, and where that server is. */
 import * as z from 'zod';
 import { ReinsError } from '../base/errors';
-import { isLoopback, routeTo, type Variables } from './network';
 
 const serverSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['llama.cpp', 'ollama', 'vllm', 'lmstudio', 'generic']), baseUrl: z.string() }),
@@ -89,121 +88,6 @@ export function apiRoot(address: string): string {
 /** Where a server keeps the routes of its own, such as `/props`: one level above `/v1`. */
 export function serverRoot(address: string): string {
   return apiRoot(address).replace(/\/v1$/, '');
-}
-
-/** Where code goes when it leaves this machine. */
-export interface Destination {
-  readonly host: string;
-  /** What it passes through on the way: a proxy, or an Ollama on another machine that hands it on. */
-  readonly proxy?: string;
-  /** All the way, as far as Reins can see. */
-  readonly encrypted: boolean;
-}
-
-/** `undefined` while code stays on this machine. A tunnel that ends on a local port cannot be seen. */
-export function destinationOf(
-  { server, cloud }: Pick<ModelSetup, 'server' | 'cloud'>,
-  variables: Variables = process.env,
-): Destination | undefined {
-  if (server.kind === 'embedded') return undefined;
-  const served = firstHop(server.baseUrl, variables);
-  const beyond = cloud === undefined ? undefined : firstHop(cloud, {});
-  if (!served || !beyond) return served ?? beyond;
-  return { ...beyond, proxy: served.host, encrypted: served.encrypted && beyond.encrypted };
-}
-
-function firstHop(address: string, variables: Variables): Destination | undefined {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url || isLoopback(url)) return undefined;
-  const proxy = proxyHost(url, variables);
-  return { host: url.hostname, ...(proxy && { proxy }), encrypted: url.protocol === 'https:' };
-}
-
-function proxyHost(url: URL, variables: Variables): string | undefined {
-  try {
-    const route = routeTo(url, variables);
-    return route.via === 'proxy' ? route.proxy.host : undefined;
-  } catch {
-    // The request will explain a malformed variable; a status must not fail on it.
-    return undefined;
-  }
-}
-
-export function describeDestination({ host, proxy, encrypted }: Destination): string {
-  return `Code leaves this machine for ${host}${proxy ? `, through ${proxy}` : ''}${encrypted ? '' : ', unencrypted'}.`;
-}
-
-/** Below this, a few files and an answer no longer fit together. */
-const ROOMY_WINDOW = 8192;
-const ADVISED_WINDOW = 16_384;
-
-/** What works against the user in a setup, each with its cure. `preferences` is what they asked for. */
-export function setupWarnings(setup: ModelSetup, preferences: ModelPreferences = {}): string[] {
-  return [
-    windowWarning(setup, preferences.window),
-    toolsWarning(setup),
-    preferences.thinking && !setup.thinking
-      ? `${setup.model} cannot think, so it answers directly.`
-      : undefined,
-    privacyWarning(setup),
-  ].filter((warning) => warning !== undefined);
-}
-
-function windowWarning({ server, window }: ModelSetup, wanted?: number): string | undefined {
-  if (wanted !== undefined && wanted > window) {
-    return `The server runs this model with a window of ${window} tokens, so that is used in place of the ${wanted} you set. ${howToWiden(server, wanted)}`;
-  }
-  if (window >= ROOMY_WINDOW) return undefined;
-  if (server.kind === 'generic' && wanted === undefined && window === CAUTIOUS_WINDOW) {
-    return `The server gave no larger window, so ${window} tokens are assumed. If it has more, set this model's window (in the terminal: --context).`;
-  }
-  const cure =
-    wanted === undefined ? howToWiden(server, ADVISED_WINDOW) : 'Raise or remove the window that you set.';
-  return `A window of ${window} tokens holds little code. ${cure}`;
-}
-
-function howToWiden({ kind }: Server, tokens: number): string {
-  switch (kind) {
-    case 'ollama':
-      return `Restart Ollama with OLLAMA_CONTEXT_LENGTH=${tokens}, or set num_ctx in a Modelfile.`;
-    case 'llama.cpp':
-      return `Restart llama-server with --ctx-size ${tokens} --parallel 1.`;
-    case 'vllm':
-      return `Restart vLLM with --max-model-len ${tokens}.`;
-    case 'lmstudio':
-      return `Load the model in LM Studio with a context length of ${tokens}.`;
-    case 'embedded':
-      return 'Free some memory, or choose a model with a larger window.';
-    case 'generic':
-      return `Serve the model with a window of ${tokens} tokens.`;
-  }
-}
-
-const HOW_TO_GET_TOOLS: Record<Server['kind'], string> = {
-  ollama: 'pull a model that Ollama tags with "tools"',
-  'llama.cpp': 'choose a model whose template has tools, and start llama-server with --jinja',
-  vllm: 'restart vLLM with --enable-auto-tool-choice and --tool-call-parser',
-  lmstudio: 'choose a model that LM Studio marks as trained for tool use',
-  embedded: 'choose a model whose template has tools',
-  generic: 'turn on tool calling in the server, or choose another model',
-};
-
-function toolsWarning({ server, model, protocol, lacksTools }: ModelSetup): string | undefined {
-  if (!lacksTools) return undefined;
-  const cure = HOW_TO_GET_TOOLS[server.kind];
-  return protocol === 'native'
-    ? `${model} cannot call tools natively here, so it will be offered none. Set the protocol to "auto", or ${cure}.`
-    : `${model} cannot call tools natively here, so Reins describes them in words. For better calls, ${cure}.`;
-}
-
-function privacyWarning(setup: ModelSetup): string | undefined {
-  const destination = destinationOf(setup);
-  if (destination && !destination.encrypted) {
-    return `Your code and any key travel to ${destination.host} unencrypted. Unless you trust that network, use https or an SSH tunnel.`;
-  }
-  return destination && setup.cloud !== undefined
-    ? `${setup.model} is a cloud model: Ollama sends your code to ${destination.host}. To keep it here, choose a model that you have pulled.`
-    : undefined;
 }
 
 /** Assumed when neither server nor user gives a window: the smallest that servers commonly run with. */

@@ -1,11 +1,10 @@
 /** What is recorded of a reply, and of a request that got none. */
 import { isDeepStrictEqual } from 'node:util';
-import { type Failure, failureOf } from '../base/errors';
+import { type Failure, failureOf, OverflowError } from '../base/errors';
 import { fencedBlocks } from '../base/fences';
 import { namedPath } from '../base/paths';
 import { findItem } from '../context/amend';
 import { addedItems, type Arguments, type Draft, headline, runtimeNote } from '../context/item';
-import { OverflowError } from '../gateway/failures';
 import type { Judged } from '../gateway/normalize';
 import type { ModelSetup } from '../gateway/setup';
 import type { CallShape, RawReply, Speed } from '../gateway/stream';

@@ -8,7 +8,7 @@ import { filesCalled, placesIn, search } from './search';
 import { findAt, MANNERS, select } from './selection';
 import { extentOf, isProductCode, isTest, type SourceFile, unitAt } from './source';
 import { type Subject, subjectOf, withNames } from './subject';
-import type { Quest } from './survey';
+import type { Criteria } from './survey';
 import { framesIn, headlinesIn } from './vocabulary';
 
 const MAX_FRAMES = 8;
@@ -57,13 +57,13 @@ export async function lookAtFailure(
 
   const asked = subjectOf(query.prompt, query.earlier, query.answer);
   const subject = withNames(asked, [], subjectOf([...titles, ...messages].join('\n'), []).terms);
-  const { quest, finds } = await search(library, subject, await placesIn(workspace, asked), {
+  const { criteria, finds } = await search(library, subject, await placesIn(workspace, asked), {
     ...query,
     aim: 'diagnosis',
   });
-  const byWords = hasFooting(subject, finds, quest.weights, pointedAt.length === 0) ? finds : [];
+  const byWords = hasFooting(subject, finds, criteria.weights, pointedAt.length === 0) ? finds : [];
   const leads = await followCalls([...pointedAt, ...named(byWords, asked)], library);
-  const ranked = await weighed(leads, frames, byWords, quest);
+  const ranked = await weighed(leads, frames, byWords, criteria);
   // A weak model blames whichever function it notices, so a crash gets no rivals, not even in its test.
   const crashed = query.broad ? [] : ranked.filter((find) => isCrashSite(find, frames, output));
   const shownTests = tests
@@ -72,7 +72,7 @@ export async function lookAtFailure(
     .filter((passage) => costOf(passage) <= query.budget * TEST_SHARE);
   const suspects = await select({
     finds: crashed.length > 0 ? crashed : ranked,
-    quest,
+    criteria,
     layout,
     library,
     manner: query.aim === 'change' ? MANNERS.repair : MANNERS.suspects,
@@ -166,12 +166,13 @@ async function weighed(
   leads: readonly Lead[],
   frames: readonly Spot[],
   searched: readonly Find[],
-  quest: Quest,
+  criteria: Criteria,
 ): Promise<Find[]> {
   const suspects = leads.filter(({ source }) => !isTest(source.path));
   const matching = searched.filter(({ source }) => source.format === 'code' && isProductCode(source.path));
   for (const source of new Set(suspects.map((lead) => lead.source))) {
-    if (!matching.some((find) => find.source === source)) matching.push(...(await findsIn(source, 1, quest)));
+    if (!matching.some((find) => find.source === source))
+      matching.push(...(await findsIn(source, 1, criteria)));
   }
   const top = matching.reduce((most, { score }) => Math.max(most, score), 1);
   const led = suspects.flatMap(({ source, unit, weight, reason }) => {

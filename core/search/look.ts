@@ -88,7 +88,7 @@ async function lookFor(
     .flatMap((find) => (cited ? unseen(find, held) : [find]));
   const found = await select({
     finds: needsWhole ? namedFirst(finds) : finds,
-    quest: findings.quest,
+    criteria: findings.criteria,
     layout,
     library,
     manner: cited ? second : first,

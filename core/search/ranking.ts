@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { COMMENT } from './declarations';
 import { MAX_LINE_LENGTH, SLICE_LINES, type SourceFile, type Unit } from './source';
 import { DEFAULT_LINE, maskOf, soundsGeneral, type Subject } from './subject';
-import { type Hits, type Matcher, NO_HITS, type Quest, union, type Weights } from './survey';
+import { type Hits, type Matcher, NO_HITS, type Criteria, union, type Weights } from './survey';
 import { isFiller, wordsOf } from './vocabulary';
 
 /**
@@ -72,16 +72,16 @@ interface Heading {
 /** `defined` has the lines on which the editor says that a name in the prompt is defined. */
 export async function findsIn(
   source: SourceFile,
-  standing: number,
-  quest: Quest,
+  prior: number,
+  criteria: Criteria,
   defined: readonly number[] = [],
 ): Promise<Find[]> {
-  const inPath = quest.matcher.hitsIn(source.path);
+  const inPath = criteria.matcher.hitsIn(source.path);
   const stemOfPath = posix.basename(source.path).replace(/\..*/, '');
   // In `uniqueItems.ts`, the functions are `uniqueItems` although none has that name.
   const isNamesake =
-    isNamed(stemOfPath, quest.matcher) &&
-    !source.units.some(({ defines }) => isNamed(defines?.name ?? '', quest.matcher));
+    isNamed(stemOfPath, criteria.matcher) &&
+    !source.units.some(({ defines }) => isNamed(defines?.name ?? '', criteria.matcher));
   const finds: Find[] = [];
   let nextPause = 0;
   for (const unit of source.units) {
@@ -89,13 +89,13 @@ export async function findsIn(
       nextPause += SLICE_LINES;
       await new Promise(setImmediate);
     }
-    const [best, ...others] = linesIn(source, unit, inPath, quest)
+    const [best, ...others] = linesIn(source, unit, inPath, criteria)
       .map((find) => (!find.named && defined.includes(find.focus) ? asDefinition(find) : find))
       .sort((a, b) => b.score - a.score);
     if (!best) continue;
-    finds.push({ ...best, score: best.score * standing * factorOfKind(best, isNamesake) });
+    finds.push({ ...best, score: best.score * prior * factorOfKind(best, isNamesake) });
     const second = others.find(({ focus }) => Math.abs(focus - best.focus) > APART_LINES);
-    if (second) finds.push({ ...second, score: second.score * standing * FACTOR.secondPlace });
+    if (second) finds.push({ ...second, score: second.score * prior * FACTOR.secondPlace });
   }
   const repeats = new Map<number, number>();
   return finds
@@ -120,20 +120,20 @@ function asDefinition(find: Find): Find {
 }
 
 /** An owner is meant only where it is to get a new member, and then not its namesake in another case. */
-function isMeant(name: string, { owners, addsMember, matcher }: Quest): boolean {
+function isMeant(name: string, { owners, addsMember, matcher }: Criteria): boolean {
   const isOwner = owners.some((owner) => owner.toLowerCase() === name.toLowerCase());
   return isOwner ? addsMember && owners.includes(name) : isNamed(name, matcher);
 }
 
 /** One find for each line of the unit that matches. */
-function linesIn(source: SourceFile, unit: Unit, inPath: Hits, quest: Quest): Find[] {
-  const { matcher, weights } = quest;
+function linesIn(source: SourceFile, unit: Unit, inPath: Hits, criteria: Criteria): Find[] {
+  const { matcher, weights } = criteria;
   const lines = source.lines
     .slice(unit.first, unit.last + 1)
     .map((line) => (line.length > MAX_LINE_LENGTH ? '' : line));
   const lineHits = lines.map((line) => {
     const hits = matcher.hitsIn(line);
-    return hits.loose && !quest.wantsUses && FORWARDING.test(line) ? NO_HITS : hits;
+    return hits.loose && !criteria.wantsUses && FORWARDING.test(line) ? NO_HITS : hits;
   });
   const anywhere = lineHits.reduce(union, NO_HITS);
   if (!anywhere.loose) return [];
@@ -141,15 +141,16 @@ function linesIn(source: SourceFile, unit: Unit, inPath: Hits, quest: Quest): Fi
   const name = unit.within.at(-1)?.name ?? '';
   const enclosing = matcher.hitsIn(unit.within.map((entry) => entry.name).join(' '));
   const heading = { name, inName: matcher.hitsIn(name), all: union(inPath, enclosing) };
-  const named = unit.defines !== undefined && isMeant(name, quest);
+  const named = unit.defines !== undefined && isMeant(name, criteria);
   const ofName = (unit.defines ? 1 : 0.5) * (WORTH.inName + WORTH.asWholeName * shareMatched(name, matcher));
   const ofUnit =
     WORTH.inUnit * weights.of(union(anywhere, heading.all)) +
     WORTH.inPath * weights.of(inPath) +
-    (quest.wantsUses ? 0 : ofName + (named ? WORTH.definedAsNamed : 0)) * weights.of(heading.inName);
+    (criteria.wantsUses ? 0 : ofName + (named ? WORTH.definedAsNamed : 0)) * weights.of(heading.inName);
   const cues = lineHits.map(
     (hits, offset) =>
-      wordCue(lines, offset, hits, heading, quest) + valueCue(lines[offset] ?? '', hits, heading, quest),
+      wordCue(lines, offset, hits, heading, criteria) +
+      valueCue(lines[offset] ?? '', hits, heading, criteria),
   );
   const vague = maskOf(matcher.terms, 'vague', 'measure');
   const telling = (2 ** matcher.terms.length - 1) ^ vague || vague;
@@ -172,7 +173,7 @@ function wordCue(
   offset: number,
   hits: Hits,
   heading: Heading,
-  { matcher, weights, shape }: Quest,
+  { matcher, weights, shape }: Criteria,
 ): number {
   if (!hits.loose) return 0;
   const [line = '', ...below] = lines.slice(offset, offset + 3);
@@ -191,7 +192,7 @@ function wordCue(
 }
 
 /** For a question about a value: `timeout = 500`, or `Default: 500` under the heading `timeout`. */
-function valueCue(line: string, hits: Hits, heading: Heading, { matcher, weights, shape }: Quest): number {
+function valueCue(line: string, hits: Hits, heading: Heading, { matcher, weights, shape }: Criteria): number {
   if (!shape?.value) return 0;
   const names = hits.loose ? [...line.matchAll(shape.value.binding)].map(([, name = '']) => name) : [];
   if (heading.inName.loose && DEFAULT_LINE.test(line)) names.push(heading.name);

@@ -9,7 +9,7 @@ import {
   type Frequencies,
   Matcher,
   type Places,
-  type Quest,
+  type Criteria,
   shortlist,
   survey,
   Weights,
@@ -23,7 +23,7 @@ const TOKENS_PER_FURTHER_FILE = 800;
 const OPEN_FILE = 1.15;
 
 export interface Findings {
-  readonly quest: Quest;
+  readonly criteria: Criteria;
   readonly places: Places;
   readonly frequencies: Frequencies;
   /** The files that were read, and the places in them that match. */
@@ -43,18 +43,18 @@ export async function search(
   const { prompt } = subject;
   const open = editor?.openFile()?.path;
   const usual = standingFor(prompt, aim);
-  const standingOf = (path: string): number => usual(path) * (path === open ? OPEN_FILE : 1);
+  const priorOf = (path: string): number => usual(path) * (path === open ? OPEN_FILE : 1);
   const matcher = new Matcher(subject.terms);
   const shape = answerShape(isForeign(prompt) ? glossed(prompt).join(' ') : prompt);
   const [surveyed, manifest, symbols] = await Promise.all([
-    survey(library, matcher, shape, standingOf),
+    survey(library, matcher, shape, priorOf),
     readText(workspace, 'package.json'),
     symbolsFor(subject, editor, signal),
   ]);
   const { frequencies } = surveyed;
   const projectName = /"name":\s*"([^"]{1,100})"/.exec(manifest?.text ?? '')?.[1] ?? '';
   const weights = new Weights(subject.terms, frequencies, wordsOf(projectName));
-  const quest = {
+  const criteria = {
     matcher,
     weights,
     shape,
@@ -62,25 +62,25 @@ export async function search(
     addsMember: addsMember(prompt),
     owners: ownersIn(prompt, places),
   };
-  const widespread = quest.wantsUses ? [] : widespreadNames(surveyed, subject.terms);
+  const widespread = criteria.wantsUses ? [] : widespreadNames(surveyed, subject.terms);
   const definers = await filesDefining(library, widespread);
   for (const { path } of symbols) definers.add(path);
   const count = FILES_READ * (isWide ? 2 : 1) + Math.floor(budget / TOKENS_PER_FURTHER_FILE);
   const candidates = places.onlyListed
     ? []
-    : await shortlist(surveyed, quest, places, definers, count, isWide);
+    : await shortlist(surveyed, criteria, places, definers, count, isWide);
 
   const sources: SourceFile[] = [];
   const finds: Find[][] = [];
   // One file at a time, so that other work can run in between.
-  for (const { path, standing } of candidates) {
+  for (const { path, prior } of candidates) {
     const source = await library.read(path);
     if (!source) continue;
     sources.push(source);
     const defined = symbols.filter((symbol) => symbol.path === path).map(({ line }) => line - 1);
-    finds.push(await findsIn(source, standing, quest, defined));
+    finds.push(await findsIn(source, prior, criteria, defined));
   }
-  return { quest, places, frequencies, sources, finds: finds.flat() };
+  return { criteria, places, frequencies, sources, finds: finds.flat() };
 }
 
 /** The names before a dot, unless they begin a file's name. */

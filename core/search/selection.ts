@@ -16,7 +16,7 @@ import { type Find, hasFooting } from './ranking';
 import type { Findings } from './search';
 import { DELEGATING_LINES, extentOf, isProductCode, type SourceFile, unitAt } from './source';
 import { maskOf, type Subject } from './subject';
-import { type Matcher, NO_HITS, type Quest } from './survey';
+import { type Matcher, NO_HITS, type Criteria } from './survey';
 
 // Which finds may be sent at all, and what moves one ahead of its score.
 
@@ -34,7 +34,7 @@ export function topicOf({ terms }: Subject): number {
 
 export function findsWorthSending(
   subject: Subject,
-  { places, sources, finds, quest }: Findings,
+  { places, sources, finds, criteria }: Findings,
   isAboutWorkspace: boolean,
 ): Find[] {
   const top = finds.reduce((most, { score }) => Math.max(most, score), 1);
@@ -47,7 +47,7 @@ export function findsWorthSending(
   const grounded =
     places.files.length > 0
       ? topicOf(subject) !== 0
-      : hasFooting(subject, finds, quest.weights, isAboutWorkspace);
+      : hasFooting(subject, finds, criteria.weights, isAboutWorkspace);
   return grounded ? [...lines, ...finds] : lines;
 }
 
@@ -110,7 +110,7 @@ export const MANNERS = {
 
 interface Choice {
   readonly finds: readonly Find[];
-  readonly quest: Quest;
+  readonly criteria: Criteria;
   readonly layout: Layout;
   readonly library: Library;
   readonly manner: Manner;
@@ -120,10 +120,10 @@ interface Choice {
 
 /** Shares the budget among the best finds. The passages that fit come first, best first. */
 export async function select(choice: Choice): Promise<Passage[]> {
-  const { finds, quest, layout, library, manner, held, budget } = choice;
+  const { finds, criteria, layout, library, manner, held, budget } = choice;
   const ranked = distinct(finds, Math.floor(budget / TOKENS_PER_FIND) + RUNNERS_UP);
   const [best] = ranked;
-  const bar = best?.named && !quest.wantsUses ? manner.barBesideDefinition : manner.bar;
+  const bar = best?.named && !criteria.wantsUses ? manner.barBesideDefinition : manner.bar;
   const strong = ranked.filter(({ score }) => score >= (best?.score ?? 0) * bar).length;
   const shareOfBest = strong > 2 && !manner.wholeWithin ? SHARE.best : SHARE.unrivalled;
   const sent: Snippet[] = [];
@@ -151,15 +151,15 @@ export async function select(choice: Choice): Promise<Passage[]> {
     const share = rank > 0 || manner.onlyUnseen ? SHARE.other : shareOfBest;
     const isRival = find.score >= (best?.score ?? 0) * RIVAL;
     const room = !isRival ? left - budget * (1 - (manner.wholeWithin ?? 1)) : left;
-    const intact = manner.wholeWithin ? wholeDefinition(find, layout, room, quest.addsMember) : undefined;
+    const intact = manner.wholeWithin ? wholeDefinition(find, layout, room, criteria.addsMember) : undefined;
     const lines =
       intact ?? bestLines(find, rank, Math.max(MIN_ALLOWANCE, Math.min(room, budget * share)), choice);
-    const excerpt = { source, lines, reason: reasonFor(find, quest) };
+    const excerpt = { source, lines, reason: reasonFor(find, criteria) };
     // Part of a function invites a rewrite that loses the rest.
     const isWhole = intact?.every((line) => !isSent(source.path, line)) ?? false;
     const isWanted = rank < strong && (!manner.wholeWithin || isWhole || (isRival && rank < 2));
     if (!add(excerpt, isWanted ? room : 0) || rank >= manner.followed) continue;
-    for (const reference of await referencesOf(excerpt, find.focus, quest.matcher, library))
+    for (const reference of await referencesOf(excerpt, find.focus, criteria.matcher, library))
       add(reference, (budget * SHARE.reference) / (rank + 1));
   }
   // What the model still has keeps its share of the budget, or weaker matches would take its place.
@@ -194,7 +194,7 @@ function bestLines(
   return all ?? narrow(find, layout, room);
 }
 
-function reasonFor({ unit, hits, named, reason }: Find, { matcher }: Quest): string {
+function reasonFor({ unit, hits, named, reason }: Find, { matcher }: Criteria): string {
   const name = unit.within.at(-1)?.name;
   const matched = matcher.terms.filter((_, index) => (hits.loose >>> index) & 1).map(({ text }) => text);
   return (

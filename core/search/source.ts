@@ -170,7 +170,7 @@ function statements(lines: readonly string[], from: number, to: number): Unit[] 
 interface Role {
   readonly path: RegExp;
   /** How much a match there counts, against 1 for source code. */
-  readonly standing: number;
+  readonly prior: number;
   /** A prompt that asks for such files turns the order round. */
   readonly wanted?: RegExp;
 }
@@ -185,45 +185,45 @@ const TEST =
 const ROLES: readonly Role[] = [
   {
     path: /[.-]min\.\w+$|\.(?:map|svg|snap|lock|tsbuildinfo)$|-lock\.(?:json|yaml)$|(?:^|\/)node_modules\//,
-    standing: 0,
+    prior: 0,
   },
   {
     path: /(?:^|\/)(?:change(?:s|log)|history|news|release[\w-]*|migration[\w-]*)(?:\.(?:md|rst|txt))?$/i,
-    standing: 0.4,
+    prior: 0.4,
     wanted:
       /\b(?:changelog|release[ds]?|history|migrat\w+|(?:which|what|since|in) version|(?<!to )v?\d+\.\d+\.\d+)\b/i,
   },
   {
     path: /(?:^|\/)(?:licen[sc]e|copying|notice)[\w.-]*$/i,
-    standing: 0.4,
+    prior: 0.4,
     wanted: /\b(?:licen[sc]|copyright (?:holder|owner|year))/i,
   },
   {
     path: TEST,
-    standing: 0.55,
+    prior: 0.55,
     wanted:
       /\b(?:(?<!run )(?:which|what|any|a|the|unit) tests?|tested|tests? (?:for|that|files?|cases?)|specs?)\b/i,
   },
   {
     path: /\.d\.[cm]?ts$|\.pyi$|\.flow$/,
-    standing: 0.6,
+    prior: 0.6,
     wanted: /\b(?:typings?|typescript|type (?:def|decl)\w+)\b/i,
   },
   {
     path: /(?:^|\/)(?:examples?|samples?|demos?|bench(?:marks?)?)\//,
-    standing: 0.55,
+    prior: 0.55,
     wanted: /\b(?:examples?|samples?|demos?|benchmarks?)\b/i,
   },
   {
     path: /^(?:package\.json|pyproject\.toml|Cargo\.toml|go\.mod)$/,
-    standing: 0.9,
+    prior: 0.9,
     wanted:
       /\b(?:dependenc\w+|scripts?|entry point|bump|(?:I|to) (?:run|build|lint)|(?:node|python|package)\S* versions?|versions? of)\b/i,
   },
-  { path: /^(?:src|lib)\/(?!.*(?:rc\.|config|default|setting)).*\.json$/, standing: 0.7 },
+  { path: /^(?:src|lib)\/(?!.*(?:rc\.|config|default|setting)).*\.json$/, prior: 0.7 },
   {
     path: /(?:^|\/)(?:vendor|third[_-]party)\/|readme[._-][a-z]{2}(?:[_-]\w\w)?\.md$|\.(?:html|css|\d)$/i,
-    standing: 0.6,
+    prior: 0.6,
   },
 ];
 
@@ -235,20 +235,20 @@ const ASKS_TO_WRITE_OTHER =
   /^\W*(?:please )?(?:document\b|(?:add|write|update|bump|fix|remove|change)\b(?: \S+){0,4} (?:(?<!failing )tests? (?:for|that|case)|readme|docs|documentation|changelog|examples?|typings|scripts?|dependency|version to)\b)/i;
 const BESIDE_CODE = 0.7;
 const WANTED = 1.25;
-export const COPY_STANDING = 0.45;
+export const COPY_PRIOR = 0.45;
 
 /** How much a match in each file counts for this prompt: source above its tests, typings and copies. */
 export function standingFor(prompt: string, aim: Aim = 'answer'): (path: string) => number {
   // A request for a change speaks of versions, rules and tests without asking for such files.
   const onlyCode = aim !== 'answer' && !ASKS_TO_WRITE_OTHER.test(prompt);
   const roles = ROLES.map((role) => {
-    if (onlyCode) return { ...role, standing: role.standing * BESIDE_CODE };
-    return role.wanted?.test(prompt) ? { ...role, standing: WANTED } : role;
+    if (onlyCode) return { ...role, prior: role.prior * BESIDE_CODE };
+    return role.wanted?.test(prompt) ? { ...role, prior: WANTED } : role;
   });
   const asked = ASKS_FOR_PROSE.test(prompt) ? WANTED : ASKS_FOR_CODE.test(prompt) ? 0.65 : 0.8;
   const prose = onlyCode ? 0.65 * BESIDE_CODE : asked;
   return (path) =>
-    roles.find((role) => role.path.test(path))?.standing ?? (formatOf(path) === 'prose' ? prose : 1);
+    roles.find((role) => role.path.test(path))?.prior ?? (formatOf(path) === 'prose' ? prose : 1);
 }
 
 export function isTest(path: string): boolean {

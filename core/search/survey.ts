@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { Occurrence } from '../workspace/ports';
 import type { Library } from './library';
-import { COPY_STANDING, copyTest, isBuilt } from './source';
+import { COPY_PRIOR, copyTest, isBuilt } from './source';
 import type { Role, Shape, Term } from './subject';
 import { isIrregular, stem, wordsOf } from './vocabulary';
 
@@ -143,7 +143,7 @@ const BUNDLE_LINES = 6000;
 /** What is remembered of a file that matched: little, because there may be 200,000. */
 export interface Sighting {
   readonly path: string;
-  readonly standing: number;
+  readonly prior: number;
   /** The sets of terms that occur close together. */
   readonly together: readonly Hits[];
   /** The terms that are given a literal value, if the prompt asks for one. */
@@ -172,7 +172,7 @@ export async function survey(
   library: Library,
   matcher: Matcher,
   shape: Shape | undefined,
-  standingOf: (path: string) => number,
+  priorOf: (path: string) => number,
 ): Promise<Survey> {
   const sightings: Sighting[] = [];
   const frequencies = { exact: matcher.terms.map(() => 0), loose: matcher.terms.map(() => 0), places: 0 };
@@ -192,15 +192,15 @@ export async function survey(
     }
     if (places.length === 0) return;
     const isBundle = (matches.at(-1)?.line ?? 0) > BUNDLE_LINES && /\.[cm]?js$/.test(path);
-    const standing = standingOf(path) * (isBundle ? COPY_STANDING : 1);
+    const prior = priorOf(path) * (isBundle ? COPY_PRIOR : 1);
     // Copies and tests would make a rare name look common.
-    const share = standing < 0.65 || isBuilt(path) ? 0.2 : 1;
+    const share = prior < 0.65 || isBuilt(path) ? 0.2 : 1;
     frequencies.places += places.length * share;
     for (const { exact, loose } of places) {
       tally(frequencies.exact, exact, share);
       tally(frequencies.loose, loose, share);
     }
-    sightings.push({ path, standing, together: closeTogether(places), valued, matches: matches.length });
+    sightings.push({ path, prior, together: closeTogether(places), valued, matches: matches.length });
   };
   // Vague words would be most of the matches, and tell the least.
   const telling = matcher.terms.filter(({ role }) => role !== 'vague');
@@ -256,7 +256,7 @@ const WORTH_READING = 0.35;
 
 interface Candidate {
   readonly path: string;
-  readonly standing: number;
+  readonly prior: number;
 }
 
 /** Names that so many files use that the one defining them might not be read. */
@@ -271,7 +271,7 @@ export function widespreadNames({ sightings }: Survey, terms: readonly Term[]): 
 /** The files worth reading: those that the prompt names, then the best `count`, less a build's copies. */
 export async function shortlist(
   { sightings }: Survey,
-  quest: Quest,
+  criteria: Criteria,
   places: Places,
   definers: ReadonlySet<string>,
   count: number,
@@ -282,29 +282,32 @@ export async function shortlist(
   for (let start = 0; start < sightings.length; start += BATCH) {
     await new Promise(setImmediate);
     for (const sighting of sightings.slice(start, start + BATCH)) {
-      const { path, standing: own } = sighting;
+      const { path, prior: own } = sighting;
       const inNamedFolder = places.folders.some((folder) => path.startsWith(`${folder}/`));
-      const standing = inNamedFolder && own > 0 ? IN_NAMED_FOLDER : own * (isCopy(path) ? COPY_STANDING : 1);
-      const worth = worthOf(sighting, quest) + (definers.has(path) ? quest.weights.total : 0);
-      scored.push({ path, standing, score: standing * worth });
+      const prior = inNamedFolder && own > 0 ? IN_NAMED_FOLDER : own * (isCopy(path) ? COPY_PRIOR : 1);
+      const worth = worthOf(sighting, criteria) + (definers.has(path) ? criteria.weights.total : 0);
+      scored.push({ path, prior, score: prior * worth });
     }
     scored = scored.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1)).slice(0, count * 10);
   }
 
-  const chosen = new Map(places.files.map(({ path }) => [path, { path, standing: NAMED_FILE }]));
+  const chosen = new Map(places.files.map(({ path }) => [path, { path, prior: NAMED_FILE }]));
   const limit = chosen.size + count;
   const names = new Set<string>();
-  for (const { path, standing, score } of scored) {
+  for (const { path, prior, score } of scored) {
     if (chosen.size === limit || score <= (isWide ? 0 : WORTH_READING) * (scored[0]?.score ?? 0)) break;
     const name = posix.basename(path).replace(/\..*/, '');
     const repeats = (isCopy(path) || isBuilt(path)) && names.has(name);
-    if (!repeats && !chosen.has(path)) chosen.set(path, { path, standing });
+    if (!repeats && !chosen.has(path)) chosen.set(path, { path, prior });
     names.add(name);
   }
   return [...chosen.values()];
 }
 
-function worthOf({ path, together, valued, matches }: Sighting, { matcher, weights, shape }: Quest): number {
+function worthOf(
+  { path, together, valued, matches }: Sighting,
+  { matcher, weights, shape }: Criteria,
+): number {
   const inPath = matcher.hitsIn(path);
   const closest = Math.max(...together.map((hits) => weights.of(union(hits, inPath))));
   const elsewhere = 0.2 * weights.of(together.reduce(union)) + 0.2 * Math.log(matches);
@@ -314,7 +317,7 @@ function worthOf({ path, together, valued, matches }: Sighting, { matcher, weigh
 }
 
 /** What ranking knows of the prompt. */
-export interface Quest {
+export interface Criteria {
   readonly matcher: Matcher;
   readonly weights: Weights;
   readonly shape: Shape | undefined;

@@ -41,11 +41,11 @@ export async function usesOf(
     (path, uses) => found.set(path, [...new Set(uses.map(({ line }) => line - 1))]),
     library.signal,
   );
-  const standingOf = standingFor(prompt);
+  const priorOf = standingFor(prompt);
   const isCopy = copyTest([...found.keys()]);
   const paths = [...found.keys()]
-    .filter((path) => standingOf(path) > 0 && !isCopy(path))
-    .sort((a, b) => standingOf(b) - standingOf(a) || (a < b ? -1 : 1));
+    .filter((path) => priorOf(path) > 0 && !isCopy(path))
+    .sort((a, b) => priorOf(b) - priorOf(a) || (a < b ? -1 : 1));
   const sources: SourceFile[] = [];
   for (const path of paths.slice(0, MAX_FILES_READ))
     sources.push(...[await library.read(path)].flatMap((source) => source ?? []));
@@ -73,11 +73,11 @@ export async function usesOf(
 
 /** One line from each further file that a plan may have to touch, the likeliest first. */
 export function mentionsOf(
-  { sources, finds, quest }: Findings,
+  { sources, finds, criteria }: Findings,
   shown: ReadonlySet<string>,
   layout: Layout,
 ): Passage[] {
-  const names = maskOf(quest.matcher.terms, 'name');
+  const names = maskOf(criteria.matcher.terms, 'name');
   const ranked = finds.toSorted((a, b) => b.score - a.score);
   const mentions = sources
     .filter(({ path }) => !shown.has(path))
@@ -88,7 +88,7 @@ export function mentionsOf(
       const index =
         best?.focus ??
         source.lines.findIndex(
-          (line) => line.length <= MAX_MENTION_LENGTH && quest.matcher.hitsIn(line).exact & names,
+          (line) => line.length <= MAX_MENTION_LENGTH && criteria.matcher.hitsIn(line).exact & names,
         );
       const isShort = index >= 0 && (source.lines[index] ?? '').length <= MAX_MENTION_LENGTH;
       return isShort ? [{ source, lines: [index], reason: 'may have to change too' }] : [];

@@ -1,6 +1,6 @@
 /** Using the time in which the user types: the server loads the model, and reads what the next request begins with. */
 import { streamReply } from '../gateway/client';
-import { destinationOf } from '../gateway/setup';
+import { destinationOf } from '../gateway/network';
 import type { RequestBody, WireMessage } from '../gateway/stream';
 import { nextRequest, type NextRequest } from '../machine/next-request';
 import { openTask, type State } from '../machine/state';

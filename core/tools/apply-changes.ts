@@ -10,7 +10,7 @@ import { diagnose, type Diagnosis } from '../changes/diagnostics';
 import { describeProblem, type Problem } from '../changes/diagnostics/problem';
 import type { SetOutcome } from '../changes/ledger';
 import { linkCautions } from '../changes/ledger/links';
-import { ConflictError } from '../changes/ledger/way-back';
+import { ConflictError } from '../changes/ledger/undo';
 import { rebase } from '../changes/rebase';
 import { keepHunks, reviewOf } from '../changes/review';
 import { runtimeNote } from '../context/item';

@@ -23,7 +23,7 @@ const optionsSchema = z.object({
 });
 export type CodeOptions = z.infer<typeof optionsSchema>;
 
-interface Subject {
+interface Target {
   readonly document: vscode.TextDocument;
   readonly range: vscode.Range;
   readonly problems: readonly vscode.Diagnostic[];
@@ -31,7 +31,7 @@ interface Subject {
 }
 
 /** Menus pass the file, and the palette nothing. */
-async function subjectOf(file: unknown, wanted: unknown): Promise<Subject> {
+async function targetOf(file: unknown, wanted: unknown): Promise<Target> {
   const uri = given(uriSchema, file);
   // The Explorer's second argument is its whole selection.
   const options = (Array.isArray(wanted) ? undefined : given(optionsSchema, wanted)) ?? {};
@@ -50,11 +50,11 @@ async function subjectOf(file: unknown, wanted: unknown): Promise<Subject> {
   return { document, range, problems, options };
 }
 
-function aboutCode(root: string, { document, range }: Subject, say: (label: string) => string): Task {
+function aboutCode(root: string, { document, range }: Target, say: (label: string) => string): Task {
   return { text: say(labelOf(root, document.uri, range)), attachment: excerptOf(root, document, range) };
 }
 
-function aboutProblems(root: string, { document, problems }: Subject, verb: string): Task {
+function aboutProblems(root: string, { document, problems }: Target, verb: string): Task {
   const file = nameOf(root, document.uri);
   const { start, end } = problems.map(({ range }) => range).reduce((a, b) => a.union(b));
   const around = new vscode.Range(Math.max(0, start.line - LINES_AROUND), 0, end.line + LINES_AROUND + 1, 0);
@@ -78,30 +78,30 @@ function folderToFix({ uri }: vscode.TextDocument): vscode.WorkspaceFolder {
 export function codeCommands(launcher: Launcher): CommandTable {
   return {
     'reins.explain': async (file: unknown, options: unknown) => {
-      const subject = await subjectOf(file, options);
-      return launcher.launch('ask', folderOf(subject.document.uri), (root) =>
-        subject.options.problem !== undefined && subject.problems.length > 0
-          ? aboutProblems(root, subject, 'Explain the cause of')
-          : aboutCode(root, subject, (label) => `Explain what ${label} does.`),
+      const target = await targetOf(file, options);
+      return launcher.launch('ask', folderOf(target.document.uri), (root) =>
+        target.options.problem !== undefined && target.problems.length > 0
+          ? aboutProblems(root, target, 'Explain the cause of')
+          : aboutCode(root, target, (label) => `Explain what ${label} does.`),
       );
     },
     'reins.fix': async (file: unknown, options: unknown) => {
-      const subject = await subjectOf(file, options);
-      const folder = folderToFix(subject.document);
+      const target = await targetOf(file, options);
+      const folder = folderToFix(target.document);
       assertModeWorks('build', folder);
-      if (subject.problems.length > 0 && subject.options.instruction === undefined)
-        return launcher.launch('build', folder, (root) => aboutProblems(root, subject, 'Fix'));
-      const wrong = subject.options.instruction?.trim() ?? (await askWhatIsWrong());
+      if (target.problems.length > 0 && target.options.instruction === undefined)
+        return launcher.launch('build', folder, (root) => aboutProblems(root, target, 'Fix'));
+      const wrong = target.options.instruction?.trim() ?? (await askWhatIsWrong());
       return launcher.launch('build', folder, (root) =>
-        aboutCode(root, subject, (label) => (wrong ? `Fix ${label}: ${wrong}` : `Fix the bug in ${label}.`)),
+        aboutCode(root, target, (label) => (wrong ? `Fix ${label}: ${wrong}` : `Fix the bug in ${label}.`)),
       );
     },
     'reins.review': async (file: unknown, options: unknown) => {
-      const subject = await subjectOf(file, options);
-      const folder = folderOf(subject.document.uri);
+      const target = await targetOf(file, options);
+      const folder = folderOf(target.document.uri);
       // A finding is a comment on a file of the folder; any other text is reviewed in the chat.
       return launcher.launch(folder ? 'review' : 'ask', folder, (root) =>
-        aboutCode(root, subject, (label) => `Review ${label} for bugs.`),
+        aboutCode(root, target, (label) => `Review ${label} for bugs.`),
       );
     },
   };

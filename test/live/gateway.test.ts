@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { OverflowError } from '../../core/base/errors';
 import { streamReply } from '../../core/gateway/client';
 import { resolveModel } from '../../core/gateway/discovery';
-import { OverflowError } from '../../core/gateway/failures';
 import { LIVE_TIMEOUT_MS, useServer } from './servers';
 
 const WINDOW = 2048;

@@ -3,8 +3,8 @@ import { messageOf, ReinsError } from '../../base/errors';
 import { isRunning } from '../../durability/process-stamp';
 import type { FileReview } from '../change-set';
 import { type Entries, type Filed, prefixOf, revertedAmong, type Unreadable } from './entry';
-import { type Books, transact } from './transaction';
-import { changesOf, conflictsOf, wayBack } from './way-back';
+import { type Stores, transact } from './transaction';
+import { changesOf, conflictsOf, planUndo } from './undo';
 
 /** What recovery found and did. `message` says it in a sentence, for a person. */
 export type Recovery = { readonly id: string; readonly message: string } & (
@@ -31,32 +31,32 @@ const MESSAGES = {
 };
 
 /** A writer holds the lock from its intent to its outcome, so under the lock all of these are abandoned. */
-export async function recoverWrites(books: Books): Promise<Recovery[]> {
-  for (const path of await books.entries.torn()) await fs.rm(path, { force: true });
-  const { filed, unreadable } = await books.entries.load(['writing']);
-  const recoveries = unreadable.map((slot) => damaged(books.entries, slot));
+export async function recoverWrites(stores: Stores): Promise<Recovery[]> {
+  for (const path of await stores.entries.torn()) await fs.rm(path, { force: true });
+  const { filed, unreadable } = await stores.entries.load(['writing']);
+  const recoveries = unreadable.map((slot) => damaged(stores.entries, slot));
   for (const one of filed.toReversed()) {
-    const recovery = await recoverGroup(books, [one]);
+    const recovery = await recoverGroup(stores, [one]);
     // A set that turns out to be whole now waits for its checks, and is reported with its task.
     if (recovery.outcome !== 'unverified') recoveries.push(recovery);
   }
   return recoveries;
 }
 
-export async function recoverUnverified(books: Books): Promise<Recovery[]> {
-  const { filed, unreadable } = await books.entries.load(['written']);
-  const recoveries = unreadable.map((slot) => damaged(books.entries, slot));
+export async function recoverUnverified(stores: Stores): Promise<Recovery[]> {
+  const { filed, unreadable } = await stores.entries.load(['written']);
+  const recoveries = unreadable.map((slot) => damaged(stores.entries, slot));
   for (const prefix of new Set(filed.map(({ entry }) => prefixOf(entry.session, entry.task)))) {
-    if ((await books.entries.list(['writing'], prefix)).length > 0) continue;
-    const group = await unverifiedOf(books.entries, prefix);
-    if (group && !(await anyOwnerRunning(group))) recoveries.push(await recoverGroup(books, group));
+    if ((await stores.entries.list(['writing'], prefix)).length > 0) continue;
+    const group = await unverifiedOf(stores.entries, prefix);
+    if (group && !(await anyOwnerRunning(group))) recoveries.push(await recoverGroup(stores, group));
   }
   return recoveries;
 }
 
 /** Carries out a person's decision on an `unknown` or `damaged` recovery. */
-export async function resolveRecovery(books: Books, id: string, choice: 'keep' | 'restore'): Promise<void> {
-  const { entries } = books;
+export async function resolveRecovery(stores: Stores, id: string, choice: 'keep' | 'restore'): Promise<void> {
+  const { entries } = stores;
   const { filed, unreadable } = await entries.load(['writing', 'written'], id);
   const broken = unreadable.find(({ name }) => name === id);
   if (broken && choice === 'keep') return entries.move(broken, 'dropped');
@@ -71,7 +71,7 @@ export async function resolveRecovery(books: Books, id: string, choice: 'keep' |
       'Run "reins recover" to list them.',
     );
   }
-  if (choice === 'restore') return restore(books, group);
+  if (choice === 'restore') return restore(stores, group);
   for (const kept of group) await entries.move(kept, kept.entry.kind === 'apply' ? 'applied' : 'dropped');
 }
 
@@ -97,13 +97,13 @@ async function unverifiedOf(entries: Entries, prefix: string): Promise<Group | u
   return first && [first, ...rest];
 }
 
-async function recoverGroup(books: Books, group: Group): Promise<Recovery> {
-  const { entries, tree } = books;
+async function recoverGroup(stores: Stores, group: Group): Promise<Recovery> {
+  const { entries, tree } = stores;
   const [{ name: id, stage, entry }] = group;
   const changes = group.flatMap((one) => one.entry.changes);
   await tree.removeTemporaries(changes);
   const giveBackInodes = (): Promise<void> => tree.giveBackInodes(changes).catch(stuck(entries, group[0]));
-  const steps = await wayBack(tree, entriesOf(group));
+  const steps = await planUndo(tree, entriesOf(group));
   const paths = steps.map(({ change }) => change.path);
   const report = (outcome: keyof typeof MESSAGES, conflicts: FileReview[] = []): Recovery => {
     const subject = entry.kind === 'apply' ? 'A change to' : 'An undo of';
@@ -126,21 +126,21 @@ async function recoverGroup(books: Books, group: Group): Promise<Recovery> {
   const back = changesOf(steps, 'ours');
   await tree.insist(back).catch(stuck(entries, group[0]));
   await giveBackInodes();
-  await dropGroup(books, group);
+  await dropGroup(stores, group);
   return report(back.length > 0 ? 'rolled_back' : 'dropped');
 }
 
 /** The restore is an entry of its own, so what it overwrites is in the journal first. */
-async function restore(books: Books, group: Group): Promise<void> {
-  const steps = await wayBack(books.tree, entriesOf(group));
+async function restore(stores: Stores, group: Group): Promise<void> {
+  const steps = await planUndo(stores.tree, entriesOf(group));
   const changes = [...changesOf(steps, 'ours'), ...changesOf(steps, 'newer')];
   const { id, session, task } = group[0].entry;
-  if (changes.length > 0) await transact(books, { kind: 'restore', id, session, task, changes });
-  await dropGroup(books, group);
+  if (changes.length > 0) await transact(stores, { kind: 'restore', id, session, task, changes });
+  await dropGroup(stores, group);
 }
 
 /** Newest first: whatever a crash leaves of the group still starts from the bytes now on disk. */
-async function dropGroup({ entries, tree }: Books, group: Group): Promise<void> {
+async function dropGroup({ entries, tree }: Stores, group: Group): Promise<void> {
   await tree.removeFolders(group.flatMap(({ entry }) => entry.folders));
   for (const one of group.toReversed()) await entries.move(one, 'dropped');
 }

@@ -4,11 +4,11 @@ import { assertWritable } from '../../workspace/node-files';
 import { fileAndFolderIn, type FileChange } from '../change-set';
 import type { Entries, Entry, Filed, RecordedChange } from './entry';
 import { isStartOf } from './partial';
-import { movedTo } from './way-back';
+import { movedTo } from './undo';
 import { type Found, readsAs, type WorkTree } from './work-tree';
 
 /** The two things that every write keeps in step. Whoever holds one also holds the workspace's lock. */
-export interface Books {
+export interface Stores {
   readonly entries: Entries;
   readonly tree: WorkTree;
 }
@@ -18,9 +18,9 @@ export type Intent = Omit<Entry, 'process' | 'folders' | 'changes'> & {
 };
 
 /** Writes all of an intent or none of it: check, journal, write, read back, record. */
-export async function transact(books: Books, intent: Intent): Promise<void> {
-  const { entries, tree } = books;
-  const filed = await journal(books, intent);
+export async function transact(stores: Stores, intent: Intent): Promise<void> {
+  const { entries, tree } = stores;
+  const filed = await journal(stores, intent);
   try {
     await tree.removeTemporaries(intent.changes);
     // Syncing the journal takes long enough for somebody to save a file.
@@ -34,11 +34,11 @@ export async function transact(books: Books, intent: Intent): Promise<void> {
     await tree.removeFolders(intent.vacates ?? []);
     await entries.move(filed, intent.kind === 'apply' ? 'written' : 'applied');
   } catch (error) {
-    throw await abort(books, filed, messageOf(error));
+    throw await abort(stores, filed, messageOf(error));
   }
 }
 
-async function journal({ entries, tree }: Books, intent: Intent): Promise<Filed> {
+async function journal({ entries, tree }: Stores, intent: Intent): Promise<Filed> {
   const both = fileAndFolderIn(intent.changes);
   if (both !== undefined)
     throw conflict(`${both} cannot be both a file and a folder.`, 'Propose the change again.');
@@ -93,12 +93,12 @@ export function untouched(error: unknown): ReinsError {
   return new ReinsError('apply_failed', `No file was changed. ${cause}`, cure);
 }
 
-async function abort(books: Books, filed: Filed, cause: string): Promise<ReinsError> {
+async function abort(stores: Stores, filed: Filed, cause: string): Promise<ReinsError> {
   try {
-    const kept = await rollBack(books, filed.entry);
-    await drop(books.entries, filed);
+    const kept = await rollBack(stores, filed.entry);
+    await drop(stores.entries, filed);
     const aside = kept
-      ? ` What was found in their place is kept: ${books.entries.pathOf(kept)} names it.`
+      ? ` What was found in their place is kept: ${stores.entries.pathOf(kept)} names it.`
       : '';
     return new ReinsError(
       'apply_failed',
@@ -109,13 +109,13 @@ async function abort(books: Books, filed: Filed, cause: string): Promise<ReinsEr
     return new ReinsError(
       'apply_stuck',
       `Writing failed (${cause}), and so did putting the files back (${messageOf(error)}).`,
-      `Remove the cause, then run "reins recover". The old bytes are safe: ${books.entries.pathOf(filed)} names them.`,
+      `Remove the cause, then run "reins recover". The old bytes are safe: ${stores.entries.pathOf(filed)} names them.`,
     );
   }
 }
 
 /** Bytes that are not ours, a formatter's or a person's, are journaled before they are overwritten. */
-async function rollBack({ entries, tree }: Books, entry: Entry): Promise<Filed | undefined> {
+async function rollBack({ entries, tree }: Stores, entry: Entry): Promise<Filed | undefined> {
   await tree.removeTemporaries(entry.changes);
   const [back, foreign]: [RecordedChange[], FileChange[]] = [[], []];
   for (const { path, before, after, mode, owner } of entry.changes) {

@@ -1,5 +1,5 @@
 import type { ChangeSet, FileReview } from '../../changes/change-set';
-import { destinationOf } from '../../gateway/setup';
+import { destinationOf } from '../../gateway/network';
 import { MODES } from '../../machine/modes';
 import { lastTask, phaseOf, type State } from '../../machine/state';
 import { problemsOf } from '../../sources/source';

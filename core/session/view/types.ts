@@ -2,7 +2,7 @@
 import type { Failure } from '../../base/errors';
 import type { FileReview } from '../../changes/change-set';
 import type { Actor, Arguments, Evidence, ItemKind, ItemState } from '../../context/item';
-import type { Destination } from '../../gateway/setup';
+import type { Destination } from '../../gateway/network';
 import type { Speed, Usage } from '../../gateway/stream';
 import type { Grant, Question } from '../../machine/approvals';
 import type { Phase, Settings } from '../../machine/state';

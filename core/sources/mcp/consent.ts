@@ -36,17 +36,17 @@ export async function readConsents(stateDir: string): Promise<Consent[]> {
   throw new ReinsError('consent_unreadable', cause, 'Update Reins, or delete the file to be asked again.');
 }
 
-type Subject = Pick<Consent, 'workspace' | 'server' | 'fingerprint'>;
+type ConsentKey = Pick<Consent, 'workspace' | 'server' | 'fingerprint'>;
 
-export function consentTo(subject: Subject, consents: readonly Consent[]): Consent | undefined {
+export function consentTo(subject: ConsentKey, consents: readonly Consent[]): Consent | undefined {
   return consents.find((each) => isSameServer(each, subject) && each.fingerprint === subject.fingerprint);
 }
 
 /** Under a lock, since another window may be saving its own answer. */
 export async function changeConsent(
   stateDir: string,
-  subject: Subject,
-  change: (before: Consent | undefined) => Omit<Consent, keyof Subject>,
+  subject: ConsentKey,
+  change: (before: Consent | undefined) => Omit<Consent, keyof ConsentKey>,
 ): Promise<void> {
   const file = join(stateDir, FILE);
   const lock = await waitForLock(`${file}.lock`, LOCK_WAIT_MS);
@@ -61,6 +61,6 @@ export async function changeConsent(
   }
 }
 
-function isSameServer(a: Subject, b: Subject): boolean {
+function isSameServer(a: ConsentKey, b: ConsentKey): boolean {
   return a.workspace === b.workspace && a.server === b.server;
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { findServers, listModels, parametersInName, resolveModel } from '../../../core/gateway/discovery';
-import { apiRoot, modelSetupSchema, setupWarnings } from '../../../core/gateway/setup';
+import { apiRoot, modelSetupSchema } from '../../../core/gateway/setup';
+import { setupWarnings } from '../../../core/gateway/warnings';
 import { failureOf, useServers } from './helpers';
 
 const KINDS = ['llama.cpp', 'ollama', 'vllm', 'lmstudio'];

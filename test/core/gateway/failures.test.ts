@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
-import { OverflowError } from '../../../core/gateway/failures';
+import { OverflowError } from '../../../core/base/errors';
 import { ask, delta, failureOf, finish, useServers } from './helpers';
 
 const HTML = '<!DOCTYPE html><html><body>Welcome</body></html>';

@@ -2,8 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { dirname } from 'node:path';
 import { resolveModel } from '../../../core/gateway/discovery';
-import { routeTo } from '../../../core/gateway/network';
-import { describeDestination, destinationOf } from '../../../core/gateway/setup';
+import { describeDestination, destinationOf, routeTo } from '../../../core/gateway/network';
 import { startProxy, startSocksProxy, startTls } from '../../support/mock-network';
 import { ask, failureOf, useServers } from './helpers';
 

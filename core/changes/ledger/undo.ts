@@ -28,7 +28,7 @@ export interface Step {
 }
 
 /** Compares the files of some entries, oldest first, with the disk and the buffers. */
-export async function wayBack(tree: WorkTree, entries: readonly Entry[]): Promise<Step[]> {
+export async function planUndo(tree: WorkTree, entries: readonly Entry[]): Promise<Step[]> {
   const histories = new Map<string, [RecordedChange, ...RecordedChange[]]>();
   const all = entries.flatMap(({ changes }) => changes);
   for (const change of all) {
