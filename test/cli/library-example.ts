@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** The program that docs/library.md shows. */
-export const EXAMPLE = /```js\n([^]*?)```/.exec(
-  readFileSync(join(__dirname, '../../docs/library.md'), 'utf8'),
-)![1];
+const PAGE = readFileSync(join(__dirname, '../../docs/library.md'), 'utf8');
+
+/** The programs that docs/library.md shows. */
+export const [EXAMPLE, SESSION_EXAMPLE] = [...PAGE.matchAll(/```js\n([^]*?)```/g)].map(
+  ([, code]) => code,
+) as [string, string];

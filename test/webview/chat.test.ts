@@ -43,6 +43,28 @@ describe('the chat', () => {
     assert.deepEqual(await said.allInnerTexts(), ['One', 'Two']);
   });
 
+  it('marks the whole names that the workspace lacks, as text', async () => {
+    const text = 'Call `a<loadPort>` or reloadPorts in lib/a+b.js, *not loadPort*.';
+    const answer = { id: 'a', kind: 'answer' as const, text, unknown: ['loadPort', 'lib/a+b.js'] };
+    await view.push({ type: 'state', rows: { keep: 0, append: [answer] } });
+    const said = view.page.getByRole('article', { name: 'Answer' });
+    assert.equal(await said.innerText(), 'Call a<loadPort> or reloadPorts in lib/a+b.js, not loadPort.');
+    const marked = await said.getByTitle('Not found in the workspace').allInnerTexts();
+    assert.deepEqual(marked, ['loadPort', 'lib/a+b.js', 'loadPort']);
+  });
+
+  it('says that nothing changed ahead of a failure', async () => {
+    const lead = 'No file was changed.';
+    const failure = { code: 'turns', cause: 'Out of turns.', cure: '' };
+    const result = sampleResult({ status: 'failed', changed: [], failure, remarks: [lead, 'More.'] });
+    await view.push({
+      type: 'state',
+      rows: { keep: 0, append: [{ id: 'r', kind: 'result', result, lead }] },
+    });
+    const shown = await view.page.getByRole('region', { name: 'Result' }).innerText();
+    assert.match(shown, /No file was changed\.\s+Out of turns\.\s+More\./);
+  });
+
   it('completes a slash command and its argument, then sends it', async () => {
     await view.show({});
     await field().pressSequentially('/m');
