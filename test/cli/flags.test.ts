@@ -11,6 +11,7 @@ describe('flags', () => {
 
   it('shapes the request, and is remembered on resume', async () => {
     const t = await start({ '.env': 'KEY=shown\n' });
+    t.server.choosing('no');
     const { last } = await t.run(
       ...['--temperature', '0.4', '--max-output', '99', '--think', '--attach', '.env', '--mode', 'build'],
       ...['--shell', '--introspect', '--drop-tool', 'read_file'],

@@ -14,7 +14,7 @@ describe('a result as a person reads it', () => {
       t.server.choosing(choice);
       const { stderr } = await t.reins('run', 'Look at the port.', '--mode', 'build', ...t.model);
       assert.match(stderr, first);
-      assert.equal(stderr.match(/No file was changed/g)?.length, 1);
+      assert.equal(stderr.match(/^(\w+: )?No file was changed/gm)?.length, 1);
       assert.ok(stderr.includes(`Asked “change wanted?”, the model said “${choice}”`), stderr);
     });
   }

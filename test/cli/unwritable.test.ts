@@ -27,11 +27,13 @@ import { CLI, useCli } from './support';
   it('names the session and what is written when the log fills after the write', async () => {
     const t = await start();
     const content = 'a line of the file\n'.repeat(200);
-    const build = ['run', 'Make it.', '--json', '--mode', 'build', '--yes', ...t.model];
+    // The check's events come after the write, and take more than a block.
+    const check = ['--check', `test=echo ${'long '.repeat(200)}`];
+    const build = ['run', 'Make it.', '--json', '--mode', 'build', '--yes', ...check, ...t.model];
     t.server.reply(calling(create('a.txt', content)), 'Done.', calling(create('b.txt', content)));
     const { session: measured } = (await t.reins(...build)).last;
     const log = fs.readFileSync(join(t.stateDir, 'sessions', measured, 'log.jsonl'));
-    const limit = `ulimit -f ${Math.floor(log.indexOf('"kind":"applied"') / 512) + 4}; exec "$@"`;
+    const limit = `ulimit -f ${Math.ceil(log.indexOf('"kind":"applied"') / 512)}; exec "$@"`;
 
     const full = await inShell(t, limit, ...build);
     const { session, changed, failure } = full.last();
