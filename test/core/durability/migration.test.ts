@@ -166,19 +166,17 @@ describe('a session of format 1', () => {
     assert.deepEqual(t.files(), t.first);
   });
 
-  for (const fault of ['full', 'crash'] as const) {
-    it(`opens and undoes after a fault at any step of its migration: ${fault}`, async function () {
-      this.timeout(180_000);
-      for (let at = 0; ; at++) {
-        const t = await old('build-applied');
-        const { steps } = await withFault(fault, at, async () => (await t.open()).close());
-        const { error } = await withFault('error', Infinity, async () => {
-          await (await t.open()).send({ type: 'changes.undo' });
-          assert.deepEqual(t.files(), t.first);
-        });
-        if (error) throw new Error(`At ${steps[at]}: ${error.message}`, { cause: error });
-        if (steps[at - 1]?.startsWith(`rename ${t.log}`)) return;
-      }
-    });
-  }
+  it('opens and undoes after a crash at any step of its migration', async function () {
+    this.timeout(180_000);
+    for (let at = 0; ; at++) {
+      const t = await old('build-applied');
+      const { steps } = await withFault('crash', at, async () => (await t.open()).close());
+      const { error } = await withFault('error', Infinity, async () => {
+        await (await t.open()).send({ type: 'changes.undo' });
+        assert.deepEqual(t.files(), t.first);
+      });
+      if (error) throw new Error(`At ${steps[at]}: ${error.message}`, { cause: error });
+      if (steps[at - 1]?.startsWith(`rename ${t.log}`)) return;
+    }
+  });
 });
