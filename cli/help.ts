@@ -36,7 +36,7 @@ The model
 
 The task
   --mode ask|plan|review|debug|build
-  --yes                             approve the changes and discovered checks that the mode allows
+  --yes                             approve the changes and declared checks that the mode allows
   --stop-at-ready                   stop with the model's calls decided and none run
   --turns N                         the turn budget (12)
   --attach FILE                     add a file to the context, even a secret one

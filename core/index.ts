@@ -32,7 +32,7 @@ const sessionOptionsSchema = z.strictObject({
   model: z.string().optional(),
   window: z.number().int().positive().optional(),
   protocol: z.enum(['auto', 'native', 'constrained', 'text']).optional(),
-  /** Approves changes and discovered checks, as `--yes` does. */
+  /** Approves changes and declared checks, as `--yes` does. */
   yes: z.boolean().optional(),
   tools: toolsSchema.optional(),
 });
