@@ -69,7 +69,8 @@ export { killTree } from './workspace/process-tree';
 export { decodeText, type TextFormat } from './workspace/text';
 export { watchTree } from './workspace/watchdog';
 export { bytesOnceSaved } from './workspace/workspace';
-export { secretsOf } from './tools/environment';
+export { maskerOf, secretsOf } from './tools/environment';
+export type { Masker } from './workspace/secrets/masker';
 export {
   misused,
   type SlashCommand,

@@ -11,6 +11,8 @@ import type { McpServers } from '../sources/mcp/servers';
 import { memoryDrafts } from '../sources/memory';
 import { listSkills, loadByUser } from '../sources/skills';
 import type { Skills } from '../sources/skills/find';
+import { maskerOf } from '../tools/environment';
+import type { Masker } from '../workspace/secrets/masker';
 import { agentOf, type Environment } from './agent';
 import { type Attachment, type Command, commandSchema, type Controls, type Handlers } from './commands';
 import { CALL_HANDLERS } from './handlers/calls';
@@ -99,6 +101,11 @@ export class Session {
 
   get activity(): Activity | undefined {
     return this.recorder.activity;
+  }
+
+  /** For a host that shows real text where it may be logged. */
+  get masker(): Masker {
+    return maskerOf(this.environment, this.state);
   }
 
   get mcp(): McpServers | undefined {
