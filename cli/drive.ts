@@ -29,7 +29,7 @@ export async function driveInTerminal(
   const controller = new AbortController();
   const stop = (): void => controller.abort();
   const person: DriveOptions = {
-    show,
+    show: (asking) => show(session, asking),
     ask: async (asking) => canAsk() && (await putToPerson(session, asking)),
   };
   for (const signal of SIGNALS) process.once(signal, stop);

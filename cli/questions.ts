@@ -15,13 +15,14 @@ import {
 import { keyboard } from './input/keyboard';
 import { ask } from './input/line-editor';
 import { showDiff, showFileHeading, showHunk } from './show/diff';
+import { inTurn, maskedFiles } from './show/masked';
 import { err } from './terminal';
 
 type Asking = NonNullable<StatusView['asking']>;
 
-export function show({ question, review }: Asking): void {
-  err.line();
-  if (review) showDiff(review.files);
+export async function show(session: Session, { question, review }: Asking): Promise<void> {
+  await inTurn(() => err.line());
+  if (review) await showDiff(review.files, session.masker);
   if (question.kind === 'review' && question.tests.length > 0)
     err.line(`This changes tests: ${question.tests.join(', ')}`, 'yellow');
   if (question.kind !== 'review')
@@ -78,7 +79,9 @@ export async function choose(choices: Record<string, string>): Promise<string | 
   }
 }
 
-async function pickHunks(session: Session, { files, verdicts }: ReviewView): Promise<boolean> {
+async function pickHunks(session: Session, review: ReviewView): Promise<boolean> {
+  const { verdicts } = review;
+  const files = await maskedFiles(review.files, session.masker);
   const all = files.flatMap(({ hunks }) => hunks);
   for (const file of files) {
     const open = file.hunks.filter(({ id }) => !(id in verdicts));

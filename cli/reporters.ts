@@ -4,6 +4,7 @@ import type { Flags } from './arguments';
 import { keyboard } from './input/keyboard';
 import { activityText, speedText } from './show/activity';
 import { LiveReply } from './show/live-reply';
+import { inTurn, MaskedOutput } from './show/masked';
 import { Progress, showResult } from './show/rows';
 import { err, out, printJson, showStatus } from './terminal';
 
@@ -11,7 +12,7 @@ const REDRAW_MS = 60;
 
 export interface Reporter {
   /** Stops following the session. */
-  readonly close: () => void;
+  readonly close: () => void | Promise<void>;
   readonly report: (result: TaskResult) => void;
 }
 
@@ -33,6 +34,7 @@ function textReporter(session: Session): Reporter {
   // A pipe gets the answer once it is final; only a terminal sees it grow.
   const live = out.isTerminal ? new LiveReply() : undefined;
   const progress = new Progress(session.transcript());
+  const logged = new MaskedOutput(session.masker);
   let last = { output: '', at: Date.now() };
 
   const clock = setInterval(() => {
@@ -43,22 +45,28 @@ function textReporter(session: Session): Reporter {
   const unsubscribe = session.subscribe((update) => {
     if (update.kind === 'output') {
       if (err.isCapable) last.output = update.text.trim().split('\n').at(-1)?.slice(0, 200) || last.output;
-      else err.write(update.text);
+      else if (err.isTerminal) err.write(update.text);
+      else logged.write(update.text);
     }
     if (update.kind !== 'events') return;
     last = { output: '', at: Date.now() };
     for (const event of update.events)
       if (event.type === 'reply.received' || event.type === 'request.abandoned') live?.end(event.items);
     // Nothing may come between the pieces of a reply.
-    if (session.phase !== 'requesting' || !session.activity) progress.show(session.transcript());
+    if (session.phase === 'requesting' && session.activity) return;
+    const rows = session.transcript();
+    if (err.isTerminal) return progress.show(rows);
+    if (update.events.some(({ type }) => type === 'call.finished')) logged.end();
+    void inTurn(() => progress.show(rows));
   });
   return {
-    close() {
+    async close() {
       clearInterval(clock);
       unsubscribe();
       live?.end([]);
       showStatus('');
-      progress.show(session.transcript());
+      logged.end();
+      await inTurn(() => progress.show(session.transcript()));
     },
     report(result) {
       if (live) live.conclude(result.answer);

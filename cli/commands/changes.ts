@@ -4,6 +4,7 @@ import {
   type Environment,
   failureOf,
   Ledger,
+  maskerOf,
   type Recovery,
   type Session,
   SessionStore,
@@ -31,7 +32,7 @@ export async function undoChanges(session: Session, { json }: Flags): Promise<Ex
     if (paths.length > 0) await session.send({ type: 'changes.undo' });
   } catch (error) {
     if (!(error instanceof ConflictError)) throw error;
-    if (!json) showDiff(error.conflicts);
+    if (!json) await showDiff(error.conflicts, session.masker);
     report(
       [],
       error.conflicts.map(({ path }) => path),
@@ -76,7 +77,7 @@ async function followUp(recovery: Recovery, environment: Environment, flags: Fla
   });
   if (recovery.outcome === 'damaged') return settled(`"reins recover --keep ${id}" dismisses it.`, true);
   if (recovery.outcome === 'unknown') {
-    if (!flags.json) showDiff(recovery.conflicts);
+    if (!flags.json) await showDiff(recovery.conflicts, maskerOf(environment));
     return settled(`Choose "reins recover --keep ${id}" or "reins recover --restore ${id}".`, true);
   }
   if (recovery.outcome !== 'unverified') return settled('', false);

@@ -133,7 +133,7 @@ const CHANGES: ChatCommand[] = [
     async run(chat) {
       const files = await chat.session.attempt();
       if (files.length === 0) chat.say('No change was written.');
-      showDiff(files);
+      await showDiff(files, chat.session.masker);
     },
   },
   {

@@ -1,6 +1,7 @@
-import type { FileReview, Hunk } from '../../core/internal';
+import type { FileReview, Hunk, Masker } from '../../core/internal';
 import { err } from '../terminal';
 import { oneLine } from '../width';
+import { maskedFiles } from './masked';
 
 export function showFileHeading({ path, kind, movedFrom }: FileReview, place = ''): void {
   err.line(
@@ -15,8 +16,8 @@ export function showHunk({ oldStart, newStart, lines }: Hunk): void {
     err.line(line, line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : undefined);
 }
 
-export function showDiff(files: readonly FileReview[]): void {
-  for (const file of files) {
+export async function showDiff(files: readonly FileReview[], masker: Masker): Promise<void> {
+  for (const file of await maskedFiles(files, masker)) {
     showFileHeading(file);
     file.hunks.forEach(showHunk);
   }
