@@ -31,8 +31,9 @@ export async function findSecrets(text: string, isKnown: (value: string) => bool
   ];
 }
 
-/** Formats that secretlint lacks: a JSON web token, and a key of Google's. */
-const OTHER_TOKENS = /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{16,2000}|\bAIza[\w-]{35}(?![\w-])/g;
+/** Formats that secretlint lacks: a JSON web token, a key of Google's, and the `sk-` keys of many model services. */
+const OTHER_TOKENS =
+  /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{16,2000}|\bAIza[\w-]{35}(?![\w-])|(?<![\w-])sk-(?:[a-z\d]{1,8}-){0,2}[A-Za-z\d]{32}[\w-]{0,200}/g;
 const ALPHABET = /abcdefghij|0123456789/i;
 /** An address, a path, a number, a regular expression, or the code between two strings. */
 const NO_SECRET = /:\/\/|^\.{0,2}\/\w+[/.]|^0x[\da-f]{1,16}$|\(\?[:=!<]|^[,;)]|^[+.].*[+.(]$/i;
@@ -71,7 +72,7 @@ function isGiven({ name, value, isQuoted, link, tie, start }: Assignment, text: 
 
 /** Names such as `writeUInt16BE`, which only have short parts. */
 function isWordy(value: string): boolean {
-  return value.length < LEAST_WORDY && /^[A-Z]?[a-z]{4}/.test(value);
+  return (value.length < LEAST_WORDY || !/\d/.test(value)) && /^[A-Z]?[a-z]{4}/.test(value);
 }
 
 /** A member, an operator, or a bracket that closes or is left open for the next line. */
@@ -88,6 +89,8 @@ function isCode({ kind, value, link, start }: Assignment, text: string): boolean
   // Configuration has no punctuation after a value, and a connection string no space before it.
   if (/\s$/.test(link) && /^(?:[,;)<]| [=|?{])/.test(after)) return true;
   if (kind === 'password' && /^[a-z]+\d{2,}!?$/i.test(value)) return false;
+  if (value.length >= LEAST_NEAR && looksRandom(value) && !isWordy(value) && /^(?:\s|$)/.test(after))
+    return false;
   return /^\W?[a-z_$]+\d{0,3}[a-z_$]*\W?$/i.test(value) || !looksRandom(value);
 }
 

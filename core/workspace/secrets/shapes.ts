@@ -25,6 +25,8 @@ export function kindOfName(name: string): NameKind {
 const PIECE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const LONGEST_MEAN_PIECE = 3;
 const FEWEST_PIECES = 5;
+/** Of generated letters a fifth are vowels, and of words two fifths. */
+const MOST_VOWELS = 0.27;
 const LONG_RUN = /[a-z\d]{16,}/gi;
 const CAMEL_WORD = /[A-Z][a-z]{2,}|^[a-z]{3,}(?=[A-Z])/g;
 
@@ -35,9 +37,16 @@ export function looksRandom(value: string): boolean {
   const words = value.match(/[a-z\d]+/gi) ?? [];
   const alternates = pieces.length >= Math.max(FEWEST_PIECES, 1.5 * words.length);
   if (alternates && pieces.join('').length / pieces.length < LONGEST_MEAN_PIECE) return true;
-  return (value.match(LONG_RUN) ?? []).some(
-    (run) => /[a-z]/i.test(run) && (/\d.*\d.*\d/.test(run) || (/\d/.test(run) && !/[a-z]{5}/.test(run))),
-  );
+  return (value.match(LONG_RUN) ?? []).some((run) => {
+    const letters = run.replace(/\d/g, '');
+    const hasFewVowels = letters.replace(/[^aeiou]/gi, '').length < MOST_VOWELS * letters.length;
+    const isMixed = /\d|[a-z][A-Z]{2}/.test(run);
+    return (
+      letters !== '' &&
+      isMixed &&
+      (hasFewVowels || /\d.*\d.*\d/.test(run) || (/\d/.test(run) && !/[a-z]{5}/.test(run)))
+    );
+  });
 }
 
 /** Most of its letters make up words, as in `Aes256CbcEncryptionKey`. */
@@ -71,6 +80,7 @@ export function isPlain(value: string): boolean {
 const NAME = /secret|token|pass|pw|credential|auth|key|pat\b|salt|dsn/gi;
 const NAME_CHARACTER = /[\w.-]/;
 const LONGEST_NAME = 80;
+const LONGEST_SEARCHED = 1000;
 
 /** What may close a name: quotes, also escaped ones, and brackets. */
 const CLOSE = String.raw`(?:\\{0,3}["'\x60]|(?!\\{0,3}["'\x60]))\]?`;
@@ -113,9 +123,9 @@ export interface Assignment {
 
 /** The values that a text gives to names that may hold a secret, or puts shortly after them. */
 export function* assignmentsIn(text: string): Generator<Assignment> {
-  let end = 0;
+  let [end, searched] = [0, 0];
   for (const { index } of text.matchAll(NAME)) {
-    if (index < end) continue;
+    if (index < Math.max(end, searched)) continue;
     let start = (end = index);
     while (index - start < LONGEST_NAME && NAME_CHARACTER.test(text[start - 1] ?? '')) start -= 1;
     while (end - index < LONGEST_NAME && NAME_CHARACTER.test(text[end] ?? '')) end += 1;
@@ -129,6 +139,8 @@ export function* assignmentsIn(text: string): Generator<Assignment> {
       const [from, to] = quoted ?? bare ?? [];
       if (from === undefined) continue;
       const value = quoted ? text.slice(from, to) : withoutClosers(text.slice(from, to));
+      // Names within a long value are passed over, or a line of nothing but names would take minutes.
+      if (value.length > LONGEST_SEARCHED) searched = from + value.length;
       const tie = pattern === ASSIGNED ? 'assigned' : 'near';
       yield {
         name,

@@ -60,6 +60,7 @@ describe('secrets found by their form', () => {
     ['redis://:█@cache:6379', random(20, 'q')],
     ['session █', `eyJ${random(20, 'r')}.eyJ${random(40, 's')}.${random(43, 't')}`],
     [`${'x = 1;'.repeat(2000)}f("█");${'y = 2;'.repeat(2000)}`, GITHUB_TOKEN],
+    ['new Client("█")', `sk-or-v1-${hex}`],
     ['maps("█")', `AIza${random(35, 'google')}`],
     ["define('DB_PASSWORD', '█');", 'Blue!Horse42'],
     ['"Server=x;Password=█;"', 'Winter2024!'],
