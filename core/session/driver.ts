@@ -18,7 +18,7 @@ export interface DriveOptions {
   /** Cancels the task. */
   readonly signal?: AbortSignal;
   /** Hears of each question before it is answered. */
-  readonly show?: (asking: Asking) => void;
+  readonly show?: (asking: Asking) => void | Promise<void>;
   /** Puts a question to a person, and sends their answer. False if they left it open. */
   readonly ask?: (asking: Asking) => Promise<boolean>;
 }
@@ -58,7 +58,7 @@ export async function drive(session: Session, options: DriveOptions = {}): Promi
 async function answer(session: Session, { yes, show, ask }: DriveOptions): Promise<boolean> {
   const { asking } = await session.status();
   if (!asking) return false;
-  show?.(asking);
+  await show?.(asking);
   if (!yes || !isRoutine(asking.question)) return ask?.(asking) ?? false;
   await session.send({ type: 'approve', fingerprint: asking.question.fingerprint });
   return true;
