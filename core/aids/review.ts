@@ -115,8 +115,7 @@ function diffsElided({ items }: State, reason: string): ItemChange[] {
 }
 
 function diffDraft({ label, content, evidence = [] }: Excerpt): Draft {
-  // The model reports one finding after another, and needs the diff until its last.
-  const metadata = { found: 'the change under review', evidence: [...evidence], lasting: true };
+  const metadata = { found: 'the change under review', evidence: [...evidence] };
   return { kind: 'attachment', source: 'git', label, content, metadata };
 }
 

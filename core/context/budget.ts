@@ -55,6 +55,8 @@ export function relieve(pressure: Pressure): ItemChange[] {
     isWhole(item) &&
     (item.decidedBy === 'user' ||
       item.metadata.lasting === true ||
+      // A review reports one finding after another, and needs its diff until the last.
+      (item.source === 'git' && !isOld(item)) ||
       (itemIndex(item.id) >= seen && (item.metadata.addition !== undefined || item.kind === 'tool_result')));
   const cheap = movable.filter((item) => !isDear(item));
   const turns = earlierTurns(sent, past);
