@@ -14,8 +14,8 @@ const TUNED_ON = `axios@1.7.7 dotenv@16.4.5 fastify@4.28.1 jsonwebtoken@9.0.2 my
   fastapi==0.115.0 knex@3.1.0 jose@5.9.3 stripe@17.1.0 eslint@9.11.1 vue@3.5.10 next-auth@4.24.8 pyjwt==2.9.0
   djangorestframework==3.15.2 mongodb@6.9.0 openid-client@5.7.0 tornado==6.4.1 authlib==1.3.2 wagtail==6.2.2
   kombu==5.4.2 typeorm@0.3.20 tedious@18.6.1`;
-const HELD_OUT = `aiohttp==3.10.9 pymongo==4.10.1 ldap3==2.9.1 keyring==25.4.1 hvac==2.3.0 django-allauth==65.0.2
-  flask-security==5.5.2 mkdocs==1.6.1 pika==1.3.2 tweepy==4.14.0 mysql2@3.11.3 ssh2@1.16.0 ldapjs@3.0.7 kafkajs@2.2.4
+const HELD_OUT = `aiohttp==3.10.9 pymongo==4.10.1 ldap3==2.9.1 keyring==25.4.1 hvac==2.3.0 django-allauth==65.13.0
+  flask-security==5.5.2 mkdocs==1.6.1 pika==1.3.2 tweepy==4.14.0 mysql2@3.11.3 mqtt@5.10.1 ldapjs@3.0.7 kafkajs@2.2.4
   oidc-provider@8.5.1 validator@13.12.0 marked@14.1.2 node-forge@1.3.1 nock@13.5.5 parse-server@7.3.0`;
 
 async function main(): Promise<void> {
