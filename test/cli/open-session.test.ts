@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { createRequire } from 'node:module';
 import * as z from 'zod';
-import type { Session, SessionEvent, SessionOptions, Tool } from '../../core/index';
+import type { ReinsError, Session, SessionEvent, SessionOptions, Tool } from '../../core/index';
 import { call, calling, create, read } from '../support/scripted';
 import type { Files } from '../support/temp-workspace';
 import { useCli } from './support';
@@ -36,12 +36,12 @@ describe('openSession', () => {
   }
   const refused =
     (code: string, message = /./) =>
-    (error: any) => {
+    (error: ReinsError) => {
       assert.equal(error.failure?.code, code, error.message);
       assert.match(error.message, message);
       return true;
     };
-  const tool = (more: Partial<Tool<any>> = {}): Tool<any> => ({
+  const tool = (more: Partial<Tool> = {}): Tool => ({
     name: 'ticket',
     description: 'A ticket.',
     parameters: { type: 'object' },
