@@ -18,8 +18,6 @@ import { DELEGATING_LINES, extentOf, isProductCode, type SourceFile, unitAt } fr
 import { maskOf, type Subject } from './subject';
 import { type Matcher, NO_HITS, type Criteria } from './survey';
 
-// Which finds may be sent at all, and what moves one ahead of its score.
-
 /** A line that the prompt points at outranks whatever its words match, by this factor. */
 const CONTEXT_LINES = 5;
 const POINTED_AT = 1.5;

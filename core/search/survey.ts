@@ -6,8 +6,6 @@ import { COPY_PRIOR, copyTest, isBuilt } from './source';
 import type { Role, Shape, Term } from './subject';
 import { isIrregular, stem, wordsOf } from './vocabulary';
 
-// One pass over the workspace, which finds the files worth reading.
-
 /** Shorter stems begin or end too many other words: `port` in `export`. */
 const SAFE_LENGTH = 5;
 

@@ -17,8 +17,6 @@ import { agentOf, type Environment, sourcesOf } from './agent';
 import type { Recorder } from './recorder';
 import { recount, syncSources } from './refresh';
 
-// Takes one call through the gate: plan it, ask if it needs asking, run it, record the outcome.
-
 export async function performCall(
   recorder: Recorder,
   environment: Environment,

@@ -13,8 +13,6 @@ import { type Environment, sourcesOf } from './agent';
 import type { Recorder } from './recorder';
 import { firstCalibration, saveCalibration } from './storage/calibrations';
 
-// Brings the state up to date with the world before a request is built from it.
-
 /** A first request this far under budget is sent on a guess, without waiting for the tokenizer. */
 const SAFE_TO_GUESS = 0.6;
 

@@ -25,8 +25,6 @@ import type { Recorder } from './recorder';
 import { recount, refresh } from './refresh';
 import { breakCause } from './view/context';
 
-// One request to the model, from the refreshed state to the recorded reply.
-
 export async function performRequest(
   recorder: Recorder,
   environment: Environment,

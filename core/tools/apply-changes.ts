@@ -13,7 +13,7 @@ import { linkCautions } from '../changes/ledger/links';
 import { ConflictError } from '../changes/ledger/undo';
 import { rebase } from '../changes/rebase';
 import { keepHunks, reviewOf } from '../changes/review';
-import { runtimeNote } from '../context/item';
+import { type Draft, remarkNote, runtimeNote } from '../context/item';
 import { sendBack, timesTaken } from '../machine/agent';
 import type { Question } from '../machine/approvals';
 import { abandonCalls, eventsOf, failedOutcome, type Outcome } from '../machine/calls';
@@ -31,8 +31,6 @@ import {
 } from './environment';
 import { checksOf } from './run-check';
 import { type CallScope, fingerprintOf, interrupted, NO_PARAMETERS, type Plan, runtimeTool } from './tool';
-
-// The runtime's calls that write: applying what was staged, and rolling it back.
 
 type ReviewQuestion = Extract<Question, { kind: 'review' }>;
 
@@ -80,7 +78,7 @@ async function planApply(scope: CallScope): Promise<Plan> {
 
   const question = await reviewQuestion(scope);
   const repair = repairFirst(scope, question.problems ?? []);
-  return repair ? { run: () => repair } : { question, run: () => apply(scope, question.unsaved) };
+  return repair ? { run: () => repair } : { question, run: () => apply(scope, question) };
 }
 
 /** The staged edits on their files as these are now, and the paths where that cannot be done. */
@@ -158,7 +156,7 @@ async function diagnosisOf(
 
 async function apply(
   { task, state, call, environment }: CallScope,
-  unsaved: readonly string[],
+  { unsaved, unchecked = [] }: ReviewQuestion,
 ): Promise<Outcome> {
   const { attempt } = task;
   const files = await reviewOf(attempt.staged);
@@ -172,7 +170,8 @@ async function apply(
   const ledger = await ledgerOf(environment);
   await ledger.apply(kept, { id: `${state.id}-${call.id}`, session: state.id, task: task.number });
   const outcome = await applied(environment, state, attempt, kept, known);
-  return withObjections({ ...outcome, drafts: rejectedHunks(files, accepted) }, attempt.objections);
+  const drafts = [...rejectedHunks(files, accepted), ...unchecked.map(remarkNote)];
+  return withObjections({ ...outcome, drafts }, attempt.objections);
 }
 
 /** What is recorded of a change set that is on disk. `known`: the project's checks before it was written. */
@@ -201,7 +200,7 @@ async function applied(
   };
 }
 
-function rejectedHunks(files: readonly FileReview[], accepted: ReadonlySet<string>): Outcome['drafts'] {
+function rejectedHunks(files: readonly FileReview[], accepted: ReadonlySet<string>): Draft[] {
   const rejected = files.flatMap(({ path, hunks }) =>
     hunks
       .filter(({ id }) => !accepted.has(id))

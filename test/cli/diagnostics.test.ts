@@ -33,10 +33,11 @@ describe('language servers in the terminal', function () {
     });
   }
 
-  it('applies a change whose server crashes', async () => {
+  it('applies a change whose server crashes, and says that it is unchecked', async () => {
     const t = await start({ 'node_modules/pyright/langserver.index.js': 'process.exit(3)' });
     t.server.reply(calling(create('a.py', 'n = 1\n')));
-    const { code, stderr } = await t.run('--mode', 'build', '--yes');
+    const { code, stderr, last } = await t.run('--mode', 'build', '--yes');
+    assert.match(last.remarks.join('\n'), /Not checked by the .* language server/);
     assert.deepEqual([code, stderr, t.read('a.py')], [0, '', 'n = 1\n']);
   });
 
