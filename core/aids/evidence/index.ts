@@ -16,7 +16,7 @@ import { type Aid, hasEdited, memoOf, withoutAnswer } from '../aid';
 import { draftsOf, firstLook, queryFor } from '../first-look';
 import { owesChange } from '../intent';
 import { offerAll } from '../tool-offer';
-import { lookUp, lookupSchema } from './check';
+import { lookUp, lookupSchema, means } from './check';
 import { referencesIn } from './references';
 
 const NAME = 'evidence';
@@ -35,8 +35,14 @@ const checkReferences = runtimeTool({
     async run() {
       const { citations, paths, names } = referencesIn(task.answer);
       const lookup = await lookUp({ citations, paths, names }, sourcesIn(state), workspace, signal);
+      // The project's notes are a ground for an answer that names only them.
+      const notes = sourcesIn(state).flatMap(({ kind, metadata }) =>
+        kind === 'memory' ? (metadata.evidence ?? []) : [],
+      );
+      const isCode = (path: string): boolean => !notes.some((note) => means(path, note.path, workspace.root));
       const namesCode =
-        citations.length + paths.length > 0 || names.some((name) => !lookup.unknown.includes(name));
+        [...citations.map(({ path }) => path), ...paths].some(isCode) ||
+        names.some((name) => !lookup.unknown.includes(name));
       return { memos: { [NAME]: { ...lookup, turn: task.turns, namesCode } } };
     },
   }),

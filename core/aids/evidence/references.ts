@@ -46,7 +46,7 @@ export function referencesIn(text: string): References {
     PATH_THEN_LINES,
     (all, written: string, from: string | undefined, to: string | undefined, call: string | undefined) => {
       const path = trimmed(written);
-      const isPath = isFileName(path) || /^[\w.@-]+(?:\/[\w.@-]+)*\/$/.test(path);
+      const isPath = isFileName(path) || /^\.\/\w/.test(written) || /^[\w.@-]+(?:\/[\w.@-]+)*\/$/.test(path);
       if (!isPath || (call !== undefined && from === undefined && !path.includes('/'))) return all;
       if (from === undefined || !isFileName(path)) paths.push(path);
       else
