@@ -12,6 +12,7 @@ import type { SetOutcome } from '../changes/ledger';
 import { linkCautions } from '../changes/ledger/links';
 import { ConflictError } from '../changes/ledger/undo';
 import { rebase } from '../changes/rebase';
+import { removedSecrets } from '../changes/removed-secrets';
 import { keepHunks, reviewOf } from '../changes/review';
 import { type Draft, remarkNote, runtimeNote } from '../context/item';
 import { sendBack, timesTaken } from '../machine/agent';
@@ -26,6 +27,7 @@ import {
   currentBytes,
   hashesOf,
   ledgerOf,
+  maskerOf,
   type ToolEnvironment,
   wholeWorkspace,
 } from './environment';
@@ -138,6 +140,7 @@ async function reviewQuestion(scope: CallScope): Promise<ReviewQuestion> {
       ),
       ...unsaved.map((path) => `${path} has unsaved edits, which are saved first.`),
       ...(await linkCautions(scope.environment.host.root, attempt.staged)),
+      ...(await removedSecrets(attempt.staged, maskerOf(scope.environment, scope.state))),
       ...cautionsFor(problems),
     ],
     ...(problems.length > 0 && { problems }),

@@ -60,14 +60,12 @@ export const applyPatch = editingTool(APPLY_PATCH, async (args, context) => {
     endLine: newEnd + 1,
   }));
   const excerpt = excerptOf(aroundChanges(linesOf(before), lines, MAX_LINE_LENGTH), ranges, context.budget);
-  const removesSecret = [...masks.keys()].some((mask) => !text.includes(mask));
   const hash = hashOf(bytes);
   const summary = `Edited ${path}${places > 1 ? ` in ${places} places` : ''}.`;
   return {
     label: path,
     content: excerpt.text === '' ? summary : `${summary} It now reads:\n${excerpt.text}`,
     evidence: excerpt.shown.map((range) => evidenceFor(path, hash, lines, range)),
-    remark: removesSecret ? `An edit removes a masked secret from ${path}.` : undefined,
     staged: [{ path, before: contentOf(file.bytes), after: contentOf(bytes) }],
   };
 });

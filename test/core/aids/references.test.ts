@@ -16,6 +16,7 @@ describe('the references of a text', () => {
     ['See [it](src/a.js#L2-L4) and `./src/b.js:1–2`.', 'src/a.js:2-4', 'src/b.js:1-2'],
     ['See lines 3-5 of `a.js`, and **b.js** (line 7).', 'a.js:3-5', 'b.js:7'],
     ['It is in src\\a.js:9-2.', 'src/a.js:9'],
+    ['It reads ./tls.key at start.', 'tls.key'],
     ['The helpers are in src/utils/.', 'src/utils/'],
     ['It is in src/données.js:3.', 'src/données.js:3'],
     ['a.js, a.js, `one` and `one`', 'a.js', 'one'],

@@ -3,9 +3,10 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { DEFAULT_SECRETS } from '../../../core/base/paths';
+import { contentOf } from '../../../core/changes/content';
+import { removedSecrets } from '../../../core/changes/removed-secrets';
 import { Masker } from '../../../core/workspace/secrets/masker';
 import { unmasked, withMasks } from '../../../core/workspace/secrets/masks';
-import { removedSecrets } from '../../../core/workspace/secrets/removed';
 import {
   GITHUB_TOKEN,
   KEY_LINES,
@@ -297,9 +298,9 @@ describe('masks', () => {
 
   it('earn a caution when a change leaves their value nowhere', async () => {
     const { masker } = await open();
-    const before = btoa(`key = "${OPENAI_KEY}"`);
+    const before = contentOf(Buffer.from(`key = "${OPENAI_KEY}"`));
     const deleted = { path: 'a.js', before, after: null };
-    for (const change of [deleted, { ...deleted, after: btoa('key = "YOUR_API_KEY"') }])
+    for (const change of [deleted, { ...deleted, after: contentOf(Buffer.from('key = "YOUR_API_KEY"')) }])
       assert.match((await removedSecrets([change], masker)).join(), /removes a secret from a\.js/);
     assert.deepEqual(
       await removedSecrets([deleted, { path: 'b.js', before: null, after: before }], masker),

@@ -145,7 +145,7 @@ describe('secrets in a session', () => {
     await assertNowhere(t, OPENAI_KEY);
   });
 
-  it('writes no mask to another file, and says so when an edit removes a value', async () => {
+  it('writes no mask to another file, and leaves an edit that removes a value to a person', async () => {
     const replies = [
       calling(read('config.js')),
       (request) => calling(create('key.txt', maskIn(request))),
@@ -156,10 +156,10 @@ describe('secrets in a session', () => {
         ),
     ];
     const t = await start({ files: { 'config.js': CONFIG }, mode: 'build', replies });
-    const { remarks } = await t.askYes();
+    const { status, reason } = await t.askYes();
     assert.match(t.item('tool_result', 1).content, /a mask is never written/);
-    assert.equal(t.read('key.txt'), 'See the vault.');
-    assert.match(remarks.join(), /removes a masked secret from config\.js/);
+    assert.deepEqual([status, t.read('config.js')], ['needs_approval', CONFIG]);
+    assert.match(reason, /removes a secret from config\.js/);
   });
 
   it('sends an attached file as it is, after a warning, and lets the model edit beside the value', async () => {
