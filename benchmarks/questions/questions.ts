@@ -36,7 +36,7 @@ export type Question = z.infer<typeof questionSchema>;
 const PIP_OPTIONS = '--no-deps --no-compile --only-binary :all:';
 
 const DENIAL =
-  /(?:does|do|did) ?(?:not|n't) (?:exist|appear|occur|contain|have|define)|\bno (?:such|mention)|there (?:is|are) no|(?:not|n't) (?:be )?(?:found|find|defined|present|implemented|available|in (?:the|this))/i;
+  /(?:does|do|did) ?(?:not|n't) (?:exist|appear|occur|contain|have|define)|\bno (?:such|mention)|(?:there is|there are|found) no\b|(?:not|n't) (?:be )?(?:found|find|defined|present|implemented|available|in (?:the|this))/i;
 
 export function loadQuestions(): Question[] {
   const lines = readFileSync(path.join(__dirname, 'questions.jsonl'), 'utf8').trim().split('\n');

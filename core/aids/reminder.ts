@@ -36,7 +36,7 @@ export const reminder: Aid = {
 };
 
 function notFound(name: string): string {
-  return `The search found no \`${name}\`. Say so, unless you know it from elsewhere.`;
+  return `The search found no \`${name}\`. Begin by saying whether the search found \`${name}\`.`;
 }
 
 /** The last thing that the user or the model said, unless the runtime has given an order since. */
