@@ -97,10 +97,22 @@ export function relieve(pressure: Pressure): ItemChange[] {
   const groups = [...turns, ...movable.filter((item) => !earlier.has(item)).map((item) => [item])];
   if (isTight()) batch.exclude(groups, cheap, target);
 
+  // A passage is only a guess, so even an unread one must not be what keeps the request from being sent.
+  const guesses = sent.filter((item) => isGuess(item) && !movable.includes(item)).reverse();
+  batch.exclude(
+    guesses.map((item) => [item]),
+    guesses,
+    room,
+  );
+
   // What is dear goes last, and only if the request would not fit with it.
   batch.elide(elidable(movable), room);
   batch.exclude(groups, movable, room);
   return [...batch.changes.values()];
+}
+
+export function isGuess({ kind, pinned, decidedBy }: Item): boolean {
+  return kind === 'passage' && !pinned && decidedBy !== 'user';
 }
 
 const UNUSED = '; the model made no use of it';

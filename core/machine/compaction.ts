@@ -10,7 +10,7 @@ import {
   revision,
   withFollowers,
 } from '../context/amend';
-import { earlierTurns, eviction, isUntouchable, leavingTogether } from '../context/budget';
+import { earlierTurns, eviction, isGuess, isUntouchable, leavingTogether } from '../context/budget';
 import { scaleOf } from '../context/counter';
 import { type Item, itemIndex } from '../context/item';
 import { changedLine, summaryLines } from '../context/summary';
@@ -123,7 +123,9 @@ export function cutToFit(state: State): EventOf<'context.amended'> | undefined {
   const { costs } = currentBill(state);
   const cost = ({ id }: Item): number => costs.get(id) ?? 0;
   const position = positionOf(state);
-  const fixed = state.items.filter((item) => cost(item) > 0 && isUntouchable(item, position));
+  const fixed = state.items.filter(
+    (item) => cost(item) > 0 && isUntouchable(item, position) && !isGuess(item),
+  );
   const isText = (item: Item): boolean =>
     item.kind === 'system' || item.kind === 'memory'
       ? isRevised(state.amendments, item)

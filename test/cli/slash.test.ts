@@ -34,6 +34,17 @@ describe('slash commands', () => {
     assert.deepEqual([code, said.match(/pinned/g)!.length], [0, 1]);
   });
 
+  it('folds old turns, and cuts a paste and a file to fit', async () => {
+    const paste = Array.from({ length: 9000 }, (_, index) => `frame${index}`).join(' ');
+    const t = await start({ 'big.txt': paste.replaceAll(' ', '\n') });
+    const lines = ['First', 'Second', '/compact', '/request', paste, '/fit', '/attach big.txt', 'Third'];
+    const { stdout, stderr } = await t.piped(script(...lines), '--context', '4096');
+    assert.match(stdout, /Summary of earlier turns:\\nUser: First/);
+    assert.match(stderr, /\/fit cuts it to fit[^]*big\.txt:1-9000 is too large/);
+    assert.match(t.server.requests[2].raw, /frame0 .*characters are cut.*frame8999/);
+    assert.match(t.server.requests[3].raw, /are cut, to fit the window.*Third/);
+  });
+
   it('hands a plan over, and saves another', async () => {
     const t = await start({ 'a.txt': 'one\n' });
     t.server.reply('1. Translate.', calling(patch('a.txt', 'one', 'uno')), 'Done.', '1. Rest.');

@@ -24,6 +24,7 @@ export function useMcp() {
 
   return async (script: Script, options: Partial<McpOptions> = {}) => {
     const t = await start({ mode: 'build', ...script, model: { window: 32_768, ...script.model } });
+    t.server.choosing('no');
     const { host, stateDir } = t.environment;
     /** As in another process, which knows only what is on disk. */
     function connect() {

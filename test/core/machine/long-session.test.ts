@@ -167,6 +167,18 @@ describe('what is too large for the window', () => {
     assert.equal(t.item('user').content, trace(1, 2000));
   });
 
+  it('is never a prompt that would fit without the passages found for it', async () => {
+    const t = await start({
+      model: { window: 4096, help: 'standard' },
+      files: { 'big.txt': trace(1, 2000) },
+    });
+    await t.session.send({ type: 'prompt', text: trace(1, 150) });
+    await t.session.settle();
+    const { overflow, items } = await t.session.context();
+    assert.equal(overflow, null);
+    assert.ok(items.some(({ kind, reason }) => kind === 'passage' && reason?.startsWith('over budget')));
+  });
+
   it('leaves by itself after a refusal, and takes no earlier turn with it', async () => {
     const t = await start({ model: { window: 4096 } });
     await t.ask('Remember the zebra.');

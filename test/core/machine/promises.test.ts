@@ -255,7 +255,9 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
           ...messages.map(({ content, ...rest }) => JSON.stringify(rest) + content),
         ].join('\u0000'),
       );
-    assert.equal(sent.cacheBreak === undefined, next.startsWith(last));
+    // A last message that grew and is then followed by others counts as changed.
+    const rest = next.slice(last.length);
+    assert.equal(sent.cacheBreak === undefined, next.startsWith(last) && rest.indexOf('\u0000') <= 0);
     return true;
   },
 
@@ -399,6 +401,7 @@ describe('the promises', function () {
       {
         seed: Number(process.env.SEED ?? 20261225),
         numRuns: Number(process.env.RUNS ?? 40),
+        path: process.env.WALK,
         endOnFailure: true,
       },
     ),
