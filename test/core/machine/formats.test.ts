@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { hashOf } from '../../../core/workspace/text';
 import { useScripts } from '../../support/scripted';
 
 describe('a session log of format 1', () => {
@@ -27,6 +28,48 @@ describe('a session log of format 1', () => {
     assert.match(
       t.sent(),
       /Make sum add[^]*Elided: sum\.js[^]*Where is sum used\?[^]*sum\.js:1[^]*Tests too\./,
+    );
+  });
+});
+
+describe('a session of format 2', () => {
+  const start = useScripts();
+  const FIXTURE = join(__dirname, '../../fixtures/format-2');
+
+  async function stored() {
+    const t = await start({ files: { 'sum.js': 'function sum(a, b) {\n  return a + b;\n}\n' } });
+    const { stateDir, host } = t.environment;
+    const log = fs.readFileSync(join(FIXTURE, 'log.jsonl'), 'utf8');
+    const { id } = JSON.parse(log.split('\n')[1]);
+    const journal = join(stateDir, 'journal', hashOf(Buffer.from(host.root)).slice(0, 16));
+    fs.cpSync(join(FIXTURE, 'contents'), join(stateDir, 'contents'), { recursive: true });
+    fs.cpSync(join(FIXTURE, 'journal'), journal, { recursive: true });
+    fs.mkdirSync(join(stateDir, 'sessions', id));
+    fs.writeFileSync(
+      join(stateDir, 'sessions', id, 'log.jsonl'),
+      log.replace('"/project"', () => JSON.stringify(host.root)),
+    );
+    return { ...t, session: await t.store.open(id) };
+  }
+
+  it('opens whole, goes on from its review, and undoes', async () => {
+    const { session, read, exists } = await stored();
+    const [asked, thanked, built] = session
+      .transcript()
+      .flatMap((row) => (row.kind === 'result' ? row.result : []));
+    assert.deepEqual([asked.unknown, thanked.status, built.changed], [['addAll'], 'done', ['sum.js']]);
+    assert.match(await session.nextRequest(), /Summary of earlier/);
+
+    const { fingerprint } = (await session.status()).asking.question;
+    await session.send({ type: 'approve', fingerprint });
+    await session.run();
+    assert.equal(read('notes.md'), '# Notes\n');
+    await session.send({ type: 'changes.undo' });
+    await session.send({ type: 'changes.undo', task: 3 });
+    await session.close();
+    assert.deepEqual(
+      [exists('notes.md'), read('sum.js')],
+      [false, 'function sum(a, b) {\n  return a - b;\n}\n'],
     );
   });
 });
