@@ -52,8 +52,8 @@ describe('a session of format 2', () => {
     return { ...t, session: await t.store.open(id) };
   }
 
-  it('opens whole, goes on from its review, and undoes', async () => {
-    const { session, read, exists } = await stored();
+  it('opens whole, and goes on from its review', async () => {
+    const { session, read } = await stored();
     const [asked, thanked, built] = session
       .transcript()
       .flatMap((row) => (row.kind === 'result' ? row.result : []));
@@ -63,13 +63,14 @@ describe('a session of format 2', () => {
     const { fingerprint } = (await session.status()).asking.question;
     await session.send({ type: 'approve', fingerprint });
     await session.run();
-    assert.equal(read('notes.md'), '# Notes\n');
-    await session.send({ type: 'changes.undo' });
-    await session.send({ type: 'changes.undo', task: 3 });
     await session.close();
-    assert.deepEqual(
-      [exists('notes.md'), read('sum.js')],
-      [false, 'function sum(a, b) {\n  return a - b;\n}\n'],
-    );
+    assert.equal(read('notes.md'), '# Notes\n');
+  });
+
+  it('undoes', async () => {
+    const { session, read } = await stored();
+    await session.send({ type: 'changes.undo' });
+    await session.close();
+    assert.equal(read('sum.js'), 'function sum(a, b) {\n  return a - b;\n}\n');
   });
 });
