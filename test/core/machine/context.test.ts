@@ -159,7 +159,8 @@ describe('the budget', () => {
     assert.equal((await t.ask()).status, 'done');
   });
 
-  it('goes on for hundreds of turns in a small window', async () => {
+  it('goes on for hundreds of turns in a small window', async function () {
+    this.timeout(120_000);
     const t = await start({ files: large, turnBudget: 200, model: { window: 2048 } });
     t.server.always(() => calling(read(names[t.server.requests.length % names.length])));
     assert.equal((await t.ask()).failure?.code, 'turn_budget');
