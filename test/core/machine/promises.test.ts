@@ -360,7 +360,7 @@ async function addTo(t: Scripted) {
 }
 
 describe('the promises', function () {
-  this.timeout(Number(process.env.RUNS ?? 40) * 12_000);
+  this.timeout(60_000 + Number(process.env.RUNS ?? 40) * 20_000);
   const tested = new Map<string, number>();
   const forked = new Map<string, number>();
 
@@ -403,6 +403,16 @@ describe('the promises', function () {
         numRuns: Number(process.env.RUNS ?? 40),
         path: process.env.WALK,
         endOnFailure: true,
+        // Few random walks get a change applied and ended.
+        examples: [
+          [
+            { protocol: 'native', help: 'off', window: 8192 },
+            'build',
+            [calling(patch('a.txt', 'alpha 0', 'good')), 'An answer.'],
+            ['step', 'step', 'step', 'approve', 'approve', 'approve', 'step'].map((name) => [name, 1]),
+            false,
+          ],
+        ],
       },
     ),
   );
