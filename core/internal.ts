@@ -17,7 +17,7 @@ export { describeFailure, type Failure, failureOf, messageOf, ReinsError, system
 export { apiRoot } from './gateway/setup';
 export { describeDestination, type Destination, destinationOf } from './gateway/network';
 export { examineServer, findServers, type FoundServer, listModels } from './gateway/discovery';
-export { remoteModel, resolveModel } from './gateway/discovery';
+export { resolveModel } from './gateway/discovery';
 export {
   type Endpoint,
   helpSchema,

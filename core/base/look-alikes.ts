@@ -4,7 +4,7 @@
 export const CJK = String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\uff01-\uff60]`;
 
 /** Qwen models put spaces between such text and its neighbours, whatever the original has. */
-export const CJK_SPACE = String.raw`(?<=${CJK})\p{Zs}+|(?<!\p{Zs})\p{Zs}+(?=${CJK})`;
+const CJK_SPACE = String.raw`(?<=${CJK})\p{Zs}+|(?<!\p{Zs})\p{Zs}+(?=${CJK})`;
 
 const CJK_SPACES = new RegExp(CJK_SPACE, 'gu');
 const UNSEEN = /\p{Default_Ignorable_Code_Point}/gu;

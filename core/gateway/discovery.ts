@@ -66,13 +66,13 @@ export async function listModels(endpoint: Endpoint): Promise<string[]> {
   return chatModels(await fetchModels(endpoint));
 }
 
-export async function fetchModels(endpoint: Endpoint, timeoutMs?: number): Promise<ListedModel[]> {
+async function fetchModels(endpoint: Endpoint, timeoutMs?: number): Promise<ListedModel[]> {
   const url = `${apiRoot(endpoint.baseUrl)}/models`;
   return (await fetchJson(endpoint, url, modelListSchema, { timeoutMs })).data ?? [];
 }
 
 /** The list does not say what a model is for, so embedding and reranking models are told by name. */
-export function chatModels(listed: readonly ListedModel[]): string[] {
+function chatModels(listed: readonly ListedModel[]): string[] {
   return listed.map(({ id }) => id).filter((id) => !/embed(?!ded)|rerank|minilm|\bbge-/i.test(id));
 }
 
@@ -154,7 +154,7 @@ const GUIDED_MAX_OUTPUT = 1024;
 type Sampling = Pick<ModelSetup, 'temperature' | 'topP' | 'topK' | 'presencePenalty'>;
 
 /** Settles every setting: by the user's preference, else by the server's facts, else by a default. */
-export function completeSetup(
+function completeSetup(
   server: Server,
   model: string,
   facts: ModelFacts,

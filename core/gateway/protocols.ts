@@ -53,7 +53,7 @@ export function plain(role: WireMessage['role'], parts: readonly Part[]): Render
   return { message: { role, content: joined(parts) }, parts };
 }
 
-export function withReasoning({ message, parts }: Rendered, reasoning: readonly Part[]): Rendered {
+function withReasoning({ message, parts }: Rendered, reasoning: readonly Part[]): Rendered {
   if (reasoning.length === 0) return { message, parts };
   return { message: { ...message, reasoning_content: joined(reasoning) }, parts: [...reasoning, ...parts] };
 }
@@ -167,7 +167,7 @@ export const text: ProtocolCodec = {
 };
 
 /** Strictly alternating user and assistant messages, which every template accepts. */
-export function plainMessages(
+function plainMessages(
   { system, tools, turns }: Conversation,
   spoken: (turn: ModelTurn, index: number) => Part[],
 ): Rendered[] {

@@ -8,7 +8,7 @@ import { type Endpoint, type Server, serverRoot } from './setup';
 import { readText, send } from './transport';
 
 /** For a request that makes the server load a model. */
-export const LOAD_TIMEOUT_MS = 600_000;
+const LOAD_TIMEOUT_MS = 600_000;
 const ANSWER_TIMEOUT_MS = 10_000;
 
 /** A size that a server may omit, or give as null or zero. */
@@ -75,7 +75,7 @@ export async function fetchJson<T>(
 }
 
 /** Asks a route outside `/v1`. Undefined where the server, or a proxy before it, has no such route. */
-export async function askServer<T>(
+async function askServer<T>(
   endpoint: Endpoint,
   path: string,
   schema: z.ZodType<T>,
@@ -94,14 +94,14 @@ function isMissingRoute({ code, cause }: Failure): boolean {
   return code === 'not_openai' || (code === 'unauthorized' && !/invalid api key/i.test(cause));
 }
 
-export function modelMissing(model: string, listed: readonly ListedModel[], cure: string): ReinsError {
+function modelMissing(model: string, listed: readonly ListedModel[], cure: string): ReinsError {
   const names = listed.slice(0, 10).map(({ id }) => id);
   const others =
     names.length > 0 ? `It has: ${names.join(', ')}${listed.length > 10 ? ', …' : '.'}` : 'It has none.';
   return new ReinsError('model_missing', `The server has no model "${model}". ${others}`, cure);
 }
 
-export const propsSchema = z.object({
+const propsSchema = z.object({
   default_generation_settings: z.object({ n_ctx: sizeSchema }),
   chat_template: z.string().optional().catch(undefined),
   chat_template_caps: z.object({ supports_tools: z.boolean() }).optional().catch(undefined),
@@ -136,7 +136,7 @@ const entrySchema = z.object({
 });
 type Entry = z.infer<typeof entrySchema>;
 
-export const catalogSchema = z.object({ data: z.array(entrySchema) });
+const catalogSchema = z.object({ data: z.array(entrySchema) });
 
 export const lmStudio: ServerProfile = {
   loaded: async (endpoint) => (await catalog(endpoint)).filter(isLoaded).map(({ id }) => id),
@@ -171,7 +171,7 @@ function isLoaded({ state }: Entry): boolean {
 
 const CLOUD = 'https://ollama.com';
 
-export const runningSchema = z.object({
+const runningSchema = z.object({
   models: z.array(z.object({ name: z.string(), context_length: sizeSchema })).nullable(),
 });
 type Running = NonNullable<z.infer<typeof runningSchema>['models']>;
@@ -190,7 +190,7 @@ const tagsSchema = z.object({
   models: z.array(z.object({ name: z.string(), remote_host: z.string().nullish() })).nullable(),
 });
 
-export function hasCloudName(model: string): boolean {
+function hasCloudName(model: string): boolean {
   return /[:-]cloud$/i.test(model);
 }
 

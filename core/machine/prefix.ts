@@ -81,13 +81,13 @@ export function offerOf({ settings }: State, tools: readonly Item[]): Draft[] {
 }
 
 /** With every bound, for a grammar. It is no part of the prompt. */
-export function schemaOf({ parameters, inputSchema }: ToolDefinition): ToolSpec['parameters'] {
+function schemaOf({ parameters, inputSchema }: ToolDefinition): ToolSpec['parameters'] {
   if (inputSchema) return inputSchema;
   const { properties, required } = z.toJSONSchema(parameters);
   return { type: 'object', properties, required };
 }
 
-export function specOf({ name, description, parameters, inputSchema }: ToolDefinition): ToolSpec {
+function specOf({ name, description, parameters, inputSchema }: ToolDefinition): ToolSpec {
   if (inputSchema) return { name, description, parameters: inputSchema };
   const { properties = {}, required } = z.toJSONSchema(parameters);
   // Bounds are checked on arrival; in the prompt they would only cost tokens.

@@ -135,7 +135,7 @@ const NOT_SENT_BACK = {
   decidedBy: 'runtime',
 } as const;
 
-export function textDraft({ kind, text }: { kind: 'reasoning' | 'text'; text: string }): Draft {
+function textDraft({ kind, text }: { kind: 'reasoning' | 'text'; text: string }): Draft {
   return {
     kind: kind === 'text' ? 'assistant' : 'reasoning',
     source: 'model',

@@ -39,7 +39,7 @@ const FUNCTION_VALUE = /^(?:arrow_function|function_expression|generator_functio
 const NAME_FIELDS = ['name', 'declarator', 'left', 'key', 'property', 'type'];
 
 /** The outline by tree-sitter; `undefined` if no grammar fits, or the text is too large or slow to parse. */
-export function syntaxOutline(path: string, text: string): Promise<OutlineEntry[] | undefined> {
+function syntaxOutline(path: string, text: string): Promise<OutlineEntry[] | undefined> {
   return readSyntax(path, text, (root) => nest(partsOf(root)));
 }
 
@@ -106,7 +106,7 @@ export function markdownOutline(lines: readonly string[]): OutlineEntry[] {
 }
 
 /** In reStructuredText, levels are given by the order in which underlines first appear. */
-export function rstOutline(lines: readonly string[]): OutlineEntry[] {
+function rstOutline(lines: readonly string[]): OutlineEntry[] {
   const styles: string[] = [];
   const headings = lines.flatMap((line, index): Heading[] => {
     const style = RST_UNDERLINE.exec(lines[index + 1] ?? '')?.[1];
@@ -155,7 +155,7 @@ const KEY = /^\s*(?:- )?(?:"([^"]{1,100})"|'([^']{1,100})'|([\w$@./-]{1,100}))\s
 const TABLE = /^\[{1,2}([^[\]]{1,100})\]/;
 
 /** The keys of JSON, YAML, TOML and INI, and the `[tables]` of the last two. */
-export function keyOutline(lines: readonly string[]): OutlineEntry[] {
+function keyOutline(lines: readonly string[]): OutlineEntry[] {
   const ends = blockEnds(lines);
   const parts: Part[] = [];
   let table: (Omit<Part, 'endLine'> & { endLine: number }) | undefined;

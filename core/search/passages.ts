@@ -9,7 +9,7 @@ import { commentStart, extentOf, MAX_LINE_LENGTH, type SourceFile, type Unit } f
 import type { Aim } from './subject';
 
 const GAP = '...';
-export const GAP_TOKENS = 4;
+const GAP_TOKENS = 4;
 const MAX_BLANK_LINES = 4;
 const SIBLINGS_SHARE = 0.5;
 const COMMENT_SHARE = 0.12;

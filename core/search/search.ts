@@ -216,7 +216,7 @@ export function pointedAt(
 }
 
 /** Where the editor says that the prompt's names are defined. One that is slow or fails knows nothing. */
-export async function symbolsFor(
+async function symbolsFor(
   { terms }: Subject,
   editor: EditorPort | undefined,
   signal: AbortSignal,

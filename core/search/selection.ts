@@ -167,7 +167,7 @@ export async function select(choice: Choice): Promise<Passage[]> {
 }
 
 /** Whether the model can still see a line, and its file is unchanged since. */
-export function isHeld(held: readonly Evidence[], source: SourceFile, index: number): boolean {
+function isHeld(held: readonly Evidence[], source: SourceFile, index: number): boolean {
   return held.some(
     ({ path, hash, startLine, endLine }) =>
       path === source.path && hash === source.hash && startLine <= index + 1 && index < endLine,

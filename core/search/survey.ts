@@ -78,7 +78,7 @@ export class Matcher {
 }
 
 /** Means the same to ripgrep and to JavaScript. */
-export function patternFor(terms: readonly Term[]): string {
+function patternFor(terms: readonly Term[]): string {
   const names = terms.filter(({ words }) => words.length > 1).flatMap(spellings);
   const numbers = terms.map(({ key }) => key).filter((key) => /^\d+$/.test(key));
   const roots = terms

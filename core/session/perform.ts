@@ -170,7 +170,7 @@ function resultBudget(state: State, { calls }: Task): number {
 
 // The last stop before the log. Files and output are masked where they come in; this covers whatever else quotes them.
 
-export async function maskedOutcome(outcome: Outcome, masker: Masker): Promise<Outcome> {
+async function maskedOutcome(outcome: Outcome, masker: Masker): Promise<Outcome> {
   const { result, drafts } = outcome;
   return {
     ...outcome,
@@ -185,7 +185,7 @@ export async function maskedExcerpt<Each extends Excerpt>(excerpt: Each, masker:
 }
 
 /** A question quotes a project's script, or the lines of a change that have errors. */
-export async function maskedQuestion(question: Question, masker: Masker): Promise<Question> {
+async function maskedQuestion(question: Question, masker: Masker): Promise<Question> {
   const masked = async (text: string): Promise<string> => (await masker.text(text)).text;
   if (question.kind === 'check') {
     const { command, expansion } = question;

@@ -143,7 +143,7 @@ export function linesShown(state: State): Evidence[] {
 }
 
 /** The model's change sets, oldest first. */
-export function changesMade({ tasks }: State): ChangeSet[] {
+function changesMade({ tasks }: State): ChangeSet[] {
   return tasks.flatMap(({ direct, attempt }) => (direct ? [] : [attempt.applied, attempt.staged]));
 }
 
@@ -151,7 +151,7 @@ export function changesMade({ tasks }: State): ChangeSet[] {
  * The failed edits that this call, an edit of `paths`, does not make good. One that failed beside it in the
  * same reply stays failed, and several that were lost from one reply take as many later edits.
  */
-export function stillFailed({ state, task, call, agent }: CallScope, paths: readonly string[]): string[] {
+function stillFailed({ state, task, call, agent }: CallScope, paths: readonly string[]): string[] {
   const own = state.items.find(({ metadata }) => metadata.callId === call.id);
   if (!own || task.attempt.failedEdits.length === 0) return [];
   const items = state.items.slice(task.firstItem);

@@ -116,7 +116,7 @@ function withLost(block: Block, lost: readonly LostCall[]): Judged {
 }
 
 /** Reads a call that the server parsed. Servers also join several into one, and leave syntax in the name. */
-export function readNative(name: string, written: string, tools: Vocabulary): CallAttempt[] {
+function readNative(name: string, written: string, tools: Vocabulary): CallAttempt[] {
   const text = written.trim().replace(/^```\w*\s*/, '');
   if (/[({]|<arg_key>/.test(name) && /^(?:\{\})?$/.test(text)) {
     const pieces = new Scanner(`<tool_call>${name}</tool_call>`, tools).scan();
@@ -153,7 +153,7 @@ export interface LostCall {
 export type Judged = Block & { readonly lost?: readonly LostCall[] };
 
 /** What a refused attempt was to do. A tool that is not there stands for the one whose arguments it has. */
-export function lostWith({ name, named, positional = [] }: CallAttempt, tools: Toolbox): LostCall[] {
+function lostWith({ name, named, positional = [] }: CallAttempt, tools: Toolbox): LostCall[] {
   const known = tools.find(name);
   for (const tool of known ? [known] : tools.all) {
     if (!tool.mutates) continue;

@@ -220,7 +220,7 @@ export interface Run {
 }
 
 /** Reads a run. If it holds no attempts, the cursor is left wherever reading gave up. */
-export function readRun(cursor: Cursor, site: Site): Run {
+function readRun(cursor: Cursor, site: Site): Run {
   const attempts: CallAttempt[] = [];
   const state: Wrapping = { announced: false, fenced: false };
   let kept = { ...state, at: cursor.at };

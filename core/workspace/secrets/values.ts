@@ -77,7 +77,7 @@ interface Variable {
 }
 
 /** All of such a file is meant to be private, so more of it counts than of the environment. */
-export async function valuesOfFile(path: string, text: string): Promise<KnownValue[]> {
+async function valuesOfFile(path: string, text: string): Promise<KnownValue[]> {
   const variables = await variablesIn(path, text);
   const values = variables.map(({ value }) => value);
   const whole = text.trim();
