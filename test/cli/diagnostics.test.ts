@@ -3,17 +3,10 @@ import { join } from 'node:path';
 import { until } from '../support/mcp';
 import { calling, create, patch } from '../support/scripted';
 import { useCli } from './support';
+import { isRunning } from '../support/processes';
 
 const PYRIGHT = join(__dirname, '../../node_modules/pyright');
 const HANG = "require('fs').writeFileSync('../pid', String(process.pid)); setInterval(() => {}, 1000)";
-
-function isRunning(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 describe('language servers in the terminal', function () {
   this.timeout(120_000);

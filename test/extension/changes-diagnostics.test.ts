@@ -5,6 +5,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { calling, create, patch } from '../support/scripted';
 import { configure, reins, root, until, useModel, writeFiles } from './support';
+import { isRunning } from '../support/processes';
 
 const LIBRARIES = path.join(__dirname, '..', 'node_modules');
 const PROJECT = {
@@ -19,14 +20,6 @@ const PROJECT = {
 function install(library: string) {
   fs.mkdirSync(path.join(root, 'node_modules'), { recursive: true });
   fs.symlinkSync(path.join(LIBRARIES, library), path.join(root, 'node_modules', library), 'junction');
-}
-
-function isRunning(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
 
 describe('language servers before a review', function () {

@@ -9,22 +9,13 @@ import { ROOT } from '../../../scripts/build';
 import { tempFolder } from '../../support/temp-workspace';
 import { chat, engineScript, request, useOneThread, user } from './client';
 import { tinyModel } from './tiny-model';
+import { isRunning } from '../../support/processes';
 
 const failsWith = (code, message) => (error) => {
   assert.equal(error.failure?.code, code);
   assert.match(error.message, message);
   return true;
 };
-
-function isRunning(pid) {
-  try {
-    process.kill(pid, 0);
-    // Where nothing reaps orphans, as in some containers, a dead one lingers as a zombie.
-    return process.platform !== 'linux' || !fs.readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
-  } catch {
-    return false;
-  }
-}
 
 describe('Engines', function () {
   this.timeout(120_000);

@@ -9,6 +9,7 @@ import { ROOT } from '../../../../scripts/build';
 import { built } from '../../../support/built';
 import { until } from '../../../support/mcp';
 import { type Files, tempWorkspace } from '../../../support/temp-workspace';
+import { isRunning } from '../../../support/processes';
 
 const PROJECT = {
   'tsconfig.json': '{ "files": [], "references": [{ "path": "./tsconfig.app.json" }] }',
@@ -25,14 +26,6 @@ const HANG = "fs.writeFileSync('pid', String(process.pid)); setInterval(() => {}
 const scripted = (script: string) => ({
   configured: () => ({ x: { command: [process.execPath, '-e', script], extensions: ['.x'] } }),
 });
-
-function isRunning(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 describe('language servers', function () {
   this.timeout(120_000);
