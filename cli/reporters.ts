@@ -1,5 +1,5 @@
 /** Showing a task as it runs: as JSON lines for a script, or as text for a person. */
-import { callEventsOf, type Session, type TaskResult } from '../core/internal';
+import { callEventsOf, findingLines, type Session, type TaskResult } from '../core/internal';
 import type { Flags } from './arguments';
 import { keyboard } from './input/keyboard';
 import { activityText, speedText } from './show/activity';
@@ -71,6 +71,7 @@ function textReporter(session: Session): Reporter {
     report(result) {
       if (live) live.conclude(result.answer);
       else if (result.answer) out.line(result.answer);
+      for (const line of findingLines(result)) out.line(line);
       showResult(result, speedText(session.state.speed));
     },
   };

@@ -52,7 +52,7 @@ export type { Session } from './session/session';
 export { DEFAULT_SETTINGS, type Settings, settingsSchema } from './machine/state';
 export { pruneSessions } from './session/storage/retention';
 export { SessionStore, workspaceOfSession } from './session/store';
-export { exportHtml, exportMarkdown, headlineOf, resultLines } from './session/view/export';
+export { exportHtml, exportMarkdown, findingLines, headlineOf, resultLines } from './session/view/export';
 export type * from './session/view/types';
 export type { Problem } from './changes/diagnostics/problem';
 export type { Question } from './machine/approvals';

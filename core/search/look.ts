@@ -80,8 +80,8 @@ async function lookFor(
   const gists = gistsOf(subject, findings, layout, remainder(budget, [...absent, ...listings]));
   const given = [...absent, ...listings, ...gists];
 
-  // Beside a name that does not exist, mere matches of its words feed an invented answer.
-  const falsePremise = absent.length > 0 && !cited?.length && QUESTION.test(subject.prompt);
+  // Beside a name that does not exist, mere matches of its words lead a weak model to invent an answer.
+  const falsePremise = !query.broad && absent.length > 0 && !cited?.length && QUESTION.test(subject.prompt);
   const shown = new Set(gists.map(({ evidence }) => evidence?.[0]?.path));
   const finds = findsWorthSending(subject, findings, aim !== 'answer' || cited !== undefined)
     .filter(({ source, named, reason }) => !shown.has(source.path) && (!falsePremise || named || reason))

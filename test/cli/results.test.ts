@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { call, calling } from '../support/scripted';
 import { useCli } from './support';
 
 describe('a result as a person reads it', () => {
@@ -18,6 +20,19 @@ describe('a result as a person reads it', () => {
       assert.ok(stderr.includes(`Asked “change wanted?”, the model said “${choice}”`), stderr);
     });
   }
+
+  it("prints a review's findings with its answer, and exports them", async () => {
+    const t = await start(files);
+    execFileSync('git', ['init', '-q'], { cwd: t.root });
+    t.server.reply(
+      calling(call('report_finding', { path: 'port.js', line: 1, problem: 'It is taken.' })),
+      'One bug.',
+    );
+    const { stdout, stderr } = await t.reins('run', 'Review.', '--mode', 'review', ...t.model);
+    assert.equal(stdout, 'One bug.\nport.js:1: It is taken.\n');
+    const exported = await t.reins('export', /Session (\w+)/.exec(stderr)![1]);
+    assert.match(exported.stdout, /^port\.js:1: It is taken\.$/m);
+  });
 
   it('marks whole unknown names in both exports, outside code blocks', async () => {
     const t = await start(files);

@@ -90,7 +90,7 @@ function wordsOf(row: TranscriptRow, session: Session): Pick<Section, 'heading' 
     case 'result':
       return {
         heading: `Result: ${row.result.status}`,
-        text: resultLines(row.result).join('\n'),
+        text: [...findingLines(row.result), ...resultLines(row.result)].join('\n'),
       };
     default:
       return { heading: HEADINGS[row.kind], text: row.text };
@@ -109,7 +109,12 @@ export function headlineOf(result: TaskResult): string | undefined {
   return `${lead} ${reason ?? ''}`.trim();
 }
 
-/** A result in plain lines, without its answer. */
+/** As a compiler prints its errors, so that terminals and editors link them. */
+export function findingLines({ findings }: TaskResult): string[] {
+  return findings.map(({ path, line, text }) => `${path}:${line}: ${text}`);
+}
+
+/** A result in plain lines, without its answer and findings. */
 export function resultLines(result: TaskResult): string[] {
   const { evidence, changed, checks, remarks, turns, usage } = result;
   const headline = headlineOf(result);

@@ -205,6 +205,11 @@ describe('the first look', function () {
     assert.match(await sent('Add uploadAttachment'), /function upload\(/);
   });
 
+  it('still answers the rest of the question, for a model that can weigh passages', async () => {
+    const text = await sent('Is uploadAttachment used? When is an attachment too heavy?', { broad: true });
+    assert.match(text, /found no `uploadAttachment`[^]*attachment too heavy/);
+  });
+
   it('does not deny a name that only a file or an ignored file has', async () => {
     const temp = await tempWorkspace({
       'SideBar.vue': '<p/>\n',
