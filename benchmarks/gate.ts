@@ -22,20 +22,31 @@ const caseSchema = z.object({
 type Case = z.infer<typeof caseSchema>;
 
 function casesIn(name: string): Case[] {
-  const lines = readFileSync(path.join(__dirname, 'gate', `${name}.jsonl`), 'utf8').trim().split('\n');
+  const lines = readFileSync(path.join(__dirname, 'gate', `${name}.jsonl`), 'utf8')
+    .trim()
+    .split('\n');
   return lines.map((line) => caseSchema.parse(JSON.parse(line)));
 }
 
 /** Why the answer was sent back, if it was, and the names that were marked in it. */
-async function judge({ package: spec, mode, prompt, read, answer }: Case): Promise<{ reason?: string; unknown: readonly string[] }> {
+async function judge({
+  package: spec,
+  mode,
+  prompt,
+  read,
+  answer,
+}: Case): Promise<{ reason?: string; unknown: readonly string[] }> {
   const calls = read.map(({ path: file, startLine, endLine }) => ({
     name: 'read_file',
     arguments: { path: file, start_line: startLine, end_line: endLine },
   }));
-  const t = await open({ mode, replies: calls.length > 0 ? [{ calls }] : [], model: { window: 65_536 } }, async () => ({
-    host: await createNodeHost(packageFolder(spec)),
-    stateDir: tempFolder(),
-  }));
+  const t = await open(
+    { mode, replies: calls.length > 0 ? [{ calls }] : [], model: { window: 65_536 } },
+    async () => ({
+      host: await createNodeHost(packageFolder(spec)),
+      stateDir: tempFolder(),
+    }),
+  );
   // Those that rest on no reading are greetings and general answers, and a model would say so.
   t.server.always(answer).choosing('no');
   return t.ask(prompt).finally(() => t.close());
@@ -56,7 +67,9 @@ async function main(): Promise<void> {
     if (!isCaught) console.log(`Missed: ${each.id}. ${each.invented}`);
     counts.caught += Number(isCaught);
   }
-  console.log(`Of ${right.length} right answers, ${counts.sentBack} were sent back and ${counts.marked} had a name marked.`);
+  console.log(
+    `Of ${right.length} right answers, ${counts.sentBack} were sent back and ${counts.marked} had a name marked.`,
+  );
   console.log(`Of ${invented.length} invented references, ${counts.caught} were marked or sent back.`);
 }
 

@@ -1,5 +1,5 @@
 import { fstatSync, writeFileSync } from 'node:fs';
-import { harmless, systemCode } from '../core/internal';
+import { escapeControls, systemCode } from '../core/internal';
 import { clipped, oneLine, widthOf } from './width';
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -59,13 +59,13 @@ class Channel {
 
   painted(text: string, colour?: Colour): string {
     const shown = colour && text && this.isCapable && !process.env.NO_COLOR;
-    return shown ? `\x1b[${COLOURS[colour]}m${harmless(text)}\x1b[0m` : harmless(text);
+    return shown ? `\x1b[${COLOURS[colour]}m${escapeControls(text)}\x1b[0m` : escapeControls(text);
   }
 
   write(text: string, colour?: Colour): void {
     if (this.isTerminal) {
       eraseStatus();
-      const line = screen.line + harmless(text);
+      const line = screen.line + escapeControls(text);
       screen.line = line.slice(line.lastIndexOf('\n') + 1);
     }
     send(this.name, this.painted(text, colour));
@@ -78,7 +78,7 @@ class Channel {
 
   /** A terminal gets the widest columns cut down until a row fits on a line. */
   table(rows: readonly (readonly string[])[], colourOf?: (row: number) => Colour | undefined): void {
-    const cells = rows.map((row) => row.map((cell) => oneLine(harmless(cell))));
+    const cells = rows.map((row) => row.map((cell) => oneLine(escapeControls(cell))));
     const widths: number[] = [];
     for (const row of cells)
       for (const [column, cell] of row.entries())
@@ -107,7 +107,7 @@ export const err = new Channel('stderr');
 export function showStatus(text: string): void {
   if (!err.isCapable) return;
   const { line } = screen;
-  const status = oneLine(harmless(text));
+  const status = oneLine(escapeControls(text));
   if (status === '') return eraseStatus();
   if (status === screen.status) return;
   screen.status = status;
@@ -126,5 +126,5 @@ export function showStatus(text: string): void {
 
 /** JSON leaves some characters bare that a terminal obeys. Spelled out, they mean the same to a parser. */
 export function printJson(value: unknown): void {
-  send('stdout', `${harmless(JSON.stringify(value))}\n`);
+  send('stdout', `${escapeControls(JSON.stringify(value))}\n`);
 }

@@ -27,7 +27,7 @@ export {
   type Server,
 } from './gateway/setup';
 export { setupWarnings } from './gateway/warnings';
-export { harmless } from './base/text';
+export { escapeControls } from './base/text';
 export {
   changeModel,
   chooseModel,

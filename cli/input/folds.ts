@@ -1,4 +1,4 @@
-import { harmless } from '../../core/internal';
+import { escapeControls } from '../../core/internal';
 import { clipped } from '../width';
 
 export const LINE_BREAK = '↵';
@@ -11,10 +11,10 @@ export class Folds {
 
   /** A short text is shown with a mark for each line break; any other stands behind a label. */
   fold(text: string): string {
-    const fits = text.length <= LONGEST_SHOWN && !text.includes(LINE_BREAK) && harmless(text) === text;
+    const fits = text.length <= LONGEST_SHOWN && !text.includes(LINE_BREAK) && escapeControls(text) === text;
     if (fits) return text.replaceAll('\n', LINE_BREAK);
     const lines = text.trim().split('\n');
-    const hint = clipped(harmless(lines[0] ?? '').replace(/[\s[\]]+/g, ' '), LONGEST_HINT);
+    const hint = clipped(escapeControls(lines[0] ?? '').replace(/[\s[\]]+/g, ' '), LONGEST_HINT);
     let label = `[${hint} +${lines.length > 1 ? `${lines.length - 1} lines` : `${text.length} characters`}]`;
     while ((this.texts.get(label) ?? text) !== text) label = label.replace(/]$/, "']");
     this.texts.set(label, text);

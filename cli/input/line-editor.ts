@@ -1,7 +1,7 @@
 /** Reading a line from the person at the terminal. */
 import { clearScreenDown, createInterface, cursorTo, type Interface, moveCursor } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { harmless } from '../../core/internal';
+import { escapeControls } from '../../core/internal';
 import { err, showStatus } from '../terminal';
 import { Folds, LINE_BREAK } from './folds';
 import { type Input, interrupt, isControl, isEnter, keyboard } from './keyboard';
@@ -35,7 +35,7 @@ export function readLine(prompt: string, options: LineOptions = {}): Promise<str
 }
 
 export async function ask(question: string): Promise<string | undefined> {
-  return (await readLine(harmless(question)))?.trim();
+  return (await readLine(escapeControls(question)))?.trim();
 }
 
 /** Like `ask`, and nothing that is typed is shown. */

@@ -23,7 +23,7 @@ import { showContext } from '../show/context-table';
 import { showNotices, warn } from '../show/notices';
 import { err, printJson } from '../terminal';
 import { voiceFor } from '../voice';
-import { isPaused, showStanding } from './standing';
+import { isPaused, showNextSteps } from './next-steps';
 
 /** A conversation in the terminal: its session, and how that is moved on. */
 export class Chat implements SlashHost {
@@ -147,6 +147,6 @@ export class Chat implements SlashHost {
     this.noteHalt('task', result ? EXIT_BY_STATUS[result.status] : EXIT.waits);
     if (result?.failure?.code === 'cancelled' && !flags.json) err.line('Stopped.', 'yellow');
     else if (result && (flags.json || !isPaused(await session.status()))) reporter.report(result);
-    if (!flags.json) await showStanding(session);
+    if (!flags.json) await showNextSteps(session);
   }
 }

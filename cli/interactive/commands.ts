@@ -19,7 +19,7 @@ import { showDiff } from '../show/diff';
 import { showNotices } from '../show/notices';
 import type { Chat } from './chat';
 import { showOpening } from './opening';
-import { showStanding } from './standing';
+import { showNextSteps } from './next-steps';
 
 type ChatCommand = SlashCommand<Chat>;
 
@@ -77,7 +77,7 @@ const TASK: ChatCommand[] = [
       const given = argumentsSchema.safeParse(parseJson(text.slice(number.length))).data;
       if (!given) throw misused('the arguments as a JSON object: /edit 1 {"path": "a.js"}');
       await chat.send({ type: 'call.edit', call: id, arguments: given });
-      await showStanding(chat.session);
+      await showNextSteps(chat.session);
     },
   },
   {
@@ -87,7 +87,7 @@ const TASK: ChatCommand[] = [
     async run(chat, [number = ''], text) {
       const { id } = await callAt(chat, number, '/drop N');
       await chat.send({ type: 'call.drop', call: id, reason: text.slice(number.length) });
-      await showStanding(chat.session);
+      await showNextSteps(chat.session);
     },
   },
 ];

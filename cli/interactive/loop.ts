@@ -22,7 +22,7 @@ import { Chat } from './chat';
 import { SLASH } from './commands';
 import { complete } from './completions';
 import { showOpening } from './opening';
-import { isPaused } from './standing';
+import { isPaused } from './next-steps';
 
 export function converse(flags: Flags): Promise<ExitCode> {
   return hold(flags, (environment) => newSession(flags, environment));

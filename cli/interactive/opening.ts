@@ -5,7 +5,7 @@ import { writeMarkdown } from '../show/markdown';
 import { showNotices } from '../show/notices';
 import { err, out } from '../terminal';
 import type { Chat } from './chat';
-import { showStanding } from './standing';
+import { showNextSteps } from './next-steps';
 
 const RECALLED_ROWS = 4;
 
@@ -25,5 +25,5 @@ export async function showOpening({ session, environment, flags }: Chat): Promis
     if (row.kind === 'user') out.line(`\n> ${row.text}`, 'bold');
     if (row.kind === 'answer') writeMarkdown(`${row.text.trim()}\n`);
   }
-  await showStanding(session);
+  await showNextSteps(session);
 }

@@ -1,6 +1,6 @@
 /** The conversation as lines: the same rows that the sidebar draws. */
 import {
-  harmless,
+  escapeControls,
   headlineOf,
   resultLines,
   type StatusView,
@@ -14,7 +14,7 @@ const FAILURE_LINES = 8;
 const LONGEST_LINE = 300;
 
 function aside(text: string, colour: Colour = 'dim'): void {
-  err.line(clipped(oneLine(harmless(text)), Math.min(err.columns - 1, LONGEST_LINE)), colour);
+  err.line(clipped(oneLine(escapeControls(text)), Math.min(err.columns - 1, LONGEST_LINE)), colour);
 }
 
 /** Shows what was looked at, called and said to the model, each thing once. Replies and results are left to the caller. */

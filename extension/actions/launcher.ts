@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import type { Attachment, DiffScope, Mode } from '../../core/internal';
 import { askText, confirm } from '../commands/pickers';
-import { outcome, type Standing } from '../commands/task';
+import { outcome, type TaskStatus } from '../commands/task';
 import { isSameFolder } from '../folders';
 import type { Models } from '../models/models';
 import { assertModeWorks } from '../place';
@@ -32,7 +32,7 @@ export class Launcher {
     mode: Mode,
     folder: vscode.WorkspaceFolder | undefined,
     describe: (root: string) => Task,
-  ): Promise<Standing | undefined> {
+  ): Promise<TaskStatus | undefined> {
     const { sessions } = this;
     const destination = folder ?? sessions.folder;
     assertModeWorks(mode, destination);

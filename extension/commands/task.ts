@@ -21,22 +21,22 @@ const promptOptionsSchema = z.strictObject({
   interrupt: z.boolean().optional(),
 });
 
-export type Standing = StatusView & { readonly result: TaskResult | undefined };
+export type TaskStatus = StatusView & { readonly result: TaskResult | undefined };
 
-async function standing(sessions: Sessions): Promise<Standing | undefined> {
+async function statusOf(sessions: Sessions): Promise<TaskStatus | undefined> {
   const session = await sessions.restored();
   return session && { ...(await session.status()), result: session.result() };
 }
 
 /** How the session stands once what was `begun` has come to rest. */
-export async function outcome(sessions: Sessions, begun: Promise<void>): Promise<Standing | undefined> {
+export async function outcome(sessions: Sessions, begun: Promise<void>): Promise<TaskStatus | undefined> {
   await begun;
   await sessions.rest();
-  return standing(sessions);
+  return statusOf(sessions);
 }
 
 /** For a command that makes no sense in a new session. */
-export async function followUp(sessions: Sessions, command: Command): Promise<Standing | undefined> {
+export async function followUp(sessions: Sessions, command: Command): Promise<TaskStatus | undefined> {
   await sessions.existing();
   return outcome(sessions, sessions.send(command));
 }
@@ -68,7 +68,7 @@ export async function setTurnBudget(sessions: Sessions, turns: unknown): Promise
 export function taskCommands(sessions: Sessions, views: Views): CommandTable {
   return {
     'reins.open': () => views.show('chat'),
-    'reins.status': () => standing(sessions),
+    'reins.status': () => statusOf(sessions),
     'reins.prompt': async (prompt: unknown, options: unknown) => {
       const { mode, interrupt } = given(promptOptionsSchema, options) ?? {};
       const text = givenText(prompt) ?? (await askText('Prompt'));

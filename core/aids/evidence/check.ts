@@ -31,7 +31,9 @@ export async function lookUp(
 ): Promise<Lookup> {
   const shown = sources.flatMap(({ metadata }) => metadata.evidence ?? []);
   const isShown = (citation: Citation): boolean => wasShown(citation, sources, workspace.root);
-  const doubtful = citations.filter((each) => !isShown(each) || !isShown({ ...each, startLine: each.endLine }));
+  const doubtful = citations.filter(
+    (each) => !isShown(each) || !isShown({ ...each, startLine: each.endLine }),
+  );
   const unlisted = paths.filter((path) => !shown.some((lines) => means(path, lines.path, workspace.root)));
   const files = doubtful.length + unlisted.length > 0 ? await workspace.files() : [];
   const meant = (path: string): string[] => files.filter((file) => means(path, file, workspace.root));
@@ -87,8 +89,7 @@ async function fileWithLine(
     const file = await workspace.read(path).catch(() => undefined);
     // A range may count the empty line after the last.
     const last = Math.max(startLine, endLine - 1);
-    if (file?.text !== undefined && startLine >= 1 && last <= linesOf(file.text).length)
-      return file.path;
+    if (file?.text !== undefined && startLine >= 1 && last <= linesOf(file.text).length) return file.path;
   }
   return undefined;
 }

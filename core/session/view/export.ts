@@ -1,6 +1,6 @@
 /** A session as a document. What a model, a file or a tool said is text in it, never markup. */
 import { fencedBlocks, ticksAround } from '../../base/fences';
-import { escapeRegExp, harmless } from '../../base/text';
+import { escapeRegExp, escapeControls } from '../../base/text';
 import { type Amendment, findItem } from '../../context/amend';
 import { type Item, itemIndex } from '../../context/item';
 import type { Session } from '../session';
@@ -44,7 +44,7 @@ function amendmentSection({ op, changes }: Amendment, items: readonly Item[]): S
   return {
     kind: 'amendment',
     heading: 'User amends the context',
-    text: harmless(lines.join('\n')),
+    text: escapeControls(lines.join('\n')),
     folded: false,
   };
 }
@@ -54,7 +54,13 @@ function rowSection(row: TranscriptRow, session: Session): Section {
   const standing = row.ungrounded ? ', ungrounded' : row.superseded ? `, superseded (${row.superseded})` : '';
   const folded = row.kind === 'call' || row.kind === 'reasoning' || row.superseded !== undefined;
   const unknown = row.unknown?.length ? patternOf(row.unknown) : undefined;
-  return { kind: row.kind, heading: harmless(heading + standing), text: harmless(text), folded, unknown };
+  return {
+    kind: row.kind,
+    heading: escapeControls(heading + standing),
+    text: escapeControls(text),
+    folded,
+    unknown,
+  };
 }
 
 const NOT_FOUND = 'Not found in the workspace';
@@ -138,11 +144,11 @@ function listed(name: string, values: readonly string[]): string[] {
 }
 
 function subtitleOf({ settings: { model } }: Session): string {
-  return harmless(`Model ${model.model}, ${model.protocol} protocol, window ${model.window}`);
+  return escapeControls(`Model ${model.model}, ${model.protocol} protocol, window ${model.window}`);
 }
 
 function titleOf({ state }: Session): string {
-  return harmless(state.title || 'Reins session');
+  return escapeControls(state.title || 'Reins session');
 }
 
 function fenced(text: string): string {

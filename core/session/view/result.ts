@@ -12,8 +12,8 @@ import type { Location, TaskResult } from './types';
 
 /** `undefined` while the task is neither at an end nor waiting for a person. */
 export function resultOf(state: State, task: Task): TaskResult | undefined {
-  const standing = standingOf(task);
-  if (!standing) return undefined;
+  const status = statusOf(task);
+  if (!status) return undefined;
   const { attempt } = task;
   const answer = [...task.earlierAnswers, task.answer].filter(Boolean).join('\n\n');
   const evidence = task.evidence ?? evidenceOf(state.items, task);
@@ -22,7 +22,7 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
   const checks = attempt.applied.length > 0 ? attempt.checks : attempt.baseline;
   return {
     session: state.id,
-    ...standing,
+    ...status,
     answer,
     evidence: distinct(evidence),
     changed: isOnDisk(attempt) ? attempt.applied.map(({ path }) => path) : [],
@@ -40,7 +40,7 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
   };
 }
 
-function standingOf({
+function statusOf({
   end,
   calls: [call],
 }: Task): Pick<TaskResult, 'status' | 'reason' | 'failure'> | undefined {

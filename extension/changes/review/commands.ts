@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { type Command, ReinsError, toLf } from '../../../core/internal';
 import { askText, confirm, pickOne } from '../../commands/pickers';
 import { type CommandTable, givenText } from '../../commands/register';
-import { outcome, type Standing } from '../../commands/task';
+import { outcome, type TaskStatus } from '../../commands/task';
 import type { Sessions } from '../../sessions/current';
 import { saveAsItIs } from '../files/buffers';
 import { activeTab, isSame, uriOfTab } from '../tabs';
@@ -13,13 +13,13 @@ import { type OpenReview, proposalAt, type Review } from './open-review';
 import type { Proposal, Verdict } from './proposal';
 
 export function reviewCommands(open: OpenReview, sessions: Sessions): CommandTable {
-  const answer = (command: Command): Promise<Standing | undefined> =>
+  const answer = (command: Command): Promise<TaskStatus | undefined> =>
     outcome(sessions, sessions.send(command));
 
   const judge = async (proposal: Proposal, hunks: string[], verdict: Verdict): Promise<unknown> => {
-    const standing = await answer({ type: 'review.judge', hunks, verdict });
+    const status = await answer({ type: 'review.judge', hunks, verdict });
     await moveOn(proposal, await open.latest());
-    return standing;
+    return status;
   };
   const judgeHunk = async (verdict: Verdict, id: unknown): Promise<unknown> => {
     const review = await open.required();

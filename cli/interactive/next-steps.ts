@@ -18,7 +18,7 @@ export function isPaused({ actions }: StatusView): boolean {
   return actions.includes('stop');
 }
 
-export async function showStanding(session: Session): Promise<void> {
+export async function showNextSteps(session: Session): Promise<void> {
   const status = await session.status();
   const hint = (...hints: string[]): void => err.line(hints.join(' · '), 'dim');
   if (status.asking) {
