@@ -74,6 +74,7 @@ export const changeStepSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('side_effects'), by: z.enum(['check', 'shell']), paths: z.array(z.string()) }),
   z.object({ kind: z.literal('repair_asked') }),
   z.object({ kind: z.literal('taken_back'), how: z.enum(['rolled_back', 'undone']) }),
+  z.object({ kind: z.literal('put_back') }),
 ]);
 export type ChangeStep = z.infer<typeof changeStepSchema>;
 
@@ -180,6 +181,8 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
       return { ...attempt, repairAsked: true };
     case 'taken_back':
       return { ...attempt, ...REVIEW_CLOSED, takenBack: step.how };
+    case 'put_back':
+      return { ...attempt, takenBack: undefined };
   }
 }
 

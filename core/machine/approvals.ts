@@ -21,6 +21,7 @@ export const questionSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('shell'), ...asked, command: z.string() }),
   /** `command` is the whole call in a line: server, tool and arguments. */
   z.object({ kind: z.literal('mcp'), ...asked, server: z.string(), tool: z.string(), command: z.string() }),
+  z.object({ kind: z.literal('commit'), ...asked, message: z.string(), paths: z.array(z.string()) }),
   z.object({
     kind: z.literal('review'),
     ...asked,

@@ -81,8 +81,9 @@ export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('review.refresh') }),
   /** Proposes a change that was rolled back once more, to stay whatever its checks say. */
   z.object({ type: z.literal('changes.reapply') }),
-  /** Takes back everything that the last task with changes wrote. */
+  /** Takes back the latest task whose changes are still on disk. */
   z.object({ type: z.literal('changes.undo') }),
+  z.object({ type: z.literal('changes.redo') }),
   /** Starts a BUILD task from the last plan or diagnosis. */
   z.object({ type: z.literal('handover') }),
   /** Proposes the last plan as PLAN.md, for review like any other change. */

@@ -119,7 +119,8 @@ export class Recorder {
 
 /** The end of a request, a call or an undo. It is true whether or not the log has room for it. */
 function isOutcome(event: SessionEvent): boolean {
-  if (event.type === 'change.advanced') return event.steps.some(({ kind }) => kind === 'taken_back');
+  if (event.type === 'change.advanced')
+    return event.steps.some(({ kind }) => kind === 'taken_back' || kind === 'put_back');
   if (event.type === 'call.finished') return event.actor === 'runtime';
   return event.type === 'reply.received' || event.type === 'request.abandoned';
 }
