@@ -6,7 +6,7 @@ import { newItems, openTask } from '../machine/state';
 import { areGone, setsOf } from '../tools/apply-changes';
 import { resultUnknown } from '../tools/tool';
 import { agentOf, type Environment } from './agent';
-import { undoableTask } from './handlers/changes';
+import { undoableTask } from './handlers/undo';
 import { scopeOf } from './perform';
 import type { Recorder } from './recorder';
 

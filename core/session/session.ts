@@ -16,9 +16,10 @@ import type { Masker } from '../workspace/secrets/masker';
 import { agentOf, type Environment } from './agent';
 import { type Attachment, type Command, commandSchema, type Controls, type Handlers } from './commands';
 import { CALL_HANDLERS } from './handlers/calls';
-import { CHANGE_HANDLERS, propose, undoableTask } from './handlers/changes';
+import { CHANGE_HANDLERS, propose } from './handlers/changes';
 import { CONTEXT_HANDLERS } from './handlers/context';
 import { TASK_HANDLERS } from './handlers/task';
+import { UNDO_HANDLERS, undoableTask } from './handlers/undo';
 import { Recorder, type Update } from './recorder';
 import { refresh, syncSources } from './refresh';
 import { failTask, Runner, settleIfPossible } from './runner';
@@ -36,6 +37,7 @@ const HANDLERS: Handlers<Command['type']> = {
   ...CONTEXT_HANDLERS,
   ...CALL_HANDLERS,
   ...CHANGE_HANDLERS,
+  ...UNDO_HANDLERS,
   async 'skill.load'({ name, words }, { recorder, environment }) {
     await syncSources(recorder, environment);
     const eventsFor = await loadByUser(name, words, recorder.state, environment);

@@ -1,7 +1,6 @@
-/** Commands about a change: reviewing it, taking it back, proposing one. */
-import { ReinsError } from '../../base/errors';
-import { type ChangeStep, isOnDisk } from '../../changes/attempt';
-import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
+/** Commands about a change: reviewing it, proposing one. */
+import type { ChangeStep } from '../../changes/attempt';
+import { type ChangeSet, combine } from '../../changes/change-set';
 import { contentOf } from '../../changes/content';
 import { type NoteKind, runtimeNote } from '../../context/item';
 import type { Question } from '../../machine/approvals';
@@ -16,16 +15,16 @@ import {
   type State,
   type Task,
 } from '../../machine/state';
-import { assertTrusted, currentBytes, ledgerOf, wholeWorkspace } from '../../tools/environment';
+import { assertTrusted, currentBytes, wholeWorkspace } from '../../tools/environment';
 import { withoutMasks } from '../../workspace/secrets/masks';
 import { type Controls, type Handlers, notNow } from '../commands';
 import { askingCall } from './calls';
-import { configure, stopTask } from './task';
+import { configure } from './task';
 
 const reviews = (): Promise<typeof import('../../changes/review')> => import('../../changes/review');
 
 export const CHANGE_HANDLERS: Handlers<
-  'review.judge' | 'review.edit' | 'review.refresh' | 'changes.undo' | 'changes.reapply' | 'plan.save'
+  'review.judge' | 'review.edit' | 'review.refresh' | 'changes.reapply' | 'plan.save'
 > = {
   async 'review.judge'({ hunks, verdict, reason }, { recorder }) {
     const { staged } = openReview(recorder.state).task.attempt;
@@ -71,25 +70,6 @@ export const CHANGE_HANDLERS: Handlers<
 
   'review.refresh': (_command, { recorder }) => recorder.record(askAgain(openReview(recorder.state).call)),
 
-  async 'changes.undo'(_command, controls) {
-    const { recorder, environment } = controls;
-    assertTrusted(environment, 'Undoing a change');
-    if (undoableTask(recorder.state)) await stopTask(controls);
-    const task = undoableTask(recorder.state);
-    if (!task) throw notNow('There are no changes to undo.');
-    const ledger = await ledgerOf(environment);
-    const paths = pathsOf(task.attempt.applied).join(', ');
-    if (!(await ledger.outcomes(recorder.state.id)).some((set) => set.task === task.number)) {
-      const cause = `The journal no longer has the old bytes of ${paths}, so nothing was changed.`;
-      throw new ReinsError('journal_missing', cause, 'Take the change back by hand.');
-    }
-    await ledger.revert(recorder.state.id, task.number);
-    recorder.record(
-      advanced(task, { kind: 'taken_back', how: 'undone' }),
-      noted(recorder.state, 'notice', 'undone', `The user undid your changes to ${paths}.`),
-    );
-  },
-
   'changes.reapply'(_command, controls) {
     const attempt = lastTask(controls.recorder.state)?.attempt;
     if (attempt?.takenBack !== 'rolled_back') throw notNow('No change was rolled back.');
@@ -112,12 +92,6 @@ export const CHANGE_HANDLERS: Handlers<
   },
 };
 
-/** Never an earlier one than the last that wrote: undoing twice, or after a rollback, must not cost older work. */
-export function undoableTask(state: State): Task | undefined {
-  const task = state.tasks.findLast(({ attempt }) => attempt.wrote);
-  return task && isOnDisk(task.attempt) ? task : undefined;
-}
-
 /** `staged` is what the command was worked out against; if that has changed, the command is void. */
 function openReview(
   state: State,
@@ -135,11 +109,11 @@ function askAgain({ id }: Call): SessionEvent {
   return { type: 'calls.released', actor: 'user', ids: [id] };
 }
 
-function advanced({ number }: Task, step: ChangeStep): SessionEvent {
+export function advanced({ number }: Task, step: ChangeStep): SessionEvent {
   return { type: 'change.advanced', actor: 'user', task: number, steps: [step] };
 }
 
-function noted(state: State, kind: NoteKind, label: string, content: string): SessionEvent {
+export function noted(state: State, kind: NoteKind, label: string, content: string): SessionEvent {
   return {
     type: 'items.added',
     actor: 'runtime',

@@ -4,7 +4,7 @@ import { MODES } from '../../machine/modes';
 import { lastTask, phaseOf, type State } from '../../machine/state';
 import { problemsOf } from '../../sources/source';
 import { askingCall } from '../handlers/calls';
-import { undoableTask } from '../handlers/changes';
+import { undoableTask } from '../handlers/undo';
 import type { Action, StatusView } from './types';
 
 export async function statusView(state: State): Promise<StatusView> {
