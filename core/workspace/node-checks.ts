@@ -6,11 +6,12 @@ import { messageOf } from '../base/errors';
 import { childEnvironment } from './child-environment';
 import { BoundedOutput, plainTextStream } from './output';
 import { OutputDecoder } from './output-decoder';
-import type { CheckPort, CheckRun, RunOptions } from './ports';
+import type { Check, CheckPort, CheckRun, RunOptions } from './ports';
 import { killGroup, killTree } from './process-tree';
 import { watchedEnvironment, watchTree } from './watchdog';
 
 type Shell = ChildProcessByStdio<null, Readable, Readable>;
+type Launch = Pick<Check, 'environment' | 'shell'>;
 type Interruption = 'timed_out' | 'cancelled';
 
 /** How long output may still arrive once the shell has gone. */
@@ -21,7 +22,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const NOT_STARTED_CODES = [126, 127, 9009];
 /** The same news from launchers that hide the code. */
 const NOT_STARTED_OUTPUT =
-  /^(?:\S+: No module named pytest|make: \*\*\* .{0,200} Error 127|operable program or batch file\.|error: no such command: .{0,200})$/m;
+  /^(?:.{1,400}: No module named '?(?:pytest|mypy|ruff|black)'?|make: \*\*\* .{0,200} Error 127|operable program or batch file\.|error: no such command: .{0,200})$/m;
 
 const UNATTENDED = {
   CI: 'true',
@@ -41,16 +42,21 @@ const UNATTENDED = {
 export function nodeChecks(root: string): CheckPort {
   return {
     own: () => Promise.resolve([]),
-    run: (check, options) => runCommand(check.command, join(root, check.cwd), options),
+    run: (check, options) => runCommand(check.command, join(root, check.cwd), options, check),
   };
 }
 
 /** Runs a line in the system's shell, unattended, in the absolute folder `cwd`. Never rejects. */
-export async function runCommand(command: string, cwd: string, options: RunOptions): Promise<CheckRun> {
+export async function runCommand(
+  command: string,
+  cwd: string,
+  options: RunOptions,
+  launch: Launch = {},
+): Promise<CheckRun> {
   if (options.signal.aborted) return { outcome: 'cancelled', output: '' };
   if (!existsSync(cwd)) return { outcome: 'not_started', output: `The folder ${cwd} does not exist.` };
   try {
-    const shell = startShell(command, cwd);
+    const shell = startShell(command, cwd, launch);
     const output = new BoundedOutput();
     const collect = (text: string): void => {
       output.append(text);
@@ -69,11 +75,11 @@ export async function runCommand(command: string, cwd: string, options: RunOptio
   }
 }
 
-function startShell(command: string, cwd: string): Shell {
+function startShell(command: string, cwd: string, { environment, shell }: Launch): Shell {
   return spawn(command, {
     cwd,
-    env: childEnvironment({ ...UNATTENDED, ...watchedEnvironment() }),
-    shell: true,
+    env: childEnvironment({ ...UNATTENDED, ...environment, ...watchedEnvironment() }),
+    shell: shell ?? true,
     stdio: ['ignore', 'pipe', 'pipe'],
     // Its own process group, to be ended as one. On Windows this would open a console instead.
     detached: process.platform !== 'win32',

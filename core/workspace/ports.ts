@@ -42,6 +42,8 @@ export interface FilePort {
   unsaved(): ReadonlyMap<string, string>;
   /** Saves those buffers as they are, without formatters. */
   save(paths: readonly string[]): Promise<void>;
+  /** Gives a function that lists the files which the editor has saved since. */
+  watchSaves?(): () => readonly string[];
   /** Need not be atomic across files, nor even truthful: the core reads everything back. */
   write(writes: readonly FileWrite[]): Promise<void>;
 }
@@ -59,6 +61,8 @@ export interface FileWrite {
 export interface CheckPort {
   /** Checks that only this host can run, such as the entries of `tasks.json`. */
   own(): Promise<Check[]>;
+  /** The Python interpreter that the user chose for this workspace, as an absolute path. */
+  python?(): Promise<string | undefined>;
   /** Never rejects: a check that cannot start is an outcome too. */
   run(check: Check, options: RunOptions): Promise<CheckRun>;
 }
@@ -67,12 +71,16 @@ export interface CheckPort {
 export interface Check {
   /** Unique in the workspace: `test`, `lint`, `packages/api:test`. */
   readonly name: string;
-  readonly kind: 'test' | 'typecheck' | 'lint' | 'other';
+  readonly kind: 'test' | 'typecheck' | 'lint' | 'format' | 'other';
   /** The line given to the shell. */
   readonly command: string;
   /** What that line stands for, such as the body of a package script; shown for approval. */
   readonly expansion?: string;
   readonly cwd: string;
+  /** Variables that are set for this run. */
+  readonly environment?: Readonly<Record<string, string>>;
+  /** The shell that takes the line, where it is not the system's. */
+  readonly shell?: string;
   /** Files that decide what the command does. A change to one voids an approval. */
   readonly definedBy: readonly string[];
   /** The label of the editor task that runs as itself in place of `command`. */

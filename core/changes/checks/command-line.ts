@@ -61,6 +61,36 @@ export function commandsIn(line: string): string[][] {
   return listIn(line).map(({ words }) => words);
 }
 
+/** The words of each command as they are written, if the line is no more than commands joined by `&&`. */
+export function simpleCommandsIn(line: string): string[][] | undefined {
+  const tokens = line.trim().match(WORD_OR_OPERATOR) ?? [];
+  const bare = line.replace(/'[^'\n]*'|"[^"\n`]*"/g, '');
+  if (/[;|()\n<>`#"'&]|\\\s/.test(bare.trim().replaceAll('&&', '')) || line.includes('\\"')) return undefined;
+  const commands: string[][] = [[]];
+  for (const token of tokens) {
+    if (token === '&') commands.push([]);
+    else commands.at(-1)?.push(token);
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
+export function unquote(word: string): string {
+  return word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2');
+}
+
+/** Whether a change to this file may add a check, or alter what one runs. */
+export function definesChecks(path: string): boolean {
+  const names = [...CONFIGURATION.values(), '.vscode/{tasks,settings}.json'].flatMap((each) =>
+    braceExpand(each),
+  );
+  return names.some((name) => `/${path}`.endsWith(`/${name}`));
+}
+
+/** The names of a program's configuration files, with braces. */
+export function configurationOf(program: string): string {
+  return CONFIGURATION.get(program) ?? '';
+}
+
 export interface ListItem {
   readonly words: string[];
   /** What stands between it and the next command: `&&`, `|`, `;`, `)||`. */
@@ -127,7 +157,7 @@ export function filesBehind(line: string, cwd: string): string[] {
   let folder = cwd;
   for (const words of commandsIn(line)) {
     if (words[0] === 'cd') folder = posix.join(folder, words[1] ?? '.');
-    const configuration = words.flatMap((word) => braceExpand(CONFIGURATION.get(programOf(word)) ?? ''));
+    const configuration = words.flatMap((word) => braceExpand(configurationOf(programOf(word))));
     const named = [...configuration, ...scriptsOf(words)].filter(
       (name) => name !== '' && !posix.isAbsolute(name),
     );

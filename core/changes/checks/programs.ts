@@ -114,7 +114,7 @@ async function fixingRuffFile(project: Project, { args, cwd }: Step): Promise<st
 }
 
 /** Whether a step does no more than start others, or move text and files about. */
-function isPlumbing(step: Step): boolean {
+export function isPlumbing(step: Step): boolean {
   return step.delegates || DOES_NOTHING.test(lineOf(step)) || PLUMBING.test(step.program);
 }
 

@@ -9,7 +9,7 @@ import { enclosing, type Project } from './project';
 export const REACHES_PACKAGES =
   /--(?:workspaces?|ws|filter|prefix|recursive|cwd|dir)\b|\s-(?:ws?|[rCF])\b|\b(?:workspaces?|turbo|lerna|nx|cd)\s/;
 const SCRIPT_RUNNER = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|concurrently|turbo|lerna|nx)$/;
-const RUNNER_WORD = /^(?:run|run-script|run-many|workspaces|foreach)$/;
+const RUNNER_WORD = /^(?:run|run-script|run-many|exec|workspaces|foreach)$/;
 const SHELL = /^(?:(?:ba|z|da)?sh|source|\.)$/;
 const TAKES_LINES = /^(?:(?:ba|z|da)?sh|concurrently|npm|npx|cross-env-shell)$/;
 
@@ -37,10 +37,12 @@ interface Followed {
   readonly whole: boolean;
 }
 
+/** In the order in which they would run. A line that is reached twice is followed once. */
 export async function stepsBehind(project: Project, command: string, cwd: string): Promise<Step[]> {
   const steps: Step[] = [];
-  const lines = new Map<string, Line>([['', { text: command, cwd }]]);
-  for (const line of lines.values()) {
+  const seen = new Set<string>();
+  const visit = async (line: Line): Promise<void> => {
+    if (seen.size === seen.add(`${line.isUnheeded === true}\n${line.cwd}\n${line.text}`).size) return;
     const list = listIn(line.text.replace(/\\\r?\n/g, ' ').replace(/(?:^|[ \t])#.*|\d?>&\d|&(?=>)|\r/gm, ''));
     const swallowed = swallowedIn(list, `${line.text}\n${line.options ?? ''}`);
     let folder = line.cwd;
@@ -52,11 +54,11 @@ export async function stepsBehind(project: Project, command: string, cwd: string
       // Each line of a script may or may not start afresh, so `cd` is followed within a line only.
       if (operator.includes('\n')) folder = line.cwd;
       const followed = await follow(project, step);
-      for (const next of followed.lines)
-        lines.set(`${next.cwd}\n${next.text}`, { ...next, isUnheeded: isUnheeded || next.isUnheeded });
       steps.push({ ...step, delegates: followed.whole && followed.lines.length > 0 });
+      for (const next of followed.lines) await visit({ ...next, isUnheeded: isUnheeded || next.isUnheeded });
     }
-  }
+  };
+  await visit({ text: command, cwd });
   return steps;
 }
 
@@ -64,7 +66,8 @@ type Command = Omit<Step, 'delegates'>;
 
 async function follow(project: Project, command: Command): Promise<Followed> {
   const { program, args, cwd } = command;
-  const quoted = TAKES_LINES.test(program) ? args.filter((word) => word.includes(' ')) : [];
+  const isLine = (word: string, index: number): boolean => word.includes(' ') || args[index - 1] === '-c';
+  const quoted = TAKES_LINES.test(program) ? args.filter(isLine) : [];
   const { lines, whole } = SCRIPT_RUNNER.test(program)
     ? await packageScripts(project, command)
     : /^g?make$/.test(program)
