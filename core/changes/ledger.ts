@@ -1,10 +1,12 @@
 import { join } from 'node:path';
-import { ReinsError } from '../base/errors';
+import { messageOf, ReinsError } from '../base/errors';
 import { type Stage, STAGES } from '../durability/journal';
 import { type Lock, waitForLock } from '../durability/lock';
+import { ownStamp } from '../durability/process-stamp';
 import type { Host } from '../workspace/ports';
 import { hashOf } from '../workspace/text';
-import { type ChangeSet, fileChangeSchema, pathsOf } from './change-set';
+import { type ChangeSet, fileChangeSchema, foldersAbove, pathsOf } from './change-set';
+import { type Displaced, nextSecond, putBack, setAside } from './ledger/aside';
 import { Entries, type Filed, type Owner, prefixOf, revertedAmong } from './ledger/entry';
 import {
   anyOwnerRunning,
@@ -14,11 +16,11 @@ import {
   resolveRecovery,
   unreadableError,
 } from './ledger/recovery';
-import { type Stores, transact, untouched } from './ledger/transaction';
+import { assertNotAside, type Stores, transact, untouched } from './ledger/transaction';
 import { changesOf, ConflictError, conflictsOf, planUndo } from './ledger/undo';
 import { WorkTree } from './ledger/work-tree';
 
-export { ConflictError, type Recovery };
+export { ConflictError, type Displaced, type Recovery };
 
 export interface SetOutcome {
   readonly id: string;
@@ -28,8 +30,12 @@ export interface SetOutcome {
   readonly changes: ChangeSet;
 }
 
+const UNFINISHED: readonly Stage[] = ['aside', 'writing', 'written'];
 const LOCK_WAIT_MS = 15_000;
+/** Giving up would leave the change off the disk for as long as this process lives. */
+const PUT_BACK_WAIT_MS = 10 * 60_000;
 const STATES: Record<Stage, SetOutcome['state']> = {
+  aside: 'unsettled',
   writing: 'unsettled',
   written: 'applied',
   applied: 'applied',
@@ -59,6 +65,48 @@ export class Ledger {
         throw new ReinsError('conflict', undecided.message, 'Run "reins recover" to decide first.');
       await transact(this.stores, { kind: 'apply', id, session, task, changes });
     });
+  }
+
+  /** Journals a set that is on disk already, such as a command's, so that it is taken back with the task's others. */
+  async record(changes: ChangeSet, { id, session, task }: Owner): Promise<void> {
+    if (changes.length === 0) return;
+    // Which of these were there before is not known. Only those that end up empty are removed.
+    const folders = new Set(
+      changes.flatMap(({ path, before }) => (before === null ? foldersAbove(path) : [])),
+    );
+    const entry = {
+      id,
+      session,
+      task,
+      process: await ownStamp(),
+      changes: [...changes],
+      folders: [...folders],
+    };
+    await holding(await this.lock(), () => this.stores.entries.file({ kind: 'apply', ...entry }, 'written'));
+  }
+
+  /**
+   * Awaits `run` with the task's sets off the disk, and puts them back whatever it does; after a kill, recovery does.
+   * Throws a `ConflictError`, with nothing touched, if the files are not as the task left them.
+   */
+  async without<T>(
+    session: string,
+    task: number,
+    run: () => Promise<T>,
+  ): Promise<{ value: T; displaced: Displaced[] }> {
+    await nextSecond();
+    const aside = await this.writing(async (recoveries) => {
+      const [first, ...rest] = await this.applied(session, task, recoveries);
+      return first && setAside(this.stores, [first, ...rest]);
+    });
+    if (!aside) return { value: await run(), displaced: [] };
+    const [result] = await Promise.allSettled([Promise.resolve().then(run)]);
+    await nextSecond();
+    const displaced = await holding(await this.lock(PUT_BACK_WAIT_MS), () => putBack(this.stores, aside));
+    if (result.status === 'fulfilled') return { value: result.value, displaced };
+    if (displaced.length === 0) throw result.reason;
+    const cause = [messageOf(result.reason), ...displaced.map(({ message }) => message)].join(' ');
+    throw new ReinsError('conflict', cause, 'Compare the versions.');
   }
 
   /** The task's verification is over: from now on its files are the user's, and recovery leaves them be. */
@@ -103,10 +151,10 @@ export class Ledger {
     return [...outcomes.values()];
   }
 
-  /** Settles what crashes left unfinished. With nothing to do, it only lists two empty folders. */
+  /** Settles what crashes left unfinished. With nothing to do, it only lists three empty folders. */
   async recover(): Promise<Recovery[]> {
     const { entries } = this.stores;
-    const { filed, unreadable } = await entries.load(['writing', 'written']);
+    const { filed, unreadable } = await entries.load(UNFINISHED);
     const running = await Promise.all(filed.map((one) => anyOwnerRunning([one])));
     const abandoned = running.includes(false);
     const cutOff = filed.some(({ stage }) => stage === 'writing') || (await entries.torn()).length > 0;
@@ -128,7 +176,7 @@ export class Ledger {
 
   /** No set of the session is half written, or waits for its checks or for a person's decision. */
   async isSettled(session: string): Promise<boolean> {
-    return (await this.stores.entries.list(['writing', 'written'], prefixOf(session))).length === 0;
+    return (await this.stores.entries.list(UNFINISHED, prefixOf(session))).length === 0;
   }
 
   /** Deletes the finished entries of a session, and with them the means to undo its tasks. */
@@ -169,11 +217,13 @@ export class Ledger {
     const { filed, unreadable } = await entries.load(['writing', 'written', 'applied'], prefix);
     if (unreadable[0]) throw unreadableError(entries, unreadable[0]);
     const reverted = revertedAmong(filed);
-    return filed.filter(({ name, entry }) => entry.kind === 'apply' && !reverted.has(name));
+    const sets = filed.filter(({ name, entry }) => entry.kind === 'apply' && !reverted.has(name));
+    await assertNotAside(entries, pathsOf(sets.flatMap(({ entry }) => entry.changes)));
+    return sets;
   }
 
-  private async lock(): Promise<Lock> {
-    const lock = await waitForLock(this.lockPath, LOCK_WAIT_MS);
+  private async lock(waitMs = LOCK_WAIT_MS): Promise<Lock> {
+    const lock = await waitForLock(this.lockPath, waitMs);
     if (!lock) throw busy();
     return lock;
   }

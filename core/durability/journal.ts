@@ -15,7 +15,7 @@ const VERSION = 2;
 const SUFFIX = '.json';
 
 /** Each is a folder. A record never changes; it moves, which is atomic and needs no free space. */
-export const STAGES = ['writing', 'written', 'applied', 'dropped'] as const;
+export const STAGES = ['aside', 'writing', 'written', 'applied', 'dropped'] as const;
 export type Stage = (typeof STAGES)[number];
 
 export interface Slot {
@@ -38,7 +38,7 @@ const envelopeSchema = z.object({
 /** Synced, versioned, checksummed records, one to a file. See docs/recovery.md for the format. */
 export class Journal<Entry> {
   constructor(
-    private readonly folder: string,
+    protected readonly folder: string,
     private readonly schema: z.ZodType<Entry>,
   ) {}
 

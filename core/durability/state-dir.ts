@@ -17,6 +17,7 @@ const ENTRIES = [
   'journal',
   'contents',
   'history',
+  'stamps',
   'mask-key.json',
   'mcp-consent.json',
   'calibration.json',

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import * as z from 'zod';
 import { contentLost, ContentStore, recall } from '../../durability/contents';
 import { Journal, type Problem, type Reading, type Slot, type Stage, STAGES } from '../../durability/journal';
@@ -11,8 +12,8 @@ const recordedChangeSchema = fileChangeSchema.extend({
 export type RecordedChange = z.infer<typeof recordedChangeSchema>;
 
 const entrySchema = z.object({
-  /** A change set; the taking back of a task's sets; or a forced return to the bytes before one. */
-  kind: z.enum(['apply', 'revert', 'restore']),
+  /** A change set; the taking back of a task's sets, for good or for one check; or a forced return to the bytes before one. */
+  kind: z.enum(['apply', 'revert', 'aside', 'restore']),
   id: z.string(),
   session: z.string(),
   task: z.number().int(),
@@ -61,6 +62,11 @@ export class Entries extends Journal<Entry> {
     // Recovery acts on an unfinished entry unasked, and must not find out half way that it cannot.
     const isFinished = slot.stage === 'applied' || slot.stage === 'dropped';
     return isFinished || contentsOf(reading.entry).every(recall) ? reading : { problem: 'incomplete' };
+  }
+
+  /** Holds plain copies of the files that putting an entry back displaced. */
+  keptFolder(name = ''): string {
+    return join(this.folder, 'kept', name);
   }
 
   /** The caller holds the workspace's lock, so no other process picks the same name. */

@@ -10,7 +10,7 @@ import { changesOf, conflictsOf, planUndo } from './undo';
 export type Recovery = { readonly id: string; readonly message: string } & (
   | { readonly outcome: 'damaged'; readonly journal: string }
   | {
-      readonly outcome: 'dropped' | 'unverified' | 'undone' | 'rolled_back' | 'unknown';
+      readonly outcome: 'dropped' | 'unverified' | 'undone' | 'rolled_back' | 'put_back' | 'unknown';
       readonly session: string;
       readonly task: number;
       readonly paths: string[];
@@ -27,12 +27,20 @@ const MESSAGES = {
   unverified: 'was written whole, but its checks did not finish.',
   undone: 'was interrupted after its last write. It is complete.',
   rolled_back: 'was interrupted part-way. The files are as they were before it.',
+  put_back: 'was set aside for a check that did not finish. It is back.',
   unknown: 'was interrupted, and the files have changed since. Nothing was touched.',
 };
+
+const STRANDED =
+  'was set aside for a check that did not finish, and the files have changed since. Nothing was touched; restoring puts the change back.';
 
 /** A writer holds the lock from its intent to its outcome, so under the lock all of these are abandoned. */
 export async function recoverWrites(stores: Stores): Promise<Recovery[]> {
   for (const path of await stores.entries.torn()) await fs.rm(path, { force: true });
+  const aside = await stores.entries.load(['aside']);
+  for (const one of aside.filed)
+    if (!(await anyOwnerRunning([one]))) await stores.entries.move(one, 'writing');
+  for (const slot of aside.unreadable) await stores.entries.move(slot, 'writing');
   const { filed, unreadable } = await stores.entries.load(['writing']);
   const recoveries = unreadable.map((slot) => damaged(stores.entries, slot));
   for (const one of filed.toReversed()) {
@@ -47,7 +55,7 @@ export async function recoverUnverified(stores: Stores): Promise<Recovery[]> {
   const { filed, unreadable } = await stores.entries.load(['written']);
   const recoveries = unreadable.map((slot) => damaged(stores.entries, slot));
   for (const prefix of new Set(filed.map(({ entry }) => prefixOf(entry.session, entry.task)))) {
-    if ((await stores.entries.list(['writing'], prefix)).length > 0) continue;
+    if ((await stores.entries.list(['aside', 'writing'], prefix)).length > 0) continue;
     const group = await unverifiedOf(stores.entries, prefix);
     if (group && !(await anyOwnerRunning(group))) recoveries.push(await recoverGroup(stores, group));
   }
@@ -106,12 +114,13 @@ async function recoverGroup(stores: Stores, group: Group): Promise<Recovery> {
   const steps = await planUndo(tree, entriesOf(group));
   const paths = steps.map(({ change }) => change.path);
   const report = (outcome: keyof typeof MESSAGES, conflicts: FileReview[] = []): Recovery => {
-    const subject = entry.kind === 'apply' ? 'A change to' : 'An undo of';
-    const message = `${subject} ${paths.join(', ')} ${MESSAGES[outcome]}`;
+    const subject = entry.kind === 'apply' || entry.kind === 'aside' ? 'A change to' : 'An undo of';
+    const isStranded = entry.kind === 'aside' && outcome === 'unknown';
+    const message = `${subject} ${paths.join(', ')} ${isStranded ? STRANDED : MESSAGES[outcome]}`;
     return { id, outcome, session: entry.session, task: entry.task, paths, conflicts, message };
   };
 
-  if (steps.every(({ written }) => written)) {
+  if (entry.kind !== 'aside' && steps.every(({ written }) => written)) {
     const next = entry.kind === 'apply' && stage === 'writing' ? 'written' : 'applied';
     await giveBackInodes();
     await tree.removeFolders(entry.vacates ?? []);
@@ -127,6 +136,7 @@ async function recoverGroup(stores: Stores, group: Group): Promise<Recovery> {
   await tree.insist(back).catch(stuck(entries, group[0]));
   await giveBackInodes();
   await dropGroup(stores, group);
+  if (entry.kind === 'aside') return report('put_back');
   return report(back.length > 0 ? 'rolled_back' : 'dropped');
 }
 

@@ -1,7 +1,8 @@
 import { messageOf, ReinsError } from '../../base/errors';
+import type { Stage } from '../../durability/journal';
 import { ownStamp } from '../../durability/process-stamp';
 import { assertWritable } from '../../workspace/node-files';
-import { fileAndFolderIn, type FileChange } from '../change-set';
+import { fileAndFolderIn, type FileChange, pathsOf } from '../change-set';
 import type { Entries, Entry, Filed, RecordedChange } from './entry';
 import { isStartOf } from './partial';
 import { movedTo } from './undo';
@@ -17,9 +18,17 @@ export type Intent = Omit<Entry, 'process' | 'folders' | 'changes'> & {
   readonly changes: readonly RecordedChange[];
 };
 
+const ONCE_WRITTEN: Record<Entry['kind'], Stage> = {
+  apply: 'written',
+  aside: 'aside',
+  revert: 'applied',
+  restore: 'applied',
+};
+
 /** Writes all of an intent or none of it: check, journal, write, read back, record. */
-export async function transact(stores: Stores, intent: Intent): Promise<void> {
+export async function transact(stores: Stores, intent: Intent): Promise<Filed> {
   const { entries, tree } = stores;
+  await assertNotAside(entries, pathsOf(intent.changes));
   const filed = await journal(stores, intent);
   try {
     await tree.removeTemporaries(intent.changes);
@@ -32,10 +41,23 @@ export async function transact(stores: Stores, intent: Intent): Promise<void> {
   try {
     await tree.write(filed.entry.changes);
     await tree.removeFolders(intent.vacates ?? []);
-    await entries.move(filed, intent.kind === 'apply' ? 'written' : 'applied');
+    await entries.move(filed, ONCE_WRITTEN[intent.kind]);
+    return { ...filed, stage: ONCE_WRITTEN[intent.kind] };
   } catch (error) {
     throw await abort(stores, filed, messageOf(error));
   }
+}
+
+/** What is written there now would be displaced when the other task's change is put back. */
+export async function assertNotAside(entries: Entries, paths: readonly string[]): Promise<void> {
+  const { filed } = await entries.load(['aside']);
+  const aside = new Set(filed.flatMap(({ entry }) => pathsOf(entry.changes)));
+  const path = paths.find((each) => aside.has(each));
+  if (path !== undefined)
+    throw conflict(
+      `A change to ${path} is set aside while a check runs.`,
+      'Try again when that check is over.',
+    );
 }
 
 async function journal({ entries, tree }: Stores, intent: Intent): Promise<Filed> {

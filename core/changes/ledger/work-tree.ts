@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import { dirname, join, win32 } from 'node:path';
+import { systemCode } from '../../base/errors';
 import { toLf } from '../../base/lines';
 import { isGitPath } from '../../base/paths';
 import { entryAt, nodeFiles, syncPath, temporaryPathOf } from '../../workspace/node-files';
@@ -22,6 +23,9 @@ export interface Found {
   readonly missingFolders: readonly string[];
 }
 
+const BYTECODE = '__pycache__';
+/** A file that is dated later than this got its date from somebody else. */
+const MOST_AHEAD_MS = 10_000;
 const FORBIDDEN: Found = { content: undefined, missingFolders: [] };
 
 /** The workspace as the ledger sees it. It writes through the host, but believes only the disk. */
@@ -48,9 +52,13 @@ export class WorkTree {
   /** Deletions go last, so that a file being moved always exists under one of its names. */
   async write(changes: readonly RecordedChange[]): Promise<void> {
     if (changes.length === 0) return;
-    await this.inodes.hold(await this.allowed(changes));
+    const allowed = await this.allowed(changes);
+    const replaced = new Map<string, Stats | undefined>();
+    for (const { path } of allowed) replaced.set(this.pathOf(path), await entryAt(this.pathOf(path)));
+    await this.inodes.hold(allowed);
     await this.host.files.write(deletionsLast(changes).map(writeOf));
     await this.finish(changes);
+    for (const [file, old] of replaced) await tellApart(file, old).catch(() => undefined);
   }
 
   /** For taking a write back: where the host fails, it may be the host that is broken. */
@@ -84,13 +92,13 @@ export class WorkTree {
     await this.inodes.giveBack(await this.allowed(changes));
   }
 
-  /** Innermost first. One that holds anything stays. */
+  /** Innermost first. One that holds anything stays, but for bytecode, with which Python would still import it. */
   async removeFolders(folders: readonly string[]): Promise<void> {
     for (const folder of folders.toSorted((a, b) => b.length - a.length)) {
       if (!isPlain(folder)) continue;
       const parent = dirname(this.pathOf(folder));
       const behindLink = (await fs.realpath(parent).catch(() => undefined)) !== parent;
-      if (!behindLink) await fs.rmdir(this.pathOf(folder)).catch(() => undefined);
+      if (!behindLink) await removeIfEmpty(this.pathOf(folder)).catch(() => undefined);
     }
   }
 
@@ -136,6 +144,23 @@ export class WorkTree {
     }
     return undefined;
   }
+}
+
+async function removeIfEmpty(folder: string): Promise<void> {
+  await fs.rmdir(folder).catch(async (error: unknown) => {
+    if (systemCode(error) !== 'ENOTEMPTY' || (await fs.readdir(folder)).join('/') !== BYTECODE) return;
+    await fs.rm(join(folder, BYTECODE), { recursive: true });
+    await fs.rmdir(folder);
+  });
+}
+
+/** Python takes a file of the same size and the same second for unchanged, so such a one gets the next second. */
+async function tellApart(file: string, old: Stats | undefined): Promise<void> {
+  const now = old && (await entryAt(file));
+  if (!old || now?.size !== old.size) return;
+  const next = Math.floor(old.mtimeMs / 1000) + 1;
+  const ahead = next * 1000 - now.mtimeMs;
+  if (ahead > 0 && ahead < MOST_AHEAD_MS) await fs.utimes(file, now.atime, next);
 }
 
 /** Whether a buffer shows this content. An editor has only one kind of line end. */

@@ -23,7 +23,22 @@ export function editorFiles(root: string): FilePort {
 }
 
 class EditorFiles implements FilePort {
+  /** For each file, the number of its last save. */
+  private readonly saves = new Map<string, number>();
+  private saveCount = 0;
+  /** It listens from the first command for as long as the extension runs. */
+  private listener: vscode.Disposable | undefined;
+
   constructor(private readonly root: string) {}
+
+  watchSaves = (): (() => string[]) => {
+    this.listener ??= vscode.workspace.onDidSaveTextDocument(({ uri }) => {
+      const path = workspacePath(this.root, uri);
+      if (path) this.saves.set(path, ++this.saveCount);
+    });
+    const since = this.saveCount;
+    return () => [...this.saves].flatMap(([path, number]) => (number > since ? [path] : []));
+  };
 
   unsaved = (): ReadonlyMap<string, string> => {
     const buffers = new Map<string, string>();
