@@ -70,6 +70,8 @@ export { decodeText, type TextFormat } from './workspace/text';
 export { watchTree } from './workspace/watchdog';
 export { bytesOnceSaved } from './workspace/workspace';
 export { maskerOf, secretsOf } from './tools/environment';
+export { revokeStanding, type Standing, standingOf } from './tools/project-settings';
+export { isCovered } from './workspace/shell-words';
 export type { Masker } from './workspace/secrets/masker';
 export {
   misused,

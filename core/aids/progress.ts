@@ -1,6 +1,6 @@
 /** Tells work from going round in circles, and stops the circles. */
 import { partners } from '../context/amend';
-import { type Item, runtimeNote } from '../context/item';
+import { type Draft, type Item, type NoteKind, runtimeNote } from '../context/item';
 import { callOf } from '../context/projection';
 import { type Agent, atMost, quoting, sendBack, toolNamed, type Turn } from '../machine/agent';
 import { paused } from '../machine/endings';
@@ -22,14 +22,7 @@ export const progress: Aid = {
       'Tell it what to do next, or continue.',
     );
   },
-  // One nudge, at the first turn that brings nothing new.
-  notes(turn) {
-    const latest = turn.state.items.findLast((item) => isSpoken(item) || item.metadata.noteKind === 'repeat');
-    if (!latest || !isSpoken(latest) || turn.task.calls.length > 0) return [];
-    const { turns, calls } = repeatsOf(turn);
-    const nudge = `You repeated ${calls.join(', ')}, and the result is the same. Do something else, or answer with what you have.`;
-    return turns === 1 ? [runtimeNote('repeat', 'repeat', nudge)] : [];
-  },
+  notes: (turn) => (turn.task.calls.length > 0 ? [] : [...nudge(turn), ...fewTurnsLeft(turn)]),
   // A model that has begun to loop goes on to the output limit. A strong one may mean its repeats in code.
   cutShort(text, { state: { settings, lastRequest } }) {
     const { loop, copiesItself } = levelOf(settings);
@@ -52,6 +45,27 @@ export const progress: Aid = {
 };
 
 const LOOP = 'loop';
+const FEW_TURNS = 3;
+
+/** Once, at the first turn that brings nothing new. */
+function nudge(turn: Turn): Draft[] {
+  if (wasJustTold(turn, 'repeat')) return [];
+  const { turns, calls } = repeatsOf(turn);
+  const text = `You repeated ${calls.join(', ')}, and the result is the same. Do something else, or answer with what you have.`;
+  return turns === 1 ? [runtimeNote('repeat', 'repeat', text)] : [];
+}
+
+function fewTurnsLeft(turn: Turn): Draft[] {
+  const { turns, turnLimit } = turn.task;
+  if (turns === 0 || turnLimit - turns !== FEW_TURNS || wasJustTold(turn, 'turns_left')) return [];
+  const text = `You have ${FEW_TURNS} turns left. Finish what you can, then say what remains.`;
+  return [runtimeNote('turns_left', 'few turns left', text)];
+}
+
+function wasJustTold({ state }: Turn, kind: NoteKind): boolean {
+  const latest = state.items.findLast((item) => isSpoken(item) || item.metadata.noteKind === kind);
+  return !latest || !isSpoken(latest);
+}
 
 // Whether the model is getting anywhere, read from its calls and their results.
 

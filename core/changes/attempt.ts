@@ -1,11 +1,11 @@
 /** The small machine of a task's change: stage, review, apply, check, then keep, repair or roll back. */
 import * as z from 'zod';
-import { combine, fileChangeSchema } from './change-set';
+import { type ChangeSet, combine, fileChangeSchema, pathsOf } from './change-set';
 
 const changesSchema = z.array(fileChangeSchema).readonly();
 const verdictSchema = z.enum(['accepted', 'rejected']);
 
-const checkRecordSchema = z.object({
+export const checkRecordSchema = z.object({
   name: z.string(),
   /**
    * `disturbed`: the changed files changed again under it, so it says nothing about them.
@@ -28,6 +28,10 @@ const checkRecordSchema = z.object({
   causes: z.record(z.string(), z.string()).optional(),
   /** False where no test ran, as in a lint. */
   tested: z.boolean().optional(),
+  /** It ran the tests nearest the change, or stopped early, so what it does not name may not have run. */
+  partial: z.boolean().optional(),
+  /** Those of its failures that the user has marked as known. */
+  known: z.array(z.string()).optional(),
 });
 export type CheckRecord = z.infer<typeof checkRecordSchema>;
 
@@ -68,10 +72,22 @@ export const changeStepSchema = z.discriminatedUnion('kind', [
     reason: z.string().optional(),
   }),
   z.object({ kind: z.literal('rejected') }),
+  /** The review is closed with no verdict, and these stay staged. */
+  z.object({ kind: z.literal('revising'), changes: changesSchema }),
   z.object({ kind: z.literal('applied'), changes: changesSchema, due: z.array(z.string()) }),
   z.object({ kind: z.literal('checked'), record: checkRecordSchema }),
+  /** The same check, on the files as they were before the task. */
+  z.object({ kind: z.literal('compared'), record: checkRecordSchema }),
   z.object({ kind: z.literal('left_out'), gaps: gapsSchema }),
-  z.object({ kind: z.literal('side_effects'), by: z.enum(['check', 'shell']), paths: z.array(z.string()) }),
+  /** A process has ended. `changes` are what it wrote; `unrecorded` files changed too, and cannot be put back. */
+  z.object({
+    kind: z.literal('ran'),
+    by: z.enum(['check', 'shell']),
+    changes: changesSchema,
+    unrecorded: z.array(z.string()),
+  }),
+  /** Whether the last set was written with nobody looking, or all that was written has now been reviewed. */
+  z.object({ kind: z.literal('seen'), isSeen: z.boolean() }),
   z.object({ kind: z.literal('repair_asked') }),
   z.object({ kind: z.literal('taken_back'), how: z.enum(['rolled_back', 'undone']) }),
   z.object({ kind: z.literal('put_back') }),
@@ -88,8 +104,10 @@ export const attemptSchema = z.object({
   rejected: z.boolean(),
   /** All the task's change sets as one. It stays after they are taken back, to be looked at. */
   applied: changesSchema,
-  /** Some set was written, though a later one may have cancelled it out. */
+  /** An edit or a command changed files, though a later one may have cancelled it out. What a check writes does not count. */
   wrote: z.boolean(),
+  /** Edits were written as they came, and wait for one review of the whole. */
+  unseen: z.boolean().optional(),
   takenBack: z.enum(['rolled_back', 'undone']).optional(),
   /** The checks that the change calls for or has failed, and those run since its last set was applied. */
   due: z.array(z.string()),
@@ -97,10 +115,13 @@ export const attemptSchema = z.object({
   /** Checks run on the workspace without the change. */
   baseline: z.array(checkRecordSchema),
   gaps: gapsSchema.optional(),
-  /** Files that were written while a check or a shell command ran. The journal does not hold them. */
-  sideEffects: z.array(z.string()).optional(),
-  /** Change sets applied after a red check. */
+  /** Files that a check or a command changed: those that are in `applied`, and those that the journal could not take. */
+  captured: z.array(z.string()).optional(),
+  unrecorded: z.array(z.string()).optional(),
+  /** Change sets and commands that followed new failures. */
   repairs: z.number().int(),
+  /** The new failures at each request for a repair. */
+  rounds: z.array(z.array(z.string())).optional(),
   repairAsked: z.boolean(),
 });
 export type Attempt = Readonly<z.infer<typeof attemptSchema>>;
@@ -150,40 +171,69 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
       };
     case 'rejected':
       return { ...attempt, ...REVIEW_CLOSED, rejected: true };
-    case 'applied': {
-      const red = attempt.checks.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name);
+    case 'revising':
+      return { ...attempt, ...REVIEW_CLOSED, staged: step.changes, repairAsked: false };
+    case 'applied':
       return {
         ...attempt,
         ...REVIEW_CLOSED,
         rejected: false,
         applied: combine(attempt.applied, step.changes),
         wrote: true,
-        due: [...new Set([...step.due, ...attempt.due, ...red])],
+        due: union(step.due, stillDue(attempt)),
         checks: [],
-        repairs: attempt.repairs + (red.length > 0 ? 1 : 0),
+        repairs: repairsAfter(attempt),
         repairAsked: false,
       };
-    }
     case 'checked':
-      return isOnDisk(attempt)
+      return hasChange(attempt)
         ? { ...attempt, checks: withRecord(attempt.checks, step.record) }
         : { ...attempt, baseline: withRecord(attempt.baseline, step.record) };
+    case 'compared':
+      return { ...attempt, baseline: withRecord(attempt.baseline, step.record) };
     case 'left_out':
       return { ...attempt, gaps: step.gaps };
-    case 'side_effects':
-      return {
-        ...attempt,
-        sideEffects: [...new Set([...(attempt.sideEffects ?? []), ...step.paths])],
-        // A pass was of the files as they were before the command.
-        checks: attempt.checks.filter(({ outcome }) => step.by === 'check' || outcome !== 'passed'),
-      };
+    case 'ran':
+      return afterProcess(attempt, step);
+    case 'seen':
+      return { ...attempt, ...REVIEW_CLOSED, unseen: !step.isSeen };
     case 'repair_asked':
-      return { ...attempt, repairAsked: true };
+      return { ...attempt, repairAsked: true, rounds: [...(attempt.rounds ?? []), newFailures(attempt)] };
     case 'taken_back':
       return { ...attempt, ...REVIEW_CLOSED, takenBack: step.how };
     case 'put_back':
       return { ...attempt, takenBack: undefined };
   }
+}
+
+function afterProcess(attempt: Attempt, { by, changes, unrecorded }: ChangeStep & { kind: 'ran' }): Attempt {
+  const written = {
+    ...attempt,
+    applied: combine(attempt.applied, changes),
+    captured: union(attempt.captured, pathsOf(changes)),
+    unrecorded: union(attempt.unrecorded, unrecorded),
+  };
+  if (by === 'check') return written;
+  // A command may have installed what was missing, so no earlier failure says how things are now.
+  const stands = ({ outcome }: CheckRecord): boolean =>
+    outcome === 'declined' || (outcome === 'passed' && unrecorded.length === 0);
+  const checks = attempt.checks.filter(stands);
+  return { ...written, due: stillDue(attempt), checks, baseline: [], repairs: repairsAfter(attempt) };
+}
+
+function repairsAfter(attempt: Attempt): number {
+  return attempt.repairs + (brokenCheck(attempt) ? 1 : 0);
+}
+
+function stillDue({ due, checks }: Attempt): string[] {
+  return union(
+    due,
+    checks.flatMap(({ name, outcome }) => (outcome === 'failed' ? name : [])),
+  );
+}
+
+function union(first: readonly string[] = [], second: readonly string[]): string[] {
+  return [...new Set([...first, ...second])];
 }
 
 /** A run that comes to no verdict does not clear a red one. */
@@ -201,6 +251,16 @@ export function isOnDisk(attempt: Attempt): boolean {
   return attempt.applied.length > 0 && attempt.takenBack === undefined;
 }
 
+/** There is something for the checks to judge. */
+export function hasChange(attempt: Attempt): boolean {
+  return attempt.wrote && isOnDisk(attempt);
+}
+
+/** The applied changes that no check or command has had a hand in. */
+export function editsOf({ applied, captured = [] }: Attempt): ChangeSet {
+  return applied.filter(({ path }) => !captured.includes(path));
+}
+
 export function redCheck(attempt: Attempt): CheckRecord | undefined {
   return attempt.checks.find(({ outcome }) => outcome === 'failed');
 }
@@ -216,7 +276,7 @@ export function inconclusiveCheck({ checks, repairs }: Attempt): CheckRecord | u
 }
 
 export function nextCheck(attempt: Attempt): string | undefined {
-  if (!isOnDisk(attempt) || redCheck(attempt) || inconclusiveCheck(attempt)) return undefined;
+  if (!hasChange(attempt) || brokenCheck(attempt)) return undefined;
   return attempt.due.find((name) => !attempt.checks.some((check) => check.name === name));
 }
 
@@ -244,31 +304,60 @@ export function verifiedOf(attempt: Attempt): boolean | null {
   return isGreen && ran.some(passedTests) && untestedOf(attempt).length === 0 ? true : null;
 }
 
-export interface Blame {
-  /** The check fails without the change too. */
-  readonly redBefore: boolean;
-  /** Failures with the same name and message as before. */
-  readonly old: readonly string[];
-  /** Tests that failed before too, with another message. */
-  readonly altered: readonly string[];
+// A check is judged against the same check before the task, failure by failure, by name and by message.
+
+export interface Comparison {
+  /** Not there before, or there with another message. With nothing to compare with, all that are not known. */
   readonly fresh: readonly string[];
-  /** Nothing in its failure differs from before. */
-  readonly isSame: boolean;
+  /** Those of the fresh ones that failed before too, in another way. */
+  readonly altered: readonly string[];
+  readonly old: readonly string[];
+  readonly known: readonly string[];
+  readonly fixed: readonly string[];
+  /** The check also came to a verdict without the change. */
+  readonly isCompared: boolean;
 }
 
-/** Tells a red check's new failures from old ones, if it was also run without the change. */
-export function blameFor(attempt: Attempt, red: CheckRecord): Blame | undefined {
-  const before = attempt.baseline.find(({ name }) => name === red.name);
-  if (!before || !hasVerdict(before)) return undefined;
-  const known = new Set(before.failures);
-  const isAlike = (failure: string): boolean => before.causes?.[failure] === red.causes?.[failure];
-  const redBefore = before.outcome === 'failed';
-  const old = red.failures.filter((failure) => known.has(failure) && isAlike(failure));
+export function compare(now: CheckRecord, baseline: readonly CheckRecord[]): Comparison {
+  const before = baseline.find(({ name }) => name === now.name);
+  const [failing, failed] = [new Set(failuresOf(now)), new Set(before && failuresOf(before))];
+  const { known = [] } = now;
+  const isOld = (id: string): boolean => failed.has(id) && before?.causes?.[id] === now.causes?.[id];
+  const others = [...failing].filter((id) => !known.includes(id));
+  const fresh = others.filter((id) => !isOld(id));
+  const ranAll = hasVerdict(now) && !now.partial && !failing.has(WHOLE_OUTPUT);
   return {
-    redBefore,
-    old,
-    altered: red.failures.filter((failure) => known.has(failure) && !isAlike(failure)),
-    fresh: red.failures.filter((failure) => !known.has(failure)),
-    isSame: redBefore && old.length === red.failures.length && isAlike(WHOLE_OUTPUT),
+    fresh,
+    altered: fresh.filter((id) => failed.has(id)),
+    old: others.filter(isOld),
+    known,
+    fixed: ranAll ? [...failed].filter((id) => !failing.has(id)) : [],
+    isCompared: before !== undefined && (hasVerdict(before) || before.outcome === 'no_tests'),
   };
+}
+
+export function failuresOf({ outcome, failures }: CheckRecord): string[] {
+  if (outcome !== 'failed') return [];
+  return failures.length > 0 ? failures : [WHOLE_OUTPUT];
+}
+
+/** The first check with a failure that the change brought. */
+export function brokenCheck({ checks, baseline }: Attempt): CheckRecord | undefined {
+  return checks.find((check) => compare(check, baseline).fresh.length > 0);
+}
+
+function newFailures({ checks, baseline }: Attempt): string[] {
+  return checks.flatMap((check) => compare(check, baseline).fresh.map((id) => `${check.name}: ${id}`)).sort();
+}
+
+/** How many repairs in a row made no progress. One does if it mends a failure, and leads nowhere that the task has been. */
+export function idleRepairs(attempt: Attempt): number {
+  const rounds = [...(attempt.rounds ?? []), newFailures(attempt)];
+  const keys = rounds.map((round) => JSON.stringify(round));
+  const lastProgress = rounds.findLastIndex(
+    (round, index) =>
+      keys.indexOf(JSON.stringify(round)) === index &&
+      (rounds[index - 1]?.some((failure) => !round.includes(failure)) ?? true),
+  );
+  return rounds.length - 1 - lastProgress;
 }

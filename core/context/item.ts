@@ -53,6 +53,7 @@ const noteKindSchema = z.enum([
   'reminder',
   'invalid_call',
   'repeat',
+  'turns_left',
   'stale',
   'tool_offer',
   /** Names the results that were evicted. */

@@ -2,14 +2,15 @@
 import type { Failure } from '../base/errors';
 import {
   type Attempt,
-  type Blame,
-  blameFor,
+  brokenCheck,
   type CheckRecord,
+  compare,
+  hasChange,
   inconclusiveCheck,
   isOnDisk,
   redCheck,
 } from '../changes/attempt';
-import { OUTCOMES } from '../changes/checks/remarks';
+import { describeFailures, failuresOfTask, OUTCOMES } from '../changes/checks/remarks';
 import { firstOf, type Turn } from './agent';
 import { modeAllows } from './modes';
 import type { End, Task } from './state';
@@ -24,16 +25,20 @@ export function end(
   return { status, failure: { code, cause, cure }, resume };
 }
 
+/** The codes of the two endings at which a person has a choice to make about a red check. */
+export const OLD_FAILURES = 'old_failures';
+export const CHECK_FAILED = 'check_failed';
+
 const ASK_AGAIN = 'Ask again, naming the place.';
 
-/** Reins answers for its own writes only: a check, a command or an MCP tool may have made others. */
-export function othersWrote({ attempt, ranShell }: Task): boolean {
-  return ranShell || attempt.sideEffects !== undefined;
+/** A check, a command or an MCP tool has changed files, or may have. */
+export function othersWrote({ attempt: { captured = [], unrecorded = [] }, ranShell }: Task): boolean {
+  return ranShell || captured.length + unrecorded.length > 0;
 }
 
 function takenBack(task: Task, how = 'The change was rolled back'): string {
-  return othersWrote(task)
-    ? `${how}, but not what a check or a command wrote.`
+  return task.ranShell || task.attempt.unrecorded?.length
+    ? `${how}, but not all that a check or a command may have done.`
     : `${how}: your files are as they were.`;
 }
 
@@ -75,9 +80,9 @@ export function outOfTurns(task: Task): End {
 export function endOf(turn: Turn): End {
   const { state, task, agent } = turn;
   const { attempt } = task;
-  const red = redCheck(attempt);
-  if (red) return endOfRed(task, red);
-  if (isOnDisk(attempt)) return endOfApplied(attempt);
+  const broken = brokenCheck(attempt);
+  if (broken && attempt.takenBack !== 'undone') return endOfBroken(task, broken);
+  if (hasChange(attempt)) return endOfApplied(attempt);
   const mayChange = modeAllows(state.settings.mode, 'edit') || attempt.wrote || attempt.rejected;
   return (
     (mayChange ? endOfUnchanged(task) : undefined) ??
@@ -109,7 +114,16 @@ function endOfApplied(attempt: Attempt): End {
     const cause = `The change is applied but unchecked: "${unchecked.name}" ${OUTCOMES[unchecked.outcome]}.`;
     return end('escalated', 'unchecked', cause, 'Run the check yourself, or undo the change.');
   }
-  return { status: 'done' };
+  const red = attempt.checks.filter((check) => compare(check, attempt.baseline).old.length > 0);
+  if (red.length === 0) return { status: 'done' };
+  const names = red.map(({ name }) => `"${name}"`).join(', ');
+  const cause = `The change is kept: it brings no new failure, but ${names} already failed before it.`;
+  return end(
+    'escalated',
+    OLD_FAILURES,
+    [cause, ...describeFailures(failuresOfTask(attempt))].join(' '),
+    'Ask for them to be fixed, or mark them as known.',
+  );
 }
 
 /** The files are as they were. `undefined` where that is no failure, as when the user only asked a question. */
@@ -119,6 +133,8 @@ function endOfUnchanged(task: Task): End | undefined {
   const nothing = othersWrote(task) ? 'no edit' : 'nothing';
   const stillRed = attempt.baseline.find(({ outcome }) => outcome === 'failed');
 
+  if (attempt.rejected && attempt.wrote)
+    return failed('rejected', takenBack(task, 'The change was rejected'), 'Say what should differ.');
   if (attempt.takenBack)
     return failed(
       'interrupted',
@@ -136,7 +152,7 @@ function endOfUnchanged(task: Task): End | undefined {
     return failed('edit_failed', `${failedEditsOf(attempt)}, and ${nothing} was written.`);
   if (stillRed)
     return failed(
-      'check_failed',
+      CHECK_FAILED,
       `"${stillRed.name}" fails, and ${othersWrote(task) ? 'no edit was written' : 'nothing was changed'}.`,
     );
   return undefined;
@@ -146,34 +162,16 @@ function failedEditsOf({ failedEdits }: Attempt): string {
   return `An edit to ${failedEdits.map((path) => path || 'a file').join(', ')} failed`;
 }
 
-function endOfRed(task: Task, red: CheckRecord): End {
+function endOfBroken(task: Task, broken: CheckRecord): End {
   const { attempt } = task;
-  const blame = blameFor(attempt, red);
   const cause = [
-    `"${red.name}" fails with the change.`,
-    ...(blame ? comparison(blame) : []),
+    `"${broken.name}" fails with the change.`,
+    ...(compare(broken, attempt.baseline).isCompared ? [] : ['How it does without the change is not known.']),
+    ...describeFailures(failuresOfTask(attempt)),
     attempt.takenBack ? takenBack(task) : 'The change is still applied.',
   ].join(' ');
-
-  if (!attempt.takenBack) return end('escalated', 'check_failed', cause, 'Fix it, or undo the change.');
-  const cure = blame?.isSame
-    ? 'If that failure is unrelated, apply the change anyway.'
-    : 'Look at the attempt, and ask again.';
-  return end('failed', 'check_failed', cause, cure);
-}
-
-function comparison({ redBefore, old, altered, fresh, isSame }: Blame): string[] {
-  const list = (failures: readonly string[]): string =>
-    failures.slice(0, 5).join('; ') + (failures.length > 5 ? `; and ${failures.length - 5} more` : '');
-  const before =
-    old.length > 0
-      ? `It already failed before the change: ${list(old)}.`
-      : isSame
-        ? 'It already failed before the change.'
-        : 'It fails without the change too, but not in the same way.';
-  return [
-    redBefore ? before : 'It passes without it.',
-    altered.length > 0 && `Failing in a new way: ${list(altered)}.`,
-    fresh.length > 0 && `New failures: ${list(fresh)}.`,
-  ].filter((sentence) => typeof sentence === 'string');
+  if (attempt.takenBack) return end('failed', CHECK_FAILED, cause, 'Ask again, or apply the change anyway.');
+  return task.direct
+    ? end('escalated', CHECK_FAILED, cause, 'Keep it, or undo it.')
+    : end('escalated', CHECK_FAILED, cause, 'Keep it, continue the repair, or undo it.', 'continue');
 }

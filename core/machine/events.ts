@@ -97,8 +97,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('calls.held', { ids: strings }),
   event('call.asked', { id, question: questionSchema }),
   event('call.approved', { id, fingerprint: z.string(), grant: grantSchema.optional() }),
-  /** `isCommand`: it runs something whose effects Reins cannot take back. */
-  event('call.started', { id, isCommand: z.boolean().optional() }),
+  /** `isCommand`: it may have effects that Reins cannot take back. `rule`: the user's standing rule that let it run. */
+  event('call.started', { id, isCommand: z.boolean().optional(), rule: z.string().optional() }),
   event('call.finished', {
     id,
     items,

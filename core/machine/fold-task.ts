@@ -1,4 +1,4 @@
-import { advance, type ChangeStep, isOnDisk, NO_ATTEMPT } from '../changes/attempt';
+import { advance, type ChangeStep, hasChange, NO_ATTEMPT } from '../changes/attempt';
 import { itemIndex } from '../context/item';
 import type { Usage } from '../gateway/stream';
 import type { EventOf, SessionEvent } from './events';
@@ -19,7 +19,7 @@ export function foldTasks(tasks: Task[], event: SessionEvent, state: State): voi
           ...NO_ATTEMPT,
           staged: attempt.staged,
           failedEdits: attempt.failedEdits,
-          baseline: isOnDisk(attempt) ? attempt.checks : attempt.baseline,
+          baseline: hasChange(attempt) ? attempt.checks.filter(({ partial }) => !partial) : attempt.baseline,
         },
       };
     }

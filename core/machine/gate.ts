@@ -1,13 +1,13 @@
 import { ReinsError } from '../base/errors';
 import type { Item } from '../context/item';
 import type { ToolDefinition } from './agent';
-import type { Question } from './approvals';
+import { ACCEPT_EDITS, isRoutine, type Question } from './approvals';
 import { modeAllows } from './modes';
 import type { Call, Settings, State } from './state';
 
 /** False for an opt-in tool that the user has not opted into. */
 export function isSwitchedOn({ optIn }: ToolDefinition, settings: Settings): boolean {
-  return optIn === undefined || settings[optIn];
+  return optIn === undefined || (settings[optIn] ?? settings.attended === true);
 }
 
 export function isAvailable(tool: ToolDefinition, settings: Settings): boolean {
@@ -66,6 +66,15 @@ export function isDropped(state: State, name: string): boolean {
   return (toolItem(state, name)?.state ?? 'active') !== 'active';
 }
 
-export function isApproved({ grants }: State, call: Call, { fingerprint }: Question): boolean {
-  return call.approved === fingerprint || grants.some((grant) => grant.fingerprint === fingerprint);
+export function isApproved(state: State, call: Call, question: Question): boolean {
+  if (call.approved === question.fingerprint || isGranted(state, question.fingerprint)) return true;
+  return question.kind === 'review' && !question.written && isRoutine(question) && acceptsEdits(state);
+}
+
+export function acceptsEdits(state: State): boolean {
+  return isGranted(state, ACCEPT_EDITS.fingerprint);
+}
+
+function isGranted({ grants }: State, fingerprint: string): boolean {
+  return grants.some((grant) => grant.fingerprint === fingerprint);
 }

@@ -35,6 +35,7 @@ export const MODES: Readonly<Record<Mode, ModeRow>> = {
     effects: ['read', 'context'],
     aim: 'answer',
     duty: 'Answer questions about it from the excerpts shown and what you read. Be brief, and cite path:line. If something is not in the repository, say so.',
+    handover: 'Now make the change in the files:',
   },
   plan: {
     purpose: 'Lay out steps, and change nothing',
@@ -50,6 +51,7 @@ export const MODES: Readonly<Record<Mode, ModeRow>> = {
     startsFrom: 'diff',
     aim: 'review',
     duty: 'Review the diff for bugs, reading more where you need to. Call report_finding for each bug, with the line number shown. Then sum up in a sentence; if there are none, say so.',
+    handover: 'Fix these findings of your review:',
   },
   debug: {
     purpose: 'Run checks and find the cause',

@@ -39,16 +39,19 @@ export const settingsSchema = z.object({
   turnBudget: z.number().int().positive(),
   /** Offer the model `amend`. */
   introspect: z.boolean(),
-  /** Offer the model `shell`, in BUILD. */
-  shell: z.boolean(),
+  /** A person is there to be asked. */
+  attended: z.boolean().optional(),
+  /** Offer the model `shell`, in BUILD; by default, if the session is attended. */
+  shell: z.boolean().optional(),
   /** Patterns to hide in this session, beside the host's. */
   secrets: z.array(z.string()).optional(),
   /** Checks of this session, a command for each name. They go before the host's, as their time limit does. */
   checks: z.record(z.string(), z.string()).optional(),
   checkTimeoutMs: z.number().positive().optional(),
+  /** Repairs in a row that may make no progress. */
   repairRounds: z.number().int().min(0),
-  /** What happens to a change that is still red after its repairs. */
-  onFailure: z.enum(['roll_back', 'escalate']),
+  /** What happens to a change whose new failures outlast its repairs; by default, a person who is there chooses. */
+  onFailure: z.enum(['roll_back', 'escalate']).optional(),
   /** No folder is open, so there is nothing for the built-in tools to work on. */
   noRepository: z.boolean().optional(),
   /** Aids that are switched off. */
@@ -58,16 +61,15 @@ export type Settings = z.infer<typeof settingsSchema>;
 
 export const DEFAULT_SETTINGS: Omit<Settings, 'model'> = {
   mode: 'ask',
-  turnBudget: 12,
+  turnBudget: 50,
   introspect: false,
-  shell: false,
   repairRounds: 2,
-  onFailure: 'roll_back',
 };
 
 /** The calls that the machine itself makes, by the names of the tools that perform them. */
 export const LOOK = 'look';
 export const APPLY_CHANGES = 'apply_changes';
+export const REVIEW_CHANGES = 'review_changes';
 export const ROLL_BACK = 'roll_back';
 export const RUN_CHECK = 'run_verification';
 

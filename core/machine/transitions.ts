@@ -1,13 +1,31 @@
 /** What happens next, as a pure function of the state. The runner performs it. */
-import { blameFor, type CheckRecord, isOnDisk, nextCheck, redCheck } from '../changes/attempt';
-import { type Agent, firstOf, sendBack, type Step, toolNamed, type Turn } from './agent';
+import { isTestFile } from '../base/file-kinds';
+import {
+  brokenCheck,
+  type CheckRecord,
+  compare,
+  editsOf,
+  hasChange,
+  idleRepairs,
+  nextCheck,
+} from '../changes/attempt';
+import { type Agent, firstOf, sendBack, type Step, type Turn, wasJustTaken } from './agent';
 import { ended, eventsOf, runtimeCall } from './calls';
 import { endOf, outOfTurns } from './endings';
 import type { SessionEvent } from './events';
-import { refusalOf } from './gate';
+import { acceptsEdits } from './gate';
 import { modeAllows } from './modes';
 import { admission } from './next-request';
-import { APPLY_CHANGES, type Call, LOOK, openTask, ROLL_BACK, RUN_CHECK, type State } from './state';
+import {
+  APPLY_CHANGES,
+  type Call,
+  LOOK,
+  openTask,
+  REVIEW_CHANGES,
+  ROLL_BACK,
+  RUN_CHECK,
+  type State,
+} from './state';
 
 export type Move =
   | { readonly kind: 'record'; readonly events: readonly SessionEvent[] }
@@ -18,7 +36,7 @@ export type Move =
   | { readonly kind: 'request' };
 
 export const REPAIR = 'repair';
-const MOST_OLD_FAILURES = 5;
+const WRITE = 'write';
 
 /** `undefined`: the task has ended, waits for a person, or waits for an effect under way. */
 export function nextMove(state: State, agent: Agent): Move | undefined {
@@ -35,20 +53,12 @@ export function nextMove(state: State, agent: Agent): Move | undefined {
   if (step && step.kind !== 'send_back' && hasMessages) return record(...eventsOf(state, step));
   if (hasMessages && task.looked) return record(admission(state));
   if (call?.status === 'decided') return { kind: 'release', calls: task.calls };
-  if (call?.status === 'released')
-    return checksStaged(turn, call) ? record(runtimeCall(state, APPLY_CHANGES)) : { kind: 'call', call };
+  if (call?.status === 'released') return { kind: 'call', call };
   if (call) return undefined;
   if (hasMessages) return record(runtimeCall(state, LOOK));
 
   const events = step ? eventsOf(state, step) : conclude(turn);
   return events ? record(...events) : { kind: 'request' };
-}
-
-/** A check is of the files on disk, so what is staged goes through review first. */
-function checksStaged({ state, task, agent }: Turn, call: Call): boolean {
-  const tool = toolNamed(agent, call.name);
-  const isDue = tool?.effect === 'check' && task.attempt.staged.length > 0;
-  return isDue && modeAllows(state.settings.mode, 'edit') && !refusalOf(state, call, tool);
 }
 
 function afterAnswer(turn: Turn): Step | undefined {
@@ -64,24 +74,24 @@ function afterAnswer(turn: Turn): Step | undefined {
 function conclude(turn: Turn): SessionEvent[] | undefined {
   const { state, task } = turn;
   const { attempt } = task;
-  const red = redCheck(attempt);
+  if (attempt.takenBack) return [ended(endOf(turn))];
 
-  if (attempt.takenBack) {
-    // With the files as they were, the same check tells whether the change was to blame.
-    const unknown = red && !attempt.baseline.some(({ name }) => name === red.name);
-    return [unknown ? check(state, red.name) : ended(endOf(turn))];
-  }
-  if (red && isBeyondRepair(turn)) {
-    const keeps = task.direct || state.settings.onFailure === 'escalate' || !isOnDisk(attempt);
-    return [keeps ? ended(endOf(turn)) : runtimeCall(state, ROLL_BACK)];
-  }
+  const broken = brokenCheck(attempt);
+  const mayEdit = modeAllows(state.settings.mode, 'edit');
+  const hasStaged = attempt.staged.length > 0;
+  const finish = (): SessionEvent[] => [
+    attempt.unseen && hasChange(attempt) && mayEdit ? runtimeCall(state, REVIEW_CHANGES) : ended(endOf(turn)),
+  ];
+  if (broken && !hasStaged && isBeyondRepair(turn))
+    return keepsBroken(turn) ? finish() : [runtimeCall(state, ROLL_BACK)];
+  if (hasStaged && mayEdit && task.answered) return [runtimeCall(state, APPLY_CHANGES)];
+  if (hasStaged && mayEdit && acceptsEdits(state) && !wasJustTaken(task, WRITE))
+    return eventsOf(state, { kind: 'call', reason: WRITE, name: APPLY_CHANGES, arguments: { early: true } });
   if (!task.answered) return beforeRequest(turn);
-  if (attempt.staged.length > 0 && modeAllows(state.settings.mode, 'edit'))
-    return [runtimeCall(state, APPLY_CHANGES)];
 
   const due = nextCheck(attempt);
-  if (due !== undefined) return [check(state, due)];
-  return red && attempt.staged.length === 0 ? repair(turn, red) : [ended(endOf(turn))];
+  if (due !== undefined) return [runtimeCall(state, RUN_CHECK, { check: due })];
+  return broken && !hasStaged ? repair(turn, broken) : finish();
 }
 
 function beforeRequest(turn: Turn): SessionEvent[] | undefined {
@@ -92,20 +102,30 @@ function beforeRequest(turn: Turn): SessionEvent[] | undefined {
   return next && eventsOf(state, next);
 }
 
+/** A run that the model asks for is information: only what fails once it has answered counts against it. */
 function isBeyondRepair({ state, task }: Turn): boolean {
-  const { attempt, direct, answered, turns, turnLimit } = task;
-  if (attempt.staged.length > 0) return false;
-  const gaveUp = answered && attempt.repairAsked;
-  return direct || gaveUp || attempt.repairs >= state.settings.repairRounds || turns >= turnLimit;
+  const { attempt, direct, answered, turns, turnLimit, resumedAt } = task;
+  if (direct || turns >= turnLimit) return true;
+  const wasToldToGoOn = resumedAt === state.items.length && !attempt.takenBack;
+  if (!answered || wasToldToGoOn) return false;
+  return attempt.repairAsked || idleRepairs(attempt) >= state.settings.repairRounds;
 }
 
-function repair(turn: Turn, red: CheckRecord): SessionEvent[] {
+/** A person chooses if there is one. New tests that fail are kept too: they may be meant to. */
+function keepsBroken({ state: { settings }, task: { attempt, direct } }: Turn): boolean {
+  const edits = editsOf(attempt);
+  const isOnlyTests = edits.length > 0 && edits.every(({ path }) => isTestFile(path));
+  const { onFailure = settings.attended || isOnlyTests ? 'escalate' : 'roll_back' } = settings;
+  return direct || onFailure === 'escalate' || !hasChange(attempt);
+}
+
+function repair(turn: Turn, broken: CheckRecord): SessionEvent[] {
   const { state, task, agent } = turn;
   const changes = firstOf(agent, (aid) => aid.beforeRepair?.(turn));
-  const old = blameFor(task.attempt, red)?.old.slice(0, MOST_OLD_FAILURES) ?? [];
+  const { old, known } = compare(broken, task.attempt.baseline);
   const order =
-    `Your change is applied, but "${red.name}" fails. Change the code so that it passes.` +
-    (old.length > 0 ? ` These failed before your change too: ${old.join('; ')}.` : '');
+    `Your change is applied, but "${broken.name}" has new failures. Mend them, unless they are meant to fail; then say so.` +
+    (old.length + known.length > 0 ? ' Leave the old ones alone.' : '');
   return [
     ...eventsOf(
       state,
@@ -113,8 +133,4 @@ function repair(turn: Turn, red: CheckRecord): SessionEvent[] {
     ),
     { type: 'change.advanced', actor: 'runtime', task: task.number, steps: [{ kind: 'repair_asked' }] },
   ];
-}
-
-function check(state: State, name: string): SessionEvent {
-  return runtimeCall(state, RUN_CHECK, { check: name });
 }

@@ -27,7 +27,7 @@ export type Attachment = z.infer<typeof attachmentSchema>;
 
 /** Everything that can be asked of a session. The sidebar, the palette and the terminal all send these. */
 export const commandSchema = z.discriminatedUnion('type', [
-  /** Starts a task, or joins the one under way: at its next request or, with `interrupt`, now. */
+  /** Starts a task, or joins the one under way: at its next request or, with `interrupt`, now. At a review it asks for a revision. */
   z.object({
     type: z.literal('prompt'),
     text: z.string().regex(/\S/, 'The prompt is empty'),
@@ -63,10 +63,17 @@ export const commandSchema = z.discriminatedUnion('type', [
   /** At Ready: lets one call, or all of them, go on to the gate. */
   z.object({ type: z.literal('call.release'), call: z.string().optional() }),
   z.object({ type: z.literal('call.edit'), call: z.string(), arguments: argumentsSchema }),
-  /** At Ready or Deciding. For a review it rejects the whole set. `reason` goes to the model. */
+  /** At Ready or Deciding. `reason` goes to the model. A review is rejected whole or, with a reason, sent back to be revised. */
   z.object({ type: z.literal('call.drop'), call: z.string(), reason: z.string().optional() }),
   /** Answers the open question. For a review it accepts every hunk that was not rejected. */
-  z.object({ type: z.literal('approve'), fingerprint: z.string(), standing: z.boolean().optional() }),
+  z.object({
+    type: z.literal('approve'),
+    fingerprint: z.string(),
+    /** For the rest of the task: this check or, at a review, the model's edits. */
+    standing: z.boolean().optional(),
+    /** In this project from now on, by the question's `rule`. */
+    always: z.boolean().optional(),
+  }),
   z.object({ type: z.literal('revoke'), fingerprint: z.string() }),
 
   /** The review closes by itself once every hunk has a verdict. */
@@ -84,7 +91,9 @@ export const commandSchema = z.discriminatedUnion('type', [
   /** Takes back the latest task whose changes are still on disk. */
   z.object({ type: z.literal('changes.undo') }),
   z.object({ type: z.literal('changes.redo') }),
-  /** Starts a BUILD task from the last plan or diagnosis. */
+  /** Marks the last task's old failures as known in this project. */
+  z.object({ type: z.literal('failures.mark') }),
+  /** Starts a BUILD task from the last plan, diagnosis, findings or answer. */
   z.object({ type: z.literal('handover') }),
   /** Proposes the last plan as PLAN.md, for review like any other change. */
   z.object({ type: z.literal('plan.save') }),

@@ -12,7 +12,9 @@ import { createNodeHost } from '../workspace/node-host';
 import type { Environment } from './agent';
 
 export interface HeadlessOptions
-  extends Pick<Environment, 'checks' | 'checkTimeoutMs' | 'tools'>, Pick<McpOptions, 'askInput' | 'log'> {
+  extends
+    Pick<Environment, 'checks' | 'checkTimeoutMs' | 'allow' | 'tools'>,
+    Pick<McpOptions, 'askInput' | 'log'> {
   readonly cwd?: string;
   readonly stateDir?: string;
   readonly apiKey?: string;

@@ -5,11 +5,11 @@ import type { Excerpt } from '../context/item';
 import { shortenToFit } from '../context/tokens';
 import { toolNamed, type Turn } from '../machine/agent';
 import type { Question } from '../machine/approvals';
-import { abandonCalls, ended, failedOutcome, finish, type Outcome } from '../machine/calls';
+import { abandonCalls, ended, failedOutcome, finish, type Outcome, runtimeCall } from '../machine/calls';
 import { isApproved, refusalOf, UNTRUSTED } from '../machine/gate';
 import { levelOf } from '../machine/modes';
 import { currentBill, freeRoom, roomOf } from '../machine/next-request';
-import { type Call, lastTask, LOOK, ROLL_BACK, type State, type Task } from '../machine/state';
+import { APPLY_CHANGES, type Call, lastTask, LOOK, ROLL_BACK, type State, type Task } from '../machine/state';
 import { isTrusted, maskerOf, modelsWorkspace } from '../tools/environment';
 import type { CallScope, Plan, Tool } from '../tools/tool';
 import type { Masker } from '../workspace/secrets/masker';
@@ -44,18 +44,27 @@ export async function performCall(
   // A command that came in meanwhile may have voided the plan; the runner then makes a new one.
   if (signal.aborted || isOutdated(recorder.state, scope, tool)) return;
 
-  if (plan.revise) {
+  if (plan.writesFirst) {
+    recorder.record(runtimeCall(recorder.state, APPLY_CHANGES));
+  } else if (plan.revise) {
     recorder.record({
       type: 'change.advanced',
       actor: 'runtime',
       task: task.number,
       steps: [...plan.revise],
     });
-  } else if (plan.question && !isApproved(recorder.state, call, plan.question)) {
+  } else if (plan.question && !plan.allowedBy && !isApproved(recorder.state, call, plan.question)) {
     recorder.record({ type: 'call.asked', actor: 'runtime', id: call.id, question: plan.question });
   } else {
     const isCommand = plan.question !== undefined && tool?.effect === 'shell';
-    recorder.record({ type: 'call.started', actor: 'runtime', id: call.id, ...(isCommand && { isCommand }) });
+    const rule = plan.allowedBy?.label;
+    recorder.record({
+      type: 'call.started',
+      actor: 'runtime',
+      id: call.id,
+      ...(isCommand && { isCommand }),
+      rule,
+    });
     // After a power cut the log must still say that this began, or it would be run again.
     if (plan.question || call.name === ROLL_BACK) recorder.sync();
     const outcome = bounded(await outcomeOf(plan, scope), scope.budget);
@@ -188,8 +197,13 @@ export async function maskedExcerpt<Each extends Excerpt>(excerpt: Each, masker:
 async function maskedQuestion(question: Question, masker: Masker): Promise<Question> {
   const masked = async (text: string): Promise<string> => (await masker.text(text)).text;
   if (question.kind === 'check') {
-    const { command, expansion } = question;
-    return { ...question, command: await masked(command), expansion: expansion && (await masked(expansion)) };
+    const { command, expansion, rule } = question;
+    return {
+      ...question,
+      command: await masked(command),
+      expansion: expansion && (await masked(expansion)),
+      rule: rule && { ...rule, label: await masked(rule.label) },
+    };
   }
   if (question.kind !== 'review' || !question.problems) return question;
   const problems = question.problems.map(async (problem) => ({

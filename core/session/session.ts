@@ -1,17 +1,22 @@
 import * as z from 'zod';
 import { ReinsError } from '../base/errors';
 import type { FileReview } from '../changes/change-set';
-import { type Item, itemIndex } from '../context/item';
+import { headline, type Item, itemIndex } from '../context/item';
 import { applyDelta } from '../gateway/delta';
 import type { RequestBody } from '../gateway/stream';
-import { nextRequest, type NextRequest } from '../machine/next-request';
+import { levelOf } from '../machine/modes';
+import { nextRequest, type NextRequest, roomOf } from '../machine/next-request';
 import type { Activity } from '../machine/reply';
 import { lastTask, type Phase, phaseOf, type Settings, type State } from '../machine/state';
 import type { McpServers } from '../sources/mcp/servers';
 import { memoryDrafts } from '../sources/memory';
 import { listSkills, loadByUser } from '../sources/skills';
 import type { Skills } from '../sources/skills/find';
-import { maskerOf } from '../tools/environment';
+import { forgetRuns } from '../tools/baselines';
+import { assertTrusted, maskerOf } from '../tools/environment';
+import { runProcess } from '../tools/process';
+import { revokeStanding, type Standing, standingOf } from '../tools/project-settings';
+import { describeCommand, shellCheck } from '../tools/shell';
 import type { Masker } from '../workspace/secrets/masker';
 import { agentOf, type Environment } from './agent';
 import { type Attachment, type Command, commandSchema, type Controls, type Handlers } from './commands';
@@ -146,6 +151,32 @@ export class Session {
       if (warnings.length > 0) await warn(warnings);
     }
     for (const each of commands) await this.send(each);
+  }
+
+  /** Runs a command of the user's own, in any mode, and attaches what it prints. */
+  async runCommand(command: string, signal: AbortSignal): Promise<void> {
+    const { recorder, environment, state } = this;
+    assertTrusted(environment, 'Running a command');
+    if (command.trim() === '')
+      throw new ReinsError('usage', 'There is no command.', 'Type one after the "!".');
+    await forgetRuns(environment);
+    const onOutput = (text: string): void => recorder.tell({ kind: 'output', text });
+    const run = await runProcess({ environment, state, signal, onOutput }, shellCheck(command));
+    const budget = Math.min(levelOf(state.settings).results, roomOf(state) / 4);
+    const content = `$ ${command}\n${describeCommand(run, budget)}`;
+    await this.send({
+      type: 'attach',
+      attachment: { kind: 'text', label: headline(`$ ${command}`), content },
+    });
+  }
+
+  /** The user's standing rules in this project, and the failures that they have marked as known. */
+  standing(): Promise<Standing[]> {
+    return standingOf(this.environment);
+  }
+
+  revokeStanding(ids: readonly string[]): Promise<void> {
+    return revokeStanding(this.environment, ids);
   }
 
   /** Steps until a person is needed. */

@@ -1,7 +1,8 @@
-/** The runtime's calls that write: applying what was staged, and rolling it back. */
+/** The runtime's calls that write: applying what was staged, reviewing what was written unseen, and rolling back. */
+import * as z from 'zod';
 import { ReinsError } from '../base/errors';
 import { isTestFile } from '../base/file-kinds';
-import { type Attempt, NO_GAPS, redCheck } from '../changes/attempt';
+import { type Attempt, brokenCheck, type ChangeStep, NO_GAPS } from '../changes/attempt';
 import { type ChangeSet, combine, type FileChange, type FileReview, pathsOf } from '../changes/change-set';
 import { checksFor } from '../changes/checks/choose';
 import { coverageOf } from '../changes/checks/coverage';
@@ -15,12 +16,12 @@ import { rebase } from '../changes/rebase';
 import { removedSecrets } from '../changes/removed-secrets';
 import { keepHunks, reviewOf } from '../changes/review';
 import { type Draft, remarkNote, runtimeNote } from '../context/item';
-import { sendBack, timesTaken } from '../machine/agent';
-import type { Question } from '../machine/approvals';
+import { type Step, timesTaken } from '../machine/agent';
+import type { ReviewQuestion } from '../machine/approvals';
 import { abandonCalls, eventsOf, failedOutcome, type Outcome } from '../machine/calls';
 import { fold } from '../machine/fold';
-import { isDropped } from '../machine/gate';
-import { APPLY_CHANGES, lastTask, ROLL_BACK, type State, type Task } from '../machine/state';
+import { isApproved, isDropped } from '../machine/gate';
+import { APPLY_CHANGES, lastTask, REVIEW_CHANGES, ROLL_BACK, type State, type Task } from '../machine/state';
 import type { Check } from '../workspace/ports';
 import {
   assertTrusted,
@@ -34,20 +35,25 @@ import {
 import { checksOf } from './run-check';
 import { type CallScope, fingerprintOf, interrupted, NO_PARAMETERS, type Plan, runtimeTool } from './tool';
 
-type ReviewQuestion = Extract<Question, { kind: 'review' }>;
-
 export const applyChanges = runtimeTool({
   name: APPLY_CHANGES,
   effect: 'edit',
-  parameters: NO_PARAMETERS,
-  plan: (_, scope) => planApply(scope),
+  /** `early`: the model is still at work, and the user has accepted its edits in advance. */
+  parameters: z.object({ early: z.boolean().optional() }),
+  plan: ({ early }, scope) => (early ? planEarly(scope) : planApply(scope)),
   async recover(scope) {
-    const { call, state, task, environment } = scope;
-    const set = (await recoveredSets(scope)).find(({ id }) => id === `${state.id}-${call.id}`);
-    return set?.state === 'applied'
-      ? applied(environment, state, task.attempt, set.changes, await checksOf(environment, state))
-      : failedOutcome(call, interrupted('the change was not applied. It is still staged.').failure);
+    const cause = 'the change was not applied. It is still staged.';
+    return (await recoveredWrite(scope)) ?? failedOutcome(scope.call, interrupted(cause).failure);
   },
+});
+
+/** The one review of a task whose edits were written as they came. */
+export const reviewChanges = runtimeTool({
+  name: REVIEW_CHANGES,
+  effect: 'edit',
+  parameters: NO_PARAMETERS,
+  plan: (_, scope) => planLastReview(scope),
+  recover: async (scope) => (await recoveredWrite(scope)) ?? {},
 });
 
 export const rollBack = runtimeTool({
@@ -68,6 +74,27 @@ async function recoveredSets({ state, task, environment }: CallScope): Promise<S
   return setsOf(state, task, environment);
 }
 
+async function recoveredWrite(scope: CallScope): Promise<Outcome | undefined> {
+  const { call, state, environment } = scope;
+  const set = (await recoveredSets(scope)).find(({ id }) => id === `${state.id}-${call.id}`);
+  return set?.state === 'applied'
+    ? applied(scope, set.changes, await checksOf(environment, state))
+    : undefined;
+}
+
+/** Work in progress may well have errors. What cannot be written unasked stays staged, and the model goes on. */
+async function planEarly(scope: CallScope): Promise<Plan> {
+  const { staged } = scope.task.attempt;
+  const { placed } = await placeAgain(scope.environment, staged);
+  const question = isSameSet(placed, staged) ? await reviewQuestion(scope) : undefined;
+  if (!question || !isApproved(scope.state, scope.call, question)) return { run: () => ({}) };
+  return { question, run: async () => ({ ...(await apply(scope, question)), result: undefined }) };
+}
+
+function isSameSet(a: ChangeSet, b: ChangeSet): boolean {
+  return a.length === b.length && a.every((change, index) => change === b[index]);
+}
+
 async function planApply(scope: CallScope): Promise<Plan> {
   const { staged } = scope.task.attempt;
   const { placed, lost } = await placeAgain(scope.environment, staged);
@@ -75,8 +102,7 @@ async function planApply(scope: CallScope): Promise<Plan> {
   // Somebody else has made the same edits.
   if (placed.length === 0) return { run: () => conflicted([], pathsOf(staged)) };
 
-  const moved = placed.length !== staged.length || placed.some((change, index) => change !== staged[index]);
-  if (moved) return { revise: [{ kind: 'restaged', changes: placed }], run: () => ({}) };
+  if (!isSameSet(placed, staged)) return { revise: [{ kind: 'restaged', changes: placed }], run: () => ({}) };
 
   const question = await reviewQuestion(scope);
   const repair = repairFirst(scope, question.problems ?? []);
@@ -157,35 +183,53 @@ async function diagnosisOf(
   return diagnose(task.attempt.staged, { workspace, servers: environment.languageServers, signal });
 }
 
-async function apply(
-  { task, state, call, environment }: CallScope,
-  { unsaved, unchecked = [] }: ReviewQuestion,
-): Promise<Outcome> {
-  const { attempt } = task;
-  const files = await reviewOf(attempt.staged);
-  const ids = files.flatMap(({ hunks }) => hunks.map(({ id }) => id));
-  const accepted = new Set(ids.filter((id) => attempt.verdicts[id] !== 'rejected'));
-  const kept = accepted.size === ids.length ? attempt.staged : await keepHunks(attempt.staged, accepted);
+async function apply(scope: CallScope, { unsaved, unchecked = [] }: ReviewQuestion): Promise<Outcome> {
+  const { attempt } = scope.task;
+  const { kept, notes } = await sifted(attempt.staged, attempt);
   if (kept.length === 0) return rejection(attempt);
 
-  const known = await checksOf(environment, state);
-  await environment.host.files.save(unsaved.filter((path) => kept.some((change) => change.path === path)));
-  const ledger = await ledgerOf(environment);
-  await ledger.apply(kept, { id: `${state.id}-${call.id}`, session: state.id, task: task.number });
-  const outcome = await applied(environment, state, attempt, kept, known);
-  const drafts = [...rejectedHunks(files, accepted), ...unchecked.map(remarkNote)];
-  return withObjections({ ...outcome, drafts }, attempt.objections);
+  await scope.environment.host.files.save(unsaved.filter((path) => pathsOf(kept).includes(path)));
+  const outcome = await write(scope, kept);
+  return withObjections({ ...outcome, drafts: [...notes, ...unchecked.map(remarkNote)] }, attempt.objections);
 }
 
-/** What is recorded of a change set that is on disk. `known`: the project's checks before it was written. */
-async function applied(
-  environment: ToolEnvironment,
-  state: State,
+/** A change under review without the hunks that the user has rejected, and the note that tells the model of those. */
+async function sifted(
+  changes: ChangeSet,
+  { verdicts }: Attempt,
+): Promise<{ kept: ChangeSet; notes: Draft[] }> {
+  const files = await reviewOf(changes);
+  const ids = files.flatMap(({ hunks }) => hunks.map(({ id }) => id));
+  const accepted = new Set(ids.filter((id) => verdicts[id] !== 'rejected'));
+  const kept = accepted.size === ids.length ? changes : await keepHunks(changes, accepted);
+  return { kept, notes: rejectedHunks(files, accepted) };
+}
+
+async function write(scope: CallScope, changes: ChangeSet): Promise<Outcome> {
+  const { task, state, call, environment } = scope;
+  const known = await checksOf(environment, state);
+  const ledger = await ledgerOf(environment);
+  await ledger.apply(changes, { id: `${state.id}-${call.id}`, session: state.id, task: task.number });
+  return applied(scope, changes, known);
+}
+
+/** What is recorded of a change set that is on disk. */
+async function applied(scope: CallScope, changes: ChangeSet, known: readonly Check[]): Promise<Outcome> {
+  const paths = pathsOf(changes).join(', ');
+  const unseen: ChangeStep[] = scope.call.approved === undefined ? [{ kind: 'seen', isSeen: false }] : [];
+  return {
+    result: { label: paths, content: `The user approved the change. Written: ${paths}.` },
+    steps: [...(await dueSteps(scope, scope.task.attempt, changes, known)), ...unseen],
+  };
+}
+
+/** The steps that record a write, with the checks that it calls for. `known`: the project's checks before it. */
+export async function dueSteps(
+  { environment, state }: CallScope,
   attempt: Attempt,
   changes: ChangeSet,
   known: readonly Check[],
-): Promise<Outcome> {
-  const paths = pathsOf(changes).join(', ');
+): Promise<ChangeStep[]> {
   const all = pathsOf(combine(attempt.applied, changes));
   // The write must be recorded whatever happens now.
   const { due: now, gaps } = await checksOf(environment, state)
@@ -194,12 +238,78 @@ async function applied(
   // Deleting the tests' script is no way to pass them.
   const removed = checksFor(known, all).filter(({ kind }) => !now.some((check) => check.kind === kind));
   const due = [...now, ...removed].map(({ name }) => name);
+  return [
+    { kind: 'applied', changes, due },
+    { kind: 'left_out', gaps },
+  ];
+}
+
+/** What a review shows. In the last one of a task, only the user's own edits are still staged. */
+export function underReview({ applied, staged }: Attempt, { written }: ReviewQuestion): ChangeSet {
+  if (!written) return staged;
+  return staged.length > 0 ? combine(applied, staged) : applied;
+}
+
+function planLastReview(scope: CallScope): Plan {
+  const { applied, staged } = scope.task.attempt;
+  const question: ReviewQuestion = {
+    kind: 'review',
+    written: true,
+    fingerprint: fingerprintOf([applied, staged]),
+    unsaved: [],
+    tests: pathsOf(applied).filter(isTestFile),
+    cautions: [],
+  };
+  return { question, run: () => keepReviewed(scope, underReview(scope.task.attempt, question)) };
+}
+
+async function keepReviewed(scope: CallScope, changes: ChangeSet): Promise<Outcome> {
+  const { environment, state, task } = scope;
+  const { attempt } = task;
+  const { kept, notes } = await sifted(changes, attempt);
+  const seen: ChangeStep = { kind: 'seen', isSeen: true };
+  if (kept.length === 0) {
+    await (await ledgerOf(environment)).revert(state.id, task.number);
+    const result = { label: 'rejected', content: 'The user rejected the change. All of it was taken back.' };
+    const steps: ChangeStep[] = [seen, { kind: 'rejected' }, { kind: 'taken_back', how: 'undone' }];
+    return { failed: true, result, steps, drafts: objection(attempt.objections).drafts };
+  }
+
+  const undone = attempt.applied.map(({ path, before, after, mode }) => ({
+    path,
+    before: after,
+    after: before,
+    mode,
+  }));
+  const amended = combine(
+    undone,
+    kept.map(({ movedFrom: _movedFrom, ...change }) => change),
+  );
+  const { placed, lost } = await placeAgain(environment, amended);
+  if (lost.length > 0)
+    throw new ReinsError(
+      'conflict',
+      `${lost.join(', ')} changed where the review would write.`,
+      'Edit it by hand.',
+    );
+  const { steps = [] } = placed.length > 0 ? await write(scope, placed) : {};
+  return withObjections({ steps: [...steps, seen], drafts: notes }, attempt.objections);
+}
+
+/** The user has words in place of a verdict. All stays as it is, but for the hunks that they have rejected. */
+export async function revision(attempt: Attempt, question: ReviewQuestion): Promise<Outcome> {
+  const label = 'revision asked for';
+  if (question.written)
+    return { result: { label, content: 'Your change is written, and the user wants it revised.' } };
+  const { kept, notes } = await sifted(attempt.staged, attempt);
+  const content =
+    'The user wants the change revised. Your edits are still staged: edit the files as you left them.';
+  const dropped = attempt.staged.filter((change) => !kept.includes(change));
   return {
-    result: { label: paths, content: `The user approved the change. Written: ${paths}.` },
-    steps: [
-      { kind: 'applied', changes, due },
-      { kind: 'left_out', gaps },
-    ],
+    result: { label, content },
+    drafts: notes,
+    steps: [{ kind: 'revising', changes: kept }],
+    hashes: { ...hashesOf(dropped, 'before'), ...hashesOf(kept, 'after') },
   };
 }
 
@@ -216,28 +326,33 @@ function rejectedHunks(files: readonly FileReview[], accepted: ReadonlySet<strin
     runtimeNote(
       'user_edit',
       'rejected hunks',
-      `The user rejected these parts, which were not written:\n${rejected.join('\n')}`,
+      `The user rejected these parts, which are not in the files:\n${rejected.join('\n')}`,
     ),
   ];
 }
 
-export function rejection({ staged, objections }: Attempt, reasons: readonly string[] = []): Outcome {
+export function rejection({ staged, objections }: Attempt): Outcome {
   const result = { label: 'rejected', content: 'The user rejected the change. None of it was written.' };
   return withObjections(
     { failed: true, result, steps: [{ kind: 'rejected' }], hashes: hashesOf(staged, 'before') },
-    [...objections, ...reasons],
+    objections,
   );
 }
 
-/** A rejection with a reason asks for another try; one without does not. */
+export const OBJECTION = 'objection';
+
+/** A verdict with a reason asks for another try; one without does not. */
 function withObjections(outcome: Outcome, objections: readonly string[]): Outcome {
   if (objections.length === 0) return outcome;
-  const content = `The user's reason: ${objections.join(' ')}`;
-  return {
-    ...outcome,
-    after: (state) =>
-      eventsOf(state, sendBack('objection', { kind: 'note', source: 'user', label: 'objection', content })),
-  };
+  return { ...outcome, after: (state) => eventsOf(state, objection(objections)) };
+}
+
+/** Sends the model back, with the user's reasons if there are any. */
+export function objection(reasons: readonly string[]): Step & { kind: 'send_back' } {
+  const content = `The user's reason: ${reasons.join(' ')}`;
+  const drafts: Draft[] =
+    reasons.length > 0 ? [{ kind: 'note', source: 'user', label: OBJECTION, content }] : [];
+  return { kind: 'send_back', reason: OBJECTION, drafts };
 }
 
 function planRollBack({ environment, state, task }: CallScope): Plan {
@@ -256,7 +371,7 @@ function notRolledBack(attempt: Attempt, { failure, conflicts }: ConflictError):
   const newer = conflicts.map(({ path }) => path).join(', ');
   return new ReinsError(
     failure.code,
-    `"${redCheck(attempt)?.name ?? 'A check'}" fails with the change, which is still applied: rolling it back would overwrite newer work in ${newer}.`,
+    `"${brokenCheck(attempt)?.name ?? 'A check'}" fails with the change, which is still applied: rolling it back would overwrite newer work in ${newer}.`,
     'Fix it, or take it back by hand.',
   );
 }

@@ -21,6 +21,8 @@ export interface ToolEnvironment {
   /** The user's own checks: a command for each name. */
   readonly checks?: Readonly<Record<string, string>>;
   readonly checkTimeoutMs?: number;
+  /** Commands that may run unasked, each as a program with its first arguments. */
+  readonly allow?: readonly string[];
   readonly languageServers?: LanguageServers;
   /** Where the user's own skills are. */
   readonly home?: string;
@@ -92,7 +94,8 @@ export async function ledgerOf({ host, stateDir }: ToolEnvironment): Promise<Led
 /** Tells the journal that the last task stopped on purpose, so that recovery leaves its change sets alone. */
 export async function settleChanges(environment: ToolEnvironment, state: State): Promise<void> {
   const task = lastTask(state);
-  if (task?.attempt.wrote) await (await ledgerOf(environment)).settle(state.id, task.number);
+  if (task && (task.attempt.wrote || task.attempt.captured?.length))
+    await (await ledgerOf(environment)).settle(state.id, task.number);
 }
 
 export async function currentBytes(workspace: Workspace, path: string): Promise<Content> {

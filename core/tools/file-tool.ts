@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type * as z from 'zod';
 import { type Failure, failureOf, ReinsError } from '../base/errors';
 import { namedPath } from '../base/paths';
-import type { ChangeStep } from '../changes/attempt';
+import { type ChangeStep, editsOf } from '../changes/attempt';
 import { type ChangeSet, combine, fileAndFolderIn, pathsOf } from '../changes/change-set';
 import { type Evidence, type Excerpt, type Item, itemIndex, remarkNote } from '../context/item';
 import { callOf } from '../context/projection';
@@ -144,7 +144,7 @@ export function linesShown(state: State): Evidence[] {
 
 /** The model's change sets, oldest first. */
 function changesMade({ tasks }: State): ChangeSet[] {
-  return tasks.flatMap(({ direct, attempt }) => (direct ? [] : [attempt.applied, attempt.staged]));
+  return tasks.flatMap(({ direct, attempt }) => (direct ? [] : [editsOf(attempt), attempt.staged]));
 }
 
 /**

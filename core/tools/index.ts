@@ -1,6 +1,6 @@
 /** The built-in tools. The order is that of the offer, which is part of the cached prefix. */
 import { amendTool } from './amend';
-import { applyChanges, rollBack } from './apply-changes';
+import { applyChanges, reviewChanges, rollBack } from './apply-changes';
 import { applyPatch } from './edit/apply-patch';
 import { createFile, deleteFile, moveFile } from './edit/files';
 import { findFiles } from './read/find-files';
@@ -24,5 +24,6 @@ export const TOOLS: readonly Tool[] = [
   shell,
   amendTool,
   applyChanges,
+  reviewChanges,
   rollBack,
 ];

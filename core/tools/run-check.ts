@@ -1,36 +1,31 @@
-/** Runs one of the project's checks. The model can name one, never write one. */
-import { join, sep } from 'node:path';
-import { pathToFileURL } from 'node:url';
+/** Runs one of the project's checks, and compares it with how it did before the task. The model can name one, never write one. */
 import * as z from 'zod';
-import { type ChangeStep, type CheckRecord, hasVerdict, isOnDisk, NO_GAPS } from '../changes/attempt';
+import { ReinsError } from '../base/errors';
+import { type CheckRecord, compare, hasChange, NO_GAPS } from '../changes/attempt';
+import { type ChangeSet, pathsOf } from '../changes/change-set';
 import {
-  causesIn,
   cautionsOf,
   checksFor,
+  definesChecks,
   discoverChecks,
-  failuresIn,
   findCheck,
+  nearestTests,
   offeredFor,
   offersOf,
-  summarizeOutput,
-  verdictOf,
-  watchWrites,
+  type Selection,
 } from '../changes/checks';
-import { OUTCOMES } from '../changes/checks/remarks';
+import { describeFailures, failuresOfTask, OUTCOMES } from '../changes/checks/remarks';
+import { remarkNote } from '../context/item';
+import { roughSize } from '../context/tokens';
 import { type Outcome, runtimeCall } from '../machine/calls';
-import { levelOf } from '../machine/modes';
+import { levelOf, modeAllows } from '../machine/modes';
 import { RUN_CHECK, type State } from '../machine/state';
-import { nodeFiles } from '../workspace/node-files';
-import type { Check, CheckRun } from '../workspace/ports';
-import { openWorkspace } from '../workspace/workspace';
-import {
-  currentBytes,
-  DEFAULT_CHECK_TIMEOUT_MS,
-  maskerOf,
-  type ToolEnvironment,
-  wholeWorkspace,
-} from './environment';
-import { type CallScope, defineTool, fingerprintOf, nameSchema, type Plan, resultUnknown } from './tool';
+import type { Check } from '../workspace/ports';
+import { type CheckResult, CheckRuns, identityOf } from './check-runs';
+import { type ToolEnvironment, wholeWorkspace } from './environment';
+import { describeRun } from './process';
+import { readProjectSettings } from './project-settings';
+import { type CallScope, defineTool, fingerprintOf, type Plan, resultUnknown, WRITE_FIRST } from './tool';
 
 const PASS_TOKENS = 60;
 
@@ -42,15 +37,21 @@ export function checksOf({ host, checks }: ToolEnvironment, { settings }: State)
 /** In place of a name, for the runtime: the tests nearest to the code that the prompt led to. */
 export const NEAREST_TESTS = '(nearest tests)';
 
+const parameters = z.object({
+  check: z.string().optional(),
+  path: z.string().optional(),
+  name: z.string().optional(),
+});
+
 export const runVerification = defineTool({
   name: RUN_CHECK,
-  description: 'Run a check: test, typecheck or lint.',
+  description: "Run one of the project's checks; path or name picks tests.",
   effect: 'check',
-  parameters: z.object({ check: nameSchema }),
-  plan: ({ check }, scope) => planCheck(check, scope),
+  parameters,
+  plan: planCheck,
   recover({ call, task }) {
     const { question } = call;
-    if (question?.kind !== 'check' || !isOnDisk(task.attempt)) return resultUnknown(call);
+    if (question?.kind !== 'check' || !hasChange(task.attempt)) return resultUnknown(call);
     // Whoever asked for it, recovery can then verify the change without the model.
     return {
       ...resultUnknown(call),
@@ -59,27 +60,35 @@ export const runVerification = defineTool({
   },
 });
 
-async function planCheck(wanted: string, scope: CallScope): Promise<Plan> {
-  const { call, environment, task } = scope;
-  const checks = await checksOf(environment, scope.state);
-  const isFirst = call.actor === 'runtime' && wanted === NEAREST_TESTS;
-  const name = isFirst ? checksFor(checks, [placeOf(scope)]).find(isTest)?.name : wanted;
-  if (name === undefined) {
-    const offered = offersOf(offeredFor(checks, [placeOf(scope)]).filter(isTest));
-    return { run: () => ({ steps: [{ kind: 'left_out', gaps: { ...NO_GAPS, offered } }] }) };
-  }
-  // The runtime waits for a record under this very name, so a like one would be run for ever.
-  const check =
-    call.actor === 'runtime' ? checks.find((each) => each.name === name) : findCheck(checks, name);
-  if (!check) return { run: () => vanished(name) };
+async function planCheck(args: z.infer<typeof parameters>, scope: CallScope): Promise<Plan> {
+  const { call, environment, state, task, workspace } = scope;
+  const checks = await checksOf(environment, state);
+  const staged = modeAllows(state.settings.mode, 'edit') ? pathsOf(task.attempt.staged) : [];
+  // A wrong name must not start a review, unless what is staged may be what defines it.
+  if (staged.some(definesChecks)) return WRITE_FIRST;
 
-  const changes = isOnDisk(task.attempt) ? task.attempt.applied : [];
-  const workspace = wholeWorkspace(environment);
-  const definers = await Promise.all(
-    check.definedBy.map((path) => workspace.resolve(path).catch(() => path)),
-  );
-  const touched = changes.filter(({ path }) => definers.some((definer) => sameName(definer, path)));
+  const path = args.path ? await workspace.resolve(args.path) : undefined;
+  const check =
+    call.actor === 'runtime'
+      ? runtimesCheck(checks, args.check, scope)
+      : modelsCheck(checks, args.check, path);
+  if (!check) return { run: () => missing(checks, args.check ?? '', scope) };
+  if (
+    path !== undefined &&
+    !(await workspace.files()).some((file) => `${file}/`.startsWith(`${path}/`) || path === '.')
+  )
+    throw new ReinsError('not_found', `There is no test file ${path}.`, 'Name one that exists, or none.');
+  if (staged.length > 0) return WRITE_FIRST;
+
+  const selection = {
+    paths: path === undefined || path === '.' ? undefined : [path],
+    name: args.name || undefined,
+  };
+  const touched = await touchedDefiners(check, scope);
   const { command, expansion, cwd } = check;
+  const label = cwd === '.' ? command : `${command}, in ${cwd}`;
+  const rule = { kind: 'check' as const, match: identityOf(check), label };
+  const { rules } = await readProjectSettings(environment);
   return {
     question: {
       kind: 'check',
@@ -87,14 +96,35 @@ async function planCheck(wanted: string, scope: CallScope): Promise<Plan> {
       command,
       expansion,
       cwd,
+      rule,
       fingerprint: fingerprintOf([check, touched]),
       cautions: [
         ...cautionsOf(check),
         ...touched.map(({ path }) => `This task changed ${path}, which defines what the check runs.`),
       ],
     },
-    run: () => runCheck(scope, check),
+    allowedBy: rules.find(
+      ({ kind, match }) => touched.length === 0 && kind === 'check' && match === rule.match,
+    ),
+    run: () => verify(scope, check, selection.paths || selection.name ? selection : undefined),
   };
+}
+
+/** The runtime waits for a record under this very name, so a like one would be run for ever. */
+function runtimesCheck(
+  checks: readonly Check[],
+  name: string | undefined,
+  scope: CallScope,
+): Check | undefined {
+  if (name === NEAREST_TESTS) return checksFor(checks, [placeOf(scope)]).find(isTest);
+  return checks.find((check) => check.name === name);
+}
+
+function modelsCheck(checks: readonly Check[], name: string | undefined, path: string | undefined): Check {
+  const wanted = name?.trim() || 'test';
+  const nearest =
+    path !== undefined && wanted === 'test' ? checksFor(checks, [path]).find(isTest) : undefined;
+  return nearest ?? findCheck(checks, wanted);
 }
 
 /** The code that the prompt led to. */
@@ -107,7 +137,11 @@ function isTest({ kind }: Check): boolean {
   return kind === 'test';
 }
 
-function vanished(name: string): Outcome {
+function missing(checks: readonly Check[], name: string, scope: CallScope): Outcome {
+  if (name === NEAREST_TESTS) {
+    const offered = offersOf(offeredFor(checks, [placeOf(scope)]).filter(isTest));
+    return { steps: [{ kind: 'left_out', gaps: { ...NO_GAPS, offered } }] };
+  }
   const heading = `${name} ${OUTCOMES.not_started}`;
   return {
     failed: true,
@@ -116,81 +150,73 @@ function vanished(name: string): Outcome {
   };
 }
 
-/** Where the file system ignores case, `Makefile` and `makefile` are one file. */
-function sameName(a: string, b: string): boolean {
-  return a.toLowerCase() === b.toLowerCase();
+/** The task's changes to the files that define a check. Where case is ignored, `Makefile` and `makefile` are one. */
+async function touchedDefiners(
+  check: Check,
+  { environment, task: { attempt } }: CallScope,
+): Promise<ChangeSet> {
+  const workspace = wholeWorkspace(environment);
+  const definers = await Promise.all(
+    check.definedBy.map(async (path) => (await workspace.resolve(path).catch(() => path)).toLowerCase()),
+  );
+  return hasChange(attempt)
+    ? attempt.applied.filter(({ path }) => definers.includes(path.toLowerCase()))
+    : [];
 }
 
-async function runCheck(scope: CallScope, check: Check): Promise<Outcome> {
-  const intact = await isIntact(scope);
-  const written = await watchWrites(scope.environment.host);
-  const run = await runFor(scope, check);
-  const record = recordOf(check, run, intact && (await isIntact(scope)));
-  const { outcome } = record;
-  const where = scope.task.attempt.takenBack ? ' without the change' : '';
-  const heading = `${check.name} ${OUTCOMES[outcome]}${where}`;
+async function verify(scope: CallScope, check: Check, selection: Selection | undefined): Promise<Outcome> {
+  const { call, environment, task } = scope;
+  const runs = new CheckRuns(scope, check, () => checksOf(environment, scope.state));
+  const isVerdict = call.actor === 'runtime' && hasChange(task.attempt) && isTest(check);
+  const nearest = isVerdict ? await nearestTests(environment.host, check, pathsOf(task.attempt.applied)) : [];
+
+  let result = await runs.run(selection ?? (nearest.length > 0 ? { paths: nearest } : undefined));
+  // A few tests that the model picked are information, and not worth a run of all the others.
+  const isAside = selection !== undefined && result.isNarrowed;
+  let baseline = await runs.baselineFor(result.record, { mayRun: !isAside });
+  const isBroken = compare(result.record, baseline).fresh.length > 0;
+  if (!isAside && result.isNarrowed && !isBroken && !scope.signal.aborted) {
+    result = await runs.run();
+    baseline = await runs.baselineFor(result.record, { mayRun: true });
+  }
+
+  const { record } = result;
+  const isIgnored = selection !== undefined && !result.isNarrowed;
+  const heading = `${check.name}${isAside ? ` (${describeSelection(selection)})` : ''} ${OUTCOMES[record.outcome]}`;
+  const report = describeResult(scope, `The check ${heading}`, result, baseline);
   return {
-    failed: outcome !== 'passed',
+    failed: record.outcome !== 'passed',
     result: {
       label: heading,
-      content: describeRun(
-        `The check ${heading}`,
-        run,
-        outcome === 'passed' ? PASS_TOKENS : Math.min(scope.budget, levelOf(scope.state.settings).failure),
-      ),
+      content: (isIgnored ? 'This check cannot pick tests, so all of it ran. ' : '') + report,
     },
-    steps: [{ kind: 'checked', record }, ...sideEffects(scope, 'check', await written())],
+    steps: [...runs.steps, ...(isAside ? [] : [{ kind: 'checked' as const, record }])],
+    drafts: runs.remarks.map(remarkNote),
   };
 }
 
-function recordOf(check: Check, run: CheckRun, intact: boolean): CheckRecord {
-  const { name } = check;
-  if (hasVerdict(run) && !intact) return { name, outcome: 'disturbed', failures: [] };
-  const verdict = verdictOf(check, run);
-  if (verdict.outcome !== 'failed') return { name, ...verdict, failures: [] };
-  return { name, ...verdict, failures: failuresIn(run.output), causes: causesIn(run.output) };
+function describeSelection({ paths = [], name }: Selection): string {
+  return [...paths, ...(name === undefined ? [] : [`"${name}"`])].join(', ');
 }
 
-/** The state folder may lie in the workspace, and its log grows meanwhile. */
-export function sideEffects(
-  { environment }: CallScope,
-  by: 'check' | 'shell',
-  written: readonly string[],
-): ChangeStep[] {
-  const { host, stateDir } = environment;
-  const paths = written.filter((path) => !join(host.root, path).startsWith(stateDir + sep));
-  return paths.length > 0 ? [{ kind: 'side_effects', by, paths }] : [];
-}
-
-/** Whether the files that the task changed are as it left them. */
-async function isIntact({ environment, task: { attempt } }: CallScope): Promise<boolean> {
-  if (!isOnDisk(attempt)) return true;
-  const { host } = environment;
-  const disk = openWorkspace({ ...host, files: nodeFiles(host.root) }, { secrets: [] });
-  const same = attempt.applied.map(({ path, after }) =>
-    currentBytes(disk, path).then(
-      (now) => now === after,
-      () => false,
-    ),
-  );
-  return (await Promise.all(same)).every(Boolean);
-}
-
-/** Absolute paths cost tokens, and a model copies them, so the workspace's own become relative. */
-export async function runFor(
-  { environment, state, signal, onOutput }: CallScope,
-  check: Check,
-): Promise<CheckRun> {
-  const { host } = environment;
-  const timeoutMs = state.settings.checkTimeoutMs ?? environment.checkTimeoutMs ?? DEFAULT_CHECK_TIMEOUT_MS;
-  const run = await host.checks.run(check, { timeoutMs, signal, onOutput });
-  const output = (await maskerOf(environment, state).output(run.output))
-    .replaceAll(`${pathToFileURL(host.root).href}/`, '')
-    .replaceAll(host.root + sep, '');
-  return { ...run, output };
-}
-
-export function describeRun(heading: string, { exitCode, output }: CheckRun, budget: number): string {
-  const code = exitCode === undefined ? '' : ` (exit code ${exitCode})`;
-  return `${heading}${code}.\n${summarizeOutput(output, budget)}`.trim();
+/** Where some failures are old, only the new ones are given in full, so that the model mends those. */
+function describeResult(
+  { state, budget, call }: CallScope,
+  heading: string,
+  { run, record, failures }: CheckResult,
+  baseline: CheckRecord[],
+): string {
+  const { fresh, old, known, isCompared } = compare(record, baseline);
+  const isMixed = old.length + known.length > 0;
+  const lists = failuresOfTask({ checks: [record], baseline });
+  const summary = describeFailures({ ...lists, new: isMixed && isCompared ? lists.new : [] }).join('\n');
+  const details = failures
+    .filter(({ id }) => fresh.includes(id))
+    .map(({ id, message, detail }) => detail ?? `${id}: ${message}`);
+  // With nothing new, the old failures matter only to a model that asked to see them.
+  const isWhole = !isMixed || (fresh.length === 0 && call.actor === 'model');
+  const room = record.outcome === 'passed' ? PASS_TOKENS : Math.min(budget, levelOf(state.settings).failure);
+  const output = isWhole ? run.output : details.join('\n\n');
+  const left = Math.max(PASS_TOKENS, Math.min(room, budget - roughSize(summary).tokens));
+  return [describeRun(heading, { ...run, output }, left), summary].filter(Boolean).join('\n');
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { ReinsError } from '../base/errors';
 import type { ChangeStep } from '../changes/attempt';
 import type { ToolDefinition, Turn } from '../machine/agent';
-import type { Question } from '../machine/approvals';
+import type { Question, Rule } from '../machine/approvals';
 import { failedOutcome, type Outcome } from '../machine/calls';
 import type { Call } from '../machine/state';
 import type { Workspace } from '../workspace/ports';
@@ -24,10 +24,16 @@ export interface CallScope extends Turn {
 /** A call, worked out and not yet run. `run` does exactly what `question` shows. */
 export interface Plan {
   readonly question?: Question;
+  /** The user's standing rule that answers the question. */
+  readonly allowedBy?: Rule;
+  /** It works on the disk, so what is staged is reviewed and written first. The call is then planned again. */
+  readonly writesFirst?: boolean;
   /** Recorded in place of running, when what was staged no longer holds. The call is then planned again. */
   readonly revise?: readonly ChangeStep[];
   run(): Outcome | Promise<Outcome>;
 }
+
+export const WRITE_FIRST: Plan = { writesFirst: true, run: () => ({}) };
 
 export interface Tool<Parameters extends z.ZodObject = z.ZodObject> extends ToolDefinition<Parameters> {
   /** It fails by throwing a `ReinsError`, whose cause and cure go to the model as the result. */

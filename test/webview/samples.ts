@@ -53,6 +53,7 @@ export function sampleResult(overrides: Partial<TaskResult> = {}): TaskResult {
     changed: [],
     verified: null,
     checks: [],
+    failures: { new: [], old: [], known: [], fixed: [] },
     remarks: [],
     findings: [],
     unknown: [],

@@ -11,4 +11,3 @@ export type { Selection } from './selection';
 export { summarizeOutput } from './summary';
 export { isTestFile } from '../../base/file-kinds';
 export { verdictOf } from './verdict';
-export { watchWrites } from './writes';

@@ -1,5 +1,5 @@
-/** What a result says of the checks that did not run, or proved nothing. */
-import { type Attempt, type CheckRecord, isOnDisk, untestedOf } from '../attempt';
+/** What a result says of its checks: what is new, old and fixed, and what did not run or proved nothing. */
+import { type Attempt, type CheckRecord, compare, hasChange, untestedOf, WHOLE_OUTPUT } from '../attempt';
 
 const MOST_NAMES = 10;
 const HOW_TO_DECLARE = 'with --check NAME=COMMAND or the setting reins.checks';
@@ -16,20 +16,53 @@ export const OUTCOMES: Record<CheckRecord['outcome'], string> = {
   disturbed: 'ran while the changed files changed again',
 };
 
+/** Failures by name, across a task's checks. */
+export type Failures = Readonly<Record<'new' | 'old' | 'known' | 'fixed', readonly string[]>>;
+
+export function failuresOfTask({ checks, baseline }: Pick<Attempt, 'checks' | 'baseline'>): Failures {
+  const named = (sort: 'fresh' | 'old' | 'known' | 'fixed'): string[] =>
+    checks.flatMap((check) => {
+      const comparison = compare(check, baseline);
+      return comparison[sort].map(
+        (id) =>
+          (id === WHOLE_OUTPUT ? `the check ${check.name}` : id) +
+          (comparison.altered.includes(id) ? ' (failed before too, in another way)' : ''),
+      );
+    });
+  return { new: named('fresh'), old: named('old'), known: named('known'), fixed: named('fixed') };
+}
+
+const HEADINGS: Record<keyof Failures, string> = {
+  new: 'New failures',
+  old: 'Failed before the change too',
+  known: 'Known failures',
+  fixed: 'Fixed',
+};
+
+export function describeFailures(failures: Partial<Failures>): string[] {
+  return (['new', 'old', 'known', 'fixed'] as const).flatMap((sort) =>
+    failures[sort]?.length ? `${HEADINGS[sort]}: ${listOf(failures[sort], '; ')}.` : [],
+  );
+}
+
 export function remarksOnChecks(attempt: Attempt, hasEnded: boolean): string[] {
-  const { checks, baseline, sideEffects = [] } = attempt;
-  const records = attempt.applied.length > 0 ? checks : baseline;
+  const { checks, baseline, wrote, applied, captured = [], unrecorded = [] } = attempt;
+  const records = wrote ? checks : baseline;
+  const stopped = records.flatMap(({ name, partial, outcome }) =>
+    partial && outcome === 'failed' ? name : [],
+  );
+  const written = captured.filter((path) => applied.some((change) => change.path === path));
   return [
     ...(['declined', 'no_tests'] as const).flatMap((outcome) => {
       const names = records.filter((record) => record.outcome === outcome).map(({ name }) => name);
       return names.length > 0 ? `Unchecked: ${listOf(names)} ${OUTCOMES[outcome]}.` : [];
     }),
-    ...(hasEnded && isOnDisk(attempt) ? remarksOnGaps(attempt) : []),
+    ...(hasEnded && hasChange(attempt) ? remarksOnGaps(attempt) : []),
     ...(hasEnded && !attempt.takenBack ? remarksOnOffers(attempt, records) : []),
-    ...(sideEffects.length > 0
-      ? [
-          `Written while a check or command ran, and not taken back by a rollback or undo: ${listOf(sideEffects)}.`,
-        ]
+    ...(stopped.length > 0 ? [`Not all of ${listOf(stopped)} ran, so there may be more failures.`] : []),
+    ...(written.length > 0 ? [`Changed by a check or a command: ${listOf(written)}.`] : []),
+    ...(unrecorded.length > 0
+      ? [`Changed by a check or a command, and not taken back by undo: ${listOf(unrecorded)}.`]
       : []),
   ];
 }
@@ -63,7 +96,7 @@ function remarksOnOffers({ gaps }: Attempt, records: readonly CheckRecord[]): st
   ].filter((remark) => typeof remark === 'string');
 }
 
-function listOf(names: readonly string[]): string {
+function listOf(names: readonly string[], separator = ', '): string {
   const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
-  return names.slice(0, MOST_NAMES).join(', ') + more;
+  return names.slice(0, MOST_NAMES).join(separator) + more;
 }

@@ -1,13 +1,17 @@
 /** Commands about calls that are decided and have not run. */
 import * as z from 'zod';
 import { ReinsError } from '../../base/errors';
+import type { ChangeSet } from '../../changes/change-set';
 import { changeOf, revision } from '../../context/amend';
-import { failedOutcome, finish, type Outcome } from '../../machine/calls';
+import { ACCEPT_EDITS, type Grant, type Question, type ReviewQuestion } from '../../machine/approvals';
+import { abandonCalls, eventsOf, failedOutcome, finish, type Outcome } from '../../machine/calls';
 import { callDraft, callShapes } from '../../machine/reply';
-import { APPLY_CHANGES, type Call, openTask, type State } from '../../machine/state';
-import { rejection } from '../../tools/apply-changes';
+import { APPLY_CHANGES, type Call, openTask, type State, type Task } from '../../machine/state';
+import { objection, rejection, revision as revisionOf, underReview } from '../../tools/apply-changes';
+import { addRule } from '../../tools/project-settings';
 import { agentOf } from '../agent';
 import { type Handlers, notNow } from '../commands';
+import type { Recorder } from '../recorder';
 
 export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' | 'approve' | 'revoke'> = {
   'call.release'({ call: id }, { recorder }) {
@@ -39,24 +43,34 @@ export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' 
     recorder.record({ type: 'call.edited', actor: 'user', id, arguments: parsed.data, changes });
   },
 
-  'call.drop'({ call: id, reason }, { recorder }) {
+  async 'call.drop'({ call: id, reason }, { recorder }) {
     const { state } = recorder;
     const call = waitingCall(state, id);
     const words = reason?.trim() ? [reason.trim()] : [];
-    const attempt = call.name === APPLY_CHANGES ? openTask(state)?.attempt : undefined;
-    const outcome = attempt ? rejection(attempt, words) : declined(call, words);
-    recorder.record(...finish(state, call, outcome, 'user'));
+    const attempt = openTask(state)?.attempt;
+    if (call.question?.kind !== 'review' || !attempt) {
+      const outcome = call.name === APPLY_CHANGES && attempt ? rejection(attempt) : declined(call, words);
+      return recorder.record(...finish(state, call, outcome, 'user'));
+    }
+    if (words.length > 0) return revise(recorder, words);
+    if (!call.question.written) return recorder.record(...finish(state, call, rejection(attempt), 'user'));
+    return rejectWritten(recorder);
   },
 
-  approve({ fingerprint, standing }, { recorder }) {
-    const call = askingCall(recorder.state);
-    if (call?.question?.fingerprint !== fingerprint) {
+  async approve({ fingerprint, standing, always }, { recorder, environment }) {
+    const asking = (): Call & { question: Question } => {
+      const call = askingCall(recorder.state);
+      if (call?.question?.fingerprint === fingerprint) return { ...call, question: call.question };
       throw notNow('That is no longer what waits for approval.', 'Look at it again.');
+    };
+    const { question } = asking();
+    if (always) {
+      const rule = 'rule' in question ? question.rule : undefined;
+      if (!rule) throw notNow('This cannot be allowed for good.', 'Approve it once.');
+      await addRule(environment, rule);
     }
-    const { question } = call;
-    const grant =
-      standing && question.kind === 'check' ? { fingerprint, label: `Run ${question.command}` } : undefined;
-    recorder.record({ type: 'call.approved', actor: 'user', id: call.id, fingerprint, grant });
+    const grant = standing || always ? grantFor(question) : undefined;
+    recorder.record({ type: 'call.approved', actor: 'user', id: asking().id, fingerprint, grant });
   },
 
   revoke({ fingerprint }, { recorder }) {
@@ -65,6 +79,59 @@ export const CALL_HANDLERS: Handlers<'call.release' | 'call.edit' | 'call.drop' 
     recorder.record({ type: 'grant.revoked', actor: 'user', fingerprint });
   },
 };
+
+function grantFor(question: Question): Grant | undefined {
+  if (question.kind === 'review') return question.written ? undefined : ACCEPT_EDITS;
+  if (question.kind === 'check')
+    return { fingerprint: question.fingerprint, label: `Run ${question.command}` };
+  return undefined;
+}
+
+/** Closes the open review with no verdict, and sends the model back to what it has staged. */
+export async function revise(recorder: Recorder, reasons: readonly string[]): Promise<void> {
+  const { task, call, question } = openReview(recorder.state);
+  const outcome = await revisionOf(task.attempt, question);
+  assertUnchanged(recorder.state, task);
+  recorder.record(...finish(recorder.state, call, outcome, 'user'));
+  // A check or a command that waits behind the review would only open it again.
+  const waiting = openTask(recorder.state)?.calls ?? [];
+  recorder.record(...abandonCalls(recorder.state, waiting, 'Not run: the user wants the change revised.'));
+  recorder.record(...eventsOf(recorder.state, objection([...task.attempt.objections, ...reasons])));
+}
+
+/** Taking a change back is a write, so the review's own call does it, with every hunk rejected. */
+async function rejectWritten(recorder: Recorder): Promise<void> {
+  const { task, call, question } = openReview(recorder.state);
+  const hunks = await hunksOf(underReview(task.attempt, question));
+  assertUnchanged(recorder.state, task);
+  recorder.record(
+    {
+      type: 'change.advanced',
+      actor: 'user',
+      task: task.number,
+      steps: [{ kind: 'judged', hunks, verdict: 'rejected' }],
+    },
+    { type: 'call.approved', actor: 'user', id: call.id, fingerprint: question.fingerprint },
+  );
+}
+
+async function hunksOf(changes: ChangeSet): Promise<string[]> {
+  const { reviewOf } = await import('../../changes/review');
+  return (await reviewOf(changes)).flatMap(({ hunks }) => hunks.map(({ id }) => id));
+}
+
+export function openReview(state: State): { task: Task; call: Call; question: ReviewQuestion } {
+  const task = openTask(state);
+  const call = askingCall(state);
+  if (!task || call?.question?.kind !== 'review') throw notNow('No change is waiting for review.');
+  return { task, call, question: call.question };
+}
+
+/** A command that was worked out against another change is void. */
+export function assertUnchanged(state: State, { attempt }: Task): void {
+  if (openReview(state).task.attempt.staged !== attempt.staged)
+    throw notNow('The change under review has changed.', 'Look at it again.');
+}
 
 export function askingCall(state: State): Call | undefined {
   return openTask(state)?.calls.find(({ status }) => status === 'asking');

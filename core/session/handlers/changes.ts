@@ -1,9 +1,9 @@
 /** Commands about a change: reviewing it, proposing one. */
-import type { ChangeStep } from '../../changes/attempt';
+import { type ChangeStep, compare } from '../../changes/attempt';
 import { type ChangeSet, combine } from '../../changes/change-set';
 import { contentOf } from '../../changes/content';
 import { type NoteKind, runtimeNote } from '../../context/item';
-import type { Question } from '../../machine/approvals';
+import { OLD_FAILURES } from '../../machine/endings';
 import type { SessionEvent } from '../../machine/events';
 import { MODES } from '../../machine/modes';
 import {
@@ -15,22 +15,24 @@ import {
   type State,
   type Task,
 } from '../../machine/state';
+import { underReview } from '../../tools/apply-changes';
+import { addKnownFailures } from '../../tools/project-settings';
 import { assertTrusted, currentBytes, wholeWorkspace } from '../../tools/environment';
 import { withoutMasks } from '../../workspace/secrets/masks';
 import { type Controls, type Handlers, notNow } from '../commands';
-import { askingCall } from './calls';
+import { assertUnchanged, openReview } from './calls';
 import { configure } from './task';
 
 const reviews = (): Promise<typeof import('../../changes/review')> => import('../../changes/review');
 
 export const CHANGE_HANDLERS: Handlers<
-  'review.judge' | 'review.edit' | 'review.refresh' | 'changes.reapply' | 'plan.save'
+  'review.judge' | 'review.edit' | 'review.refresh' | 'changes.reapply' | 'failures.mark' | 'plan.save'
 > = {
   async 'review.judge'({ hunks, verdict, reason }, { recorder }) {
-    const { staged } = openReview(recorder.state).task.attempt;
-    const files = await (await reviews()).reviewOf(staged);
+    const { task, call, question } = openReview(recorder.state);
+    const files = await (await reviews()).reviewOf(underReview(task.attempt, question));
     const ids = files.flatMap((file) => file.hunks.map(({ id }) => id));
-    const { task, call, question } = openReview(recorder.state, staged);
+    assertUnchanged(recorder.state, task);
     if (!hunks.every((id) => ids.includes(id)))
       throw notNow('That hunk is no longer in the review.', 'Look at it again.');
 
@@ -51,13 +53,17 @@ export const CHANGE_HANDLERS: Handlers<
   },
 
   async 'review.edit'({ path, text }, { recorder }) {
-    const { staged } = openReview(recorder.state).task.attempt;
-    const change = staged.find((each) => each.path === path);
+    const { task, call, question } = openReview(recorder.state);
+    const { staged } = task.attempt;
+    const change = underReview(task.attempt, question).find((each) => each.path === path);
     if (!change) throw notNow(`${path} is not part of the review.`);
     const edited = await (await reviews()).withText(change, text);
-    const { task, call } = openReview(recorder.state, staged);
+    assertUnchanged(recorder.state, task);
     if (edited.after === change.after) return;
-    recorder.record(advanced(task, { kind: 'restaged', changes: combine(staged, [edited]) }), askAgain(call));
+    recorder.record(
+      advanced(task, { kind: 'restaged', changes: combine(staged, [{ ...edited, before: change.after }]) }),
+      askAgain(call),
+    );
     recorder.record(
       noted(
         recorder.state,
@@ -76,6 +82,29 @@ export const CHANGE_HANDLERS: Handlers<
     propose('Apply the change anyway', attempt.applied, controls);
   },
 
+  async 'failures.mark'(_command, { recorder, environment }) {
+    const task = lastTask(recorder.state);
+    if (!task || !hasOldFailures(task))
+      throw notNow('No failure from before the last change waits to be marked as known.');
+    const { checks, baseline } = task.attempt;
+    const marked = checks.map((record) => {
+      const { old, known } = compare(record, baseline);
+      return { ...record, known: [...known, ...old] };
+    });
+    await addKnownFailures(
+      environment,
+      marked.flatMap(({ name, known, causes }) =>
+        known.map((failure) => ({ check: name, failure, cause: causes?.[failure] })),
+      ),
+    );
+    if (lastTask(recorder.state) !== task) return;
+    // The task is judged again, and asks nothing more of the model.
+    recorder.record(...marked.map((record) => advanced(task, { kind: 'checked', record })), {
+      type: 'task.resumed',
+      actor: 'user',
+    });
+  },
+
   async 'plan.save'(_command, controls) {
     const task = lastTask(controls.recorder.state);
     const file = task && MODES[task.mode].savedAs;
@@ -92,17 +121,8 @@ export const CHANGE_HANDLERS: Handlers<
   },
 };
 
-/** `staged` is what the command was worked out against; if that has changed, the command is void. */
-function openReview(
-  state: State,
-  staged?: ChangeSet,
-): { task: Task; call: Call; question: Extract<Question, { kind: 'review' }> } {
-  const task = openTask(state);
-  const call = askingCall(state);
-  if (!task || call?.question?.kind !== 'review') throw notNow('No change is waiting for review.');
-  if (staged && staged !== task.attempt.staged)
-    throw notNow('The change under review has changed.', 'Look at it again.');
-  return { task, call, question: call.question };
+export function hasOldFailures({ end, attempt }: Task): boolean {
+  return end?.failure?.code === OLD_FAILURES && attempt.takenBack === undefined;
 }
 
 function askAgain({ id }: Call): SessionEvent {

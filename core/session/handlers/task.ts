@@ -2,16 +2,25 @@
 import { ReinsError } from '../../base/errors';
 import { changeOf, isRevised, REQUEST_ABOVE } from '../../context/amend';
 import type { Item } from '../../context/item';
-import { setAside } from '../../machine/agent';
+import { type Finding, setAside } from '../../machine/agent';
 import { abandonCalls } from '../../machine/calls';
 import { stopped } from '../../machine/endings';
 import { MODES } from '../../machine/modes';
 import { admission } from '../../machine/next-request';
 import { prefixDrafts, rewrittenPrefix } from '../../machine/prefix';
-import { lastTask, openTask, phaseOf, promptItemOf, type Settings } from '../../machine/state';
+import {
+  lastTask,
+  openTask,
+  phaseOf,
+  promptItemOf,
+  type Settings,
+  type State,
+  type Task,
+} from '../../machine/state';
 import { settleChanges } from '../../tools/environment';
 import { baseAgent } from '../agent';
 import { type Controls, type Handlers, notNow } from '../commands';
+import { askingCall, revise } from './calls';
 import { rewrittenTools } from '../refresh';
 import { calibrationKey, loadCalibration } from '../storage/calibrations';
 
@@ -31,6 +40,7 @@ export const TASK_HANDLERS: Handlers<
     }
     // A task that was rolled back is only tidying up, and has no request left to join.
     if (openTask(recorder.state)?.attempt.takenBack) await stopTask(controls);
+    if (askingCall(recorder.state)?.question?.kind === 'review') await revise(recorder, []);
     if (interrupt) {
       await cutOff(controls);
       const calls = openTask(recorder.state)?.calls ?? [];
@@ -88,22 +98,33 @@ export const TASK_HANDLERS: Handlers<
   rename: ({ title }, { recorder }) => recorder.record({ type: 'session.renamed', actor: 'user', title }),
 
   handover(_command, controls) {
-    const task = lastTask(controls.recorder.state);
-    const handover = task && MODES[task.mode].handover;
-    if (!handover || task.end?.status !== 'done') {
-      throw notNow('There is no plan or diagnosis to hand over.', 'Finish a task in PLAN or DEBUG first.');
+    const { task, lead, findings } = handoverOf(controls.recorder.state) ?? {};
+    if (!task) {
+      const cause = 'There is no plan, diagnosis, finding or answer to hand over.';
+      throw notNow(cause, 'Finish a task in a mode other than BUILD first.');
     }
     configure({ mode: 'build' }, controls);
     const prompt = promptItemOf(controls.recorder.state, task);
-    const quoted = prompt?.state === 'active' ? prompt : undefined;
+    const listed = findings?.map(({ path, line, text }) => `\n- ${path}:${line}: ${text}`).join('');
+    const quoted = !listed && prompt?.state === 'active' ? prompt : undefined;
     controls.recorder.record({
       type: 'task.started',
       actor: 'user',
-      prompt: `${handover} ${quoted?.content ?? REQUEST_ABOVE}`,
+      prompt: listed ? `${lead}${listed}` : `${lead} ${quoted?.content ?? REQUEST_ABOVE}`,
       quotes: quoted && [quoted.id],
     });
   },
 };
+
+/** What BUILD could take over. A change of the user's own since then, such as saving the plan, does not end that. */
+export function handoverOf(state: State): { task: Task; lead: string; findings: Finding[] } | undefined {
+  const task = state.tasks.findLast(({ direct }) => !direct);
+  if (task?.end?.status !== 'done' || openTask(state)) return undefined;
+  const { handover: lead, effects } = MODES[task.mode];
+  const agent = baseAgent(state.settings);
+  const findings = agent.aids.flatMap((aid) => aid.report?.({ state, task, agent })?.findings ?? []);
+  return lead && (findings.length > 0 || !effects.includes('report')) ? { task, lead, findings } : undefined;
+}
 
 function belongsToReply({ source, metadata }: Item): boolean {
   return source === 'model' || metadata.callId !== undefined || metadata.noteKind === 'invalid_call';

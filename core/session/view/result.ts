@@ -1,7 +1,7 @@
 import { AIDS } from '../../aids';
 import { isTestFile } from '../../base/file-kinds';
 import { isOnDisk, verifiedOf } from '../../changes/attempt';
-import { remarksOnChecks } from '../../changes/checks/remarks';
+import { describeFailures, failuresOfTask, remarksOnChecks } from '../../changes/checks/remarks';
 import type { Evidence } from '../../context/item';
 import type { Question } from '../../machine/approvals';
 import { othersWrote } from '../../machine/endings';
@@ -19,7 +19,7 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
   const evidence = task.evidence ?? evidenceOf(state.items, task);
   const turn = { state, task, agent: baseAgent(state.settings) };
   const reports = AIDS.flatMap((aid) => aid.report?.(turn) ?? []);
-  const checks = attempt.applied.length > 0 ? attempt.checks : attempt.baseline;
+  const checks = attempt.wrote ? attempt.checks : attempt.baseline;
   return {
     session: state.id,
     ...status,
@@ -28,6 +28,7 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
     changed: isOnDisk(attempt) ? attempt.applied.map(({ path }) => path) : [],
     verified: verifiedOf(attempt),
     checks: checks.map(({ name, outcome }) => ({ name, outcome })),
+    failures: failuresOfTask(attempt),
     remarks: [
       ...remarksOf(task),
       ...reports.flatMap(({ remarks = [] }) => remarks),
@@ -61,7 +62,8 @@ function statusOf({
 }
 
 function waitingFor(question: Question): string {
-  if (question.kind === 'review') return 'The change waits for review; it is not written yet.';
+  if (question.kind === 'review')
+    return `The change waits for review; it is ${question.written ? 'written already' : 'not written yet'}.`;
   return `Running "${question.command}" waits for approval.`;
 }
 
@@ -89,16 +91,20 @@ export function unchangedRemark({ remarks: [first] }: TaskResult): string | unde
 function remarksOf(task: Task): string[] {
   const { attempt, end } = task;
   const tests = isOnDisk(attempt) ? attempt.applied.map(({ path }) => path).filter(isTestFile) : [];
-  const isUnchanged = end && modeAllows(task.mode, 'edit') && attempt.applied.length === 0;
+  const isUnchanged =
+    end && modeAllows(task.mode, 'edit') && (!attempt.wrote || attempt.applied.length === 0);
   return [
     isUnchanged && (othersWrote(task) ? NO_EDIT : NO_CHANGE),
     tests.length > 0 && `The change touches the tests themselves: ${tests.join(', ')}.`,
+    // Any other ending on a red check names these in its reason.
+    ...(end?.status === 'done' ? describeFailures(failuresOfTask(attempt)) : []),
     ...remarksOnChecks(attempt, end !== undefined),
     end &&
       attempt.staged.length > 0 &&
       `Staged and not written: ${attempt.staged.map(({ path }) => path).join(', ')}.`,
+    end && attempt.unseen && isOnDisk(attempt) && 'The edits were written as they came, and not reviewed.',
     attempt.takenBack === 'undone' && 'The change was undone.',
-    task.ranShell && 'A shell command or an MCP tool ran; undo does not take back what it did.',
+    task.ranShell && 'A command or a tool ran. Undo takes back only the files listed as changed.',
   ].filter((remark) => typeof remark === 'string');
 }
 

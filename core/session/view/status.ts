@@ -3,6 +3,9 @@ import { destinationOf } from '../../gateway/network';
 import { MODES } from '../../machine/modes';
 import { lastTask, phaseOf, type State } from '../../machine/state';
 import { problemsOf } from '../../sources/source';
+import { underReview } from '../../tools/apply-changes';
+import { hasOldFailures } from '../handlers/changes';
+import { handoverOf } from '../handlers/task';
 import { askingCall } from '../handlers/calls';
 import { undoableTask } from '../handlers/undo';
 import type { Action, StatusView } from './types';
@@ -40,8 +43,9 @@ async function askingView(state: State): Promise<StatusView['asking']> {
   if (call.question.kind !== 'review') return { call: call.id, question: call.question };
 
   const { reviewOf } = await import('../../changes/review');
-  const files = reviews.get(attempt.staged) ?? reviewOf(attempt.staged);
-  reviews.set(attempt.staged, files);
+  const changes = underReview(attempt, call.question);
+  const files = reviews.get(changes) ?? reviewOf(changes);
+  reviews.set(changes, files);
   return {
     call: call.id,
     question: call.question,
@@ -63,7 +67,8 @@ function actionsOf(state: State): Action[] {
     undo_changes: end !== undefined && undoableTask(state) !== undefined,
     show_attempt: end !== undefined && attempt.applied.length > 0,
     reapply: end !== undefined && attempt.takenBack === 'rolled_back',
-    handover: phase === 'done' && MODES[mode].handover !== undefined,
+    mark_known: hasOldFailures(task),
+    handover: handoverOf(state) !== undefined,
     save_plan: phase === 'done' && MODES[mode].savedAs !== undefined,
   };
   return (Object.keys(possible) as Action[]).filter((action) => possible[action]);

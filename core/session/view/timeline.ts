@@ -103,6 +103,8 @@ function summaryOf(event: LoggedEvent): string {
       return event.question.kind === 'review' ? 'review' : event.question.command;
     case 'call.approved':
       return event.grant ? `for the whole task: ${event.grant.label}` : event.id;
+    case 'call.started':
+      return event.rule ? `by the rule: ${event.rule}` : event.id;
     case 'change.advanced':
       return stepNames(event.steps);
     default:

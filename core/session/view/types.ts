@@ -26,6 +26,8 @@ export interface TaskResult {
    */
   readonly verified: boolean | null;
   readonly checks: readonly { name: string; outcome: string }[];
+  /** The failures of those checks by name, against how things were before the task. */
+  readonly failures: Readonly<Record<'new' | 'old' | 'known' | 'fixed', readonly string[]>>;
   /** What a person should know: a changed test, a failure that was there before, an unchecked change. */
   readonly remarks: readonly string[];
   /** Names and paths in the answer that the workspace lacks. They do not bear on the status. */
@@ -60,6 +62,7 @@ export type Action =
   | 'undo_changes'
   | 'show_attempt'
   | 'reapply'
+  | 'mark_known'
   | 'handover'
   | 'save_plan';
 
