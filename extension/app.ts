@@ -12,6 +12,7 @@ import { folderCommands } from './commands/folders';
 import { knowledgeCommands } from './commands/knowledge';
 import { mcpCommands } from './commands/mcp';
 import { modelCommands } from './commands/models';
+import { permissionCommands } from './commands/permissions';
 import { type CommandTable, registerCommands } from './commands/register';
 import { sessionCommands } from './commands/sessions';
 import { taskCommands } from './commands/task';
@@ -94,6 +95,7 @@ export function start(
       ...sourceControlCommands(launcher, sessions),
       ...folderCommands(sessions),
       ...callCommands(sessions),
+      ...permissionCommands(sessions),
       ...contextCommands(sessions, views),
       ...attachmentCommands(sessions, views, files),
       ...knowledgeCommands(sessions, views),

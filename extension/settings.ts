@@ -27,9 +27,9 @@ const SETTINGS = {
   retentionDays: z.number().int().nonnegative(),
   turnBudget: settingsSchema.shape.turnBudget,
   introspect: settingsSchema.shape.introspect,
-  shell: settingsSchema.shape.shell,
+  shell: settingsSchema.shape.shell.unwrap(),
   repairRounds: settingsSchema.shape.repairRounds,
-  onFailure: settingsSchema.shape.onFailure,
+  onFailure: settingsSchema.shape.onFailure.unwrap(),
 };
 
 type Name = keyof typeof SETTINGS;

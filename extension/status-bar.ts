@@ -18,14 +18,18 @@ const LABELS: Record<Phase, string> = {
   escalated: '$(warning) Reins: needs you',
 };
 
-function draw(
-  item: vscode.StatusBarItem,
-  status: StatusView | undefined,
-  folder: vscode.WorkspaceFolder,
-): void {
+/** An ending on a red check needs nobody once its change is kept or taken back. */
+function isSettled({ current, awaitsChoice }: Sessions): boolean {
+  const { end, attempt } = current?.state.tasks.at(-1) ?? {};
+  if (end?.status !== 'escalated') return false;
+  return attempt?.takenBack !== undefined || (end.failure?.code === 'check_failed' && !awaitsChoice);
+}
+
+function draw(item: vscode.StatusBarItem, status: StatusView | undefined, sessions: Sessions): void {
+  const { folder } = sessions;
   const taskOpen = status?.actions.includes('stop') ?? false;
-  const resting = !status || (status.phase === 'idle' && !taskOpen);
-  const waiting = status?.phase === 'deciding' || status?.phase === 'escalated';
+  const resting = !status || (status.phase === 'idle' && !taskOpen) || isSettled(sessions);
+  const waiting = !resting && (status.phase === 'deciding' || status.phase === 'escalated');
   const label = resting ? '$(comment) Reins' : LABELS[status.phase];
   item.text = openFolders().length > 1 ? `${label} · ${withoutIcons(folder.name)}` : label;
   item.tooltip = status
@@ -38,7 +42,7 @@ function draw(
 }
 
 export function followInStatusBar(sessions: Sessions, item: vscode.StatusBarItem): vscode.Disposable {
-  const redraw = throttle(100, async () => draw(item, await sessions.current?.status(), sessions.folder));
+  const redraw = throttle(100, async () => draw(item, await sessions.current?.status(), sessions));
   redraw();
   return vscode.Disposable.from(sessions.onDidChange(redraw), watchPlace(redraw));
 }

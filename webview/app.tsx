@@ -10,7 +10,7 @@ import { Timeline } from './inspector/timeline';
 import type { Surface } from './messages';
 import { NoticeBar } from './notice-bar';
 import { PlaceBar } from './place-bar';
-import { RunBar } from './run-bar';
+import { CommandBar, RunBar } from './run-bar';
 import { Tabs } from './ui/tabs';
 import { useView } from './view';
 
@@ -47,7 +47,12 @@ export function App({ surface }: { surface: Surface }): JSX.Element {
       </div>
       <footer>
         <NoticeBar occasion={JSON.stringify([view?.place, submissions])} />
-        {view && <RunBar status={view.status} stepping={view.stepping} />}
+        {view &&
+          (view.running === null ? (
+            <RunBar status={view.status} stepping={view.stepping} />
+          ) : (
+            <CommandBar command={view.running} />
+          ))}
         {view?.destination && <DestinationLine destination={view.destination} remote={view.place.remote} />}
         {view && surface === 'sidebar' && (
           <Composer

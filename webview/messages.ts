@@ -12,6 +12,7 @@ import type {
   McpServerView,
   Mode,
   SlashWord,
+  Standing,
   StatusView,
   TimelineEntry,
   TranscriptRow,
@@ -35,6 +36,8 @@ const bare = z.enum([
   /** The next request against the last one. */
   'request.diff',
   'attempt.open',
+  /** Leaves a change as it is, though a check fails with it. */
+  'changes.keep',
   'inspector.open',
   'session.new',
   'session.list',
@@ -59,7 +62,7 @@ export const fromWebviewSchema = z.discriminatedUnion('type', [
 
   /** Passed through for the core to validate. The extension then runs or settles the session. */
   z.object({ type: z.literal('command'), command: z.custom<Command>() }),
-  /** The composer's text: a prompt, or a slash command for the extension to interpret. */
+  /** The composer's text: a prompt, or a `/` or `!` command for the extension to interpret. */
   z.object({
     type: z.literal('submit'),
     text: z.string(),
@@ -72,6 +75,7 @@ export const fromWebviewSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('mode.pick'), mode: z.enum(['ask', 'plan', 'review', 'debug', 'build']) }),
   z.object({ type: z.literal('model.pick'), id: z.string() }),
   z.object({ type: z.literal('folder.pick'), id: z.string() }),
+  z.object({ type: z.literal('standing.revoke'), id: z.string() }),
 
   /** Consents to the launch that was shown, and to no other. */
   z.object({ type: z.literal('mcp.allow'), server: z.string(), fingerprint: z.string() }),
@@ -163,6 +167,14 @@ export interface Additions {
   readonly problems: { readonly skills: readonly string[]; readonly servers: readonly string[] };
 }
 
+/** What the offers after a task need to know, beside its actions. */
+export interface Aftermath {
+  /** Of the task that BUILD would take over. */
+  readonly mode: Mode;
+  /** A change on disk fails a check, and the user has not yet said what becomes of it. */
+  readonly awaitsChoice: boolean;
+}
+
 /** What a page draws, apart from its two long lists. `null` is "none", since JSON drops `undefined`. */
 export interface ViewState {
   readonly place: Place;
@@ -180,8 +192,13 @@ export interface ViewState {
   /** `null` before there is a session. */
   readonly status: StatusView | null;
   readonly activity: Activity | null;
+  readonly aftermath: Aftermath;
+  /** The user's own command, while it runs. */
+  readonly running: string | null;
   /** Sent only while watched. */
   readonly context: ContextView | null;
+  /** The project's standing rules and known failures. Sent with the context. */
+  readonly standing: readonly Standing[];
 }
 
 export interface Notice {

@@ -45,7 +45,7 @@ export const MODES: Record<Mode, ModeText> = {
     name: 'Build',
     icon: 'tools',
     purpose: 'A reviewed, checked change',
-    may: 'May read files, and write changes and run checks that you approve.',
+    may: 'May read files, and write changes and run checks and commands that you approve.',
     placeholder: 'Describe the change',
   },
 };

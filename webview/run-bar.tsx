@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Phase, StatusView } from '../core/internal';
-import { plural } from './format';
+import { plural, revealed } from './format';
 import { post } from './host';
 import { IconButton } from './ui/icon';
 import { hasOpenTask } from './view';
@@ -61,6 +61,19 @@ export function RunBar({ status, stepping }: { status: StatusView | null; steppi
         </div>
       )}
     </>
+  );
+}
+
+/** The user's own command. While it runs, Stop ends it and leaves any task alone. */
+export function CommandBar({ command }: { command: string }): JSX.Element {
+  return (
+    <div class="run-bar" role="group" aria-label="Your command" data-phase="executing">
+      <span class="run-light" />
+      <span class="clip" role="status">
+        Running <span class="muted">{revealed(command)}</span>
+      </span>
+      <IconButton icon="debug-stop" label="Stop" onClick={() => post({ type: 'stop' })} />
+    </div>
   );
 }
 

@@ -21,7 +21,10 @@ const EMPTY: View = {
   stepping: false,
   status: null,
   activity: null,
+  aftermath: { mode: 'ask', awaitsChoice: false },
+  running: null,
   context: null,
+  standing: [],
   rows: [],
   timeline: [],
 };

@@ -56,6 +56,6 @@ export class Launcher {
     if (!status?.actions.includes('stop')) return;
     const detail = `Reins is still on a task in ${this.sessions.folder.name}.`;
     await confirm('Stop the task under way?', detail, 'Stop and Start This One');
-    await this.sessions.stop();
+    await this.sessions.send({ type: 'cancel' });
   }
 }

@@ -26,6 +26,7 @@ export function appliedCommands(sessions: Sessions, comparisons: Comparisons): C
         throw error;
       }
     },
+    'reins.changes.keep': () => sessions.keep(),
     'reins.changes.reapply': () => followUp(sessions, { type: 'changes.reapply' }),
   };
 }

@@ -1,4 +1,5 @@
 /** Commands for the calls that wait at Ready or for approval. */
+import * as vscode from 'vscode';
 import * as z from 'zod';
 import {
   type Arguments,
@@ -8,11 +9,15 @@ import {
   type StatusView,
 } from '../../core/internal';
 import type { Sessions } from '../sessions/current';
-import { askText, type Choice, confirm, pickOne } from './pickers';
+import { answered, askText, type Choice, pickOne } from './pickers';
 import { type CommandTable, given, givenText } from './register';
 import { outcome } from './task';
 
-const approvalSchema = z.strictObject({ fingerprint: z.string(), standing: z.boolean().optional() });
+const approvalSchema = z.strictObject({
+  fingerprint: z.string(),
+  standing: z.boolean().optional(),
+  always: z.boolean().optional(),
+});
 type Approval = z.infer<typeof approvalSchema>;
 
 function callChoices({ calls }: StatusView): Choice<string>[] {
@@ -37,6 +42,8 @@ async function askArguments(call: CallView | undefined): Promise<Arguments> {
   return parseArguments(text) ?? {};
 }
 
+const ALWAYS = 'Always Allow in This Project';
+
 /** Shows the command in full, so that the approval covers what was seen. */
 async function askApproval({ asking }: StatusView): Promise<Approval> {
   const question = asking?.question;
@@ -47,11 +54,22 @@ async function askApproval({ asking }: StatusView): Promise<Approval> {
       'A change is accepted in its review.',
     );
   }
-  const details =
-    question.kind === 'check' ? [question.expansion, `Runs in: ${question.cwd}`] : ['It cannot be undone.'];
-  const lines = [question.command, ...details, ...question.cautions];
-  await confirm('Run this command?', lines.filter(Boolean).join('\n\n'), 'Run');
-  return { fingerprint: question.fingerprint };
+  const rule = question.kind === 'mcp' ? undefined : question.rule;
+  const lines = [
+    question.command,
+    ...(question.kind === 'check' ? [question.expansion, `Runs in: ${question.cwd}`] : []),
+    question.kind === 'mcp' && 'It cannot be undone.',
+    ...question.cautions,
+    rule && `“Always” covers: ${rule.label}`,
+  ];
+  const options = { modal: true, detail: lines.filter(Boolean).join('\n\n') };
+  const choice = await vscode.window.showWarningMessage(
+    'Run this command?',
+    options,
+    'Run',
+    ...(rule ? [ALWAYS] : []),
+  );
+  return { fingerprint: question.fingerprint, always: answered(choice) === ALWAYS };
 }
 
 export function callCommands(sessions: Sessions): CommandTable {

@@ -7,11 +7,14 @@ import {
   type Mode,
   type Pace,
   paceAfter,
+  ReinsError,
+  revokeStanding,
   type Session,
   type Settings,
 } from '../../core/internal';
 import { confirm } from '../commands/pickers';
 import { report } from '../log';
+import { settingsNamed } from '../settings';
 import { SessionSlot } from './slot';
 
 const ASKS_MODEL = new Set<Command['type']>(['prompt', 'retry', 'continue', 'handover']);
@@ -21,6 +24,31 @@ export class Sessions extends SessionSlot {
   private readonly guards = new Set<(command: Command) => void>();
   private motion: Promise<unknown> = Promise.resolve();
   private onOldModel?: Session;
+  private own?: { readonly command: string; readonly stop: AbortController };
+  /** The ending at which the user chose to keep a failing change. Keeping changes nothing, so the log has no event for it. */
+  private kept?: object;
+
+  /** The user's own command, while it runs. */
+  get running(): string | undefined {
+    return this.own?.command;
+  }
+
+  /** A change on disk fails a check, and the user has not yet said what becomes of it. */
+  get awaitsChoice(): boolean {
+    const { end, attempt } = this.current?.state.tasks.at(-1) ?? {};
+    return (
+      end?.status === 'escalated' &&
+      end.failure?.code === 'check_failed' &&
+      !attempt?.takenBack &&
+      end !== this.kept
+    );
+  }
+
+  keep(): void {
+    if (!this.awaitsChoice) throw new ReinsError('not_now', 'No failing change waits for your choice.', '');
+    this.kept = this.current?.state.tasks.at(-1)?.end;
+    this.changed.fire();
+  }
 
   /** `check` sees every command first, and refuses one by throwing. */
   guard(check: (command: Command) => void): vscode.Disposable {
@@ -31,7 +59,7 @@ export class Sessions extends SessionSlot {
   /** Resolves once the command is recorded. The session then goes on in the background. */
   async send(command: Command, attachments: readonly Attachment[] = []): Promise<void> {
     const session = await this.ensure();
-    if (ASKS_MODEL.has(command.type)) await this.updateModel();
+    if (ASKS_MODEL.has(command.type)) await this.prepare();
     for (const check of this.guards) {
       for (const attachment of attachments) check({ type: 'attach', attachment });
       check(command);
@@ -51,17 +79,45 @@ export class Sessions extends SessionSlot {
   }
 
   async step(): Promise<void> {
-    await this.updateModel();
+    await this.prepare();
     this.move(await this.existing(), 'step');
   }
 
   async run(): Promise<void> {
-    await this.updateModel();
+    await this.prepare();
     this.move(await this.existing(), 'run');
   }
 
+  /** Ends the user's own command if one runs, and else the task. */
   async stop(): Promise<void> {
+    if (this.own) return this.own.stop.abort();
     await (this.current ?? (await this.existing())).send({ type: 'cancel' });
+  }
+
+  /** Runs a command of the user's own, and attaches what it prints. Leaving the session ends it. */
+  async runCommand(command: string): Promise<void> {
+    const session = await this.ensure();
+    if (this.own)
+      throw new ReinsError('not_now', 'Your last command is still running.', 'Wait for it, or stop it.');
+    const stop = new AbortController();
+    const leaving = this.onDidChange(() => this.current !== session && stop.abort());
+    this.own = { command, stop };
+    this.changed.fire();
+    try {
+      await session.runCommand(command, stop.signal);
+    } catch (error) {
+      if (this.current === session) throw error;
+    } finally {
+      leaving.dispose();
+      this.own = undefined;
+      await this.remember();
+    }
+  }
+
+  /** Rules and known failures are the project's, so this needs no session. */
+  async revokeStanding(ids: readonly string[]): Promise<void> {
+    await revokeStanding(await this.environment(), ids);
+    this.changed.fire();
   }
 
   /** Resolves when the session waits for a person. */
@@ -100,6 +156,19 @@ export class Sessions extends SessionSlot {
         await session.send({ type: 'configure', settings });
       }
     });
+  }
+
+  /** A session from a script had nobody to ask. What it left open is now as the user's settings say. */
+  private async prepare(): Promise<void> {
+    await this.updateModel();
+    const { attended, shell, onFailure } = this.current?.settings ?? {};
+    if (attended && shell !== undefined && onFailure) return;
+    const own = settingsNamed(['shell', 'onFailure']);
+    await this.configure(() => ({
+      attended: true,
+      shell: shell ?? own.shell,
+      onFailure: onFailure ?? own.onFailure,
+    }));
   }
 
   private async updateModel(): Promise<void> {

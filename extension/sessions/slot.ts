@@ -107,6 +107,7 @@ export class SessionSlot {
       if (this.current) return this.current;
       const settings = {
         ...settingsNamed(SESSION_SETTINGS),
+        attended: true,
         mode: this.nextMode,
         ...(!isOpen(this.working) && WITHOUT_FOLDER),
       };

@@ -1,7 +1,7 @@
 import { setImmediate as pause } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { TimelineEntry, TranscriptRow } from '../../core/internal';
+import { standingOf, type TimelineEntry, type TranscriptRow } from '../../core/internal';
 import { diffList, type ListPatch } from '../../webview/list-patch';
 import type { ToWebview, ViewState } from '../../webview/messages';
 import { watchDisk } from '../documents/disk-watch';
@@ -11,6 +11,7 @@ import { placeOf, watchPlace } from '../place';
 import type { Sessions } from '../sessions/current';
 import { throttle } from '../throttle';
 import { AdditionsWatch } from './additions';
+import { aftermathOf, withFailuresListed } from './results';
 
 /** About 30 pushes a second: smooth to read, and cheap however fast the model writes. */
 const PAUSE_MS = 30;
@@ -147,6 +148,7 @@ export class Feed {
     const context = watched.context ? await session?.context().catch(withoutIt) : undefined;
     if (context) await pause();
     const timeline = watched.timeline ? await session?.timeline().catch(withoutIt) : undefined;
+    const standing = context && (await sessions.environment().then(standingOf).catch(withoutIt));
     const status = await session?.status();
     return this.withActivity({
       state: {
@@ -156,9 +158,12 @@ export class Feed {
         mode: status?.settings.mode ?? sessions.mode,
         stepping: sessions.stepping,
         status: status ?? null,
+        aftermath: aftermathOf(sessions),
+        running: sessions.running ?? null,
         context: context ?? null,
+        standing: standing ?? [],
       },
-      rows: session?.transcript() ?? [],
+      rows: session?.transcript().map(withFailuresListed) ?? [],
       timeline: timeline ?? [],
     });
   }

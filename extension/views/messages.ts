@@ -7,6 +7,7 @@ import { itemOf } from '../documents/items';
 import type { WorkspaceFiles } from '../files';
 import { explain } from '../log';
 import type { Models } from '../models/models';
+import { assertFolder, assertTrusted } from '../place';
 import type { Sessions } from '../sessions/current';
 import type { Feed } from './feed';
 import { resolveMentions } from './mentions';
@@ -24,6 +25,7 @@ const BUTTONS = {
   'request.next': 'reins.request.showNext',
   'request.diff': 'reins.request.showDiff',
   'attempt.open': 'reins.changes.showAttempt',
+  'changes.keep': 'reins.changes.keep',
   'inspector.open': 'reins.context.openInspector',
   'session.new': 'reins.session.new',
   'session.list': 'reins.session.resume',
@@ -38,6 +40,16 @@ const BUTTONS = {
 };
 
 const execute = vscode.commands.executeCommand;
+
+async function runOwnCommand(command: string, sessions: Sessions, feed: Feed): Promise<void> {
+  assertFolder(sessions.folder, 'Running a command');
+  assertTrusted('Running a command');
+  const session = await sessions.ensure();
+  await sessions.runCommand(command);
+  if (sessions.current !== session) return;
+  const text = 'The model will see what your command printed.';
+  feed.post({ type: 'notice', notice: { level: 'info', text } });
+}
 
 async function submit(
   { text, interrupt, picked = [] }: Extract<FromWebview, { type: 'submit' }>,
@@ -55,7 +67,8 @@ async function submit(
   };
   feed.lookAgain();
   try {
-    if (!(await runSlashCommand(text, sessions, feed, start)))
+    if (text.startsWith('!')) await runOwnCommand(text.slice(1).trim(), sessions, feed);
+    else if (!(await runSlashCommand(text, sessions, feed, start)))
       await start({ type: 'prompt', text, interrupt });
   } catch (error) {
     feed.post({ type: 'draft', text, picked });
@@ -133,6 +146,8 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
       return models.pick(message.id);
     case 'folder.pick':
       return execute('reins.folder.pick', vscode.Uri.parse(message.id));
+    case 'standing.revoke':
+      return sessions.revokeStanding([message.id]);
     case 'setup.download':
       return models.download();
     case 'mcp.allow':

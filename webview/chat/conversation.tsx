@@ -44,7 +44,7 @@ export function Conversation({ view, onInspect }: { view: View; onInspect: () =>
         </div>
         {status && activity && <LiveReply activity={activity} status={status} />}
         {status && <Decision status={status} onPrune={onInspect} />}
-        {status && <NextActions status={status} />}
+        {status && <NextActions status={status} view={view} />}
         {status && <Queued status={status} />}
         <SetupCard setup={setup} models={view.models} remote={view.place.remote} />
         {setup.kind === 'ready' && <Hindrances view={view} onInspect={onInspect} />}

@@ -3,6 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Activity, StatusView } from '../../core/internal';
 import { count, duration, rate } from '../format';
 import { send } from '../host';
+import { toolActivity } from '../tools';
 import { Progress } from '../ui/progress';
 import { Button, Spinner } from '../ui/toolkit';
 import { Answer, Aside } from './row';
@@ -64,8 +65,10 @@ function Waiting({ activity, status }: LiveProps): JSX.Element {
 }
 
 function doing({ blocks, busyUntil = 0 }: Activity, { phase, calls }: StatusView, now: number): string {
-  if (phase !== 'requesting')
-    return `Running ${calls.find((call) => call.status === 'running')?.name ?? 'checks'}`;
+  if (phase !== 'requesting') {
+    const running = calls.find((call) => call.status === 'running');
+    return running ? toolActivity(running.name) : 'Working';
+  }
   if (busyUntil > now) return `Server busy, retrying in ${duration(Math.ceil((busyUntil - now) / 1000))}`;
   if (blocks.length === 0) return 'Waiting for the model';
   return blocks.at(-1)?.kind === 'reasoning' ? 'Thinking' : 'Writing';

@@ -1,48 +1,95 @@
 import type { JSX } from 'preact';
-import type { Action, Command, StatusView } from '../../core/internal';
+import type { Action, Command, Mode, StatusView } from '../../core/internal';
 import { post } from '../host';
 import type { FromWebview } from '../messages';
+import { obstacleTo } from '../modes';
+import { Card } from '../ui/card';
+import { ignoreRepeatedClick } from '../ui/clicks';
 import { Button } from '../ui/toolkit';
-import { hasOpenTask } from '../view';
+import { hasOpenTask, type View } from '../view';
+
+interface Offer {
+  readonly label: string;
+  readonly message: FromWebview;
+  /** A quiet one is a link: it is there after every answer, and seldom wanted. */
+  readonly weight?: 'primary' | 'quiet';
+}
 
 function command(
   type: Extract<
     Command,
-    { type: `changes.${string}` | 'fit' | 'retry' | 'continue' | 'handover' | 'plan.save' }
+    { type: `changes.${string}` | 'fit' | 'retry' | 'continue' | 'handover' | 'plan.save' | 'failures.mark' }
   >['type'],
 ): FromWebview {
   return { type: 'command', command: { type } };
 }
 
 /** Step and Stop are in the run bar. */
-const OFFERS: Record<
-  Exclude<Action, 'step' | 'stop'>,
-  { label: string; message: FromWebview; primary?: true }
-> = {
-  fit: { label: 'Cut to fit', message: command('fit'), primary: true },
-  retry: { label: 'Retry', message: command('retry'), primary: true },
-  continue: { label: 'Continue', message: command('continue'), primary: true },
-  handover: { label: 'Build this', message: command('handover'), primary: true },
+const OFFERS: Record<Exclude<Action, 'step' | 'stop'>, Offer> = {
+  fit: { label: 'Cut to fit', message: command('fit'), weight: 'primary' },
+  retry: { label: 'Retry', message: command('retry'), weight: 'primary' },
+  continue: { label: 'Continue', message: command('continue'), weight: 'primary' },
+  handover: { label: 'Build this', message: command('handover'), weight: 'primary' },
+  mark_known: { label: 'Mark as known', message: command('failures.mark'), weight: 'primary' },
   save_plan: { label: 'Save plan', message: command('plan.save') },
   undo_changes: { label: 'Undo changes', message: command('changes.undo') },
   show_attempt: { label: 'Show attempt', message: { type: 'attempt.open' } },
   reapply: { label: 'Apply anyway', message: command('changes.reapply') },
 };
 
+const HANDOVERS: Partial<Record<Mode, Partial<Offer>>> = {
+  ask: { label: 'Do this in BUILD', weight: 'quiet' },
+  review: { label: 'Fix these' },
+  debug: { label: 'Fix this' },
+};
+
+function offersOf({ actions }: StatusView, { aftermath, place }: View): Offer[] {
+  const offers = actions.flatMap((action): Offer | [] => {
+    if (action === 'step' || action === 'stop') return [];
+    if (action !== 'handover') return OFFERS[action];
+    return obstacleTo('build', place) ? [] : { ...OFFERS.handover, ...HANDOVERS[aftermath.mode] };
+  });
+  return offers.toSorted((a, b) => Number(b.weight === 'primary') - Number(a.weight === 'primary'));
+}
+
 /** What can follow a task that has ended. */
-export function NextActions({ status }: { status: StatusView }): JSX.Element | null {
-  const offers = status.actions.flatMap((action) =>
-    action === 'step' || action === 'stop' ? [] : OFFERS[action],
-  );
-  if (hasOpenTask(status) || offers.length === 0) return null;
-  const first = offers.find((offer) => offer.primary);
+export function NextActions({ status, view }: { status: StatusView; view: View }): JSX.Element | null {
+  if (hasOpenTask(status)) return null;
+  if (view.aftermath.awaitsChoice) return <Choice canGoOn={status.actions.includes('continue')} />;
+  const offers = offersOf(status, view);
+  if (offers.length === 0) return null;
   return (
-    <div class="buttons" role="group" aria-label="Next">
-      {offers.map((offer) => (
-        <Button key={offer.label} primary={offer === first} onClick={() => post(offer.message)}>
-          {offer.label}
-        </Button>
-      ))}
+    <div class="buttons" role="group" aria-label="Next" onClickCapture={ignoreRepeatedClick}>
+      {offers.map(({ label, message, weight }, index) =>
+        weight === 'quiet' ? (
+          <button key={label} type="button" class="link" onClick={() => post(message)}>
+            {label}
+          </button>
+        ) : (
+          <Button key={label} primary={index === 0 && weight === 'primary'} onClick={() => post(message)}>
+            {label}
+          </Button>
+        ),
+      )}
     </div>
+  );
+}
+
+/** The repairs are over, and the change still fails a check. */
+function Choice({ canGoOn }: { canGoOn: boolean }): JSX.Element {
+  return (
+    <Card icon="question" title="Keep this change?">
+      <p class="caption">
+        It is in your files, and a check fails with it.{canGoOn && ' “Go on” lets the model try again.'}
+      </p>
+      <div class="buttons">
+        <Button onClick={() => post({ type: 'changes.keep' })}>Keep</Button>
+        {canGoOn && <Button onClick={() => post(command('continue'))}>Go on</Button>}
+        <Button onClick={() => post(command('changes.undo'))}>Roll back</Button>
+        <button type="button" class="link" onClick={() => post({ type: 'attempt.open' })}>
+          Show the change
+        </button>
+      </div>
+    </Card>
   );
 }

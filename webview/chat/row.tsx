@@ -9,7 +9,7 @@ import { FileLink, targetOf } from '../ui/file-link';
 import { Fold } from '../ui/fold';
 import { Icon } from '../ui/icon';
 import { Result } from './result';
-import { toolIcon } from '../tools';
+import { subjectOf, toolIcon, toolTitle } from '../tools';
 
 type RowOf<Kind extends TranscriptRow['kind']> = Extract<TranscriptRow, { kind: Kind }>;
 
@@ -109,7 +109,13 @@ function Sources({ sources }: Pick<RowOf<'sources'>, 'sources'>): JSX.Element {
       <ul class="sources">
         {sources.map(({ item, label, reason, sent, at }) => (
           <li key={item} data-sent={sent}>
-            {at ? <FileLink to={targetOf(at)}>{label}</FileLink> : label}
+            {at ? (
+              <FileLink to={targetOf(at)}>{label}</FileLink>
+            ) : (
+              <button type="button" class="link" onClick={() => post({ type: 'item.open', item })}>
+                {legible(label)}
+              </button>
+            )}
             <p class="caption">{sent ? reason : `Not sent: ${reason}`}</p>
           </li>
         ))}
@@ -122,7 +128,7 @@ function Call({ call }: { call: RowOf<'call'> }): JSX.Element {
   const { name, status, result } = call;
   const summary = (
     <>
-      <Summary icon={toolIcon(name)} title={name} detail={call.summary} />
+      <Summary icon={toolIcon(name)} title={toolTitle(name)} detail={subjectOf(call)} />
       {call.superseded && <span class="badge caption">superseded</span>}
       {status === 'failed' && <Icon name="error" tone="error" label="Failed" />}
       {status === 'pending' && <Icon name="circle-large" label="Not finished" />}
@@ -137,7 +143,7 @@ function Call({ call }: { call: RowOf<'call'> }): JSX.Element {
         </pre>
       )}
       <p class="caption">
-        Called by {ACTORS[call.actor]}.{' '}
+        <code>{legible(name)}</code>, called by {ACTORS[call.actor]}.{' '}
         {result && (
           <button type="button" class="link" onClick={() => post({ type: 'item.open', item: result.item })}>
             Open the whole result

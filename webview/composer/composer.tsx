@@ -17,6 +17,22 @@ interface ComposerProps {
   readonly onSubmit: () => void;
 }
 
+/** What Enter would do now. */
+function wordsFor(
+  { status, mode }: View,
+  draft: string,
+): { action: string; placeholder?: string; hint?: string } {
+  if (draft.startsWith('!'))
+    return { action: 'Run command', hint: 'Runs this command, and shows the model what it prints.' };
+  if (status?.asking?.review) {
+    const hint =
+      draft && !draft.startsWith('/') ? 'The model revises the change. No edit is dropped.' : undefined;
+    return { action: 'Send', placeholder: 'Say what should change; the edits are kept', hint };
+  }
+  if (hasOpenTask(status)) return { action: 'Queue', placeholder: 'Enter queues, Ctrl+Enter interrupts' };
+  return { action: 'Send', placeholder: MODES[mode].placeholder };
+}
+
 export function Composer({ view, hidden, focusRequests, onSubmit }: ComposerProps): JSX.Element {
   const [draft, setDraft] = useSaved('draft');
   // A pick lasts only while its word is in the draft.
@@ -57,11 +73,12 @@ export function Composer({ view, hidden, focusRequests, onSubmit }: ComposerProp
     change(text, pick === undefined ? [] : [pick]);
     post({ type: 'typing' });
   };
-  const placeholder = working ? 'Enter queues, Ctrl+Enter interrupts' : MODES[view.mode].placeholder;
+  const { action, placeholder = '', hint } = wordsFor(view, draft.trim());
 
   return (
     <div class="composer" hidden={hidden}>
       <MessageField field={field} text={draft} placeholder={placeholder} onChange={type} onSubmit={submit} />
+      {hint && <p class="composer-hint caption">{hint}</p>}
       <div class="composer-controls">
         <ModePicker mode={view.mode} place={view.place} />
         <Picker
@@ -78,15 +95,10 @@ export function Composer({ view, hidden, focusRequests, onSubmit }: ComposerProp
             pressed={view.stepping}
             onClick={() => post({ type: 'stepping', on: !view.stepping })}
           />
-          {working && !empty && (
+          {action === 'Queue' && !empty && (
             <IconButton icon="zap" label="Interrupt and send now" onClick={() => submit(true)} />
           )}
-          <IconButton
-            icon="arrow-up"
-            label={working ? 'Queue' : 'Send'}
-            disabled={empty}
-            onClick={() => submit(false)}
-          />
+          <IconButton icon="arrow-up" label={action} disabled={empty} onClick={() => submit(false)} />
         </span>
       </div>
     </div>

@@ -13,10 +13,17 @@ interface ApprovalProps {
   readonly question: Exclude<Question, { kind: 'review' }>;
 }
 
+const COVERS = {
+  check: 'this check as it is defined now:',
+  prefix: 'every command like',
+  exact: 'only',
+};
+
 export function ApprovalCard({ call, question }: ApprovalProps): JSX.Element {
   const [declining, setDeclining] = useState(false);
   const { fingerprint, cautions } = question;
   const check = question.kind === 'check' ? question : undefined;
+  const rule = question.kind === 'mcp' ? undefined : question.rule;
 
   return (
     <Card {...headingOf(question)}>
@@ -47,6 +54,11 @@ export function ApprovalCard({ call, question }: ApprovalProps): JSX.Element {
           <Button primary onClick={() => send({ type: 'approve', fingerprint })}>
             Run once
           </Button>
+          {rule && (
+            <Button onClick={() => send({ type: 'approve', fingerprint, always: true })}>
+              Always allow in this project
+            </Button>
+          )}
           {check && (
             <Button onClick={() => send({ type: 'approve', fingerprint, standing: true })}>
               Allow for this task
@@ -58,6 +70,12 @@ export function ApprovalCard({ call, question }: ApprovalProps): JSX.Element {
           <Button onClick={() => setDeclining(true)}>Decline…</Button>
         </div>
       )}
+      {rule && !declining && (
+        <p class="caption">
+          “Always” covers {COVERS[rule.kind]} <code class="rule">{revealed(rule.label)}</code>. Revoke it
+          under Context, Permissions.
+        </p>
+      )}
     </Card>
   );
 }
@@ -67,7 +85,7 @@ function headingOf(question: ApprovalProps['question']): { icon: string; title: 
     case 'check':
       return { icon: 'beaker', title: `Run the check “${revealed(question.name)}”?` };
     case 'shell':
-      return { icon: 'terminal', title: 'Run a shell command?' };
+      return { icon: 'terminal', title: 'Run this command?' };
     case 'mcp':
       return { icon: 'plug', title: `Call a tool of the MCP server “${revealed(question.server)}”?` };
   }

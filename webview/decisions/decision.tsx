@@ -18,5 +18,7 @@ export function Decision({
   const { call, question, review } = status.asking;
   if (question.kind !== 'review')
     return <ApprovalCard key={question.fingerprint} call={call} question={question} />;
-  return review ? <ReviewCard key={call} call={call} question={question} review={review} /> : null;
+  return review ? (
+    <ReviewCard key={call} call={call} question={question} review={review} hasModel={status.turns > 0} />
+  ) : null;
 }

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { FileReview, Hunk, ReviewView } from '../../core/internal';
 import { plural, revealed } from '../format';
 import { post } from '../host';
+import type { ReviewWords } from '../review-words';
 import { Fold } from '../ui/fold';
 import { Icon, IconButton } from '../ui/icon';
 
@@ -14,6 +15,7 @@ interface FileDiffProps {
   readonly verdicts: ReviewView['verdicts'];
   readonly tags: readonly string[];
   readonly startOpen: boolean;
+  readonly words: ReviewWords;
   readonly judge: Judge;
 }
 
@@ -24,7 +26,7 @@ const ICONS: Record<FileReview['kind'], string> = {
   moved: 'diff-renamed',
 };
 
-export function FileDiff({ file, verdicts, tags, startOpen, judge }: FileDiffProps): JSX.Element {
+export function FileDiff({ file, verdicts, tags, startOpen, words, judge }: FileDiffProps): JSX.Element {
   const { path, hunks } = file;
   const lines = hunks.flatMap((hunk) => hunk.lines);
   const [verdict, ...others] = new Set(hunks.map(({ id }) => verdicts[id]));
@@ -49,6 +51,7 @@ export function FileDiff({ file, verdicts, tags, startOpen, judge }: FileDiffPro
       />
       <Verdicts
         subject={path}
+        words={words}
         verdict={others.length === 0 ? verdict : undefined}
         onJudge={(given) => judge(hunks, given)}
       />
@@ -60,22 +63,26 @@ export function FileDiff({ file, verdicts, tags, startOpen, judge }: FileDiffPro
     <div class="file-diff">
       <Fold summary={summary} actions={actions} startOpen={startOpen}>
         {notes.length > 0 && <p class="hunk-head caption">{notes.join(' · ')}</p>}
-        {hunks.map((hunk, index) => (
-          <div key={hunk.id} class="hunk" data-verdict={verdicts[hunk.id]}>
-            <div class="hunk-head caption">
-              Line {Math.max(1, hunk.oldStart)}
-              {verdicts[hunk.id] && ` · ${verdicts[hunk.id]}`}
-              <span class="icon-buttons">
-                <Verdicts
-                  subject={`hunk ${index + 1} of ${path}`}
-                  verdict={verdicts[hunk.id]}
-                  onJudge={(given) => judge([hunk], given)}
-                />
-              </span>
+        {hunks.map((hunk, index) => {
+          const given = verdicts[hunk.id];
+          return (
+            <div key={hunk.id} class="hunk" data-verdict={given}>
+              <div class="hunk-head caption">
+                Line {Math.max(1, hunk.oldStart)}
+                {given && ` · ${words[given].toLowerCase()}`}
+                <span class="icon-buttons">
+                  <Verdicts
+                    subject={`hunk ${index + 1} of ${path}`}
+                    words={words}
+                    verdict={given}
+                    onJudge={(next) => judge([hunk], next)}
+                  />
+                </span>
+              </div>
+              <Lines lines={hunk.lines} />
             </div>
-            <Lines lines={hunk.lines} />
-          </div>
-        ))}
+          );
+        })}
       </Fold>
     </div>
   );
@@ -83,22 +90,23 @@ export function FileDiff({ file, verdicts, tags, startOpen, judge }: FileDiffPro
 
 interface VerdictsProps {
   readonly subject: string;
+  readonly words: ReviewWords;
   readonly verdict: Verdict | undefined;
   readonly onJudge: (verdict: Verdict) => void;
 }
 
-function Verdicts({ subject, verdict, onJudge }: VerdictsProps): JSX.Element {
+function Verdicts({ subject, words, verdict, onJudge }: VerdictsProps): JSX.Element {
   return (
     <>
       <IconButton
         icon="check"
-        label={`Accept ${subject}`}
+        label={`${words.accept} ${subject}`}
         pressed={verdict === 'accepted'}
         onClick={() => onJudge('accepted')}
       />
       <IconButton
         icon="close"
-        label={`Reject ${subject}`}
+        label={`${words.reject} ${subject}`}
         pressed={verdict === 'rejected'}
         onClick={() => onJudge('rejected')}
       />

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Question, ReviewView } from '../../core/internal';
 import { plural } from '../format';
 import { post, send } from '../host';
+import { reviewWords } from '../review-words';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Button } from '../ui/toolkit';
@@ -12,15 +13,23 @@ interface ReviewProps {
   readonly call: string;
   readonly question: Extract<Question, { kind: 'review' }>;
   readonly review: ReviewView;
+  /** False for a change that the user asked Reins itself for, such as saving a plan. */
+  readonly hasModel: boolean;
 }
 
 /** With more files than this, each starts folded. */
 const FEW_FILES = 6;
 const FEW_PROBLEMS = 8;
 
-export function ReviewCard({ call, question, review: { files, verdicts } }: ReviewProps): JSX.Element {
+export function ReviewCard({
+  call,
+  question,
+  review: { files, verdicts },
+  hasModel,
+}: ReviewProps): JSX.Element {
   const [typed, setTyped] = useState('');
-  const { fingerprint, cautions, unsaved, tests, problems = [], unchecked = [] } = question;
+  const { fingerprint, cautions, unsaved, tests, problems = [], unchecked = [], written } = question;
+  const words = reviewWords(written);
   const reason = typed.trim() || undefined;
   const judge: Judge = (hunks, verdict) => {
     send({
@@ -31,14 +40,24 @@ export function ReviewCard({ call, question, review: { files, verdicts } }: Revi
     });
     if (verdict === 'rejected') setTyped('');
   };
-  const accept = Object.values(verdicts).includes('rejected') ? 'Accept the rest' : 'Accept all';
+  const accept = `${words.accept} ${Object.values(verdicts).includes('rejected') ? 'the rest' : 'all'}`;
+  const drop = (): void => send({ type: 'call.drop', call, reason });
 
   return (
     <Card
       icon="diff-multiple"
       title="Review"
-      aside={<span class="caption">{plural(files.length, 'file')}, not written yet</span>}
+      aside={
+        <span class="caption">
+          {plural(files.length, 'file')}, {written ? 'already written' : 'not written yet'}
+        </span>
+      }
     >
+      {written && (
+        <p class="caption">
+          These edits are in your files. What you take back leaves them when the review ends.
+        </p>
+      )}
       {files.map((file) => (
         <FileDiff
           key={file.path}
@@ -49,6 +68,7 @@ export function ReviewCard({ call, question, review: { files, verdicts } }: Revi
             ...(unsaved.includes(file.path) ? ['has unsaved edits'] : []),
           ]}
           startOpen={files.length <= FEW_FILES}
+          words={words}
           judge={judge}
         />
       ))}
@@ -64,18 +84,34 @@ export function ReviewCard({ call, question, review: { files, verdicts } }: Revi
       ))}
       <input
         class="field"
-        aria-label="Reason for rejecting"
-        placeholder="Reason, if you reject (optional)"
+        aria-label="What should change"
+        placeholder="To have it revised, say what should change"
         value={typed}
         onInput={(event) => setTyped(event.currentTarget.value)}
+        onKeyDown={({ key, isComposing }) => key === 'Enter' && !isComposing && reason && drop()}
       />
+      {reason && <p class="caption">“Revise” keeps these edits, and the model works on from them.</p>}
       <div class="buttons">
-        <Button primary onClick={() => send({ type: 'approve', fingerprint })}>
+        <Button primary={!reason} onClick={() => send({ type: 'approve', fingerprint })}>
           {unsaved.length > 0 ? 'Save and apply' : accept}
         </Button>
-        <Button onClick={() => send({ type: 'call.drop', call, reason })}>Reject all</Button>
+        <Button primary={reason !== undefined} onClick={drop}>
+          {reason ? 'Revise' : `${words.reject} all`}
+        </Button>
         <Button onClick={() => post({ type: 'review.open' })}>Open diff</Button>
       </div>
+      {hasModel && !written && unsaved.length === 0 && (
+        <p class="caption">
+          <button
+            type="button"
+            class="link"
+            onClick={() => send({ type: 'approve', fingerprint, standing: true })}
+          >
+            Accept edits for this task
+          </button>{' '}
+          writes these and any further ones, with one review of them at the end.
+        </p>
+      )}
     </Card>
   );
 }

@@ -39,6 +39,15 @@ export function reviewCommands(open: OpenReview, sessions: Sessions): CommandTab
       verdict,
     );
   };
+  const accept = async (fingerprint: unknown, standing: boolean): Promise<unknown> => {
+    const seen = await asSeen(open, fingerprint);
+    // A lens says "Save and apply" itself. The title bar and the palette have one name for both.
+    if (seen.unsaved.length > 0 && named(fingerprint) === undefined) {
+      await confirm('Save your unsaved edits first?', seen.unsaved.join('\n'), 'Save and apply');
+    }
+    const review = await withEditsSaved(seen, open);
+    return answer({ type: 'approve', fingerprint: review.fingerprint, standing });
+  };
 
   return {
     'reins.changes.open': async (path: unknown) => {
@@ -51,19 +60,16 @@ export function reviewCommands(open: OpenReview, sessions: Sessions): CommandTab
     'reins.changes.acceptFile': (path: unknown, fingerprint: unknown) =>
       judgeFile('accepted', path, fingerprint),
     'reins.changes.rejectFile': (path: unknown) => judgeFile('rejected', path),
-    'reins.changes.accept': async (fingerprint: unknown) => {
-      const seen = await asSeen(open, fingerprint);
-      // A lens says "Save and apply" itself. The title bar and the palette have one name for both.
-      if (seen.unsaved.length > 0 && named(fingerprint) === undefined) {
-        await confirm('Save your unsaved edits first?', seen.unsaved.join('\n'), 'Save and apply');
-      }
-      const review = await withEditsSaved(seen, open);
-      return answer({ type: 'approve', fingerprint: review.fingerprint });
-    },
+    'reins.changes.accept': (fingerprint: unknown) => accept(fingerprint, false),
+    'reins.changes.acceptEdits': (fingerprint: unknown) => accept(fingerprint, true),
     'reins.changes.reject': async (why: unknown) => {
-      const { call } = await open.required();
-      const prompt = 'With a reason, the model tries again. Leave it empty to end the task.';
-      const reason = named(why) ?? (await askText('Reject the change', { prompt, placeHolder: 'Reason' }));
+      const { call, written } = await open.required();
+      const [title, end] = written
+        ? ['Revise or take back', 'take it all back']
+        : ['Revise or reject', 'reject them all'];
+      const prompt = `Say what should change: the edits are kept, and the model revises them. Leave it empty to ${end}.`;
+      const reason =
+        named(why) ?? (await askText(`${title} the change`, { prompt, placeHolder: 'What should change' }));
       return answer({ type: 'call.drop', call, reason });
     },
   };

@@ -8,6 +8,7 @@ import { type OpenReview, PROPOSAL_SCHEME, proposalAt, type Review, sidesOf } fr
 import type { Proposal } from './proposal';
 
 const KINDS = { changed: 'proposed', created: 'new', deleted: 'to delete', moved: 'moved' };
+const WRITTEN_KINDS = { ...KINDS, changed: 'written', deleted: 'deleted' };
 
 export async function showDiff(
   review: Review,
@@ -15,7 +16,7 @@ export async function showDiff(
   options: vscode.TextDocumentShowOptions,
 ): Promise<void> {
   const { base, proposed } = sidesOf(review, proposal);
-  const title = `${posix.basename(proposal.file.path)} (${KINDS[proposal.file.kind]})`;
+  const title = `${posix.basename(proposal.file.path)} (${(review.written ? WRITTEN_KINDS : KINDS)[proposal.file.kind]})`;
   const own = allTabs().find((tab) => isSame(uriOfTab(tab), proposed));
   const line = (proposal.hunks.find(({ verdict }) => !verdict) ?? proposal.hunks[0])?.line ?? 0;
   await vscode.commands.executeCommand('vscode.diff', base, proposed, title, {

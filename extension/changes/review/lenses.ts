@@ -1,6 +1,7 @@
 /** Accept and Reject above each hunk of a proposal, and for the file and the set above the first. */
 import * as vscode from 'vscode';
 import { describeProblem } from '../../../core/internal';
+import { reviewWords } from '../../../webview/review-words';
 import { withoutIcons } from '../../escape';
 import { type OpenReview, PROPOSAL_SCHEME, proposalAt, type Review } from './open-review';
 import { problemsIn } from './problems';
@@ -8,33 +9,39 @@ import type { PlacedHunk, Proposal } from './proposal';
 
 type Button = [title: string, command?: string, ...args: unknown[]];
 
-function hunkButtons({ id, verdict, added, removed }: PlacedHunk): Button[] {
+function hunkButtons({ id, verdict, added, removed }: PlacedHunk, { written }: Review): Button[] {
+  const { accept, reject, accepted, rejected } = reviewWords(written);
   if (verdict === 'rejected') {
-    return [[`$(circle-slash) Rejected: +${added} −${removed}`], ['Accept instead', 'acceptHunk', id]];
+    return [[`$(circle-slash) ${rejected}: +${added} −${removed}`], [`${accept} instead`, 'acceptHunk', id]];
   }
-  if (verdict === 'accepted') return [['$(pass-filled) Accepted'], ['Reject instead', 'rejectHunk', id]];
+  if (verdict === 'accepted')
+    return [[`$(pass-filled) ${accepted}`], [`${reject} instead`, 'rejectHunk', id]];
   return [
-    ['$(check) Accept', 'acceptHunk', id],
-    ['$(close) Reject', 'rejectHunk', id],
+    [`$(check) ${accept}`, 'acceptHunk', id],
+    [`$(close) ${reject}`, 'rejectHunk', id],
   ];
 }
 
-function acceptAll({ proposals, unsaved, fingerprint }: Review): Button {
+function acceptAll({ proposals, unsaved, fingerprint, written }: Review): Button {
   const anyRejected = proposals.some(({ hunks }) => hunks.some(({ verdict }) => verdict === 'rejected'));
   const files = proposals.length > 1 ? ` (${proposals.length} files)` : '';
-  const title = unsaved.length > 0 ? 'Save and apply' : anyRejected ? 'Accept the rest' : 'Accept all';
+  const title =
+    unsaved.length > 0
+      ? 'Save and apply'
+      : `${reviewWords(written).accept} ${anyRejected ? 'the rest' : 'all'}`;
   return [`$(check-all) ${title}${files}`, 'accept', fingerprint];
 }
 
 function setButtons(review: Review, proposal: Proposal): Button[] {
   const { proposals } = review;
-  const whole: Button[] = [acceptAll(review), ['Reject all…', 'reject']];
+  const { accept, reject } = reviewWords(review.written);
+  const whole: Button[] = [acceptAll(review), [`${reject} all…`, 'reject']];
   const next = proposals[(proposals.indexOf(proposal) + 1) % proposals.length];
   if (!next || next === proposal) return whole;
   const { path } = proposal.file;
   const file: Button[] = [
-    ['Accept file', 'acceptFile', path, review.fingerprint],
-    ['Reject file', 'rejectFile', path],
+    [`${accept} file`, 'acceptFile', path, review.fingerprint],
+    [`${reject} file`, 'rejectFile', path],
   ];
   return [
     ...(proposal.hunks.length > 1 ? file : []),
@@ -54,9 +61,10 @@ function errorsElsewhere({ problems, proposals }: Review): Button[] {
   return errorNote(`Breaks ${describeProblem(first)}${more.length > 0 ? ` (and ${more.length} more)` : ''}`);
 }
 
-function noteOn({ file: { kind, movedFrom = '' } }: Proposal): Button[] {
+function noteOn({ file: { kind, movedFrom = '' } }: Proposal, { written }: Review): Button[] {
   if (kind === 'moved') return [[`Moved from ${withoutIcons(movedFrom)}`]];
-  return kind === 'changed' ? [] : [[kind === 'created' ? 'New file' : 'Deletes this file']];
+  if (kind === 'deleted') return [[written ? 'This file was deleted' : 'Deletes this file']];
+  return kind === 'created' ? [['New file']] : [];
 }
 
 function lensesOf(review: Review, proposal: Proposal, document: vscode.TextDocument): vscode.CodeLens[] {
@@ -69,8 +77,8 @@ function lensesOf(review: Review, proposal: Proposal, document: vscode.TextDocum
   // The hunks are those of the saved text.
   if (document.isDirty) return at(top, [['Edited: save to judge single hunks'], acceptAll(review)]);
   return [
-    ...at(top, noteOn(proposal)),
-    ...proposal.hunks.flatMap((hunk) => at(hunk.line, hunkButtons(hunk))),
+    ...at(top, noteOn(proposal, review)),
+    ...proposal.hunks.flatMap((hunk) => at(hunk.line, hunkButtons(hunk, review))),
     ...at(top, setButtons(review, proposal)),
     ...problemsIn(review, proposal).flatMap(({ problem, line }) => at(line, errorNote(problem.message))),
     ...at(top, errorsElsewhere(review)),

@@ -13,6 +13,8 @@ export interface Review {
   readonly key: string;
   readonly call: string;
   readonly fingerprint: string;
+  /** The change is on disk already, and what is rejected is taken back. */
+  readonly written: boolean;
   readonly unsaved: readonly string[];
   readonly proposals: readonly Proposal[];
   readonly problems: readonly Problem[];
@@ -92,6 +94,6 @@ function reviewIn(status: StatusView): Review | undefined {
   const { call, question, review } = status.asking ?? {};
   if (call === undefined || question?.kind !== 'review' || !review) return undefined;
   const proposals = review.files.map((file) => proposalOf(file, review.verdicts));
-  const { fingerprint, unsaved, problems = [] } = question;
-  return { key: keyOf(status, call), call, fingerprint, unsaved, proposals, problems };
+  const { fingerprint, unsaved, problems = [], written = false } = question;
+  return { key: keyOf(status, call), call, fingerprint, written, unsaved, proposals, problems };
 }

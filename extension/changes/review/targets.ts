@@ -27,7 +27,8 @@ export function watchTargets(open: OpenReview, sessions: Sessions): vscode.Dispo
     if (!open.current) return;
     await sessions.rest();
     const review = await open.latest();
-    if (!review) return;
+    // A written change has no edits to place. What is taken back is fitted to the files when the review ends.
+    if (!review || review.written) return;
     const { host } = await sessions.environment();
     const moved = await Promise.all(review.proposals.map(({ file }) => hasMoved(file, review, host)));
     if (moved.includes(true) && review === open.current) await sessions.send({ type: 'review.refresh' });
