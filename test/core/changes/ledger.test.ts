@@ -192,7 +192,7 @@ describe('recovery', () => {
     const { steps } = await withFault('error', Infinity, async () => assert.deepEqual(await recover(t), []));
     assert.deepEqual(
       steps.map((step) => step.split(' ')[0]),
-      ['readdir', 'readdir', 'readdir'],
+      ['readdir', 'readdir', 'readdir', 'readdir'],
     );
   });
 
