@@ -1,7 +1,7 @@
 /** Searches the workspace before the model is asked, so that most answers take one turn. */
 import * as z from 'zod';
-import { isAmended } from '../context/amend';
-import type { Draft, Evidence, Item } from '../context/item';
+import type { Draft, Item } from '../context/item';
+import { bringsBack, withdrawalsIn } from '../context/withheld';
 import { levelOf, MODES } from '../machine/modes';
 import { freeRoom } from '../machine/next-request';
 import type { State, Task } from '../machine/state';
@@ -60,11 +60,11 @@ function budgetOf(state: State): number {
 
 /** The passages as items, less those that are listed already or hold lines that the user withheld or revised. */
 export function draftsOf({ items, amendments }: State, passages: readonly Passage[]): Draft[] {
-  const withheld = items.filter((item) => isAmended(amendments, item));
+  const withheld = withdrawalsIn(items, amendments);
   const isListed = ({ content, fits }: Passage): boolean =>
     items.some((item) => (item.state === 'active' || !fits) && item.content === content);
   return passages
-    .filter((passage) => !isListed(passage) && !withheld.some((item) => overlaps(item, passage)))
+    .filter((passage) => !isListed(passage) && !withheld.some((each) => bringsBack(passage, each)))
     .map(({ label, content, evidence = [], reason, absent, fits }): Draft => ({
       kind: 'passage',
       source: 'search',
@@ -73,13 +73,4 @@ export function draftsOf({ items, amendments }: State, passages: readonly Passag
       metadata: { evidence: [...evidence], found: reason, absent },
       ...(!fits && { state: 'excluded', reason: `missed the budget (${reason})`, decidedBy: 'runtime' }),
     }));
-}
-
-function overlaps({ content, metadata }: Item, passage: Passage): boolean {
-  const shares = (a: Evidence, b: Evidence): boolean =>
-    a.path === b.path && a.startLine <= b.endLine && b.startLine <= a.endLine;
-  return (
-    content === passage.content ||
-    (metadata.evidence ?? []).some((lines) => passage.evidence?.some((other) => shares(lines, other)))
-  );
 }

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { ReinsError } from '../base/errors';
 import { changeOf, type ItemChange } from '../context/amend';
 import { type Draft, evidenceSchema, type Excerpt, remarkNote, runtimeNote } from '../context/item';
+import { withdrawalsIn } from '../context/withheld';
 import { atMost, type Finding, sendBack, type Step, timesTaken, type Turn } from '../machine/agent';
 import { ended } from '../machine/calls';
 import { end } from '../machine/endings';
@@ -12,6 +13,8 @@ import { isDropped } from '../machine/gate';
 import { MODES } from '../machine/modes';
 import { freeRoom } from '../machine/next-request';
 import type { State, Task } from '../machine/state';
+import type { Diff } from '../search/diff-parts';
+import { withoutWithheld } from '../search/diff-withheld';
 import { diffOf } from '../tools/environment';
 import { linesShown } from '../tools/file-tool';
 import { type CallScope, defineTool, fingerprintOf, lineSchema, nameSchema } from '../tools/tool';
@@ -22,6 +25,7 @@ import { referencesIn } from './evidence/references';
 const NAME = 'review';
 const FINDINGS = 'findings';
 const NEXT_PART = 'next part';
+const ALL_WITHHELD = 'The user has withheld this part of the diff.';
 const DIFF_SHARE = 0.6;
 /** A form gives the line apart from its file. */
 const NUMBER_FIELD = /[:：][ *`]{0,5}\d+(?:-\d+)?[ *`]{0,5}$/m;
@@ -102,7 +106,25 @@ function nextPart({ state, task }: Turn): Step | undefined {
   if (!part) return undefined;
   const order = runtimeNote('follow_up', NEXT_PART, 'Review this next part of the diff in the same way.');
   const changes = diffsElided(state, 'reviewed; the next part needs the room');
-  return { kind: 'send_back', reason: NEXT_PART, continues: true, changes, drafts: [diffDraft(part), order] };
+  const { parts, remarks } = sendable(state, [part]);
+  const drafts = [
+    ...remarks.map(remarkNote),
+    diffDraft(parts[0] ?? { label: part.label, content: ALL_WITHHELD }),
+    order,
+  ];
+  return { kind: 'send_back', reason: NEXT_PART, continues: true, changes, drafts };
+}
+
+/** The parts less the lines that the user withheld or revised away, and a remark if there were any. */
+function sendable({ items, amendments }: State, parts: readonly Excerpt[]): Diff {
+  const withdrawals = withdrawalsIn(items, amendments);
+  const sifted = parts.map((part) => withoutWithheld(part, withdrawals));
+  const ids = [...new Set(sifted.flatMap((each) => each.ids))].join(', ');
+  const remark = `Left out of the diff: the lines that you withheld or revised in ${ids}. Restore or undo that to have them reviewed.`;
+  return {
+    parts: sifted.map(({ part }) => part).filter(({ evidence }) => evidence?.length),
+    remarks: ids ? [remark] : [],
+  };
 }
 
 function diffsElided({ items }: State, reason: string): ItemChange[] {
@@ -133,9 +155,11 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
   const before = isFollowUp ? memoOf(reviewed, NAME, memoSchema) : undefined;
   const budget = before?.budget ?? Math.floor(freeRoom(state) * DIFF_SHARE);
   const scope = task.scope ?? (isFollowUp ? reviewed.scope : undefined) ?? { kind: 'working' };
-  const { parts, remarks } = await diffOf(environment, state, scope, budget);
-  const [first, ...later] = parts;
-  const digest = fingerprintOf(parts);
+  const whole = await diffOf(environment, state, scope, budget);
+  const shown = sendable(state, whole.parts);
+  const [first, ...later] = shown.parts;
+  const digest = fingerprintOf(whole.parts);
+  const remarks = [...whole.remarks, ...shown.remarks];
   const drafts = remarks.map(remarkNote);
   if (before?.digest === digest && (first ?? task.scope === undefined)) return { drafts };
   if (first) {

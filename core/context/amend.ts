@@ -155,8 +155,7 @@ export const REQUEST_ABOVE = 'the request above.';
 
 function requoted(text: string, before: Item, after: Item): string {
   const at = text.lastIndexOf(before.content);
-  const isWithheld = after.state !== 'active' && after.decidedBy === 'user';
-  const words = isWithheld ? REQUEST_ABOVE : after.content;
+  const words = isWithheldByUser(after) ? REQUEST_ABOVE : after.content;
   return at < 0 ? text : text.slice(0, at) + words + text.slice(at + before.content.length);
 }
 
@@ -179,7 +178,7 @@ function labelFor(item: Item, content: string): string {
   return isExcerpt && stands ? label : headline(content);
 }
 
-function revisionsOf(amendments: readonly Amendment[], id: string): ItemChange[] {
+export function revisionsOf(amendments: readonly Amendment[], id: string): ItemChange[] {
   return amendments.flatMap(({ op, changes }) =>
     op === 'revise' ? changes.filter((change) => change.id === id && change.after.content !== undefined) : [],
   );
@@ -192,7 +191,11 @@ export function isRevised(amendments: readonly Amendment[], { id, content }: Ite
 
 /** Whether the user has withheld or revised an item, so that its words must not come back by another way. */
 export function isAmended(amendments: readonly Amendment[], item: Item): boolean {
-  return (item.state !== 'active' && item.decidedBy === 'user') || isRevised(amendments, item);
+  return isWithheldByUser(item) || isRevised(amendments, item);
+}
+
+export function isWithheldByUser({ state, decidedBy }: Item): boolean {
+  return state !== 'active' && decidedBy === 'user';
 }
 
 /**

@@ -80,7 +80,28 @@ describe('words that the user withdrew', () => {
       await t.ask('And is port exported?');
       assert.doesNotMatch(t.sent(), /8080/);
     });
+
+    for (const path of ['port.js', 'net/port.js']) {
+      it(`do not return after ${op} once their lines have moved down in ${path}`, async () => {
+        const t = await start({ files, model: { help: 'standard' } });
+        await t.ask('What does port give?');
+        await amend(t, op, t.item('passage').id, 'Nothing.');
+        t.write('port.js', '');
+        t.write(path, 'function other() {\n  run();\n}\n\n'.repeat(300) + files['port.js']);
+        await t.ask('Where is `port` defined?');
+        assert.doesNotMatch(t.sent(), /8080/);
+      });
+    }
   }
+
+  it('do not keep out other code that has taken their line numbers', async () => {
+    const t = await start({ files, model: { help: 'standard' } });
+    await t.ask('What does port give?');
+    await amend(t, 'exclude', t.item('passage').id);
+    t.write('port.js', "export function hostName() {\n  return 'okapi';\n}\n");
+    await t.ask('Where is hostName defined?');
+    assert.match(t.sent(), /okapi/);
+  });
 
   it('do not return when a memory file is cut into sections', async () => {
     const t = await start({ files: { 'AGENTS.md': '# Style\n\nUse zebra tabs.\n' }, mode: 'build' });
@@ -91,7 +112,7 @@ describe('words that the user withdrew', () => {
     assert.doesNotMatch(t.sent(), /zebra/);
   });
 
-  it('do not come from a second copy of the diff', async () => {
+  async function withDiff(text: string) {
     const t = await start({ files, mode: 'review' });
     const git = (...args: string[]) =>
       execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], {
@@ -100,7 +121,44 @@ describe('words that the user withdrew', () => {
     git('init', '-q');
     git('add', '.');
     git('commit', '-qm', 'First');
-    t.write('a.txt', 'zebra\n');
+    t.write('a.txt', text);
+    return t;
+  }
+
+  for (const op of ['exclude', 'revise'] as const) {
+    it(`do not come with a newer diff after ${op}, and the user is told`, async () => {
+      const t = await withDiff('zebra\nhorse\n');
+      await t.ask('Review.');
+      const { id, content } = t.item('attachment');
+      await amend(t, op, id, op === 'revise' ? content.replace('zebra', 'hidden') : undefined);
+      t.write('a.txt', 'okapi\nzebra\nhorse\n');
+      const { remarks } = await t.ask('And now?');
+      assert.match(t.sent(), /^(?![^]*zebra)[^]*\+1\| okapi/);
+      assert.equal(t.sent().includes('+3| horse'), op === 'revise');
+      assert.match(remarks.join(), new RegExp(`Left out of the diff.*${id}`));
+    });
+  }
+
+  it('do not come with a new review of the same diff, until they are restored', async () => {
+    const t = await withDiff('zebra\n');
+    const reviewAnew = async () => {
+      await t.session.send({ type: 'configure', settings: { mode: 'ask' } });
+      await t.ask('Hello.');
+      await t.session.send({ type: 'configure', settings: { mode: 'review' } });
+      return t.ask('Review.');
+    };
+    await t.ask('Review.');
+    await amend(t, 'exclude', t.item('attachment').id);
+    const { failure, remarks } = await reviewAnew();
+    assert.doesNotMatch(t.sent(), /zebra/);
+    assert.deepEqual([failure?.code, remarks.length], ['nothing_to_review', 1]);
+    await amend(t, 'restore', t.item('attachment').id);
+    assert.equal((await reviewAnew()).status, 'done');
+    assert.match(t.sent(), /zebra/);
+  });
+
+  it('do not come from a second copy of the diff', async () => {
+    const t = await withDiff('zebra\n');
     await t.ask('Review.');
     await t.ask('Anything else?');
     assert.equal(t.sent().split('zebra').length, 2);
