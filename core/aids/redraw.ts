@@ -4,11 +4,11 @@
  */
 import { type Item, runtimeNote } from '../context/item';
 import { atMost, setAside, timesTaken, type Turn, wasJustTaken } from '../machine/agent';
-import { promptOf, RUN_CHECK, type State, type Task } from '../machine/state';
+import { promptOf, RUN_CHECK } from '../machine/state';
 import { REPAIR } from '../machine/transitions';
 import type { Aid } from './aid';
-import { referencesIn } from './evidence/references';
 import { isRewriting, PLACE } from './placing';
+import { seemsRename } from './placing/rename';
 import { lastSaid } from './reminder';
 import { hasExcerpts } from './tool-offer';
 
@@ -21,6 +21,9 @@ const MOST_TOKENS_DRAWN = 800;
 const SAMPLED_TEMPERATURE = 0.7;
 /** Left to go on, the model explains its code for as long as it took to write it. Another block may follow. */
 const EXPLANATIONS = ['Th', 'In ', 'I ', 'Explanation'].map((opening) => `\n\`\`\`\n\n${opening}`);
+
+/** A guess, which only words the order. */
+const ADDS_CODE = /\b(?:add|create|write|implement)\b.{0,40}\b(?:function|method|file|class)\b/i;
 
 export const redraw: Aid = {
   name: 'redraw',
@@ -52,21 +55,13 @@ export const redraw: Aid = {
 
 /** Each way of asking succeeds where the other fails, so they take turns. */
 function orderFor({ state, task }: Turn): string {
-  const code = namesNewCode(state, task) ? 'the new code' : 'the changed function';
-  return timesTaken(task, REDRAW, REPAIR) % 2 === 0
+  const prompt = promptOf(state, task);
+  const draws = timesTaken(task, REDRAW, REPAIR);
+  if (draws === 0 && seemsRename(prompt)) return 'Write no code. Write only the two names, as old -> new.';
+  const code = ADDS_CODE.test(prompt) ? 'the new code' : 'the changed function';
+  return draws % 2 === 0
     ? `Write ${code}.`
     : `First say in one sentence what must change in this code. Then write ${code} in a code block.`;
-}
-
-/** The prompt names a file, or a function with its brackets, that none of the excerpts has. */
-function namesNewCode(state: State, task: Task): boolean {
-  const prompt = promptOf(state, task).slice(0, 4000);
-  const shown = state.items.filter(({ kind, metadata }) => kind !== 'user' && metadata.evidence?.length);
-  const { paths, names } = referencesIn(prompt);
-  const functions = [...prompt.matchAll(/([\w$]{1,80})\(/g)].map(([, name = '']) => name);
-  return [...paths, ...names, ...functions].some(
-    (name) => !shown.some(({ content }) => content.includes(name)),
-  );
 }
 
 /** The answer was looked at, and gave no edit that changes anything and parses. */

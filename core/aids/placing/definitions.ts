@@ -4,7 +4,9 @@ import { likenessOf } from '../../changes/patch/closest';
 import { findPlaceholder } from '../../changes/patch/placeholder';
 import { blockEnds, type EntryKind } from '../../search/declarations';
 import { formatOf, outline, quickOutline } from '../../search/outline';
+import { grammarOf } from '../../workspace/syntax-tree';
 import { codeOf, indented, isWhollyShown, marked, type Page, smallest, type Splice, wordsOf } from './page';
+import { seemsRename } from './rename';
 
 /** A block of an answer, with the pages that it may belong to. */
 export interface Code {
@@ -35,6 +37,11 @@ const DECORATOR = /^\s*(?:@\w|#\[)/;
 const IMPORT =
   /^(?:import\b(?!\()|from \S+ import |use \w|using [\w.]+;|#include|require\b|(?:const|let|var) [^=]+= require\()/;
 const PREAMBLE = /^(?:#!|package |<\?php|["']use |"""|''')/;
+/** A call that its title tells from others: a test, a route, a listener. Its callback may be given by name. */
+const TITLED =
+  /^[ \t]*(?:await )?([\w$.]+)[( ]\s*(["'`])(.*?)\2(?= do\b|\s*,(?:\s*.*(?:=>|\bfunc(?:tion)?\b|\bdo\b|lambda\b)|[\s\w$.,]+\)))/gm;
+/** The grammars in which two definitions may differ only in their parameters. */
+const OVERLOADING = /java$|c-sharp|cpp|\.(?:kts?|swift|scala)$/;
 /** Below this, a line is not the old one rewritten. */
 const LEAST_LIKENESS = 0.6;
 const MOST_LINES = 200;
@@ -45,13 +52,13 @@ export async function placesOf(codes: readonly Code[], prompt: string): Promise<
   const olds: Old[] = [];
   for (const page of new Set(codes.flatMap(({ pages }) => pages)))
     olds.push(...(await unitsOf(page.path, page.lines)).map((unit) => ({ ...unit, page })));
-  const blocks = await Promise.all(codes.map((code) => matched(code, olds, asked)));
+  const blocks = await Promise.all(codes.map((code) => matched(code, olds)));
 
   const splices: Splice[] = [];
   const units: Fresh[] = [];
   for (const [index, code] of codes.entries()) {
     const own = blocks[index] ?? [];
-    const fits = isFragment(own, asked) ? fitsOf(code) : [];
+    const fits = isFragment(own) ? fitsOf(code) : [];
     const [best, next] = fits;
     if (best && best.score === next?.score && best.score < 1) return [];
     if (best) splices.push(best);
@@ -63,6 +70,8 @@ export async function placesOf(codes: readonly Code[], prompt: string): Promise<
   const isMeant = ({ name, olds, code }: Fresh): boolean =>
     olds.length > 0 || asked.has(name) || code.isHeaded;
   if (splices.length === 0 && !units.some(isMeant)) return [];
+  // Code under a new name would be only a copy.
+  if (seemsRename(prompt) && added.some(({ name }) => asked.has(name))) return [];
   const all = [
     ...splices,
     ...changes,
@@ -123,7 +132,7 @@ async function unitsOf(path: string, lines: readonly string[]): Promise<Unit[]> 
 }
 
 /** The units of a block, each with those of the pages that it may stand for. A new class is one unit. */
-async function matched(code: Code, all: readonly Old[], asked: ReadonlySet<string>): Promise<Fresh[]> {
+async function matched(code: Code, all: readonly Old[]): Promise<Fresh[]> {
   const olds = all.filter(({ page }) => code.pages.includes(page));
   const readings: Fresh[][] = [];
   for (const { path } of code.pages.length > 0 ? code.pages : [{ path: '' }]) {
@@ -136,12 +145,7 @@ async function matched(code: Code, all: readonly Old[], asked: ReadonlySet<strin
       const peers = olds.filter(
         (old) => unit.owner === undefined || old.owner === unit.owner || (owner && old.owner === owner.name),
       );
-      const named = peers.filter((old) => isSame(old, unit));
-      const others = peers.filter((old) => !units.some(({ name }) => name === old.name));
-      const found =
-        named.length > 0
-          ? named
-          : others.filter((old) => isRenamed(old, unit.name, code.lines.slice(unit.start, unit.end), asked));
+      const found = versionsOf(unit, peers, units);
       const shown = found.filter(({ page, start }) => page.isShown(start));
       const lines = found.length > 0 ? unit.lines : code.lines.slice(unit.start, unit.end);
       reading.push({ ...unit, lines, code, olds: shown.length > 0 ? shown : found });
@@ -152,18 +156,41 @@ async function matched(code: Code, all: readonly Old[], asked: ReadonlySet<strin
   return readings[0] ?? [];
 }
 
-function isSame(old: Unit, fresh: Unit): boolean {
-  const isField = old.kind === 'variable' && old.owner !== fresh.owner;
-  return fresh.name !== '' && old.name === fresh.name && !isField;
+/** The old definitions that a new one may stand for. An overload stands for none that the answer has besides. */
+function versionsOf(fresh: Unit, olds: readonly Old[], answer: readonly Unit[]): Old[] {
+  const named = olds.filter((old) => isSame(old, fresh));
+  if (!named.some((old) => mayOverload(old, fresh))) return named;
+  const takenBy = (unit: Unit): Old[] => named.filter((old) => isSame(old, unit) && !mayOverload(old, unit));
+  const taken = answer.flatMap(takenBy);
+  return takenBy(fresh).length > 0 ? takenBy(fresh) : named.filter((old) => !taken.includes(old));
 }
 
-/** The same code under another name, with both names in the prompt. */
-function isRenamed(old: Old, to: string, fresh: readonly string[], asked: ReadonlySet<string>): boolean {
-  const { page, name, start, end } = old;
-  if (!asked.has(name) || !asked.has(to)) return false;
-  const spelled = (code: readonly string[]): string =>
-    codeOf(page.path, code).replace(EXPORTED, '').split(to).join(name);
-  return spelled(page.lines.slice(start, end)) === spelled(inFormOf(old, fresh));
+function isSame(old: Unit, fresh: Unit): boolean {
+  const isField = old.kind === 'variable' && old.owner !== fresh.owner;
+  return fresh.name !== '' && old.name === fresh.name && !isField && roleOf(old) === roleOf(fresh);
+}
+
+/** What sets a definition apart from others of its name: it is a setter, a mere signature, or of another receiver. */
+function roleOf({ kind, name, lead, lines }: Unit): string {
+  const [head = '', decorators] = [lines[0], lead.join('\n')];
+  if (/^\s*(?:\w+ )*set [#\w$]+ ?\(/.test(head)) return 'setter';
+  const isBodiless =
+    kind === 'function' && /^[^{=]*\)[^{=]*$/.test(head) && /^[^{=]*;\s*$/.test(lines.join(' '));
+  if (isBodiless || /@(?:\w+\.)?overload\b/.test(decorators)) return 'signature';
+  const [, owner, accessor = ''] = /@(\w+)\.(setter|deleter)\b/.exec(decorators) ?? [];
+  return owner === name ? accessor : (/^func \(\w* ?\*?(\w+)/.exec(head)?.[1] ?? '');
+}
+
+/** With other parameters, the new one may as well be meant to stand beside the old. */
+function mayOverload(old: Old, fresh: Unit): boolean {
+  const { page, kind, lead } = old;
+  const parameters = ({ lines }: Unit): string =>
+    /\([^)]*/.exec(lines.join(''))?.[0].replace(/\s/g, '') ?? '';
+  const isOneOfMany =
+    OVERLOADING.test(grammarOf(page.path) ?? page.path) ||
+    roleOf(old) === 'signature' ||
+    lead.some((line) => /@property\b|@\w+\.register\b/.test(line));
+  return kind === 'function' && isOneOfMany && parameters(old) !== parameters(fresh);
 }
 
 function isCallable({ kind }: Unit): boolean {
@@ -171,15 +198,11 @@ function isCallable({ kind }: Unit): boolean {
 }
 
 /** Lines from the inside of something. A new name or import is not one, however like an old one it looks. */
-function isFragment(units: readonly Fresh[], asked: ReadonlySet<string>): boolean {
+function isFragment(units: readonly Fresh[]): boolean {
   const isNew = ({ name, code }: Fresh): boolean =>
     !code.pages.some(({ lines }) => wordsOf(lines.join('\n')).has(name));
   const [first] = units.filter(({ kind }) => kind !== 'remark');
-  if (
-    first?.kind === 'import' ||
-    (first?.name && isNew(first) && (isCallable(first) || !asked.has(first.name)))
-  )
-    return false;
+  if (first?.kind === 'import' || (first?.name && (isNew(first) || roleOf(first) !== ''))) return false;
   return units.every(({ olds }) => olds.length === 0);
 }
 
@@ -217,6 +240,7 @@ function fitsOf({ lines: all, pages }: Code): (Splice & { score: number })[] {
         const [old, last = ''] = [page.lines.slice(start, end), page.lines[end - 1]];
         if (!isLike(last, fresh.at(-1)) || indentOf(last) !== indentOf(fresh.at(-1) ?? '')) continue;
         if (findPlaceholder(page.path, old.join('\n'), moved.join('\n')) !== undefined) continue;
+        if (!isProse && !namesIn(old).every((name) => namesIn(fresh).includes(name))) continue;
         const lines = [...lead, ...(isProse ? fresh : smallest(page.path, old, fresh))];
         const score = likenessOf(old.join(' '), fresh.join(' '));
         // Only a mere quotation may fit twice.
@@ -226,6 +250,13 @@ function fitsOf({ lines: all, pages }: Code): (Splice & { score: number })[] {
     }
   }
   return fits.filter(({ score }) => score >= LEAST_LIKENESS * 0.99).sort((a, b) => b.score - a.score);
+}
+
+/** The titled calls and the setters, which are other things than those that they look like. */
+function namesIn(lines: readonly string[]): string[] {
+  const text = lines.join('\n');
+  const titles = [...text.matchAll(TITLED)].map(([, callee, , title]) => `${callee} ${title}`);
+  return [...titles, ...(text.match(/\bset [#\w$]+(?= ?\()|@\w+\.(?:setter|deleter)\b/g) ?? [])];
 }
 
 /** No splice for a mere copy, and `undefined` where the name stands in two places or unseen lines would go. */
@@ -243,7 +274,8 @@ function replacement(fresh: Fresh): Splice[] | undefined {
     const wasShown = differences(old.lines, body).every(({ oldStart, oldEnd }) =>
       isWhollyShown({ page, start: start + oldStart, end: start + oldEnd }),
     );
-    const isSafe = !isCut && page.isShown(start) && wasShown && !sharesLine(old, fresh);
+    const isSafe =
+      !isCut && page.isShown(start) && wasShown && !sharesLine(old, fresh) && !mayOverload(old, fresh);
     const isCopy = !isCut && after.join('\n') === [...old.lead, ...old.lines].join('\n');
     return { page, start: start - old.lead.length, end, lines: after, isSafe, isCopy };
   });
@@ -323,8 +355,8 @@ function addition(
   if (!page) return undefined;
 
   const olds = all.filter((old) => old.page === page);
-  const [text, own] = [fresh.lines.join('\n'), [...fresh.lead, ...fresh.lines]];
-  const at = (start: number, lines: string[], end = start): Splice[] => [{ page, start, end, lines }];
+  const text = fresh.lines.join('\n');
+  const at = (start: number, lines: string[]): Splice[] => [{ page, start, end: start, lines }];
   if (fresh.kind === 'remark' && findPlaceholder(page.path, page.lines.join('\n'), text) !== undefined)
     return [];
   if (fresh.name === '') {
@@ -333,23 +365,18 @@ function addition(
     if (copy) return replacement({ ...fresh, olds: [copy] });
   }
   if (fresh.kind === 'statement') return undefined;
-  if (fresh.kind === 'import') {
-    const imports = olds.filter(({ kind, owner }) => kind === 'import' && owner === undefined);
-    const words = ({ lines }: Unit): string[] => [...wordsOf(lines.join('\n'))];
-    const twin = imports.find((old) => moduleOf(old) === moduleOf(fresh));
-    const covers = (one: Unit, other: Unit): boolean =>
-      words(other).every((word) => words(one).includes(word));
-    if (twin && covers(fresh, twin)) return at(twin.start, own, twin.end);
-    if (twin && covers(twin, fresh) && fresh.lead.length === 0) return [];
-    const first = olds.findIndex(
-      ({ kind, lines }) => kind !== 'import' && kind !== 'remark' && !PREAMBLE.test(lines[0] ?? ''),
-    );
-    const top = first < 0 ? olds : olds.slice(0, first);
-    const last = top.findLast(({ kind }) => kind === 'import') ?? top.at(-1);
-    return at(last?.end ?? 0, indented(own, ''));
-  }
+  if (fresh.kind === 'import') return importAdded(fresh, page, olds);
   // As `exports.f`, which a second `f` would not replace.
   if (olds.some(({ name }) => name.endsWith(`.${fresh.name}`))) return undefined;
+  // A variable that is like one inside a function does not belong outside it.
+  const isLocal = ({ start }: Splice): boolean =>
+    olds.some((old) => old.kind === 'function' && old.start < start && start < old.end);
+  if (
+    !isCallable(fresh) &&
+    !anchor &&
+    fitsOf({ ...fresh.code, lines: fresh.lines, pages: [page] }).some(isLocal)
+  )
+    return undefined;
 
   const isMethod =
     fresh.owner !== undefined ||
@@ -365,8 +392,12 @@ function addition(
     (splice) => splice.page === page && wordsOf(splice.lines.join('\n')).has(fresh.name),
   );
   const user = peers.find(({ start, end }) => uses.some((use) => start < use.end && use.end <= end));
+  const twin = isCallable(fresh) ? peers.findLast(({ name }) => name === fresh.name) : undefined;
   const neighbour =
-    around ?? user ?? peers.findLast(({ start, end }) => page.isShown(start) || page.isShown(end - 1));
+    twin ??
+    around ??
+    user ??
+    peers.findLast(({ start, end }) => page.isShown(start) || page.isShown(end - 1));
   if (!neighbour) return undefined;
   const exported =
     exportOf(fresh) || (asked.has(fresh.name) && !isMethod && exportOf(neighbour) ? 'export ' : '');
@@ -376,10 +407,32 @@ function addition(
     indentOf(neighbour.lines[0] ?? ''),
     indentOf(head),
   );
-  const isAbove = around && anchor ? units.indexOf(anchor) > index : neighbour === user;
+  const isAbove = twin
+    ? roleOf(fresh) === 'signature'
+    : around && anchor
+      ? units.indexOf(anchor) > index
+      : neighbour === user;
   return isAbove
     ? at(neighbour.start - neighbour.lead.length, [...lines, ''])
     : at(neighbour.end, ['', ...lines]);
+}
+
+/** It widens an import of the same module, or goes below the others. */
+function importAdded(fresh: Unit, page: Page, olds: readonly Old[]): Splice[] {
+  const own = [...fresh.lead, ...fresh.lines];
+  const at = (start: number, lines: string[], end = start): Splice[] => [{ page, start, end, lines }];
+  const imports = olds.filter(({ kind, owner }) => kind === 'import' && owner === undefined);
+  const words = ({ lines }: Unit): string[] => [...wordsOf(lines.join('\n'))];
+  const twin = imports.find((old) => moduleOf(old) === moduleOf(fresh));
+  const covers = (one: Unit, other: Unit): boolean => words(other).every((word) => words(one).includes(word));
+  if (twin && covers(fresh, twin)) return at(twin.start, own, twin.end);
+  if (twin && covers(twin, fresh) && fresh.lead.length === 0) return [];
+  const first = olds.findIndex(
+    ({ kind, lines }) => kind !== 'import' && kind !== 'remark' && !PREAMBLE.test(lines[0] ?? ''),
+  );
+  const top = first < 0 ? olds : olds.slice(0, first);
+  const last = top.findLast(({ kind }) => kind === 'import') ?? top.at(-1);
+  return at(last?.end ?? 0, indented(own, ''));
 }
 
 function moduleOf({ lines }: Unit): string {

@@ -12,7 +12,7 @@ import type { Workspace } from '../../workspace/ports';
 import { grammarOf } from '../../workspace/syntax-tree';
 import { type Code, placesOf, redefines } from './definitions';
 import { isWhollyShown, type Page, type Splice } from './page';
-import { withRename } from './rename';
+import { statedRename, withRename } from './rename';
 
 export interface Reply {
   readonly prompt: string;
@@ -28,6 +28,8 @@ interface Block {
   readonly paths: readonly string[];
   /** The one of them that stands alone, as a heading. */
   readonly heading?: string;
+  /** The line above it. */
+  readonly leadIn: string;
   readonly isFenced: boolean;
   /** Read as Markdown, it may go on beyond what was taken for its end. */
   readonly mayBeCut: boolean;
@@ -36,6 +38,8 @@ interface Block {
 const PATH = /(?<![\w./:@-])(?:\.\/)?((?:[\w.-]+\/)*[\w-][\w.-]*\.[a-z]\w{0,7})(?![\w(/]|\.\w)/g;
 /** A path alone on its line, as in our own listings, or in a comment. */
 const HEADING = /^(?:(?:\/\/|#) ?(?:\w+: )?)?[\w./-]+\.[a-z]\w*(?::\d+-\d+)?$/;
+/** Before each heading of our own listings. */
+const LISTING = /^(?=[\w./-]+\.[a-z]\w*:\d+-\d+$)/m;
 const SEARCH_AND_REPLACE =
   /^<{5,9} ?SEARCH *\n((?:(?![<=]{5}).*\n)*)={5,9} *\n((?:(?![<>]{5}).*\n)*)>{5,9} ?REPLACE/gm;
 /** The names by which fences and file names know one language. */
@@ -52,13 +56,18 @@ const MOST_PAGES = 12;
 
 /** The new text, with LF line ends, of each file that the answer changes or creates: all of its code, or none. */
 export async function textsAfter(reply: Reply, workspace: Workspace): Promise<Map<string, string>> {
-  const pages = await pagesOf(reply.shown, workspace);
+  const seen = await pagesOf(reply.shown, workspace);
+  const stated = await statedRename({ ...reply, answer: toLf(reply.answer) }, seen, workspace);
+  if (!stated) return new Map();
+  const { renamed, rest } = stated;
+  if (renamed.size > 0 && fencedBlocks(rest).length === 0) return renamed;
+  const pages = seen.map((page) => ({ ...page, lines: renamed.get(page.path)?.split('\n') ?? page.lines }));
   const absent = await absentPaths(reply.prompt, workspace);
   const texts = new Map<string, string>();
   const splices: Splice[] = [];
   const codes: Code[] = [];
 
-  const blocks = blocksOf(toLf(reply.answer));
+  const blocks = blocksOf(rest);
   for (const block of blocks) {
     const { lines, language, paths, heading } = block;
     const text = `${lines.join('\n')}\n`;
@@ -110,6 +119,10 @@ export async function textsAfter(reply: Reply, workspace: Workspace): Promise<Ma
       return new Map();
     } else if (!isAside(block, code, blocks, texts)) {
       codes.push(code);
+    } else {
+      const meant = await filesMeant(block, workspace);
+      const own = pages.filter((page) => meant.includes(page.path));
+      if (meant.length > 0) codes.push({ lines, pages: own, isHeaded: true });
     }
   }
 
@@ -126,7 +139,7 @@ export async function textsAfter(reply: Reply, workspace: Workspace): Promise<Ma
     if ((await newSyntaxErrors(page.path, before, text)).length > 0) return new Map();
     texts.set(page.path, text);
   }
-  return withRename(texts, reply.prompt, workspace);
+  return renamed.size > 0 ? new Map([...renamed, ...texts]) : withRename(texts, reply.prompt, workspace);
 }
 
 /** The fenced blocks or, with none, the whole answer; without the headings and numbers of our own listings. */
@@ -134,7 +147,14 @@ function blocksOf(answer: string): Block[] {
   const all = answer.split('\n');
   const fenced = fencedBlocks(answer);
   const bare: FencedBlock = { info: '', code: answer, start: -1, end: all.length };
-  return (fenced.length > 0 ? fenced : [bare]).flatMap(({ info, code, start, end }, index) => {
+  const parts = (fenced.length > 0 ? fenced : [bare]).flatMap((block, index) =>
+    (languageOf(block.info) === 'md' ? [block.code] : block.code.split(LISTING)).map((code) => ({
+      ...block,
+      code,
+      index,
+    })),
+  );
+  return parts.flatMap(({ info, code, start, end, index }) => {
     const [, margin = '', fence = ''] = /^([ \t>]*)([`~]*)/.exec(all[start] ?? '') ?? [];
     const lines = code
       .split('\n')
@@ -166,6 +186,7 @@ function blocksOf(answer: string): Block[] {
       lines: isNumbered ? lines.map((line) => line.replace(/^\d+\| ?/, '')) : lines,
       language,
       paths: heading === undefined ? pathsIn(above) : [heading],
+      leadIn: above,
       heading,
       isFenced: start >= 0,
       mayBeCut,
@@ -217,6 +238,18 @@ function isAside(
     language === '' && !/[=({]|\bimport\b/.test(text) && all.some((block) => block.language !== '');
   return (
     heading === undefined && (isUse || isOutput || (code.pages.length === 0 && /^(?:sh|txt)$/.test(language)))
+  );
+}
+
+/** The files that the line above a block names, and that such a block may be part of. */
+async function filesMeant({ language, leadIn }: Block, workspace: Workspace): Promise<string[]> {
+  const names = (leadIn.match(/[\w./-]*\w/g) ?? []).map((name) => `/${name.replace(/^\.\//, '')}`);
+  const mayHold = (path: string): boolean =>
+    language === '' ||
+    language === languageOf(posix.extname(path).slice(1)) ||
+    (/^(?:sh|txt)$/.test(language) && grammarOf(path) === undefined && formatOf(path) !== 'prose');
+  return (await workspace.files()).filter(
+    (path) => names.some((name) => `/${path}`.endsWith(name)) && mayHold(path),
   );
 }
 

@@ -1,9 +1,10 @@
-/** Carries a rename that a model began to the other references to that symbol, in JavaScript, TypeScript and Python. */
+/** Carries a rename that a model states or begins to every reference to that symbol, in JavaScript, TypeScript and Python. */
 import { posix } from 'node:path';
 import { toLf } from '../../base/lines';
+import { formatOf } from '../../search/outline';
 import type { Workspace } from '../../workspace/ports';
 import { grammarOf, readSyntax, type SyntaxNode } from '../../workspace/syntax-tree';
-import { wordsOf } from './page';
+import { type Page, wordsOf } from './page';
 
 /** One place where the name stands as an identifier or a property. */
 interface Use {
@@ -24,9 +25,13 @@ type Export = 'name' | 'default';
 interface Source {
   readonly path: string;
   readonly text: string;
-  readonly tokens: readonly { text: string; start: number }[];
+  readonly tokens: readonly { text: string; start: number; line: number }[];
   readonly uses: readonly Use[];
-  /** It has a syntax error, or a `nonlocal` for the name. */
+  /** The modules that it holds as objects, from which anything may be picked. */
+  readonly held: readonly string[];
+  /** A string is just the name. */
+  readonly quotesName: boolean;
+  /** It has a syntax error, or the name in a `nonlocal`, in `__all__`, in a dotted path, or reads it from its exports. */
   readonly isUnclear: boolean;
 }
 
@@ -36,7 +41,43 @@ const BLOCK = /^(?:program|statement_block|for_statement|switch_body)$/;
 const PATTERN = /_pattern$|^pattern_list$|_parameter$|^as_pattern_target$/;
 const MOST_FILES = 50;
 
-/** `texts`, with the rest of the rename if they change nothing but one name of the prompt to another. */
+/** A line that is only `old -> new`, or a block that is only that line. */
+const STATEMENT =
+  /^(?:```\w*\n(?=.*\n```))?[ \t`]*([\w$]+)`? ?(?:->|→) ?`?([\w$]+)[`.; ]*$(?:(?<=```\w*\n.*)\n```$)?/m;
+
+/** A guess, which only words an order and holds a copy back. The model says whether anything is renamed. */
+export function seemsRename(prompt: string): boolean {
+  return /^\W*(?:\w+ ){0,3}(?<!not |never )rename\b/i.test(prompt);
+}
+
+/**
+ * The texts after the rename that an answer states, if it states one with two names of the prompt, and the rest of the answer.
+ * `undefined` if the rename is unclear.
+ */
+export async function statedRename(
+  { prompt, answer }: { prompt: string; answer: string },
+  pages: readonly Page[],
+  workspace: Workspace,
+): Promise<{ renamed: Map<string, string>; rest: string } | undefined> {
+  const [statement = '', from = '', to = ''] = STATEMENT.exec(answer) ?? [];
+  if (![from, to].every((name) => wordsOf(prompt).has(name))) return { renamed: new Map(), rest: answer };
+  const symbols: [Source, number][] = [];
+  for (const page of pages) {
+    const home = await sourceOf(page.path, page.lines.join('\n'), from);
+    const declarations = home?.uses.filter(
+      ({ token, declares, source }) => declares && !source && page.isShown(home.tokens[token]?.line ?? -1),
+    );
+    for (const scope of new Set(declarations?.map((use) => use.scope)))
+      if (home && scope !== undefined) symbols.push([home, scope]);
+  }
+  // A file's own symbol is meant before a local that hides it.
+  const outermost = symbols.filter(([, scope]) => scope === 0);
+  const [symbol, other] = outermost.length > 0 ? outermost : symbols;
+  const renamed = symbol && !other ? await everywhere(...symbol, from, to, new Map(), workspace) : undefined;
+  return renamed && { renamed, rest: answer.replace(statement, '') };
+}
+
+/** `texts`, with the rest of the rename if they change nothing but one name of the prompt to another. None if that is unclear. */
 export async function withRename(
   texts: Map<string, string>,
   prompt: string,
@@ -59,20 +100,33 @@ export async function withRename(
       ({ token, declares, source }) => declares && !source && changed.includes(token),
     )?.scope;
     if (!home || scope === undefined) continue;
-    const own = home.uses.filter((use) => use.scope === scope);
-    const others = scope === 0 ? await importersOf(home, own, from, workspace) : [];
-    const all = new Map(texts);
-    for (const [source, uses] of others ? [[home, own] as const, ...others] : []) {
-      const now = await sourceOf(source.path, texts.get(source.path) ?? source.text, '');
-      const isTaken = (await sourceOf(source.path, source.text, to))?.uses.some(
-        (use) => use.scope !== undefined,
-      );
-      if (source.isUnclear || isTaken || now?.tokens.length !== source.tokens.length) return texts;
-      all.set(source.path, renamed(now, uses, from, to));
-    }
-    return all;
+    return (await everywhere(home, scope, from, to, texts, workspace)) ?? new Map();
   }
   return texts;
+}
+
+/** `texts`, with every reference to the symbol of this scope renamed; `undefined` if one may be missed. */
+async function everywhere(
+  home: Source,
+  scope: number,
+  from: string,
+  to: string,
+  texts: ReadonlyMap<string, string>,
+  workspace: Workspace,
+): Promise<Map<string, string> | undefined> {
+  const own = home.uses.filter((use) => use.scope === scope);
+  const others = scope === 0 ? await importersOf(home, own, from, workspace) : [];
+  if (!others) return undefined;
+  const all = new Map(texts);
+  for (const [source, uses] of [[home, own] as const, ...others]) {
+    const now = await sourceOf(source.path, texts.get(source.path) ?? source.text, '');
+    const isTaken = (await sourceOf(source.path, source.text, to))?.uses.some(
+      (use) => use.scope !== undefined,
+    );
+    if (source.isUnclear || isTaken || now?.tokens.length !== source.tokens.length) return undefined;
+    all.set(source.path, renamed(now, uses, from, to));
+  }
+  return all;
 }
 
 function renamed({ text, tokens }: Source, uses: readonly Use[], from: string, to: string): string {
@@ -96,14 +150,19 @@ async function importersOf(
   const { matches, truncated } = await workspace.search({
     patterns: [`\\b${name.replaceAll('$', '\\$')}\\b`],
     regex: true,
-    glob: isPython ? '**/*.py' : '**/*.{js,jsx,cjs,mjs,ts,tsx,cts,mts}',
     maxPerFile: 1,
     maxMatches: MOST_FILES,
   });
   const sources = [home];
   for (const { path } of matches.filter((match) => match.path !== home.path)) {
-    const source = await sourceOf(path, toLf((await workspace.read(path))?.text ?? ''), name);
-    if (!source) return undefined;
+    const [grammar, text] = [grammarOf(path), toLf((await workspace.read(path))?.text ?? '')];
+    // As a Vue or Svelte component, a notebook or a page, whose script no grammar here reads.
+    const mayEmbed = grammar === undefined && (formatOf(path) === 'code' || path.endsWith('.mdx'));
+    if (mayEmbed && /\b(?:import|require)\b|<script/.test(text)) return undefined;
+    if (!(isPython ? /python/ : /script|tsx/).test(grammar ?? '')) continue;
+    const source = await sourceOf(path, text, name);
+    // A stub of types declares the name anew.
+    if (!source || path.replace(/\.d\.ts$|\.pyi$/, '') === home.path.replace(/\.\w+$/, '')) return undefined;
     sources.push(source);
   }
   let isUnclear = truncated;
@@ -126,7 +185,22 @@ async function importersOf(
     );
   };
   const found = sources.slice(1).map((file) => [file, usesIn(file, [])] as const);
-  return isUnclear ? undefined : found.filter(([, uses]) => uses.length > 0);
+  const exporters = [[home, own] as const, ...found].filter(([, uses]) =>
+    uses.some(({ exported }) => exported === 'name'),
+  );
+  const mayRefer = ([file, uses]: (typeof found)[number]): boolean => {
+    const loose = file.uses.filter((use) => !use.source && !uses.includes(use));
+    const holdsIt = file.held.some((module) =>
+      exporters.some(([{ path }]) => isModule(path, module, file.path)),
+    );
+    const picks =
+      file.quotesName || loose.some(({ scope, isShorthand }) => scope === undefined || isShorthand);
+    const isGlobal =
+      loose.some(({ scope }) => scope === 0) &&
+      !file.uses.some(({ scope, declares }) => scope === 0 && declares);
+    return file.isUnclear || isGlobal || (holdsIt && picks);
+  };
+  return isUnclear || found.some(mayRefer) ? undefined : found.filter(([, uses]) => uses.length > 0);
 }
 
 function isModule(path: string, module: string, importer: string): boolean {
@@ -148,6 +222,7 @@ async function sourceOf(path: string, text: string, name: string): Promise<Sourc
     const named = leaves.filter((node) => node.text === name && node.type.includes('identifier'));
     const scopes = new Set(named.map((node) => declaredIn(node)?.id));
     const isStarred = (source: SyntaxNode): boolean => source.descendantsOfType('wildcard_import').length > 0;
+    const modules = modulesIn(root);
     const uses = named.map((node): Use => {
       const declares = declaredIn(node);
       const scope = isProperty(node)
@@ -157,7 +232,7 @@ async function sourceOf(path: string, text: string, name: string): Promise<Sourc
         scope?.id === root.id && !scopes.has(root.id)
           ? root.namedChildren.find((each) => each && isStarred(each))
           : undefined;
-      const source = star ? { module: moduleOf(star) ?? '', by: 'name' as const } : importOf(node, root);
+      const source = star ? { module: moduleOf(star) ?? '', by: 'name' as const } : importOf(node, modules);
       return {
         token: leaves.indexOf(node),
         scope: scope?.type === 'class_definition' ? undefined : scope?.id === root.id ? 0 : scope?.id,
@@ -167,9 +242,42 @@ async function sourceOf(path: string, text: string, name: string): Promise<Sourc
         exported: grammar === 'python' ? (declares ? 'name' : undefined) : exportOf(node),
       };
     });
-    const tokens = leaves.map((node) => ({ text: node.text, start: node.startIndex }));
-    const isUnclear = root.hasError || named.some(({ parent }) => parent?.type === 'nonlocal_statement');
-    return { path, text, tokens, uses, isUnclear };
+    const tokens = leaves.map((node) => ({
+      text: node.text,
+      start: node.startIndex,
+      line: node.startPosition.row,
+    }));
+    const strings = leaves.filter(
+      (node) =>
+        /^string_(?:fragment|content)$/.test(node.type) &&
+        /^[\w$.:]+$/.test(node.text) &&
+        node.text.split(/[.:]/).at(-1) === name,
+    );
+    const isListed = (node: SyntaxNode): boolean =>
+      grammar === 'python' &&
+      (node.text !== name ||
+        above(node, (outer) => outer.text.startsWith('__all__') && outer.id !== root.id) !== undefined);
+    const isOwnExport = (node: SyntaxNode): boolean =>
+      isProperty(node) &&
+      /^(?:module\.)?exports\./.test(node.parent?.text ?? '') &&
+      !is(node.parent ?? node, 'left');
+    const isUnclear =
+      root.hasError ||
+      strings.some(isListed) ||
+      named.some((node) => node.parent?.type === 'nonlocal_statement' || isOwnExport(node));
+    const unnamed = root
+      .descendantsOfType('call_expression')
+      .filter((call) => call?.parent?.type !== 'variable_declarator')
+      .flatMap((call) => moduleOf(call) ?? []);
+    return {
+      path,
+      text,
+      tokens,
+      uses,
+      held: [...modules.values(), ...unnamed],
+      quotesName: strings.length > 0,
+      isUnclear,
+    };
   });
 }
 
@@ -259,11 +367,11 @@ function moduleOf(node: SyntaxNode | null | undefined): string | undefined {
   const named = node?.childForFieldName('source') ?? node?.childForFieldName('module_name');
   return (
     named?.text.replace(/["']/g, '') ??
-    /^(?:require|await import)\(["']([^"']+)["']\)$/.exec(node?.text ?? '')?.[1]
+    /^(?:require|(?:await )?import)\(["']([^"']+)["']\)$/.exec(node?.text ?? '')?.[1]
   );
 }
 
-function importOf(node: SyntaxNode, root: SyntaxNode): Use['source'] {
+function importOf(node: SyntaxNode, modules: ReadonlyMap<string, string>): Use['source'] {
   const { parent } = node;
   const from = (module: string | undefined, by: Export): Use['source'] =>
     module === undefined ? undefined : { module, by };
@@ -271,13 +379,14 @@ function importOf(node: SyntaxNode, root: SyntaxNode): Use['source'] {
     return undefined;
   if (is(node, 'property', 'attribute')) {
     const object = parent.childForFieldName('object');
-    return from(moduleOf(object) ?? moduleNamed(object?.text ?? '', root), 'name');
+    return from(moduleOf(object) ?? modules.get(object?.text ?? ''), 'name');
   }
   const statement = above(node, ({ type }) =>
     /^(?:import_statement|import_from_statement|export_statement|variable_declarator)$/.test(type),
   );
   const value = statement?.type === 'variable_declarator' ? statement.childForFieldName('value') : undefined;
-  const module = moduleOf(value ?? statement);
+  const isPicked = statement?.childForFieldName('name')?.type === 'object_pattern';
+  const module = moduleOf(value ?? statement) ?? (isPicked ? modules.get(value?.text ?? '') : undefined);
   if (parent.type === 'import_clause' || (value && parent.id === statement?.id))
     return (
       from(module, 'default') ??
@@ -288,28 +397,28 @@ function importOf(node: SyntaxNode, root: SyntaxNode): Use['source'] {
   return parent.type === 'namespace_import' || is(node, 'value') ? undefined : from(module, 'name');
 }
 
-/** The module that is imported whole under this name. */
-function moduleNamed(name: string, root: SyntaxNode): string | undefined {
-  for (const node of root.descendantsOfType([
-    'variable_declarator',
-    'namespace_import',
-    'import_clause',
-    'dotted_name',
-    'aliased_import',
-  ])) {
-    if (!node) continue;
+/** The modules that are imported whole, by the names that they are given. */
+function modulesIn(root: SyntaxNode): Map<string, string> {
+  const modules = new Map<string, string>();
+  const types = ['variable_declarator', 'namespace_import', 'import_clause', 'dotted_name', 'aliased_import'];
+  for (const node of root.descendantsOfType(types)) {
+    if (!node || is(node, 'module_name')) continue;
     const own =
       node.childForFieldName('alias') ??
       node.childForFieldName('name') ??
       (node.type === 'dotted_name' ? node : node.firstNamedChild);
-    if (own?.text !== name || is(node, 'module_name')) continue;
-    if (node.type === 'variable_declarator') return moduleOf(node.childForFieldName('value'));
-    const parent = moduleOf(above(node, ({ type }) => /^import_(?:from_)?statement$/.test(type)));
-    if (node.type.startsWith('import') || node.type === 'namespace_import') return parent;
-    const path = (node.childForFieldName('name') ?? node).text;
-    return parent === undefined ? path : `${parent}${parent.endsWith('.') ? '' : '.'}${path}`;
+    const module = wholeModuleOf(node);
+    if (own && /^[\w$.]+$/.test(own.text) && module !== undefined) modules.set(own.text, module);
   }
-  return undefined;
+  return modules;
+}
+
+function wholeModuleOf(node: SyntaxNode): string | undefined {
+  if (node.type === 'variable_declarator') return moduleOf(node.childForFieldName('value'));
+  const parent = moduleOf(above(node, ({ type }) => /^import_(?:from_)?statement$/.test(type)));
+  if (node.type.startsWith('import') || node.type === 'namespace_import') return parent;
+  const path = (node.childForFieldName('name') ?? node).text;
+  return parent === undefined ? path : `${parent}${parent.endsWith('.') ? '' : '.'}${path}`;
 }
 
 function exportOf(node: SyntaxNode): Export | undefined {

@@ -131,7 +131,7 @@ describe('a weak model in BUILD', () => {
       'getA.js': 'function getA() {}\nmodule.exports = { getA };\n',
       'b.js': "const { getA } = require('./getA');\ngetAll(getA);\n",
     };
-    const { t, text } = await build('getA.js', '', [fenced('function readA() {}')], {
+    const { t, text } = await build('getA.js', '', ['getA -> readA'], {
       files,
       prompt: 'Rename getA to readA.',
     });
@@ -142,6 +142,7 @@ describe('a weak model in BUILD', () => {
         "const { readA } = require('./getA');\ngetAll(readA);\n",
       ],
     );
+    assert.match(t.sent(0), /old -> new/);
   });
 
   it('has a rename kept out of strings and keys, and of other languages', async () => {
@@ -220,6 +221,27 @@ describe('a weak model in BUILD', () => {
     assert.deepEqual(t.server.completions, [t.server.questions[0], t.server.requests[0]]);
     assert.doesNotMatch(t.sent(), /Write the|yes or no/);
     assert.match(t.sent(), /Change nothing, and answer in words: Don't change anything.*$/);
+  });
+
+  it('is asked for new code where the prompt seems to add some, and not for a name that is merely unseen', async () => {
+    for (const [prompt, order] of [
+      ['Add an add(a) method.', /Write the new code\.$/],
+      ['`add` should throw a `RangeError`.', /Write the changed function\.$/],
+    ] as const)
+      assert.match((await build('a.js', add('-'), [fenced(add('+'))], { prompt })).t.sent(0), order);
+  });
+
+  it('is shown a small class whole, so that it invents no member', async () => {
+    const method = (name: string) => `  ${name}(key) {\n${'    this.map.touch(key);\n'.repeat(8)}  }\n`;
+    const head = 'class Store {\n  constructor() {\n    this.max = 10;\n  }\n';
+    const t = await open({
+      mode: 'build',
+      model: { help: 'guided', protocol: 'text' },
+      files: { 'a.js': `${[head, ...['get', 'drop', 'put'].map(method)].join('\n')}}\n` },
+      replies: [fenced(head.replace('10', '20'))],
+    });
+    await t.askYes('Let the `Store` constructor take the max as an argument.');
+    assert.match(t.sent(0), /put\(key\)/);
   });
 
   it('is asked once, however many tries it takes', async () => {

@@ -3,15 +3,9 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { textsAfter } from '../../../core/aids/placing/place';
 import { reviewOf } from '../../../core/changes/review';
+import { fenced, placed } from '../../support/placing';
 import { type Scripted, useScripts } from '../../support/scripted';
 import { tempWorkspace } from '../../support/temp-workspace';
-
-const fenced = (code: string, language = 'js') => `\`\`\`${language}\n${code}\n\`\`\``;
-
-async function placed(files: Record<string, string>, prompt: string, answer: string, endLine = 999) {
-  const shown = Object.keys(files).map((path) => ({ path, startLine: 1, endLine }));
-  return Object.fromEntries(await textsAfter({ prompt, answer, shown }, (await tempWorkspace(files)).open()));
-}
 
 describe('placed code', () => {
   const fn = (body: string) => `function f(a) {\n${body}\n}`;
@@ -296,6 +290,145 @@ describe('what a model adds', () => {
   }
 });
 
+describe('what only looks like the old code', () => {
+  const call = (head: string, body = 'assert(sum(1, 2));') => `${head}, () => {\n  ${body}\n});`;
+  const java = (...methods: string[]) => `class A {\n${methods.join('\n\n')}\n}\n`;
+  const size = (parameter: string, n = 1) => `  int size(${parameter}) {\n    return ${n};\n  }`;
+  const getter = '  get x() {\n    return this.a;\n  }';
+  const setter = '  set x(a) {\n    this.a = a;\n  }';
+  const property = 'class A:\n    @property\n    def x(self):\n        return self.a\n';
+  const pySetter = '    @x.setter\n    def x(self, a):\n        self.a = a\n';
+  const load = 'function load(a: unknown) {\n  return read(a);\n}\n';
+  const go = (type: string) => `func (s *${type}) Size() int {\n\treturn 1\n}\n`;
+  // Without a last text, nothing is placed.
+  const CASES: [what: string, path: string, before: string, code: string, after?: string][] = [
+    ['a test of another title', 'a.js', call("test('adds'"), call("test('adds two'")],
+    ['another route', 'a.js', call("app.get('/users'"), call("app.get('/user'")],
+    ['another verb', 'a.js', call("app.get('/users'"), call("app.put('/users'")],
+    ['a named handler', 'a.js', "app.get('/users', listUsers);", "app.get('/user', listUser);"],
+    ['a Ruby example', 'a.rb', "it 'adds' do\n  sum(1)\nend", "it 'adds two' do\n  sum(1)\nend"],
+    [
+      'the same test',
+      'a.js',
+      call("test('adds'"),
+      call('test("adds"', 'assert(sum(1, 3));'),
+      call("test('adds'", 'assert(sum(1, 3));'),
+    ],
+    [
+      'a copy',
+      'a.ts',
+      load,
+      load.replace('load', 'loadAgain'),
+      `${load}\n${load.replace('load', 'loadAgain')}`,
+    ],
+    [
+      'a constant like another',
+      'a.js',
+      'const load = 1000;\n',
+      'const loadAgain = 1000;',
+      'const load = 1000;\n\nconst loadAgain = 1000;\n',
+    ],
+    [
+      'a local like another',
+      'a.js',
+      'function f() {\n  const load = g(1, 2);\n}',
+      'const loadAgain = g(1, 2);',
+    ],
+    ['a setter', 'a.js', java(getter), setter, java(getter, setter)],
+    ['a getter', 'a.js', java(setter), getter, java(setter, getter)],
+    [
+      'a setter beside its getter',
+      'a.js',
+      java(getter, setter),
+      setter.replace('= a', '= +a'),
+      java(getter, setter.replace('= a', '= +a')),
+    ],
+    ['a Python setter', 'a.py', property, pySetter, `${property}\n${pySetter}`],
+    ['a Python setter without its decorator', 'a.py', property, pySetter.replace(/.*\n/, '')],
+    [
+      'a Python overload',
+      'a.py',
+      'def load(a):\n    return a\n',
+      '@overload\ndef load(a: int) -> int: ...',
+      '@overload\ndef load(a: int) -> int: ...\n\ndef load(a):\n    return a\n',
+    ],
+    [
+      'a signature',
+      'a.ts',
+      load,
+      'function load(a: string): string;',
+      `function load(a: string): string;\n\n${load}`,
+    ],
+    ['an overload, or a new parameter', 'A.java', java(size('')), size('int a')],
+    [
+      'an overload beside the old',
+      'A.java',
+      java(size('')),
+      java(size(''), size('int a')),
+      java(size(''), size('int a')),
+    ],
+    [
+      'one of two overloads',
+      'A.java',
+      java(size(''), size('int a')),
+      size('int a', 2),
+      java(size(''), size('int a', 2)),
+    ],
+    ['a method of another receiver', 'a.go', go('A'), go('B'), `${go('A')}\n${go('B')}`],
+  ];
+  for (const [what, path, before, code, after] of CASES)
+    it(`loses nothing: ${what}`, async () =>
+      assert.deepEqual(
+        await placed({ [path]: before }, 'Add x, Size, or a copy loadAgain of load.', fenced(code, '')),
+        after === undefined ? {} : { [path]: after },
+      ));
+});
+
+describe('a block that may be a command or its output', () => {
+  const f = (n: number) => `function f() {\n  return ${n};\n}\n`;
+  const after = async (leadIn: string, block: string) => {
+    const files = {
+      'a.js': f(1),
+      'bin/go.sh': 'go\n',
+      'deps.txt': 'a\n',
+      '.gitignore': 'a\n',
+      Makefile: 'a:\n',
+    };
+    const answer = `${fenced(f(2))}\n${leadIn}\n${block}`;
+    const shown = [{ path: 'a.js', startLine: 1, endLine: 3 }];
+    const workspace = (await tempWorkspace(files)).open();
+    return [...(await textsAfter({ prompt: 'Fix f.', answer, shown }, workspace)).keys()];
+  };
+  for (const [name, language] of [
+    ['go.sh', 'bash'],
+    ['`bin/go.sh`', ''],
+    ['deps.txt', 'text'],
+    ['.gitignore', ''],
+    ['the Makefile', 'sh'],
+  ])
+    it(`is not dropped where it is for ${name}`, async () =>
+      assert.deepEqual(await after(`Then add this to ${name}.`, fenced('more', language)), []));
+
+  it('is passed over where it is for no such file', async () => {
+    assert.deepEqual(await after('Then run a.js:', fenced('node a.js', 'sh')), ['a.js']);
+    assert.deepEqual(await after('It prints:', fenced('2', '')), ['a.js']);
+  });
+});
+
+describe('an answer without fences', () => {
+  it('is split at the headings that it copied', async () => {
+    const files = { 'a.js': 'const A = 1;\n', 'b.js': 'const B = 1;\n', 'c.js': 'let c;\n' };
+    assert.deepEqual(
+      await placed(
+        files,
+        'Double them.',
+        'a.js:1-1\nconst A = 2;\n\nb.js:1-1\nconst B = 2;\nc.js:1-1\nlet c;',
+      ),
+      { 'a.js': 'const A = 2;\n', 'b.js': 'const B = 2;\n' },
+    );
+  });
+});
+
 describe('a page with fences in it', () => {
   const page = (info: string) =>
     `# Tool\n\nInstall:\n\n${fenced('npm i tool', info)}\n\nRun:\n\n${fenced('tool go', info)}\n\nThe end.\n`;
@@ -319,112 +452,6 @@ describe('a page with fences in it', () => {
       '```md\n# Tool\n```\nnpm i',
     ])
       assert.deepEqual(await write(answer), {}, answer);
-  });
-});
-
-describe('a rename', () => {
-  /** `§` is a reference to the symbol, and `oldName` is something else. */
-  const CASES: [string, Record<string, string>, string][] = [
-    [
-      'a parameter',
-      {
-        'a.js': 'function f(§) {\n  return run("WHERE oldName = ?", §);\n}\nconst oldName = 1;\n',
-        'b.py': 'x = {"oldName": oldName}\n',
-      },
-      'function f(§) {\n  return run("WHERE oldName = ?", §);\n}',
-    ],
-    [
-      'a local',
-      {
-        'a.js':
-          'function f(a) {\n  const § = load(a, true);\n  return §.oldName;\n}\nfunction g(oldName) {}\n',
-      },
-      'const § = load(a, true);',
-    ],
-    [
-      'an export',
-      {
-        'a.ts': 'export function §() {}\n// oldName\n§(`oldName ${§}`, x.oldName, (oldName) => oldName);\n',
-        'b.ts': "import { § } from './a.js';\n§();\n{\n  const oldName = 1;\n  use(oldName);\n}\n",
-        'c.ts': "import * as a from './a';\nimport { § as other } from './index';\na.§(other);\n",
-        'index.ts': "export { § } from './a';\n",
-        'd.ts': 'export function oldName(x) {}\n',
-        'e.ts': "import { oldName } from './d';\n",
-        'f.py': 'from a import oldName\n',
-      },
-      'function §() {}',
-    ],
-    [
-      'a CommonJS export',
-      {
-        'a.js': 'function §() {}\nmodule.exports = { § };\n',
-        'b.js': "const { § } = require('./a');\nconst a = require('./a');\n§(a.§);\n",
-      },
-      'function §() {}',
-    ],
-    [
-      'a default export',
-      {
-        'a.js': 'const § = (a) => a\nmodule.exports = §\n',
-        'lib/b.js': "class B {\n  c() { §() }\n}\nconst § = require('../a')\n",
-      },
-      'const § = (a) => a',
-    ],
-    [
-      'a Python function',
-      {
-        'p/a.py':
-          'def §(x):\n    return x\n\ndef g(oldName=§):\n    return oldName\n\ny = §(oldName=1).oldName\n',
-        'p/b.py': 'from .a import §\n§("oldName")\n',
-        'c.py': 'from p import a\nimport p.a as m\na.§(m.§, [oldName for oldName in z])\n',
-      },
-      'def §(x):\n    return x',
-    ],
-  ];
-  const spelled = (files: Record<string, string>, name: string) =>
-    Object.fromEntries(Object.entries(files).map(([path, text]) => [path, text.replaceAll('§', name)]));
-  const rename = async (files: Record<string, string>, code: string, prompt = 'oldName → newName') => {
-    const shown = [{ path: Object.keys(files)[0], startLine: 1, endLine: 99 }];
-    const texts = await textsAfter(
-      { prompt, answer: fenced(code, ''), shown },
-      (await tempWorkspace(files)).open(),
-    );
-    return { ...files, ...Object.fromEntries(texts) };
-  };
-  for (const [what, files, code] of CASES)
-    it(`reaches the references to ${what}, and nothing else`, async () =>
-      assert.deepEqual(
-        await rename(spelled(files, 'oldName'), code.replaceAll('§', 'newName')),
-        spelled(files, 'newName'),
-      ));
-
-  it('keeps the key of a shorthand property', async () =>
-    assert.deepEqual(
-      await rename({ 'a.js': 'const oldName = 4;\nsend({ oldName });\n' }, 'const newName = 4;'),
-      { 'a.js': 'const newName = 4;\nsend({ oldName: newName });\n' },
-    ));
-
-  for (const [why, other] of [
-    ['the new name is taken', "import { oldName } from './a';\nconst newName = 1;\n"],
-    ['an import cannot be followed', "import { oldName } from '@/a';\n"],
-  ])
-    it(`is only the model's own edit where ${why}`, async () =>
-      assert.deepEqual(
-        await rename({ 'a.js': 'export const oldName = 4;\n', 'b.js': other }, 'const newName = 4;'),
-        { 'a.js': 'export const newName = 4;\n', 'b.js': other },
-      ));
-
-  it('is not made of words alone', async () =>
-    assert.deepEqual(
-      await placed({ 'a.js': 'const oldName = 4;\n' }, 'Rename oldName to newName.', 'I use newName.'),
-      {},
-    ));
-
-  it('is not seen in a call of another function', async () => {
-    const code = (name: string) => `function f() {\n  return ${name}();\n}\n`;
-    assert.deepEqual(await rename({ 'a.js': `${code('oldName')}function oldName() {}\n` }, code('newName')), {
-      'a.js': `${code('newName')}function oldName() {}\n`,
-    });
   });
 });
 
