@@ -72,7 +72,11 @@ export interface Stage {
 }
 
 /** One editor and one scripted server for the suite, and a new session for each test. */
-export function withSidebar(files: Record<string, string>, receive: (stage: Stage) => void) {
+export function withSidebar(
+  files: Record<string, string>,
+  receive: (stage: Stage) => void,
+  help = 'standard',
+) {
   const stage = {} as Stage;
   let isUsed = false;
   before(async function () {
@@ -81,7 +85,7 @@ export function withSidebar(files: Record<string, string>, receive: (stage: Stag
     const settings = {
       'reins.server.url': stage.server.baseUrl,
       'reins.model': 'mock',
-      'reins.modelPreferences': { mock: { window: 8192, protocol: 'native', help: 'standard' } },
+      'reins.modelPreferences': { mock: { window: 8192, protocol: 'native', help } },
     };
     stage.editor = await startEditor({ files, settings });
     stage.sidebar = new SidebarPage(stage.editor.sidebar);

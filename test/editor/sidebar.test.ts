@@ -34,9 +34,12 @@ describe('the sidebar', function () {
       'So:\n\n```js\nlet a = 1;\n```',
     );
     await sidebar.ask('Hello');
-    assert.match(await sidebar.frame.getByRole('log').innerText(), /Hello[^]*Look first[^]*read_file[^]*So:/);
+    assert.match(
+      await sidebar.frame.getByRole('log').innerText(),
+      /Hello[^]*Look first[^]*Read\s+src\/colours[^]*So:/,
+    );
 
-    await sidebar.button(/^read_file/).click();
+    await sidebar.button(/^Read\s*src/).click();
     await sidebar.frame.getByText('VERMILION').waitFor();
     await sidebar.button('Copy code').click();
     await editor.page.waitForFunction(async () => (await navigator.clipboard.readText()) === 'let a = 1;');

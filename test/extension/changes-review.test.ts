@@ -116,12 +116,15 @@ describe('a review in the editor', () => {
     await until(() => vscode.window.tabGroups.activeTabGroup.activeTab?.label.includes('attempt (2 files)'));
   });
 
-  it('gives the model the reason for a rejection, and writes nothing', async () => {
+  it('gives the model the reason for a rejection, and neither writes nor drops the edits', async () => {
     await propose();
     await sides(file);
-    await reins('changes.reject', 'Keep it lowercase.');
+    model.server.reply(calling(patch(file, 'END', 'the end')));
+    const { asking } = await reins('changes.reject', 'Keep it lowercase.');
     assert.match(model.server.requests.at(-1)!.raw, /Keep it lowercase/);
+    assert.equal(asking.review.files[0].after, `TOP\nTOP\n${MIDDLE}the end\n`);
     assert.equal(onDisk(file), `top\n${MIDDLE}end\n`);
+    await reins('changes.reject', '');
     await until(() => diffs().length === 0);
   });
 
@@ -200,7 +203,8 @@ describe('a review in the editor', () => {
   });
 
   it('shows an attempt that was rolled back, and proposes it again', async () => {
-    await configure({ checks: { test: 'node -e "process.exit(1)"' }, repairRounds: 0 });
+    const test = `node -e "process.exit(+fs.readFileSync('file${count + 1}.txt').includes('TOP'))"`;
+    await configure({ checks: { test }, repairRounds: 0, onFailure: 'roll_back' });
     await propose();
     const { asking } = await reins('changes.accept');
     await reins('call.approve', { fingerprint: asking.question.fingerprint, standing: true });
@@ -212,6 +216,17 @@ describe('a review in the editor', () => {
     await reins('changes.reapply');
     await reins('changes.accept');
     assert.equal(onDisk(file), `TOP\nTOP\n${MIDDLE}END\n`);
+  });
+
+  it('writes accepted edits as they come, and takes all back if the last review says so', async () => {
+    await propose(call('shell', { command: 'node -v' }));
+    model.server.reply(calling(patch(file, 'END', 'FIN')));
+    const { asking } = await reins('changes.acceptEdits');
+    const last = await reins('call.approve', { fingerprint: asking.question.fingerprint });
+    assert.deepEqual([last.asking.question.written, onDisk(file)], [true, `TOP\nTOP\n${MIDDLE}FIN\n`]);
+    await until(() => vscode.window.tabGroups.activeTabGroup.activeTab?.label === `${file} (written)`);
+    await reins('changes.reject', '');
+    assert.equal(onDisk(file), `top\n${MIDDLE}end\n`);
   });
 
   it('explains that there is nothing to review', async () => {
@@ -247,7 +262,8 @@ describe('a review in the editor', () => {
       ['unverified'],
     );
     const { question } = await until(async () => (await reins('status'))?.asking);
-    const { result } = await reins('call.approve', { fingerprint: question.fingerprint });
+    const { result, settings } = await reins('call.approve', { fingerprint: question.fingerprint });
+    assert.deepEqual([settings.attended, settings.shell], [true, true], 'A person is here now');
     assert.deepEqual([result.status, result.verified, onDisk('a.txt')], ['done', true, 'A\n']);
   });
 });

@@ -122,6 +122,31 @@ describe('a task', () => {
     assert.deepEqual(result.checks, [{ name: 'probe', outcome: 'passed' }]);
   });
 
+  it('runs a command unasked in a later session, until its rule is revoked', async () => {
+    const begin = async () => {
+      await reins('session.new');
+      model.server.reply({ calls: [{ name: 'shell', arguments: { command: 'node -v' } }] });
+      return reins('prompt', 'Which version?', { mode: 'build' });
+    };
+    model.server.always('That one.');
+    const { fingerprint, rule } = (await begin()).asking.question;
+    await reins('call.approve', { fingerprint, always: true });
+    assert.equal((await begin()).phase, 'done');
+    const [listed, ...others] = await reins('permissions.list');
+    assert.deepEqual([listed.label, others], [rule.label, []]);
+    await reins('permissions.revoke', listed.id);
+    assert.equal((await begin()).asking.question.command, 'node -v');
+    assert.equal((await attempt('permissions.revoke', listed.id)).failure.code, 'usage');
+  });
+
+  it('offers the model no commands if the user has turned them off', async () => {
+    await configure({ shell: false });
+    model.server.always('Fine.');
+    const { settings } = await reins('prompt', 'Hello', { mode: 'build' });
+    assert.deepEqual([settings.attended, settings.onFailure], [true, 'escalate']);
+    assert.doesNotMatch(model.server.requests[0].raw, /"name":"shell"/);
+  });
+
   it('reviews only the scope that was asked for', async () => {
     const git = (...args: string[]) =>
       execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.invalid', ...args], {

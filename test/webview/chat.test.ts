@@ -242,7 +242,7 @@ describe('the chat', () => {
         review,
       ),
     });
-    await view.page.getByLabel('Reason for rejecting').fill('Keep it');
+    await view.page.getByLabel('What should change').fill('Keep it');
     await view.button('Reject hunk 2 of a.ts').click();
     await view.button('Save and apply').click();
     assert.deepEqual(await commands(), [

@@ -7,7 +7,7 @@ import type {
   StatusView,
   TaskResult,
 } from '../../core/internal';
-import type { Additions } from '../../webview/messages';
+import type { Additions, Aftermath } from '../../webview/messages';
 
 export function sampleStatus(overrides: Partial<StatusView> = {}): StatusView {
   return {
@@ -61,6 +61,10 @@ export function sampleResult(overrides: Partial<TaskResult> = {}): TaskResult {
     usage: { promptTokens: 1200, cachedTokens: 400, completionTokens: 80 },
     ...overrides,
   };
+}
+
+export function sampleAftermath(overrides: Partial<Aftermath> = {}): Aftermath {
+  return { mode: 'ask', awaitsChoice: false, ...overrides };
 }
 
 const KINDS: ItemKind[] = ['user', 'passage', 'passage', 'assistant', 'tool_call', 'tool_result'];

@@ -95,7 +95,7 @@ describe('text in the page', () => {
       ],
       context: sampleContext(sampleItems(1).map((item) => ({ ...item, label: MARKUP, reason: MARKUP }))),
     });
-    await view.button('read_file').click();
+    await view.button('Read').click();
     assert.equal(await timesShown(), 6);
     await assertInert();
 
