@@ -26,10 +26,11 @@ export class Git {
     /** By key, includes followed. */
     readonly config: ReadonlyMap<string, string>,
     private readonly options: readonly string[],
+    private readonly signal?: AbortSignal,
   ) {}
 
   /** Turns off every filter, the user's own too: Git LFS, for one, runs programs that the repository names. */
-  static async open(folder: string): Promise<Git> {
+  static async open(folder: string, signal?: AbortSignal): Promise<Git> {
     const listed = await new Git(folder, new Map(), NO_PROGRAMS).records(['config', '--list', '-z']);
     const config = new Map(
       listed.map((entry) => {
@@ -40,7 +41,14 @@ export class Git {
     const filters = [...config.keys()].filter((key) =>
       /^filter\..*\.(?:clean|smudge|process|required)$/s.test(key),
     );
-    return new Git(folder, config, [...NO_PROGRAMS, ...filters.flatMap(emptied)]);
+    return new Git(folder, config, [...NO_PROGRAMS, ...filters.flatMap(emptied)], signal);
+  }
+
+  /** The hash of the commit that a name stands for; empty if there is none. Only this goes on to other commands. */
+  async commitOf(name: string): Promise<string> {
+    if (/^-|\p{Cc}/u.test(name)) return '';
+    const hash = await this.line(['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
+    return /^[\da-f]+$/.test(hash) ? hash : '';
   }
 
   async line(args: readonly string[]): Promise<string> {
@@ -53,13 +61,20 @@ export class Git {
   }
 
   /** Exit status 1 is git's plain "no", and gives an empty answer. */
-  bytes(args: readonly string[], input = ''): Promise<Buffer> {
+  bytes(args: readonly string[], input: string | Uint8Array = ''): Promise<Buffer> {
     const env = childEnvironment(VARIABLES);
     return new Promise((resolve, reject) => {
       const child = execFile(
         systemProgram('git'),
         ['-C', this.folder, ...this.options, ...args],
-        { env, encoding: 'buffer', maxBuffer: MAX_OUTPUT_BYTES, timeout: TIME_LIMIT_MS, windowsHide: true },
+        {
+          env,
+          encoding: 'buffer',
+          maxBuffer: MAX_OUTPUT_BYTES,
+          timeout: TIME_LIMIT_MS,
+          signal: this.signal,
+          windowsHide: true,
+        },
         (error, stdout, stderr) => {
           if (error === null || error.code === 1) resolve(stdout);
           else reject(gitError(error, stderr.toString()));
@@ -68,6 +83,11 @@ export class Git {
       child.stdin?.on('error', () => undefined).end(input);
     });
   }
+}
+
+/** A pathspec for exactly this path. `--literal-pathspecs` would pass on to hooks, and break their patterns. */
+export function literal(path: string): string {
+  return `:(literal)${path}`;
 }
 
 function emptied(key: string): string[] {
@@ -91,8 +111,8 @@ function gitError(error: Error, stderr: string): ReinsError {
   if (stderr.includes('not a git repository')) {
     return new ReinsError(
       'no_repository',
-      'This folder is not in a git repository, so it has no changes to review.',
-      'Run `git init`, or ask about the files in ASK mode.',
+      'This folder is not in a git repository.',
+      'Run `git init` first, or go on without git.',
     );
   }
   const reason = stderr.trim().split('\n')[0] || 'it did not finish in time';

@@ -27,14 +27,16 @@ export async function walkArguments(root: string): Promise<string[]> {
   return (await isPartOfRepository(root)) ? always : [...always, '--no-ignore-parent', '--no-require-git'];
 }
 
+/** The nearest folder, from the root upwards, that has a `.git`. */
+export function repositoryAround(root: string): string | undefined {
+  if (existsSync(join(root, '.git'))) return root;
+  return dirname(root) === root ? undefined : repositoryAround(dirname(root));
+}
+
 /** A repository's rules reach down into its folders, but not into one that it ignores. */
 async function isPartOfRepository(root: string): Promise<boolean> {
-  let top = root;
-  while (!existsSync(join(top, '.git'))) {
-    if (dirname(top) === top) return false;
-    top = dirname(top);
-  }
-  if (root.slice(top.length).split(sep).includes('node_modules')) return false;
+  const top = repositoryAround(root);
+  if (top === undefined || root.slice(top.length).split(sep).includes('node_modules')) return false;
   // A made-up name inside the root also reveals rules such as `build/*`, which spare the folder itself.
   const args = [
     '-C',
