@@ -72,7 +72,7 @@ function contextOf({ workspace, budget, state, task, signal }: CallScope): ToolC
   };
 }
 
-async function respelled({ call, workspace, task: { attempt, prompt } }: CallScope): Promise<Call> {
+export async function respelled({ call, workspace, task: { attempt, prompt } }: CallScope): Promise<Call> {
   const spellings = { workspace, prompt, staged: pathsOf(attempt.staged) };
   return { ...call, arguments: await respelledPaths(call.arguments, spellings) };
 }

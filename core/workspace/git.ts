@@ -9,6 +9,9 @@ import { type FileDiff, readChanges } from './git-contents';
 
 export type { FileDiff };
 
+/** Why a secret file is left out. */
+export const SECRET = 'may hold secrets';
+
 export type DiffScope = (
   { readonly kind: 'working' | 'staged' } | { readonly kind: 'branch'; readonly branch: string }
 ) & {
@@ -48,11 +51,32 @@ export async function* gitDiff(
   });
 }
 
-/** Only a hash goes on to the comparison, never a name that someone typed. */
-async function baseOf(git: Git, scope: DiffScope): Promise<string> {
-  const head = await commitOf(git, 'HEAD');
-  if (scope.kind !== 'branch') return head || git.line(['hash-object', '-t', 'tree', '--stdin']);
-  const other = /^-|\p{Cc}/u.test(scope.branch) ? '' : await commitOf(git, scope.branch);
+/** The same for what a commit, given by its hash, changed against its first parent. */
+export async function* commitDiff(
+  git: Git,
+  commit: string,
+  secrets: readonly string[],
+  within = '.',
+): AsyncGenerator<FileDiff> {
+  yield* filesOf({
+    git,
+    prefix: '',
+    base: (await git.commitOf(`${commit}^`)) || (await emptyTree(git)),
+    target: { commit },
+    isSecret: secretTest(secrets),
+    isWanted: (path) => within === '.' || `${path}/`.startsWith(`${within}/`),
+  });
+}
+
+function emptyTree(git: Git): Promise<string> {
+  return git.line(['hash-object', '-t', 'tree', '--stdin']);
+}
+
+/** The hash of what a scope compares with. */
+export async function baseOf(git: Git, scope: DiffScope): Promise<string> {
+  const head = await git.commitOf('HEAD');
+  if (scope.kind !== 'branch') return head || emptyTree(git);
+  const other = await git.commitOf(scope.branch);
   if (other === '') {
     throw new ReinsError(
       'unknown_branch',
@@ -61,11 +85,6 @@ async function baseOf(git: Git, scope: DiffScope): Promise<string> {
     );
   }
   return (head && (await git.line(['merge-base', other, head]))) || other;
-}
-
-async function commitOf(git: Git, name: string): Promise<string> {
-  const hash = await git.line(['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
-  return /^[\da-f]+$/.test(hash) ? hash : '';
 }
 
 async function* filesOf(comparison: Comparison): AsyncGenerator<FileDiff> {
@@ -84,8 +103,7 @@ async function* filesOf(comparison: Comparison): AsyncGenerator<FileDiff> {
     else if (!isWanted(path)) continue;
     else if (change.leftOut) yield leftOut(path, change.leftOut);
     else if (isSame && before) continue;
-    else if (isSecret(path) || (renamedFrom && isSecret(prefix + renamedFrom)))
-      yield leftOut(path, 'may hold secrets');
+    else if (isSecret(path) || (renamedFrom && isSecret(prefix + renamedFrom))) yield leftOut(path, SECRET);
     else readable.push(change);
   }
   for await (const file of readChanges(git, readable))

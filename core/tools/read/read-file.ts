@@ -76,7 +76,7 @@ export const readFile = readingTool(READ_FILE, async (args, context): Promise<To
 });
 
 /** Forgives a 0 for either end, ends the wrong way round, and an end past the last line. */
-function rangeOf({ path, lines }: TextFile, first = 0, last = 0): Range {
+export function rangeOf({ path, lines }: Pick<TextFile, 'path' | 'lines'>, first = 0, last = 0): Range {
   const start = Math.max(1, Math.min(first, last || Infinity));
   if (start > lines.length) {
     throw new ReinsError(
