@@ -8,7 +8,8 @@ Usage
   reins context ID                  its items, with cost, state and reason
   reins request ID                  the exact body of its next request
   reins amend ID OP [ITEM] [TEXT]   elide, exclude, restore, pin, unpin, revise, note, undo, redo
-  reins undo ID                     take back the changes of its last task
+  reins undo ID                     take back the changes of its last task; again, of the task before
+  reins redo ID                     make again the changes that were last undone
   reins recover                     settle change sets that a crash interrupted
   reins doctor                      what was found: server, model, window, protocol, checks
   reins init                        draft project memory, as a change to review

@@ -1,7 +1,7 @@
 import { describeFailure, failureOf } from '../core/internal';
 import { version } from '../package.json';
 import { EXIT, type ExitCode, type Flags, type Invocation, parseInvocation, usageError } from './arguments';
-import { recover, undo } from './commands/changes';
+import { recover, redo, undo } from './commands/changes';
 import { amend, context, request } from './commands/context';
 import { doctor } from './commands/doctor';
 import { mcp } from './commands/mcp';
@@ -23,6 +23,7 @@ const COMMANDS = new Map<string, { operands: string[]; action: Action }>([
   ['request', { operands: ['ID'], action: request }],
   ['amend', { operands: ['ID', 'OP', '[ITEM]', '[TEXT]'], action: amend }],
   ['undo', { operands: ['ID'], action: undo }],
+  ['redo', { operands: ['ID'], action: redo }],
   ['recover', { operands: [], action: recover }],
   ['doctor', { operands: [], action: doctor }],
   ['init', { operands: [], action: init }],

@@ -8,6 +8,7 @@ import { DEFAULT_SETTINGS } from './machine/state';
 import { RESERVED_NAMES } from './session/agent';
 import { type Command, notNow } from './session/commands';
 import { drive, type DriveOptions, unblock } from './session/driver';
+import { undoOrRedo } from './session/handlers/undo';
 import { changeModel, chooseModel, type HeadlessEnvironment, headlessEnvironment } from './session/headless';
 import { assertFreeNames, ownTool, toolsSchema } from './session/own-tools';
 import type { Session as CoreSession } from './session/session';
@@ -97,8 +98,10 @@ export interface Session {
   subscribe(listener: (event: SessionEvent) => void): () => void;
   /** Copies the session as it stands, and gives the id of the copy. */
   fork(): Promise<string>;
-  /** Takes back what the last task with changes wrote, and gives those paths. */
+  /** Takes back what the last task with changes wrote, and gives those paths. Again, the task before. */
   undo(): Promise<string[]>;
+  /** Makes again the changes that were last undone, and gives those paths. */
+  redo(): Promise<string[]>;
   /** Leaves the task where it stands, and frees the session for other processes. */
   close(): Promise<void>;
 }
@@ -234,9 +237,11 @@ class LibrarySession implements Session {
   }
 
   async undo(): Promise<string[]> {
-    const paths = this.session.undoablePaths();
-    if (paths.length > 0) await this.session.send({ type: 'changes.undo' });
-    return paths;
+    return (await undoOrRedo(this.session, 'undo')).paths;
+  }
+
+  async redo(): Promise<string[]> {
+    return (await undoOrRedo(this.session, 'redo')).paths;
   }
 
   close(): Promise<void> {

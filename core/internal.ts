@@ -51,6 +51,15 @@ export type { LoggedEvent } from './machine/events';
 export type { Session } from './session/session';
 export { DEFAULT_SETTINGS, type Settings, settingsSchema } from './machine/state';
 export { pruneSessions } from './session/storage/retention';
+export {
+  describeTask,
+  redoableTask,
+  UNDO_SUMMARIES,
+  undoableTask,
+  undoOrRedo,
+  type UndoReport,
+  type UndoWay,
+} from './session/handlers/undo';
 export { SessionStore, workspaceOfSession } from './session/store';
 export { exportHtml, exportMarkdown, findingLines, headlineOf, resultLines } from './session/view/export';
 export type * from './session/view/types';

@@ -1,4 +1,4 @@
-/** `undo` and `recover`. */
+/** `undo`, `redo` and `recover`. */
 import {
   ConflictError,
   type Environment,
@@ -8,6 +8,9 @@ import {
   type Recovery,
   type Session,
   SessionStore,
+  undoOrRedo,
+  type UndoReport,
+  type UndoWay,
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { driveInTerminal } from '../drive';
@@ -17,31 +20,38 @@ import { showDiff } from '../show/diff';
 import { out, printJson } from '../terminal';
 
 export function undo(flags: Flags, id: string): Promise<ExitCode> {
+  return inSession(flags, id, 'undo');
+}
+
+export function redo(flags: Flags, id: string): Promise<ExitCode> {
+  return inSession(flags, id, 'redo');
+}
+
+function inSession(flags: Flags, id: string, way: UndoWay): Promise<ExitCode> {
   return withEnvironment(forSession(flags, id), async (environment) => {
     await recoverFirst(environment);
-    return closing(await new SessionStore(environment).open(id), (session) => undoChanges(session, flags));
+    return closing(await new SessionStore(environment).open(id), (session) =>
+      undoChanges(session, flags, way),
+    );
   });
 }
 
-export async function undoChanges(session: Session, { json }: Flags): Promise<ExitCode> {
-  const report = (undone: readonly string[], conflicts: readonly string[], message: string): void =>
-    json ? printJson({ undone, conflicts, message }) : out.line(message);
+export async function undoChanges(session: Session, { json }: Flags, way: UndoWay): Promise<ExitCode> {
+  const report = ({ task, paths, message }: UndoReport, conflicts: readonly string[] = []): void =>
+    json ? printJson({ [`${way}ne`]: paths, task, conflicts, message }) : out.line(message);
 
-  const paths = session.undoablePaths();
   try {
-    if (paths.length > 0) await session.send({ type: 'changes.undo' });
+    report(await undoOrRedo(session, way));
+    return EXIT.done;
   } catch (error) {
     if (!(error instanceof ConflictError)) throw error;
     if (!json) await showDiff(error.conflicts, session.masker);
     report(
-      [],
+      { paths: [], message: error.message },
       error.conflicts.map(({ path }) => path),
-      error.message,
     );
     return EXIT.waits;
   }
-  report(paths, [], paths.length > 0 ? `Undone: ${paths.join(', ')}.` : 'There are no changes to undo.');
-  return EXIT.done;
 }
 
 interface Settled {

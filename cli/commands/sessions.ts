@@ -34,7 +34,8 @@ export function fork(flags: Flags, id: string): Promise<ExitCode> {
 }
 
 export function remove(flags: Flags, id: string): Promise<ExitCode> {
-  return withEnvironment(forSession(flags, id), async (environment) => {
+  // Its workspace may be gone.
+  return withEnvironment(flags, async (environment) => {
     await new SessionStore(environment).delete(id);
     return report(flags, { session: id }, `Deleted ${id}.`);
   });

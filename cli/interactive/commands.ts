@@ -11,6 +11,8 @@ import {
   type Session,
   Slash,
   type SlashCommand,
+  UNDO_SUMMARIES,
+  type UndoWay,
 } from '../../core/internal';
 import { undoChanges } from '../commands/changes';
 import { amendment } from '../commands/context';
@@ -51,7 +53,7 @@ function amending(op: AmendOp): ChatCommand {
         (usage === 'ITEMS' ? /^((?:i\d+[\s,]*)+)(.*)$/s : /^(i\d+)\s+(.*)$/s).exec(line) ?? [];
       await chat.send(amendment(op, ids?.match(/i\d+/g)?.join(',') ?? line, text || undefined));
       const { total, window } = await chat.session.context();
-      chat.say(`The next request takes ${total} of ${window} tokens. /undo takes that back.`);
+      chat.say(`The next request takes ${total} of ${window} tokens. /unamend takes that back.`);
     },
   };
 }
@@ -126,6 +128,15 @@ const CONTEXT: ChatCommand[] = [
   },
 ];
 
+/** The terminal also shows what is in the way, and remembers it for its exit status. */
+function undoing(name: string, way: UndoWay, summary: string): ChatCommand {
+  return {
+    name,
+    summary,
+    run: async (chat) => chat.noteHalt('undo', await undoChanges(chat.session, chat.flags, way)),
+  };
+}
+
 const CHANGES: ChatCommand[] = [
   {
     name: 'diff',
@@ -136,11 +147,9 @@ const CHANGES: ChatCommand[] = [
       await showDiff(files, chat.session.masker);
     },
   },
-  {
-    name: 'revert',
-    summary: "Take back the last task's changes to files",
-    run: async (chat) => chat.noteHalt('undo', await undoChanges(chat.session, chat.flags)),
-  },
+  undoing('undo', 'undo', UNDO_SUMMARIES.undo),
+  undoing('redo', 'redo', UNDO_SUMMARIES.redo),
+  undoing('revert', 'undo', 'The same as /undo'),
   {
     name: 'reapply',
     summary: 'Propose a change that was rolled back',

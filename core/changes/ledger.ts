@@ -7,7 +7,15 @@ import type { Host } from '../workspace/ports';
 import { hashOf } from '../workspace/text';
 import { type ChangeSet, fileChangeSchema, foldersAbove, pathsOf } from './change-set';
 import { type Displaced, nextSecond, putBack, setAside } from './ledger/aside';
-import { Entries, type Filed, type Owner, prefixOf, revertedAmong } from './ledger/entry';
+import {
+  Entries,
+  entriesOf,
+  type Filed,
+  type Owner,
+  prefixOf,
+  revertedAmong,
+  undoneAmong,
+} from './ledger/entry';
 import {
   anyOwnerRunning,
   recoverUnverified,
@@ -16,8 +24,8 @@ import {
   resolveRecovery,
   unreadableError,
 } from './ledger/recovery';
-import { assertNotAside, type Stores, transact, untouched } from './ledger/transaction';
-import { changesOf, ConflictError, conflictsOf, planUndo } from './ledger/undo';
+import { assertNotAside, type Intent, type Stores, transact, untouched } from './ledger/transaction';
+import { changesOf, ConflictError, conflictsOf, planRedo, planUndo } from './ledger/undo';
 import { WorkTree } from './ledger/work-tree';
 
 export { ConflictError, type Displaced, type Recovery };
@@ -47,8 +55,11 @@ export class Ledger {
   private readonly stores: Stores;
   private readonly lockPath: string;
 
-  constructor(host: Pick<Host, 'root' | 'files'>, stateDir: string) {
-    const folder = join(stateDir, 'journal', hashOf(Buffer.from(host.root)).slice(0, 16));
+  constructor(
+    host: Pick<Host, 'root' | 'files'>,
+    private readonly stateDir: string,
+  ) {
+    const folder = journalOf(stateDir, host.root);
     this.stores = { entries: new Entries(folder, stateDir), tree: new WorkTree(host) };
     this.lockPath = join(folder, 'lock');
   }
@@ -68,21 +79,8 @@ export class Ledger {
   }
 
   /** Journals a set that is on disk already, such as a command's, so that it is taken back with the task's others. */
-  async record(changes: ChangeSet, { id, session, task }: Owner): Promise<void> {
-    if (changes.length === 0) return;
-    // Which of these were there before is not known. Only those that end up empty are removed.
-    const folders = new Set(
-      changes.flatMap(({ path, before }) => (before === null ? foldersAbove(path) : [])),
-    );
-    const entry = {
-      id,
-      session,
-      task,
-      process: await ownStamp(),
-      changes: [...changes],
-      folders: [...folders],
-    };
-    await holding(await this.lock(), () => this.stores.entries.file({ kind: 'apply', ...entry }, 'written'));
+  async record(changes: ChangeSet, owner: Owner): Promise<void> {
+    if (changes.length > 0) await holding(await this.lock(), () => this.fileWritten(changes, owner));
   }
 
   /**
@@ -123,19 +121,67 @@ export class Ledger {
     return this.writing(async (recoveries) => {
       const sets = await this.applied(session, task, recoveries);
       if (sets.length === 0) return [];
-      const steps = await planUndo(
-        tree,
-        sets.map(({ entry }) => entry),
-      );
+      const steps = await planUndo(tree, entriesOf(sets));
       const conflicts = await conflictsOf(steps);
       if (conflicts.length > 0) throw new ConflictError(conflicts);
       const changes = changesOf(steps, 'ours');
-      const [reverts, vacates] = [sets.map(({ name }) => name), sets.flatMap(({ entry }) => entry.folders)];
-      await transact(this.stores, { kind: 'revert', id: '', session, task, changes, reverts, vacates });
+      await transact(this.stores, revertOf(sets, changes, session, task));
       // The revert is on record, so a set that stays behind here is recognised by recovery.
       await Promise.allSettled(sets.map((set) => entries.move(set, 'applied')));
       return pathsOf(changes);
     });
+  }
+
+  /** Whether all the task's files are as they were before it, as after `git stash`, so that `revert` would write none. */
+  async isBack(session: string, task: number): Promise<boolean> {
+    const sets = await this.applied(session, task, []);
+    return (await planUndo(this.stores.tree, entriesOf(sets))).every(({ verdict }) => verdict === 'there');
+  }
+
+  /** Takes back the files that an undo passed over and whose change has since returned, as by `git stash pop`. */
+  async revertReturned(session: string, task: number): Promise<string[]> {
+    const { entries, tree } = this.stores;
+    const { sets, reverts } = undoneAmong(
+      (await entries.load(['written', 'applied'], prefixOf(session, task))).filed,
+    );
+    const taken = new Set(reverts.flatMap(({ changes }) => pathsOf(changes)));
+    const passedOver = entriesOf(sets).map((entry) => ({
+      ...entry,
+      changes: entry.changes.filter(({ path }) => !taken.has(path)),
+    }));
+    const steps = await planUndo(tree, passedOver);
+    const changes = changesOf(steps, 'ours');
+    if (changes.length === 0) return [];
+    const conflicts = await conflictsOf(steps);
+    if (conflicts.length > 0) throw new ConflictError(conflicts);
+    await this.writing(() => transact(this.stores, revertOf(sets, changes, session, task)));
+    return pathsOf(changes);
+  }
+
+  /** Makes an undone task's change again, as new sets, or throws a `ConflictError`. Gives the paths written. */
+  async redo(session: string, task: number): Promise<string[]> {
+    const { entries, tree } = this.stores;
+    const paths = await this.writing(async () => {
+      const { filed } = await entries.load(['written', 'applied'], prefixOf(session, task));
+      const { sets, reverts } = undoneAmong(filed);
+      if (sets.length === 0)
+        throw new ReinsError(
+          'journal_missing',
+          'The journal has no undo of this task.',
+          'Make the change anew.',
+        );
+      const steps = await planRedo(tree, entriesOf(sets), reverts);
+      const conflicts = await conflictsOf(steps);
+      if (conflicts.length > 0)
+        throw new ConflictError(conflicts, 'Compare the versions, and make the change by hand.');
+      const [changes, there] = [changesOf(steps, 'ours'), changesOf(steps, 'there')];
+      const id = `redo-${task}-${filed.length}`;
+      if (changes.length > 0) await transact(this.stores, { kind: 'apply', id, session, task, changes });
+      if (there.length > 0) await this.fileWritten(there, { id: `${id}-found`, session, task });
+      return pathsOf(changes);
+    });
+    await this.settle(session, task);
+    return paths;
   }
 
   /** What became of each change set of a session, oldest first. */
@@ -167,6 +213,18 @@ export class Ledger {
       ...(await recoverWrites(this.stores)),
       ...(await recoverUnverified(this.stores)),
     ]);
+  }
+
+  /** Puts back what a dead process of this session had set aside, or was just putting back. */
+  async recoverAside(session: string): Promise<void> {
+    const { filed } = await this.stores.entries.load(['aside', 'writing'], prefixOf(session));
+    if (filed.some(({ entry }) => entry.kind === 'aside')) await this.writing(() => Promise.resolve());
+  }
+
+  /** Brings a session's entries over from where its workspace used to be. The caller holds the session's lock. */
+  async adopt(session: string, formerRoot: string): Promise<void> {
+    const former = new Entries(journalOf(this.stateDir, formerRoot), this.stateDir);
+    await holding(await this.lock(), () => this.stores.entries.takeOver(former, session));
   }
 
   /** Ends an `unknown` recovery: keep the files as they are, or restore the bytes before the change. */
@@ -222,11 +280,36 @@ export class Ledger {
     return sets;
   }
 
+  private async fileWritten(changes: ChangeSet, { id, session, task }: Owner): Promise<void> {
+    // Which of these were there before is not known. Only those that end up empty are removed.
+    const folders = new Set(
+      changes.flatMap(({ path, before }) => (before === null ? foldersAbove(path) : [])),
+    );
+    const entry = {
+      id,
+      session,
+      task,
+      process: await ownStamp(),
+      changes: [...changes],
+      folders: [...folders],
+    };
+    await this.stores.entries.file({ kind: 'apply', ...entry }, 'written');
+  }
+
   private async lock(waitMs = LOCK_WAIT_MS): Promise<Lock> {
     const lock = await waitForLock(this.lockPath, waitMs);
     if (!lock) throw busy();
     return lock;
   }
+}
+
+function journalOf(stateDir: string, root: string): string {
+  return join(stateDir, 'journal', hashOf(Buffer.from(root)).slice(0, 16));
+}
+
+function revertOf(sets: readonly Filed[], changes: Intent['changes'], session: string, task: number): Intent {
+  const [reverts, vacates] = [sets.map(({ name }) => name), sets.flatMap(({ entry }) => entry.folders)];
+  return { kind: 'revert', id: '', session, task, changes, reverts, vacates };
 }
 
 /** A cut-off write of a task that waits for a person. Until then the task may neither go on nor go back. */

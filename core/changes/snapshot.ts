@@ -4,7 +4,7 @@ import { constants, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { MAX_FILE_BYTES } from '../workspace/disk';
 import type { Git } from '../workspace/git-command';
-import type { FilePort, Host } from '../workspace/ports';
+import type { Host } from '../workspace/ports';
 import { type ChangeSet, type FileChange, foldersAbove } from './change-set';
 import { bytesOf, contentOf } from './content';
 import { blobId, readPlain, type Scan, Scanner, type Seen, withCrlf } from './snapshot/scanner';
@@ -22,11 +22,6 @@ export interface SnapshotChanges {
   readonly unrecorded: string[];
   /** Of the tree as it is now. */
   readonly digest: string;
-}
-
-interface WatchesSaves extends FilePort {
-  /** Gives a function that lists the files which the editor has saved since. */
-  watchSaves?(): () => readonly string[];
 }
 
 interface Difference {
@@ -47,7 +42,7 @@ const scanners = new WeakMap<Host, Scanner>();
 export async function takeSnapshot(host: Host, stateDir: string): Promise<Snapshot> {
   const scanner = scanners.get(host) ?? new Scanner(host, stateDir);
   scanners.set(host, scanner);
-  const saved = (host.files as WatchesSaves).watchSaves?.();
+  const saved = host.files.watchSaves?.();
   const takenAt = Date.now();
   const before = await scanner.scan();
   return {

@@ -38,7 +38,7 @@ const envelopeSchema = z.object({
 /** Synced, versioned, checksummed records, one to a file. See docs/recovery.md for the format. */
 export class Journal<Entry> {
   constructor(
-    protected readonly folder: string,
+    private readonly folder: string,
     private readonly schema: z.ZodType<Entry>,
   ) {}
 

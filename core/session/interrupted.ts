@@ -1,12 +1,14 @@
 /** What a crash left open in a session. Nothing is run again: the journal says what became of a write. */
+import { isOnDisk } from '../changes/attempt';
 import { runtimeNote } from '../context/item';
 import { toolNamed } from '../machine/agent';
 import { abandonCalls, finish } from '../machine/calls';
 import { newItems, openTask } from '../machine/state';
 import { areGone, setsOf } from '../tools/apply-changes';
+import { isTrusted, ledgerOf } from '../tools/environment';
 import { resultUnknown } from '../tools/tool';
 import { agentOf, type Environment } from './agent';
-import { undoableTask } from './handlers/undo';
+import { redoableTask, redone, undoableTask, undone } from './handlers/undo';
 import { scopeOf } from './perform';
 import type { Recorder } from './recorder';
 
@@ -17,6 +19,8 @@ export async function closeInterrupted(recorder: Recorder, environment: Environm
   }
   const call = task?.calls.find(({ status }) => status === 'running');
   if (task && call) {
+    if (isOnDisk(task.attempt) && isTrusted(environment))
+      await (await ledgerOf(environment)).recoverAside(recorder.state.id);
     const agent = agentOf(environment, recorder.state);
     const scope = scopeOf(
       recorder,
@@ -34,6 +38,7 @@ export async function closeInterrupted(recorder: Recorder, environment: Environm
     recorder.record(...finish(recorder.state, call, outcome));
   }
   await noticeTakenBack(recorder, environment);
+  await noticePutBack(recorder, environment);
   // Nothing is driving them any more, so they wait where a person can step or run.
   const ids = (openTask(recorder.state)?.calls ?? []).flatMap(({ id, status }) =>
     status === 'released' ? [id] : [],
@@ -47,7 +52,8 @@ async function noticeTakenBack(recorder: Recorder, environment: Environment): Pr
   const sets = task ? await setsOf(recorder.state, task, environment) : [];
   if (!task || !areGone(sets)) return;
 
-  const how = task.end && sets.some(({ state }) => state === 'reverted') ? 'undone' : 'rolled_back';
+  if (task.end && sets.some(({ state }) => state === 'reverted'))
+    return recorder.record(...undone(recorder.state, task));
   const note = runtimeNote(
     'notice',
     'undone',
@@ -55,7 +61,19 @@ async function noticeTakenBack(recorder: Recorder, environment: Environment): Pr
   );
   recorder.record(...abandonCalls(recorder.state, task.calls, 'Not run: the change was taken back.'));
   recorder.record(
-    { type: 'change.advanced', actor: 'runtime', task: task.number, steps: [{ kind: 'taken_back', how }] },
+    {
+      type: 'change.advanced',
+      actor: 'runtime',
+      task: task.number,
+      steps: [{ kind: 'taken_back', how: 'rolled_back' }],
+    },
     { type: 'items.added', actor: 'runtime', items: newItems(recorder.state, [note]) },
   );
+}
+
+/** So may a redo. */
+async function noticePutBack(recorder: Recorder, environment: Environment): Promise<void> {
+  const task = redoableTask(recorder.state);
+  if (task && (await setsOf(recorder.state, task, environment)).some(({ state }) => state === 'applied'))
+    recorder.record(...redone(recorder.state, task));
 }

@@ -17,6 +17,7 @@ import { Recorder, stamped } from './recorder';
 import { settleIfPossible } from './runner';
 import { Session } from './session';
 import { loadCalibration } from './storage/calibrations';
+import { findAgain, hasMovedTo } from './storage/place';
 import { SessionFolder, sessionsIn } from './storage/session-folder';
 import type { SessionSummary } from './view/types';
 
@@ -25,9 +26,10 @@ const SNAPSHOT_INTERVAL = 200;
 /** A snapshot costs as much as the session is long, so an open one takes them ever more seldom. */
 const SNAPSHOT_GROWTH = 0.25;
 
-/** The workspace that a session was started in. */
+/** The workspace that a session was last opened in, under its new name if it has moved and can be found. */
 export function workspaceOfSession(stateDir: string, id: string): string {
-  return SessionFolder.existing(stateDir, id).about().workspace;
+  const folder = SessionFolder.existing(stateDir, id);
+  return findAgain(folder.place()) ?? folder.about().workspace;
 }
 
 /** The sessions of one workspace. */
@@ -44,7 +46,9 @@ export class SessionStore {
     const lock = await this.storing(() => lockOf(folder));
     try {
       return await this.storing(async () => {
+        await this.adopt(folder);
         if (folder.isOutdated) await this.migrate(folder);
+        folder.savePlace(this.environment.host.root);
         return this.attach(folder, lock);
       });
     } catch (error) {
@@ -78,7 +82,9 @@ export class SessionStore {
       if (updatedAt === undefined) return [];
       try {
         const { workspace, title } = folder.about();
-        return workspace === host.root ? [{ id, title, updatedAt }] : [];
+        return workspace === host.root || hasMovedTo(folder.place(), host.root)
+          ? [{ id, title, updatedAt }]
+          : [];
       } catch (error) {
         return [{ id, title: '', updatedAt, problem: messageOf(error) }];
       }
@@ -99,6 +105,7 @@ export class SessionStore {
     const source = SessionFolder.existing(this.environment.stateDir, id);
     return this.inNewFolder(async (folder) => {
       folder.saveAbout(await folder.writeLog(forkOf(source, Math.max(1, seq), folder.id)));
+      folder.savePlace(this.environment.host.root);
       return folder.id;
     });
   }
@@ -106,12 +113,19 @@ export class SessionStore {
   async delete(id: string): Promise<void> {
     const folder = SessionFolder.existing(this.environment.stateDir, id);
     const lock = await this.storing(() => lockOf(folder));
-    new History(this.environment.stateDir, this.environment.host.root).forget(await promptsIn(folder));
+    const { host, stateDir } = this.environment;
+    const { prompts, roots } = await tracesOf(folder);
+    const everywhere = [...new Set([host.root, ...roots])];
+    for (const root of everywhere) new History(stateDir, root).forget(prompts);
     await fs.promises.rm(folder.log);
-    const ledger = await ledgerOf(this.environment);
-    await ledger.forget(id);
+    let isSettled = true;
+    for (const root of everywhere) {
+      const ledger = await ledgerOf({ ...this.environment, host: { ...host, root } });
+      await ledger.forget(id);
+      isSettled &&= await ledger.isSettled(id);
+    }
     // Recovery still needs the old bytes of a write that was cut off.
-    if (await ledger.isSettled(id)) await folder.contents.remove();
+    if (isSettled) await folder.contents.remove();
     await lock.release();
     await fs.promises.rm(folder.path, { recursive: true, force: true });
   }
@@ -129,7 +143,15 @@ export class SessionStore {
     } satisfies SessionEvent;
     const lock = await lockOf(folder);
     folder.saveAbout(await folder.writeLog(stamped([created], 0)));
+    folder.savePlace(host.root);
     return this.attach(folder, lock);
+  }
+
+  /** A session belongs to the workspace in which it was last opened, and its journal entries go with it. */
+  private async adopt(folder: SessionFolder): Promise<void> {
+    const { root } = this.environment.host;
+    const { workspace } = folder.about();
+    if (workspace !== root) await (await ledgerOf(this.environment)).adopt(folder.id, workspace);
   }
 
   /** The log goes last, so a migration that is cut short is taken up again by the next opening. */
@@ -214,17 +236,19 @@ async function* forkOf(source: SessionFolder, seq: number, id: string): AsyncGen
   yield* stamped([{ type: 'session.forked', actor: 'user', id }], isRequest ? last.seq - 1 : last.seq);
 }
 
-async function promptsIn(folder: SessionFolder): Promise<string[]> {
-  const prompts: string[] = [];
+/** What was asked in a session, and the workspaces that may hold its traces. */
+async function tracesOf(folder: SessionFolder): Promise<{ prompts: string[]; roots: string[] }> {
+  const [prompts, roots]: [string[], string[]] = [[], [folder.place()?.workspace ?? []].flat()];
   try {
     for await (const event of folder.replay()) {
+      if (event.type === 'session.created') roots.push(event.workspace);
       if (event.type === 'task.started') prompts.push(event.prompt);
       if (event.type === 'message.queued') prompts.push(event.text);
     }
   } catch {
     // Damage must not keep a log from being deleted.
   }
-  return prompts;
+  return { prompts, roots };
 }
 
 async function lockOf(folder: SessionFolder): Promise<Lock> {

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
-import { BEFORE, halfApplied } from '../support/ledger';
+import * as fs from 'node:fs';
+import { BEFORE, halfApplied, treeOf } from '../support/ledger';
 import { calling, patch } from '../support/scripted';
 import { useCli } from './support';
 
 const FILLER = '\n'.repeat(12);
 const files = {
+  '.gitignore': 'checked\n',
   'a.js': `one${FILLER}two\n`,
   'package.json': '{"scripts":{"test":"node check.js"}}',
   'check.js': "require('fs').writeFileSync('checked', '');",
@@ -28,6 +30,39 @@ describe('changes in the terminal', () => {
     assert.deepEqual([(await t.reins('undo', id)).code, t.read('a.js')], [3, 'mine']);
     t.write('a.js', `uno${FILLER}two\n`);
     assert.deepEqual([(await t.reins('undo', id)).code, t.read('a.js')], [0, files['a.js']]);
+  });
+
+  it('undoes, redoes and deletes a session whose workspace was renamed', async () => {
+    const t = await start({ 'a.js': 'one\n' });
+    t.server.reply(calling(patch('a.js', 'one', 'uno')));
+    const { session } = (await t.run('--mode', 'build', '--yes')).last;
+    const moved = `${t.root}-renamed`;
+    const reins = (...args: string[]) => t.launch(...args, '--json', '--state-dir', t.stateDir).ended;
+    fs.renameSync(t.root, moved);
+    // Another folder takes its name.
+    fs.mkdirSync(t.root);
+    assert.equal((await reins('sessions', '--cwd', moved)).last.sessions[0].id, session);
+    const undone = (await reins('undo', session)).last;
+    assert.deepEqual([undone.undone, undone.task, treeOf(moved)], [['a.js'], 1, { 'a.js': 'one\n' }]);
+    assert.deepEqual(
+      [(await reins('redo', session)).last.redone, treeOf(moved)],
+      [['a.js'], { 'a.js': 'uno\n' }],
+    );
+
+    fs.rmSync(moved, { recursive: true });
+    assert.equal((await reins('delete', session)).code, 0);
+    const left = Object.entries(treeOf(t.stateDir)).filter(
+      ([path, text]) => /^(contents|journal|sessions)/.test(path) && text !== '/',
+    );
+    assert.deepEqual(left, []);
+  });
+
+  it('undoes and redoes files with /undo and /redo', async () => {
+    const t = await start({ 'a.js': 'one\n' });
+    t.server.reply(calling(patch('a.js', 'one', 'uno')));
+    const { stdout } = await t.piped('Translate it.\n/undo\n/redo\n/redo\n/undo', '--mode', 'build', '--yes');
+    assert.match(stdout, /Undone: a.js, of task 1 \("Translate it."\)[^]*Redone: a.js[^]*no changes to redo/);
+    assert.equal(t.read('a.js'), 'one\n');
   });
 
   it('keeps the checks and the time limit that a task was started with', async () => {

@@ -13,8 +13,8 @@ describe('slash commands', () => {
     const steps = [
       [[], /two/, /one|three/],
       [[`/exclude ${id}`], /^\[]$/, /two/],
-      [['/undo'], /two/, /three/],
-      [['/redo'], /^\[]$/, /two/],
+      [['/unamend'], /two/, /three/],
+      [['/reamend'], /^\[]$/, /two/],
       [[`/restore ${id}`, `/revise ${id} deux`, `/note ${id} French`], /deux\\n\[Note: French]/, /two/],
       [['/note Be brief'], /French[^]*Be brief/, /two/],
     ] as const;

@@ -521,12 +521,16 @@ export function safetySuite(makeHost: MakeHost) {
       await assert.rejects(t.session.send({ type: 'changes.undo' }), ConflictError);
       assert.deepEqual([t.read('sum.js'), t.read('lib/b.js')], [FIXED, 'mine']);
     });
-    it('takes back the last task only, however often it is asked', async () => {
+    it('takes back one task at a time, and redoes it', async () => {
       const t = await start({ replies: [calling(FIX), 'Done.', calling(create('b.js', 'b'))] });
       await t.askYes();
       await t.askYes();
       await t.session.send({ type: 'changes.undo' });
+      assert.deepEqual([t.read('sum.js'), t.exists('b.js')], [FIXED, false]);
+      await t.session.send({ type: 'changes.undo' });
       await assert.rejects(t.session.send({ type: 'changes.undo' }), /no changes to undo/);
+      assert.equal(t.read('sum.js'), SUM);
+      await t.session.send({ type: 'changes.redo' });
       assert.deepEqual([t.read('sum.js'), t.exists('b.js')], [FIXED, false]);
     });
     it('does not claim an undo for which the journal is gone', async () => {

@@ -45,7 +45,7 @@ export async function putBack({ entries, tree }: Stores, aside: Filed): Promise<
     const writable = steps.filter(({ found }) => found.content !== undefined);
     const displaced: Displaced[] = [];
     for (const step of writable.filter(({ verdict }) => verdict === 'newer'))
-      displaced.push(await keep(step, entries.keptFolder(name)));
+      displaced.push(await keep(step, entries.keptFolder(entry.session, name)));
     await tree.insist(writable.filter(({ verdict }) => verdict !== 'there').map(({ change }) => change));
     const blocked = steps.find(({ found }) => found.content === undefined);
     if (blocked) throw new Error(`${blocked.change.path} is no longer a plain file.`);

@@ -1,6 +1,8 @@
-import { join } from 'node:path';
+import fs from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { contentLost, ContentStore, recall } from '../../durability/contents';
+import { makePrivateFolder } from '../../durability/durable-file';
 import { Journal, type Problem, type Reading, type Slot, type Stage, STAGES } from '../../durability/journal';
 import { hashOf } from '../../workspace/text';
 import { fileChangeSchema } from '../change-set';
@@ -65,8 +67,16 @@ export class Entries extends Journal<Entry> {
   }
 
   /** Holds plain copies of the files that putting an entry back displaced. */
-  keptFolder(name = ''): string {
-    return join(this.folder, 'kept', name);
+  keptFolder(session: string, name = ''): string {
+    return join(new ContentStore(this.stateDir, session).folder, 'displaced', name);
+  }
+
+  /** Moves a session's entries here from the journal of another path, each in its stage. */
+  async takeOver(other: Entries, session: string): Promise<void> {
+    for (const slot of await other.list(STAGES, prefixOf(session))) {
+      await makePrivateFolder(dirname(this.pathOf(slot)));
+      await fs.rename(other.pathOf(slot), this.pathOf(slot));
+    }
   }
 
   /** The caller holds the workspace's lock, so no other process picks the same name. */
@@ -100,6 +110,10 @@ function contentsOf({ changes }: Entry): string[] {
   return changes.flatMap(({ before, after }) => [before, after]).filter((content) => content !== null);
 }
 
+export function entriesOf(filed: readonly Filed[]): Entry[] {
+  return filed.map(({ entry }) => entry);
+}
+
 export function prefixOf(session: string, task?: number): string {
   return `${hashOf(Buffer.from(session)).slice(0, 12)}-${task === undefined ? '' : `${padded(task)}-`}`;
 }
@@ -107,6 +121,16 @@ export function prefixOf(session: string, task?: number): string {
 /** A set counts as reverted from the moment that a revert which names it is recorded as applied. */
 export function revertedAmong(filed: readonly Filed[]): Set<string> {
   return new Set(filed.flatMap(({ stage, entry }) => (stage === 'applied' ? (entry.reverts ?? []) : [])));
+}
+
+/** The sets that a task's latest undo took back, and the entries of that undo. Empty once the task has written again. */
+export function undoneAmong(filed: readonly Filed[]): { sets: Filed[]; reverts: Entry[] } {
+  const since = filed.slice(filed.findLastIndex(({ entry }) => entry.kind === 'apply') + 1);
+  const names = revertedAmong(since);
+  return {
+    sets: filed.filter(({ name }) => names.has(name)),
+    reverts: since.flatMap(({ entry }) => (entry.kind === 'revert' ? [entry] : [])),
+  };
 }
 
 function padded(number: number): string {

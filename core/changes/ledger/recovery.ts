@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import { messageOf, ReinsError } from '../../base/errors';
 import { isRunning } from '../../durability/process-stamp';
 import type { FileReview } from '../change-set';
-import { type Entries, type Filed, prefixOf, revertedAmong, type Unreadable } from './entry';
+import { type Entries, entriesOf, type Filed, prefixOf, revertedAmong, type Unreadable } from './entry';
 import { type Stores, transact } from './transaction';
 import { changesOf, conflictsOf, planUndo } from './undo';
 
@@ -153,10 +153,6 @@ async function restore(stores: Stores, group: Group): Promise<void> {
 async function dropGroup({ entries, tree }: Stores, group: Group): Promise<void> {
   await tree.removeFolders(group.flatMap(({ entry }) => entry.folders));
   for (const one of group.toReversed()) await entries.move(one, 'dropped');
-}
-
-function entriesOf(group: Group): Filed['entry'][] {
-  return group.map(({ entry }) => entry);
 }
 
 function damaged(entries: Entries, slot: Unreadable): Recovery {

@@ -1,5 +1,5 @@
 import { ReinsError } from '../../base/errors';
-import type { ChangeSet, FileChange, FileReview } from '../change-set';
+import { type ChangeSet, combine, type FileChange, type FileReview } from '../change-set';
 import { type Content, contentOf } from '../content';
 import { reviewOf } from '../review';
 import type { Entry, RecordedChange } from './entry';
@@ -7,13 +7,12 @@ import { type Found, readsAs, type WorkTree } from './work-tree';
 
 /** Newer work is in the way. Each conflict shows a file as it is now against what would replace it. */
 export class ConflictError extends ReinsError {
-  constructor(readonly conflicts: FileReview[]) {
+  constructor(
+    readonly conflicts: FileReview[],
+    cure = 'Compare the versions, and take the change back by hand.',
+  ) {
     const paths = conflicts.map(({ path }) => path).join(', ');
-    super(
-      'conflict',
-      `Newer work is in the way in ${paths}, so nothing was changed.`,
-      'Compare the versions, and take the change back by hand.',
-    );
+    super('conflict', `Newer work is in the way in ${paths}, so nothing was changed.`, cure);
   }
 }
 
@@ -54,6 +53,31 @@ export async function planUndo(tree: WorkTree, entries: readonly Entry[]): Promi
       found,
       verdict,
       written: found.content === history.at(-1)?.after,
+    });
+  }
+  return steps;
+}
+
+/** The steps that make undone sets again. `reverts` know the modes of the files that they deleted. */
+export async function planRedo(
+  tree: WorkTree,
+  sets: readonly Entry[],
+  reverts: readonly Entry[],
+): Promise<Step[]> {
+  const modes = new Map(
+    reverts.flatMap(({ changes }) => changes.map(({ path, mode }) => [path, mode] as const)),
+  );
+  const steps: Step[] = [];
+  for (const change of sets.reduce<ChangeSet>((all, { changes }) => combine(all, changes), [])) {
+    const { path, before, after, mode } = change;
+    const found = await tree.find(path);
+    const verdict = await verdictOn(found, after, [{ path, before: after, after: before }]);
+    const from = verdict === 'newer' ? (found.content ?? null) : before;
+    steps.push({
+      change: { ...change, before: from, mode: modes.get(path) ?? mode },
+      found,
+      verdict,
+      written: false,
     });
   }
   return steps;

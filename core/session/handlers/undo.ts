@@ -1,36 +1,161 @@
-/** Taking a task's change back. */
+/** Taking changes back a task at a time, and making them again. */
 import { ReinsError } from '../../base/errors';
 import { isOnDisk } from '../../changes/attempt';
 import { pathsOf } from '../../changes/change-set';
-import type { State, Task } from '../../machine/state';
+import { headline } from '../../context/item';
+import type { SessionEvent } from '../../machine/events';
+import { openTask, type State, type Task } from '../../machine/state';
 import { assertTrusted, ledgerOf } from '../../tools/environment';
-import { type Handlers, notNow } from '../commands';
+import { type Command, type Handlers, notNow } from '../commands';
 import { advanced, noted } from './changes';
 import { stopTask } from './task';
 
-export const UNDO_HANDLERS: Handlers<'changes.undo'> = {
+export type UndoWay = 'undo' | 'redo';
+
+export interface UndoReport {
+  /** Absent, and `paths` empty, if nothing was written. */
+  readonly task?: number;
+  readonly paths: string[];
+  /** For a person. */
+  readonly message: string;
+}
+
+export const UNDO_SUMMARIES: Record<UndoWay, string> = {
+  undo: "Take back the last task's changes to files; again, those of the task before",
+  redo: 'Make again the changes that were last undone',
+};
+
+class NothingWritten extends ReinsError {
+  constructor(cause: string, cure = '') {
+    super('not_now', cause, cure);
+  }
+}
+
+export const UNDO_HANDLERS: Handlers<'changes.undo' | 'changes.redo'> = {
   async 'changes.undo'(_command, controls) {
     const { recorder, environment } = controls;
     assertTrusted(environment, 'Undoing a change');
     if (undoableTask(recorder.state)) await stopTask(controls);
+    const [ledger, { id }] = [await ledgerOf(environment), recorder.state];
+    for (const task of undoneTasks(recorder.state).toReversed()) {
+      if ((await ledger.revertReturned(id, task.number)).length > 0)
+        return recorder.record(advanced(task, { kind: 'put_back' }), ...undone(recorder.state, task));
+    }
+
     const task = undoableTask(recorder.state);
-    if (!task) throw notNow('There are no changes to undo.');
-    const ledger = await ledgerOf(environment);
-    const paths = pathsOf(task.attempt.applied).join(', ');
-    if (!(await ledger.outcomes(recorder.state.id)).some((set) => set.task === task.number)) {
-      const cause = `The journal no longer has the old bytes of ${paths}, so nothing was changed.`;
+    if (!task) throw new NothingWritten('There are no changes to undo.');
+    if (!(await ledger.outcomes(id)).some((set) => set.task === task.number)) {
+      const cause = `The journal no longer has the old bytes of ${filesOf(task)}, so nothing was changed.`;
       throw new ReinsError('journal_missing', cause, 'Take the change back by hand.');
     }
-    await ledger.revert(recorder.state.id, task.number);
-    recorder.record(
-      advanced(task, { kind: 'taken_back', how: 'undone' }),
-      noted(recorder.state, 'notice', 'undone', `The user undid your changes to ${paths}.`),
+    const earlier = undoableTask({ tasks: recorder.state.tasks.slice(0, task.number - 1) });
+    const isBack = await ledger.isBack(id, task.number);
+    // A change that the user has stashed or taken back must not bar the way to the task before.
+    if (!isBack || earlier) {
+      await ledger.revert(id, task.number);
+      recorder.record(...undone(recorder.state, task));
+    }
+    if (!isBack) return;
+    throw new NothingWritten(
+      `Nothing was written: the files are already as they were before ${describeTask(task)}.`,
+      `If that change comes back, as from a stash, undo takes it back.${earlier ? ` Until then, the next undo takes back ${describeTask(earlier)}.` : ''}`,
     );
+  },
+
+  async 'changes.redo'(_command, { recorder, environment }) {
+    assertTrusted(environment, 'Redoing a change');
+    const task = redoableTask(recorder.state);
+    if (!task) throw new NothingWritten('There are no changes to redo.');
+    if (openTask(recorder.state)) throw notNow('A task is under way.', 'Stop it first.');
+    const written = await (await ledgerOf(environment)).redo(recorder.state.id, task.number);
+    recorder.record(...redone(recorder.state, task));
+    if (written.length === 0)
+      throw new NothingWritten(
+        `Nothing was written: the files already hold the change of ${describeTask(task)}.`,
+      );
   },
 };
 
-/** Never an earlier one than the last that wrote: undoing twice, or after a rollback, must not cost older work. */
-export function undoableTask(state: State): Task | undefined {
-  const task = state.tasks.findLast(({ attempt }) => attempt.wrote);
-  return task && isOnDisk(task.attempt) ? task : undefined;
+/** Sends the command, and says what it did. Throws a `ConflictError` where newer work is in the way. */
+export async function undoOrRedo(
+  session: { readonly state: State; send(command: Command): Promise<void> },
+  way: UndoWay,
+): Promise<UndoReport> {
+  const [known, redoable] = [session.state.items.length, redoableTask(session.state)];
+  try {
+    await session.send({ type: `changes.${way}` });
+  } catch (error) {
+    if (error instanceof NothingWritten) return { paths: [], message: error.message };
+    throw error;
+  }
+  const { state } = session;
+  const task = way === 'redo' ? redoable : state.tasks.find((each) => undoneAt(state, each) >= known);
+  if (!task) throw new Error(`The ${way} left no record.`);
+  const later = state.tasks.slice(task.number).findLast(({ attempt }) => attempt.takenBack === 'rolled_back');
+  const message =
+    way === 'redo'
+      ? `Redone: ${filesOf(task)}, of ${nameOf(task)}.`
+      : `Undone: ${filesOf(task)}, of ${nameOf(task)}.${later ? ` Task ${later.number} had been rolled back already; redo brings task ${task.number} back.` : ''}`;
+  return { task: task.number, paths: pathsOf(task.attempt.applied), message };
+}
+
+/** The latest whose change is on disk. */
+export function undoableTask({ tasks }: Pick<State, 'tasks'>): Task | undefined {
+  return tasks.findLast(({ attempt }) => isOnDisk(attempt));
+}
+
+/** The one that was undone last, unless a later task's change is on disk. */
+export function redoableTask(state: State): Task | undefined {
+  return undoneTasks(state)
+    .toSorted((a, b) => undoneAt(state, a) - undoneAt(state, b))
+    .at(-1);
+}
+
+/** As in `task 2 ("Fix the parser"): a.ts, b.ts`. */
+export function describeTask(task: Task): string {
+  return `${nameOf(task)}: ${filesOf(task)}`;
+}
+
+export function undone(state: State, task: Task): SessionEvent[] {
+  return [
+    advanced(task, { kind: 'taken_back', how: 'undone' }),
+    noted(state, 'notice', undoneLabel(task), `The user undid your changes to ${filesOf(task)}.`),
+  ];
+}
+
+export function redone(state: State, task: Task): SessionEvent[] {
+  return [
+    advanced(task, { kind: 'put_back' }),
+    noted(
+      state,
+      'notice',
+      `task ${task.number} redone`,
+      `The user restored your changes to ${filesOf(task)}.`,
+    ),
+  ];
+}
+
+/** Those after the last that is on disk. */
+function undoneTasks(state: State): Task[] {
+  return state.tasks
+    .slice(undoableTask(state)?.number)
+    .filter(({ attempt }) => attempt.takenBack === 'undone');
+}
+
+/** The place among the items of a task's latest undo. */
+function undoneAt({ items }: State, task: Task): number {
+  const wanted = undoneLabel(task);
+  return items.findLastIndex(({ source, label }) => source === 'runtime' && label === wanted);
+}
+
+function undoneLabel({ number }: Task): string {
+  return `task ${number} undone`;
+}
+
+function nameOf({ number, prompt }: Task): string {
+  return `task ${number} ("${headline(prompt)}")`;
+}
+
+function filesOf({ attempt }: Task): string {
+  return pathsOf(attempt.applied).join(', ');
 }

@@ -3,7 +3,7 @@ import type { Session } from '../session';
 import { misused, type SlashCommand, type SlashHost, type SlashWord } from './command';
 import { loadSkill, SLASH_COMMANDS } from './table';
 
-/** The shared commands, those that only one host has, and a command for each skill. */
+/** The shared commands, those that one host adds or does in its own way, and a command for each skill. */
 export class Slash<Host extends SlashHost> {
   readonly commands: readonly SlashCommand<Host>[];
 
@@ -16,7 +16,8 @@ export class Slash<Host extends SlashHost> {
           this.commands.map(({ name, usage = '', summary }) => [`/${name} ${usage}`.trim(), summary]),
         ),
     };
-    this.commands = [...SLASH_COMMANDS, ...own, help];
+    const shared = SLASH_COMMANDS.filter(({ name }) => !own.some((command) => command.name === name));
+    this.commands = [...shared, ...own, help];
   }
 
   /** Returns false for a prompt, which may well begin with a path: `/api/users returns 500`. */

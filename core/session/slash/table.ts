@@ -2,6 +2,7 @@
 import { MODES, modeSchema } from '../../machine/modes';
 import type { Skills } from '../../sources/skills/find';
 import type { Command } from '../commands';
+import { UNDO_SUMMARIES, undoOrRedo, type UndoWay } from '../handlers/undo';
 import type { ItemView } from '../view/types';
 import { misused, type SlashCommand, type SlashHost, type Voice } from './command';
 import { MCP_COMMAND } from './mcp';
@@ -103,12 +104,20 @@ function starting(name: string, summary: string, command: Command): SlashCommand
   return { name, summary, run: (host) => host.start(command) };
 }
 
-function amending(name: 'undo' | 'redo', summary: string, done: string): SlashCommand {
+function undoing(name: UndoWay): SlashCommand {
+  return {
+    name,
+    summary: UNDO_SUMMARIES[name],
+    run: async (host) => host.say((await undoOrRedo(await host.ensure(), name)).message),
+  };
+}
+
+function amending(name: string, way: UndoWay, summary: string, done: string): SlashCommand {
   return {
     name,
     summary,
     async run(host) {
-      await host.send({ type: `amend.${name}` });
+      await host.send({ type: `amend.${way}` });
       host.say(done);
     },
   };
@@ -120,8 +129,15 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
   tools,
   budget,
   mode,
-  amending('undo', 'Undo the last change to the context', 'The last change to the context is undone.'),
-  amending('redo', 'Make that change again', 'The change to the context is made again.'),
+  undoing('undo'),
+  undoing('redo'),
+  amending(
+    'unamend',
+    'undo',
+    'Undo the last change to the context',
+    'The last change to the context is undone.',
+  ),
+  amending('reamend', 'redo', 'Make that change again', 'The change to the context is made again.'),
   {
     name: 'compact',
     summary: 'Fold old turns into a summary',
@@ -132,7 +148,7 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
       const { total, items } = await session.context();
       const id = items.findLast(({ kind, source }) => kind === 'note' && source === 'user')?.id;
       host.say(
-        `Old turns are folded into ${id}: the next request takes ${total} tokens, from ${before}. /undo unfolds them.`,
+        `Old turns are folded into ${id}: the next request takes ${total} tokens, from ${before}. /unamend unfolds them.`,
       );
     },
   },

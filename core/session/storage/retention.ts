@@ -27,7 +27,7 @@ async function prune(environment: Environment, id: string, oldest: number): Prom
   const { state } = folder.load();
   if (lastTask(state)?.attempt.staged.length) return false;
   // A journal is found by its workspace's path, even if that is gone.
-  const theirs = { ...environment, host: { ...environment.host, root: state.workspace } };
+  const theirs = { ...environment, host: { ...environment.host, root: folder.about().workspace } };
   if (!(await (await ledgerOf(theirs)).isSettled(id))) return false;
   await new SessionStore(theirs).delete(id);
   return true;

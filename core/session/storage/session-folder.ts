@@ -20,6 +20,7 @@ import { fold, initialState } from '../../machine/fold';
 import { type State, stateSchema } from '../../machine/state';
 import { syncPath } from '../../workspace/node-files';
 import { onceReleased } from '../../workspace/windows';
+import { type Place, placeOf, placeSchema } from './place';
 
 const ITEMS_AT_ONCE = 100;
 const EVENTS_AT_ONCE = 10;
@@ -136,7 +137,17 @@ export class SessionFolder {
 
   /** Enough for a list of sessions, without reading each log. */
   about(): About {
-    return readCache(join(this.path, 'about.json'), aboutSchema) ?? this.load().state;
+    const { workspace, title } = readCache(join(this.path, 'about.json'), aboutSchema) ?? this.load().state;
+    return { workspace: this.place()?.workspace ?? workspace, title };
+  }
+
+  /** Where it was last opened. The log knows only where it began. */
+  place(): Place | undefined {
+    return readCache(join(this.path, 'place.json'), placeSchema);
+  }
+
+  savePlace(workspace: string): void {
+    writeCache(join(this.path, 'place.json'), placeOf(workspace));
   }
 
   saveAbout({ workspace, title }: About): void {
