@@ -7,6 +7,7 @@ import { sourceControlCommands } from './actions/source-control';
 import { registerChanges } from './changes';
 import { attachmentCommands } from './commands/attachments';
 import { callCommands } from './commands/calls';
+import { commitCommands } from './commands/commit';
 import { contextCommands } from './commands/context';
 import { folderCommands } from './commands/folders';
 import { knowledgeCommands } from './commands/knowledge';
@@ -96,6 +97,7 @@ export function start(
       ...folderCommands(sessions),
       ...callCommands(sessions),
       ...permissionCommands(sessions),
+      ...commitCommands(sessions, (draft) => views.show('chat', { type: 'commit', draft })),
       ...contextCommands(sessions, views),
       ...attachmentCommands(sessions, views, files),
       ...knowledgeCommands(sessions, views),

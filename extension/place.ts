@@ -52,10 +52,10 @@ export function assertModeWorks(mode: Mode, folder: vscode.WorkspaceFolder): voi
   if (mode !== 'review') assertTrusted(mode.toUpperCase());
 }
 
-export function assertGitRuns(folder: vscode.WorkspaceFolder): void {
-  assertFolder(folder, 'The git diff');
+export function assertGitRuns(folder: vscode.WorkspaceFolder, what = 'The git diff'): void {
+  assertFolder(folder, what);
   // A repository's configuration can name programs for git to run.
-  assertTrusted('The git diff');
+  assertTrusted(what);
 }
 
 export function assertPossible(command: Command, { folder, current }: Sessions): void {

@@ -23,6 +23,7 @@ const TABS = [
 export function App({ surface }: { surface: Surface }): JSX.Element {
   const view = useView();
   const [chosen, choose] = useSaved('tab');
+  const [commit, setCommit] = useSaved('commit');
   const [focusRequests, setFocusRequests] = useState(0);
   const [submissions, setSubmissions] = useState(0);
   const tabs = surface === 'sidebar' ? TABS : TABS.slice(1);
@@ -32,6 +33,7 @@ export function App({ surface }: { surface: Surface }): JSX.Element {
     choose(message.tab);
     if (message.tab === 'chat') setFocusRequests(focusRequests + 1);
   });
+  useMessage('commit', ({ draft }) => setCommit(draft));
   useEffect(() => post({ type: 'watch', context: tab === 'context', timeline: tab === 'timeline' }), [tab]);
 
   return (
@@ -40,13 +42,18 @@ export function App({ surface }: { surface: Surface }): JSX.Element {
       <Tabs label="Reins" tabs={tabs} current={tab} onPick={choose} />
       <div id="panel" role="tabpanel" aria-labelledby={`tab-${tab}`}>
         {view && tab === 'chat' && (
-          <Conversation key={view.status?.id} view={view} onInspect={() => choose('context')} />
+          <Conversation
+            key={view.status?.id}
+            view={view}
+            commit={commit ? { draft: commit, onChange: setCommit } : undefined}
+            onInspect={() => choose('context')}
+          />
         )}
         {view && tab === 'context' && <Inspector key={view.status?.id} view={view} />}
         {view && tab === 'timeline' && <Timeline entries={view.timeline} />}
       </div>
       <footer>
-        <NoticeBar occasion={JSON.stringify([view?.place, submissions])} />
+        <NoticeBar occasion={JSON.stringify([view?.place, submissions, commit === null])} />
         {view &&
           (view.running === null ? (
             <RunBar status={view.status} stepping={view.stepping} />

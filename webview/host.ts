@@ -1,12 +1,13 @@
 /** The page's only way out. */
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Command } from '../core/internal';
-import type { FromWebview, ToWebview } from './messages';
+import type { CommitDraft, FromWebview, ToWebview } from './messages';
 
 /** What outlives the page: VS Code destroys a view whenever it is hidden. */
 interface Saved {
   tab: 'chat' | 'context' | 'timeline';
   draft: string;
+  commit: CommitDraft | null;
   /** Warnings that the user has read. */
   dismissed: readonly string[];
   /** `null` follows the end of the conversation. */
@@ -26,6 +27,7 @@ const editor = acquireVsCodeApi();
 export const saved: Readonly<Saved> = {
   tab: 'chat',
   draft: '',
+  commit: null,
   dismissed: [],
   chatScroll: null,
   contextScroll: 0,

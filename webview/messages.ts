@@ -55,6 +55,16 @@ const bare = z.enum([
   'trust.manage',
 ]);
 
+/** A commit as it is shown, with the message as the user has edited it. */
+const commitDraftSchema = z.object({
+  session: z.string(),
+  task: z.number().int(),
+  message: z.string(),
+  paths: z.array(z.string()),
+  cautions: z.array(z.string()),
+});
+export type CommitDraft = z.infer<typeof commitDraftSchema>;
+
 export const fromWebviewSchema = z.discriminatedUnion('type', [
   z.object({ type: bare }),
   /** What is on screen. The context and the timeline are computed only while a page watches them. */
@@ -75,6 +85,9 @@ export const fromWebviewSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('mode.pick'), mode: z.enum(['ask', 'plan', 'review', 'debug', 'build']) }),
   z.object({ type: z.literal('model.pick'), id: z.string() }),
   z.object({ type: z.literal('folder.pick'), id: z.string() }),
+  /** Both are answered by `commit`. */
+  z.object({ type: z.literal('commit.query') }),
+  z.object({ type: z.literal('commit.make'), draft: commitDraftSchema }),
   z.object({ type: z.literal('standing.revoke'), id: z.string() }),
 
   /** Consents to the launch that was shown, and to no other. */
@@ -173,6 +186,9 @@ export interface Aftermath {
   readonly mode: Mode;
   /** A change on disk fails a check, and the user has not yet said what becomes of it. */
   readonly awaitsChoice: boolean;
+  /** The task that Undo would take back, and the one that Redo would bring back, each with its files. */
+  readonly undo?: string;
+  readonly redo?: string;
 }
 
 /** What a page draws, apart from its two long lists. `null` is "none", since JSON drops `undefined`. */
@@ -222,6 +238,8 @@ export type ToWebview =
   | { readonly type: 'notice'; readonly notice: Notice }
   /** A `submit` was not taken: the page puts its text back, so that nothing typed is lost. */
   | { readonly type: 'draft'; readonly text: string; readonly picked?: readonly string[] }
+  /** `null` once the commit is made. */
+  | { readonly type: 'commit'; readonly draft: CommitDraft | null }
   /** Switches the sidebar's tab. `chat` also focuses the composer. */
   | { readonly type: 'show'; readonly tab: 'chat' | 'context' | 'timeline' }
   /** Files that match; the page itself offers the selection, the problems and the diff. */

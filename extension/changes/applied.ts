@@ -1,11 +1,25 @@
 /** Commands for a change that has been written. */
-import { ConflictError, ReinsError } from '../../core/internal';
+import * as vscode from 'vscode';
+import { ConflictError, ReinsError, undoOrRedo, type UndoWay } from '../../core/internal';
 import type { CommandTable } from '../commands/register';
-import { followUp } from '../commands/task';
+import { followUp, outcome, type TaskStatus } from '../commands/task';
+import { plain } from '../escape';
 import type { Sessions } from '../sessions/current';
 import type { Comparisons } from './comparisons';
 
 export function appliedCommands(sessions: Sessions, comparisons: Comparisons): CommandTable {
+  const move = async (way: UndoWay): Promise<void> => {
+    try {
+      const { task, message } = await undoOrRedo(await sessions.existing(), way);
+      if (task === undefined) throw new ReinsError('not_now', message, '');
+      void vscode.window.showInformationMessage(plain(message));
+    } catch (error) {
+      if (error instanceof ConflictError) await comparisons.showConflicts(error.conflicts);
+      throw error;
+    }
+  };
+  const goBy = (way: UndoWay): Promise<TaskStatus | undefined> => outcome(sessions, move(way));
+
   return {
     'reins.changes.showAttempt': async () => {
       const files = await (await sessions.existing()).attempt();
@@ -18,14 +32,8 @@ export function appliedCommands(sessions: Sessions, comparisons: Comparisons): C
       }
       await comparisons.showAttempt(files);
     },
-    'reins.changes.undo': async () => {
-      try {
-        return await followUp(sessions, { type: 'changes.undo' });
-      } catch (error) {
-        if (error instanceof ConflictError) await comparisons.showConflicts(error.conflicts);
-        throw error;
-      }
-    },
+    'reins.changes.undo': () => goBy('undo'),
+    'reins.changes.redo': () => goBy('redo'),
     'reins.changes.keep': () => sessions.keep(),
     'reins.changes.reapply': () => followUp(sessions, { type: 'changes.reapply' }),
   };

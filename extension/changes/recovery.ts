@@ -8,7 +8,7 @@ import { setting } from '../settings';
 import type { Comparisons } from './comparisons';
 
 const KEEP = 'Keep the files';
-const RESTORE = 'Restore them as before Reins';
+const RESTORE = 'Restore them';
 
 export async function pruneOldSessions(sessions: Sessions): Promise<void> {
   const days = setting('retentionDays');

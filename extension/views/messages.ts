@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import type { Command } from '../../core/internal';
 import { type FromWebview, fromWebviewSchema } from '../../webview/messages';
+import { draftCommit, makeCommit } from '../commands/commit';
 import { checked } from '../commands/register';
 import { itemOf } from '../documents/items';
 import type { WorkspaceFiles } from '../files';
@@ -86,6 +87,8 @@ async function answer(
     feed.post({ type: 'commands', words: await slashWords(sessions, models.setup.kind === 'ready') });
   } else if (query.type === 'mention.query') {
     feed.post({ type: 'mentions', query: query.query, paths: await files.matching(query.query) });
+  } else if (query.type === 'commit.query') {
+    feed.post({ type: 'commit', draft: await draftCommit(sessions) });
   } else if (query.type === 'item.query') {
     feed.post({
       type: 'item',
@@ -130,9 +133,9 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
     case 'submit':
       return submit(message, services, feed);
     case 'command':
-      // Undo has a command of its own, which opens the diff where newer work is in the way.
-      return message.command.type === 'changes.undo'
-        ? execute('reins.changes.undo')
+      // These have commands of their own, which open the diff where newer work is in the way.
+      return message.command.type === 'changes.undo' || message.command.type === 'changes.redo'
+        ? execute(`reins.${message.command.type}`)
         : sessions.send(message.command);
     case 'step':
     case 'run':
@@ -146,6 +149,8 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
       return models.pick(message.id);
     case 'folder.pick':
       return execute('reins.folder.pick', vscode.Uri.parse(message.id));
+    case 'commit.make':
+      return makeCommit(sessions, message.draft, (draft) => feed.post({ type: 'commit', draft }));
     case 'standing.revoke':
       return sessions.revokeStanding([message.id]);
     case 'setup.download':
@@ -156,6 +161,7 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
     case 'mcp.mark':
       return manage(message, sessions).finally(feed.lookAgain);
     case 'command.query':
+    case 'commit.query':
     case 'mention.query':
     case 'references.query':
     case 'item.query':

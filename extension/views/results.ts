@@ -1,10 +1,19 @@
 /** What a page is told of a task that has ended. */
-import { describeFailures, type TranscriptRow } from '../../core/internal';
+import {
+  describeFailures,
+  describeTask,
+  redoableTask,
+  type TranscriptRow,
+  undoableTask,
+} from '../../core/internal';
 import type { Aftermath } from '../../webview/messages';
 import type { Sessions } from '../sessions/current';
 
 export function aftermathOf({ current, awaitsChoice, mode }: Sessions): Aftermath {
-  return { mode: current?.state.tasks.findLast(({ direct }) => !direct)?.mode ?? mode, awaitsChoice };
+  if (!current) return { mode, awaitsChoice };
+  const { state } = current;
+  const [undo, redo] = [undoableTask(state), redoableTask(state)].map((task) => task && describeTask(task));
+  return { mode: state.tasks.findLast(({ direct }) => !direct)?.mode ?? mode, awaitsChoice, undo, redo };
 }
 
 /** The page draws the failures as lists, so the sentences that name them go. */

@@ -1,12 +1,18 @@
 /** The sidebar as a host of the slash commands. */
 import * as vscode from 'vscode';
-import { Slash, type SlashHost, type SlashWord } from '../../core/internal';
+import { Slash, type SlashHost, type SlashWord, UNDO_SUMMARIES } from '../../core/internal';
 import type { Notice } from '../../webview/messages';
 import type { Sessions } from '../sessions/current';
 import type { Feed } from './feed';
 
-const SLASH = new Slash();
 const execute = vscode.commands.executeCommand;
+
+/** The editor's own undo opens a diff where newer work is in the way, and its commit has a card. */
+const SLASH = new Slash(
+  Object.entries({ ...UNDO_SUMMARIES, commit: "Commit the last task's files, and nothing else" }).map(
+    ([name, summary]) => ({ name, summary, run: async () => execute<void>(`reins.changes.${name}`) }),
+  ),
+);
 
 function hostOf(sessions: Sessions, said: (readonly string[])[], start: SlashHost['start']): SlashHost {
   return {

@@ -12,7 +12,7 @@ export class Views {
   private sidebar?: { readonly view: vscode.WebviewView; readonly feed: Feed };
   private inspector?: vscode.WebviewPanel;
   /** Asked for before the sidebar existed. */
-  private firstTab?: Tab;
+  private early: ToWebview[] = [];
 
   constructor(
     private readonly extension: vscode.Uri,
@@ -25,10 +25,10 @@ export class Views {
     else await vscode.commands.executeCommand(`${SIDEBAR}.focus`, { preserveFocus: true });
   }
 
-  async show(tab: Tab): Promise<void> {
+  async show(tab: Tab, ...more: ToWebview[]): Promise<void> {
     await vscode.commands.executeCommand(`${SIDEBAR}.focus`);
-    if (this.sidebar) this.sidebar.feed.post({ type: 'show', tab });
-    else this.firstTab = tab;
+    this.early = [{ type: 'show', tab }, ...more];
+    this.postEarly();
   }
 
   openInspector(): void {
@@ -44,8 +44,7 @@ export class Views {
     this.sidebar = { view, feed };
     view.onDidChangeVisibility(feed.lookAgain);
     view.onDidDispose(() => (this.sidebar = undefined));
-    if (this.firstTab) feed.post({ type: 'show', tab: this.firstTab });
-    this.firstTab = undefined;
+    this.postEarly();
   }
 
   adoptInspector(panel: vscode.WebviewPanel): void {
@@ -53,6 +52,10 @@ export class Views {
     panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
     panel.onDidChangeViewState(this.connect(panel, 'inspector').lookAgain);
     panel.onDidDispose(() => (this.inspector = undefined));
+  }
+
+  private postEarly(): void {
+    if (this.sidebar) for (const message of this.early.splice(0)) this.sidebar.feed.post(message);
   }
 
   private connect(target: vscode.WebviewView | vscode.WebviewPanel, surface: Surface): Feed {

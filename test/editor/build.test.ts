@@ -1,5 +1,6 @@
 /** A day's work in BUILD as a person does it. REINS_SCREENSHOTS names a folder for pictures of it. */
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import path from 'node:path';
 import { type Editor, EDITOR_TIMEOUT } from '../support/editor';
@@ -196,5 +197,46 @@ describe('BUILD in the editor', function () {
     await click('Do this in BUILD');
     await click('Reject all');
     await sidebar.results.nth(1).waitFor();
+  });
+
+  it('undoes task by task, redoes, and commits one task with the message as edited', async () => {
+    const git = (...args: string[]) =>
+      execFileSync('git', args, { cwd: editor.root, encoding: 'utf8' }).trim();
+    git('init', '--quiet');
+    git('config', 'user.name', 'Test');
+    git('config', 'user.email', 'test@example.com');
+    git('add', '.');
+    git('commit', '--quiet', '--message', 'Start');
+    await swapAndAllowChecks();
+    await result('Done and checked');
+    await build('Add a note', calling(create('notes.js', '// Note.\n')), 'Added.');
+    await click('Accept all');
+
+    const says = (text: RegExp) => sidebar.frame.getByText(text).waitFor();
+    await says(/^Undo takes back task 2 .*Add a note.*notes\.js$/);
+    await click('Undo changes');
+    await says(/^Undo takes back task 1 .*maths\.js$/);
+    await picture('undo');
+    await sidebar.send('/undo ');
+    await says(/^Redo brings back task 1/);
+    assert.deepEqual([onDisk(), fs.existsSync(file('notes.js'))], [MATHS, false]);
+    await click('Redo changes');
+    await says(/^Redo brings back task 2/);
+    assert.equal(onDisk(), SWAPPED);
+
+    fs.writeFileSync(file('made.txt'), 'not of the task');
+    await click('Commit…');
+    const message = sidebar.frame.getByRole('textbox', { name: 'Commit message' });
+    assert.match(await message.inputValue(), /^Swap the operands/);
+    await message.fill('Swap them');
+    fs.appendFileSync(file('maths.js'), '// mine\n');
+    await click('Commit');
+    await sidebar.region('Commit').getByText('also holds').waitFor();
+    await picture('commit');
+    assert.equal(git('log', '--format=%s'), 'Start');
+    await click('Commit');
+    await message.waitFor({ state: 'detached' });
+    await picture('committed');
+    assert.equal(git('show', '--name-only', '--format=%s'), 'Swap them\n\nmaths.js');
   });
 });

@@ -121,6 +121,35 @@ describe('what the sidebar asks and offers', () => {
     assert.equal(await view.page.getByRole('group', { name: 'Next' }).count(), 0);
   });
 
+  it('names what Undo and Redo would do', async () => {
+    await ended(['undo_changes', 'redo_changes'], { undo: 'task 1: a.ts', redo: 'task 2: b.ts' });
+    await view.page.getByText('Undo takes back task 1: a.ts').waitFor();
+    await view.page.getByText('Redo brings back task 2: b.ts').waitFor();
+    await view.button('Redo changes').click();
+    assert.deepEqual(await commands(), [{ type: 'changes.redo' }]);
+  });
+
+  it('shows a commit before it is made, and holds the edited message until it is', async () => {
+    const draft = { session: 'session', task: 1, message: 'Add', paths: ['a.ts'], cautions: ['Mind a.ts.'] };
+    const message = view.page.getByRole('textbox', { name: 'Commit message' });
+    await ended(['commit']);
+    await view.button('Commit…').click();
+    assert.equal((await view.posted('commit.query')).length, 1);
+    await view.push({ type: 'commit', draft });
+    assert.match(await textOf('Commit'), /a\.ts[^]*Mind a\.ts/);
+    await message.fill('Add plus');
+    await view.button('Commit').click();
+    assert.deepEqual((await view.posted('commit.make'))[0].draft, { ...draft, message: 'Add plus' });
+
+    await view.page.reload();
+    await view.show({ status: sampleStatus({ id: 'another' }) });
+    assert.equal(await message.count(), 0);
+    await ended(['commit']);
+    assert.equal(await message.inputValue(), 'Add plus');
+    await view.push({ type: 'commit', draft: null });
+    assert.equal(await message.count(), 0);
+  });
+
   it('says that "!" runs a command before it does, and can stop it', async () => {
     await view.show({});
     await view.page.getByRole('textbox', { name: 'Message' }).fill(' !npm test');

@@ -2,6 +2,7 @@ import './chat.css';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { StatusView, TranscriptRow } from '../../core/internal';
+import { CommitCard, type CommitProps } from '../decisions/commit-card';
 import { Consents } from '../decisions/consent-card';
 import { Decision } from '../decisions/decision';
 import { faultsOf, plural } from '../format';
@@ -20,7 +21,13 @@ import { Welcome } from './welcome';
 /** A long session opens on its last rows, so that opening it costs no more than a short one. */
 const PAGE = 200;
 
-export function Conversation({ view, onInspect }: { view: View; onInspect: () => void }): JSX.Element {
+interface ConversationProps {
+  readonly view: View;
+  readonly commit?: CommitProps;
+  readonly onInspect: () => void;
+}
+
+export function Conversation({ view, commit, onInspect }: ConversationProps): JSX.Element {
   const { rows, status, activity, setup } = view;
   const [skipped, setSkipped] = useState<number>();
   const from = skipped ?? Math.max(0, Math.floor(rows.length / PAGE) - 1) * PAGE;
@@ -44,7 +51,12 @@ export function Conversation({ view, onInspect }: { view: View; onInspect: () =>
         </div>
         {status && activity && <LiveReply activity={activity} status={status} />}
         {status && <Decision status={status} onPrune={onInspect} />}
-        {status && <NextActions status={status} view={view} />}
+        {status &&
+          (commit?.draft.session === status.id && !hasOpenTask(status) ? (
+            <CommitCard {...commit} />
+          ) : (
+            <NextActions status={status} view={view} />
+          ))}
         {status && <Queued status={status} />}
         <SetupCard setup={setup} models={view.models} remote={view.place.remote} />
         {setup.kind === 'ready' && <Hindrances view={view} onInspect={onInspect} />}

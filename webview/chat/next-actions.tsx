@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Action, Command, Mode, StatusView } from '../../core/internal';
+import { revealed } from '../format';
 import { post } from '../host';
 import type { FromWebview } from '../messages';
 import { obstacleTo } from '../modes';
@@ -32,7 +33,9 @@ const OFFERS: Record<Exclude<Action, 'step' | 'stop'>, Offer> = {
   handover: { label: 'Build this', message: command('handover'), weight: 'primary' },
   mark_known: { label: 'Mark as known', message: command('failures.mark'), weight: 'primary' },
   save_plan: { label: 'Save plan', message: command('plan.save') },
+  commit: { label: 'Commit…', message: { type: 'commit.query' } },
   undo_changes: { label: 'Undo changes', message: command('changes.undo') },
+  redo_changes: { label: 'Redo changes', message: command('changes.redo') },
   show_attempt: { label: 'Show attempt', message: { type: 'attempt.open' } },
   reapply: { label: 'Apply anyway', message: command('changes.reapply') },
 };
@@ -58,20 +61,33 @@ export function NextActions({ status, view }: { status: StatusView; view: View }
   if (view.aftermath.awaitsChoice) return <Choice canGoOn={status.actions.includes('continue')} />;
   const offers = offersOf(status, view);
   if (offers.length === 0) return null;
+  const { undo, redo } = view.aftermath;
   return (
-    <div class="buttons" role="group" aria-label="Next" onClickCapture={ignoreRepeatedClick}>
-      {offers.map(({ label, message, weight }, index) =>
-        weight === 'quiet' ? (
-          <button key={label} type="button" class="link" onClick={() => post(message)}>
-            {label}
-          </button>
-        ) : (
-          <Button key={label} primary={index === 0 && weight === 'primary'} onClick={() => post(message)}>
-            {label}
-          </Button>
-        ),
-      )}
-    </div>
+    <>
+      <div class="buttons" role="group" aria-label="Next" onClickCapture={ignoreRepeatedClick}>
+        {offers.map(({ label, message, weight }, index) =>
+          weight === 'quiet' ? (
+            <button key={label} type="button" class="link" onClick={() => post(message)}>
+              {label}
+            </button>
+          ) : (
+            <Button key={label} primary={index === 0 && weight === 'primary'} onClick={() => post(message)}>
+              {label}
+            </Button>
+          ),
+        )}
+      </div>
+      {undo && status.actions.includes('undo_changes') && <Reach text={`Undo takes back ${undo}`} />}
+      {redo && status.actions.includes('redo_changes') && <Reach text={`Redo brings back ${redo}`} />}
+    </>
+  );
+}
+
+function Reach({ text }: { text: string }): JSX.Element {
+  return (
+    <p class="reach caption" title={revealed(text)}>
+      {revealed(text)}
+    </p>
   );
 }
 
