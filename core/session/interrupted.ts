@@ -35,8 +35,9 @@ export async function closeInterrupted(recorder: Recorder, environment: Environm
   }
   await noticeTakenBack(recorder, environment);
   // Nothing is driving them any more, so they wait where a person can step or run.
+  // A check that was proposed again just now is not among them: it goes on to its question.
   const ids = (openTask(recorder.state)?.calls ?? []).flatMap(({ id, status }) =>
-    status === 'released' ? [id] : [],
+    status === 'released' && task?.calls.some((left) => left.id === id) ? [id] : [],
   );
   if (ids.length > 0) recorder.record({ type: 'calls.held', actor: 'runtime', ids });
 }
