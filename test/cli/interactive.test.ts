@@ -32,7 +32,8 @@ describe('reins alone, in a pseudo-terminal', function () {
     await terminal.sees('never sent');
     terminal.press(KEYS.ctrlC);
     assert.match(await terminal.enter('Again'), /Second answer\.\n\ndone: /);
-    assert.deepEqual(promptsOf(t), ['Hello\n\nAgain']);
+    assert.deepEqual(promptsOf(t), ['Hello', 'Again']);
+    assert.match(t.server.requests[1].body.messages.at(-2).content, /^The first half\s+.*stopped/i);
     terminal.press(KEYS.ctrlC);
     assert.equal(await terminal.exited, 0);
     assert.ok(terminal.raw.lastIndexOf('\x1b[?2004l') > terminal.raw.lastIndexOf('\x1b[?2004h'));

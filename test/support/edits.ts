@@ -24,7 +24,7 @@ export function change(
 
 /** What a tool is given when the model has read `read`, and `staged` waits for review. */
 export async function toolContext(
-  t: TempWorkspace,
+  t: Pick<TempWorkspace, 'open'>,
   read: string[] = [],
   staged: readonly FileChange[] = [],
 ): Promise<ToolContext> {

@@ -8,7 +8,7 @@ import { ConflictError, Ledger } from '../../core/changes/ledger';
 import { applyPatch } from '../../core/tools/edit/apply-patch';
 import type { Check, Host, RunOptions } from '../../core/workspace/ports';
 import { openWorkspace } from '../../core/workspace/workspace';
-import { base64, change, failsWith } from './edits';
+import { base64, change, failsWith, toolContext } from './edits';
 
 type Files = Record<string, string | Uint8Array>;
 
@@ -211,14 +211,8 @@ export function filesContract(subject: HostUnderTest) {
       if (mode) fs.chmodSync(t.path(path), parseInt(mode, 8));
       if (symlink) fs.symlinkSync(t.path(path), t.path(symlink));
       const modeBefore = fs.statSync(t.path(path)).mode;
-      const workspace = openWorkspace(t.host);
-      const seen = new Map([[path, (await workspace.read(path))!.hash]]);
-      const patching = applyPatch(call, {
-        workspace,
-        seen,
-        budget: 1000,
-        signal: new AbortController().signal,
-      });
+      const context = await toolContext({ open: () => openWorkspace(t.host) }, [path]);
+      const patching = applyPatch.perform(call, context);
 
       if (expect.refused) await assert.rejects(patching, ReinsError);
       else await t.apply(...(await patching).staged!);

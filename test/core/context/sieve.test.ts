@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { type Item, place, runtimeNote, sieve } from '../../../core/context/item';
 
-const notes = (count: number) => place(Array(count).fill(runtimeNote('note', 'text')), 0, 0);
+const notes = (count: number) => place(Array(count).fill(runtimeNote('notice', 'note', 'text')), 0, 0);
 const isPinned = ({ pinned }: Item) => pinned;
 
 describe('a sieve', () => {
