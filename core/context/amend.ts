@@ -198,6 +198,13 @@ export function isWithheldByUser({ state, decidedBy }: Item): boolean {
   return state !== 'active' && decidedBy === 'user';
 }
 
+/** Whether an item carries a note that the user wrote, and not the model or the runtime. */
+export function hasUsersNote(amendments: readonly Amendment[], { id, note }: Item): boolean {
+  const isOnIt = ({ op, changes }: Amendment): boolean =>
+    op === 'note' && changes.some((each) => each.id === id);
+  return note !== undefined && amendments.findLast(isOnIt)?.actor === 'user';
+}
+
 /**
  * A system prompt or a tool with the text that the settings give it. A revision belongs to the text that it replaced,
  * so it leaves with its mode or protocol, and returns with it.

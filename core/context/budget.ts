@@ -1,5 +1,5 @@
 /** Eviction: what leaves a request that is over budget, and in what order. */
-import { changeOf, type ItemChange, partners } from './amend';
+import { type Amendment, changeOf, hasUsersNote, type ItemChange, partners } from './amend';
 import { type Bill, type Calibration, costAs } from './counter';
 import { includedItems, type Item, itemIndex } from './item';
 import { textOf } from './projection';
@@ -14,6 +14,7 @@ export interface Position {
 
 export interface Pressure extends Position {
   readonly items: readonly Item[];
+  readonly amendments: readonly Amendment[];
   readonly bill: Bill;
   readonly calibration: Calibration;
   /** The most that a request may take. */
@@ -30,11 +31,13 @@ export function isUntouchable(item: Item, { seen, past }: Position): boolean {
   const { kind, metadata } = item;
   const index = itemIndex(item.id);
   if (item.pinned || kind === 'system' || kind === 'tool') return true;
-  if (kind === 'note' && item.source === 'user') return true;
+  const isUsersNote = kind === 'note' && item.source === 'user';
+  // A note that came by an amendment holds for good. A reason for declining came by none, and holds for its task.
+  if (isUsersNote && item.decidedBy !== undefined && item.decidedBy !== 'runtime') return true;
   if (kind === 'memory') return index >= past || (metadata.lasting === true && isAtRoot(item));
   // What an earlier task left unread must not keep every later one from being sent.
   if (metadata.addition || index < past) return false;
-  return kind === 'user' || (index >= seen && item.source !== 'model');
+  return kind === 'user' || isUsersNote || (index >= seen && item.source !== 'model');
 }
 
 /** The notes of folders add up as a session moves through them; the root's do not. */
@@ -44,7 +47,7 @@ function isAtRoot({ metadata }: Item): boolean {
 
 /** The batch that brings a request back under budget, or as near as it can get: least useful first. */
 export function relieve(pressure: Pressure): ItemChange[] {
-  const { items, bill, room, seen, past } = pressure;
+  const { items, amendments, bill, room, seen, past } = pressure;
   const batch = new Batch(pressure);
   const target = room * (1 - RELIEF);
   const isTight = (): boolean => batch.total > room * (1 - RELIEF / 3);
@@ -61,7 +64,7 @@ export function relieve(pressure: Pressure): ItemChange[] {
   const cheap = movable.filter((item) => !isDear(item));
   const turns = earlierTurns(sent, past);
   const keepsLast = batch.costOf(turns.at(-1) ?? []) <= room * LAST_TURN_SHARE;
-  // An old question or answer is never a marker: it leaves with its turn.
+  // An old question or answer is no marker: it leaves with its turn.
   const elidable = (among: readonly Item[]): Item[] =>
     among.filter((item) => !(isOld(item) && isSpoken(item)));
 
@@ -108,6 +111,12 @@ export function relieve(pressure: Pressure): ItemChange[] {
   // What is dear goes last, and only if the request would not fit with it.
   batch.elide(elidable(movable), room);
   batch.exclude(groups, movable, room);
+
+  // A note of the user's keeps its item from leaving, but not from becoming a marker.
+  const noted = turns.filter(
+    (turn) => turn.some((item) => hasUsersNote(amendments, item)) && !turn.some(({ pinned }) => pinned),
+  );
+  batch.elide([...guesses, ...noted.flat().filter(isSpoken)], room);
   return [...batch.changes.values()];
 }
 
@@ -172,13 +181,16 @@ class Batch {
     for (const item of candidates.filter(isWhole).sort((a, b) => weight(b) - weight(a))) {
       if (this.total <= goal) return;
       const marker = costAs(item, textOf({ ...item, state: 'elided' }), calibration);
-      if (2 * marker < this.costOf([item])) this.withhold(item, 'elided', marker, why);
+      const bare = item.note
+        ? costAs(item, textOf({ ...item, state: 'elided', note: '' }), calibration)
+        : marker;
+      if (marker + bare < this.costOf([item])) this.withhold(item, 'elided', marker, why);
     }
   }
 
   /** A group at a time, down to `goal`. */
   exclude(groups: readonly (readonly Item[])[], candidates: readonly Item[], goal: number, why = ''): void {
-    const allowed = new Set(candidates);
+    const allowed = new Set(candidates.filter((item) => !hasUsersNote(this.pressure.amendments, item)));
     for (const group of groups) {
       if (this.total <= goal) return;
       const whole = [...new Set(group.flatMap((item) => [item, this.pairs.get(item.id) ?? item]))];

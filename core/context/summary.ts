@@ -9,7 +9,7 @@ export function summaryLines({ kind, source, label, content, metadata }: Item): 
   const gist = (length: number): string =>
     headline(content.slice(0, 4 * length).replace(/\s+/g, ' '), length);
   if (metadata.noteKind === 'compaction') return content.split('\n');
-  if (kind === 'user') return [`User: ${gist(PROMPT_GIST)}`];
+  if (kind === 'user' || (kind === 'note' && source === 'user')) return [`User: ${gist(PROMPT_GIST)}`];
   if (kind === 'assistant' && source === 'model') return [`- Answer: ${gist(ANSWER_GIST)}`];
   if (kind === 'attachment') return [`- Attached: ${label}`];
   return kind === 'tool_result' ? [`- ${source} ${label}${metadata.failed ? ' (failed)' : ''}`] : [];

@@ -4,15 +4,18 @@ import { isOnDisk } from '../changes/attempt';
 import {
   amend,
   changeOf,
+  hasUsersNote,
   isAmended,
   isRevised,
-  type ItemChange,
+  partners,
+  type Patch,
   revision,
   withFollowers,
 } from '../context/amend';
 import { earlierTurns, eviction, isGuess, isUntouchable, leavingTogether } from '../context/budget';
-import { scaleOf } from '../context/counter';
+import { costAs, scaleOf } from '../context/counter';
 import { type Item, itemIndex } from '../context/item';
+import { textOf } from '../context/projection';
 import { changedLine, summaryLines } from '../context/summary';
 import { mostThatFit, withoutMiddle } from '../context/tokens';
 import type { EventOf } from './events';
@@ -35,7 +38,11 @@ export function compaction(state: State): EventOf<'context.amended'> {
     throw new ReinsError('not_now', 'There is no earlier turn to fold.', 'Pinned turns stay as they are.');
 
   const earlier = state.items.filter(
-    ({ state: sent, pinned, metadata }) => metadata.noteKind === 'compaction' && sent === 'active' && !pinned,
+    (item) =>
+      item.metadata.noteKind === 'compaction' &&
+      item.state === 'active' &&
+      !item.pinned &&
+      !hasUsersNote(state.amendments, item),
   );
   const carried = earlier.flatMap(summaryLines).filter((line) => line !== HEADING);
   const folded = [...earlier, ...turns.flat()];
@@ -68,11 +75,13 @@ export function compaction(state: State): EventOf<'context.amended'> {
   };
 }
 
-/** The turns before `end`, with those that the budget evicted, less pins, the user's notes and offers of tools. */
-function foldable({ items }: State, end: number): Item[][] {
+/** The turns before `end`, with those that the budget evicted, less pins, the user's notes, the items that carry one, and offers of tools. */
+function foldable({ items, amendments }: State, end: number): Item[][] {
   const present = items.filter(({ state, cause }) => state !== 'excluded' || cause === 'budget');
   const isFree = (item: Item): boolean =>
-    !isUntouchable(item, { seen: end, past: end }) && item.metadata.noteKind !== 'tool_offer';
+    !isUntouchable(item, { seen: end, past: end }) &&
+    !hasUsersNote(amendments, item) &&
+    item.metadata.noteKind !== 'tool_offer';
   return earlierTurns(present, end)
     .map((turn) => leavingTogether(turn, isFree))
     .filter((turn) => turn.some((item) => summaryLines(item).length > 0));
@@ -118,31 +127,51 @@ function fitted(state: State, lines: readonly string[]): string {
 const FITTED_SHARE = 0.75;
 const LEAST_KEPT = 40;
 
-/** Cuts the largest of the items that may not be evicted to one size, at which the request fits. */
+/** A text that can be cut: an item's content, or the note on it. */
+interface Cuttable {
+  readonly item: Item;
+  readonly part: 'content' | 'note';
+  readonly cost: number;
+}
+
+/** Cuts the largest of the items and notes that may not be evicted to one size, at which the request fits. */
 export function cutToFit(state: State): EventOf<'context.amended'> | undefined {
+  const { items, amendments, calibration } = state;
   const { costs } = currentBill(state);
-  const cost = ({ id }: Item): number => costs.get(id) ?? 0;
   const position = positionOf(state);
-  const fixed = state.items.filter(
-    (item) => cost(item) > 0 && isUntouchable(item, position) && !isGuess(item),
-  );
+  const isFixed = (item: Item): boolean => isUntouchable(item, position) && !isGuess(item);
   const isText = (item: Item): boolean =>
     item.kind === 'system' || item.kind === 'memory'
-      ? isRevised(state.amendments, item)
+      ? isRevised(amendments, item)
       : item.kind !== 'tool' && item.kind !== 'tool_call';
-  const texts = fixed.filter((item) => item.state === 'active' && isText(item));
-  const sum = (items: readonly Item[]): number => items.reduce((total, item) => total + cost(item), 0);
+  const pairs = partners(items);
 
-  let left = roomOf(state) * FITTED_SHARE - (sum(fixed) - sum(texts));
-  const long = texts.toSorted((a, b) => cost(b) - cost(a));
-  for (let last; (last = long.at(-1)) && cost(last) <= Math.max(LEAST_KEPT, left / long.length); long.pop())
-    left -= cost(last);
+  const long: Cuttable[] = [];
+  let left = roomOf(state) * FITTED_SHARE;
+  const noteCost = (item?: Item): number => (item?.note ? costAs(item, item.note, calibration) : 0);
+  for (const item of items.filter(({ id }) => costs.has(id))) {
+    if (item.note && (isFixed(item) || hasUsersNote(amendments, item)))
+      long.push({ item, part: 'note', cost: noteCost(item) });
+    if (!isFixed(item)) continue;
+    // A call's note is billed with its result.
+    const notes = item.kind === 'tool_call' ? 0 : noteCost(item) + noteCost(pairs.get(item.id));
+    const cost =
+      notes > 0 ? costAs(item, textOf({ ...item, note: '' }), calibration) : (costs.get(item.id) ?? 0);
+    if (item.state === 'active' && isText(item)) long.push({ item, part: 'content', cost });
+    else left -= cost;
+  }
+  long.sort((a, b) => b.cost - a.cost);
+  for (let last; (last = long.at(-1)) && last.cost <= Math.max(LEAST_KEPT, left / long.length); long.pop())
+    left -= last.cost;
   if (long.length === 0) return undefined;
 
-  const each = Math.max(LEAST_KEPT, left / long.length) / scaleOf(state.calibration);
-  const cuts = long
-    .toSorted((a, b) => itemIndex(a.id) - itemIndex(b.id))
-    .map((item): ItemChange => changeOf(item, revision(item, withoutMiddle(item.content, each))));
+  const each = Math.max(LEAST_KEPT, left / long.length) / scaleOf(calibration);
+  const patches = new Map<Item, Patch>();
+  for (const { item, part } of long.toSorted((a, b) => itemIndex(a.item.id) - itemIndex(b.item.id))) {
+    const text = withoutMiddle(item[part] ?? '', each);
+    patches.set(item, { ...patches.get(item), ...(part === 'note' ? { note: text } : revision(item, text)) });
+  }
+  const cuts = [...patches].map(([item, patch]) => changeOf(item, patch));
   const changes = withFollowers(state.items, cuts, 'user');
   return {
     type: 'context.amended',

@@ -71,7 +71,15 @@ describe('a result that the user put back', () => {
   const stateWith = (room: number) =>
     statesAfter(
       items,
-      relieve({ items, bill, calibration: uncalibrated(false), room, seen: items.length, past: 0 }),
+      relieve({
+        items,
+        amendments: [],
+        bill,
+        calibration: uncalibrated(false),
+        room,
+        seen: items.length,
+        past: 0,
+      }),
       'after',
     )[2];
 
