@@ -1,12 +1,11 @@
 /** REVIEW: sends the diff a part at a time, and takes the model's findings as calls. */
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { ReinsError } from '../base/errors';
 import { changeOf, type ItemChange } from '../context/amend';
 import { type Draft, evidenceSchema, type Excerpt, remarkNote, runtimeNote } from '../context/item';
 import { withdrawalsIn } from '../context/withheld';
 import { atMost, type Finding, sendBack, type Step, timesTaken, type Turn } from '../machine/agent';
-import { ended } from '../machine/calls';
+import { ended, failedOutcome } from '../machine/calls';
 import { end } from '../machine/endings';
 import type { SessionEvent } from '../machine/events';
 import { isDropped } from '../machine/gate';
@@ -24,6 +23,7 @@ import { referencesIn } from './evidence/references';
 
 const NAME = 'review';
 const FINDINGS = 'findings';
+const REFUSED = 'refused findings';
 const NEXT_PART = 'next part';
 const ALL_WITHHELD = 'The user has withheld this part of the diff.';
 const DIFF_SHARE = 0.6;
@@ -49,7 +49,7 @@ const reportFinding = defineTool({
   effect: 'report',
   listedBy: 'source',
   parameters: z.object({ path: nameSchema, line: lineSchema, problem: nameSchema }),
-  plan: ({ path: written, line, problem: text }, { state, task, workspace }) => ({
+  plan: ({ path: written, line, problem: text }, { state, task, call, workspace }) => ({
     run() {
       const shown = linesShown(state).filter(({ path }) => means(written, path, workspace.root));
       const paths = new Set(
@@ -58,12 +58,15 @@ const reportFinding = defineTool({
           .map(({ path }) => path),
       );
       const [path] = paths.has(written) ? [written] : paths.size === 1 ? paths : [];
-      if (path === undefined)
-        throw new ReinsError(
-          'unread',
-          `You were not shown ${written}:${line}.`,
-          'Give the whole path and a line number from the diff, or read the line first.',
-        );
+      const refused = findingsOf(task, REFUSED).filter(
+        (each) => !isDeepStrictEqual(each, { path: written, line, text }),
+      );
+      if (path === undefined) {
+        const cause = `You were not shown ${written}:${line}.`;
+        const cure = 'Give the whole path and a line number from the diff, or read the line first.';
+        const memos = { [REFUSED]: [...refused, { path: written, line, text }] };
+        return { ...failedOutcome(call, { cause, cure }), memos };
+      }
       const others = findingsOf(task).filter((each) => !isDeepStrictEqual(each, { path, line, text }));
       return {
         result: { label: `${path}:${line}`, content: 'Recorded.' },
@@ -80,12 +83,27 @@ export const review: Aid = {
   afterAnswer: (turn) => askForCalls(turn) ?? nextPart(turn),
   report(turn) {
     const remark = 'The answer cites lines, but the model reported no finding: read the answer.';
-    return { findings: findingsOf(turn.task), remarks: citesWithoutFindings(turn) ? [remark] : [] };
+    const remarks = [...(citesWithoutFindings(turn) ? [remark] : []), ...refusals(turn)];
+    return { findings: findingsOf(turn.task), remarks };
   },
 };
 
-function findingsOf(task: Task): Finding[] {
-  return memoOf(task, FINDINGS, findingsSchema) ?? [];
+function findingsOf(task: Task, memo = FINDINGS): Finding[] {
+  return memoOf(task, memo, findingsSchema) ?? [];
+}
+
+/** A bug may be real though its line is wrong, so the user hears of each that was not reported again. */
+function refusals({ state, task }: Turn): string[] {
+  const isListed = ({ path, line, text }: Finding): boolean =>
+    findingsOf(task).some(
+      (each) => each.text === text || (each.line === line && means(path, each.path, state.workspace)),
+    );
+  return findingsOf(task, REFUSED)
+    .filter((each) => !isListed(each))
+    .map(
+      ({ path, line, text }) =>
+        `Not listed as a finding, since ${path}:${line} is no line that the model was shown: ${text}`,
+    );
 }
 
 function citesWithoutFindings({ task }: Turn): boolean {

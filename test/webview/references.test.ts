@@ -11,6 +11,7 @@ describe('references in prose', () => {
     ['(src/a.ts:12-30)', { path: 'src/a.ts', line: 12, endLine: 30 }],
     ['at src/a.ts:12:7, then', { path: 'src/a.ts', line: 12 }],
     ['src/a.ts#L3-L5', { path: 'src/a.ts', line: 3, endLine: 5 }],
+    ['文档/说明.md：4。', { path: '文档/说明.md', line: 4 }],
     ['in Makefile:4', { path: 'Makefile', line: 4 }],
     ['src\\größe.py:2', { path: 'src\\größe.py', line: 2 }],
     ['It is in README.md.', { path: 'README.md' }],

@@ -1,8 +1,8 @@
 import type { Target } from '../ui/file-link';
 
 /** A run of path characters and any line numbers after it. Every run matches, so the scan is linear. */
-const WORD = /([\p{L}\p{N}_@$~+./\\-]+(?::\d+(?:[-–:]\d+)?|#L\d+(?:-L?\d+)?)?)/u;
-const LINES = /(?::(\d{1,9})(?:[-–](\d{1,9})|:\d{1,9})?|#L(\d{1,9})(?:-L?(\d{1,9}))?)$/;
+const WORD = /([\p{L}\p{N}_@$~+./\\-]+(?:[:：]\d+(?:[-–:]\d+)?|#L\d+(?:-L?\d+)?)?)/u;
+const LINES = /(?:[:：](\d{1,9})(?:[-–](\d{1,9})|:\d{1,9})?|#L(\d{1,9})(?:-L?(\d{1,9}))?)$/;
 const EXTENSION = /\.\p{L}[\p{L}\p{N}]{0,11}$/u;
 const MAX_LENGTH = 300;
 

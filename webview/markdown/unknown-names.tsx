@@ -9,7 +9,13 @@ export function patternOf(names: readonly string[]): RegExp | undefined {
   if (names.length === 0) return undefined;
   const each = [...names]
     .sort((a, b) => b.length - a.length)
-    .map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('/', String.raw`[/\\]`));
+    .map((name) =>
+      name
+        .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+        .replaceAll('/', String.raw`[/\\]`)
+        .replace(/:(\d+)-(\d+)$/, ':$1[-–]L?$2')
+        .replace(/:(?=\d)/, '(?:[:：]L?|#L)'),
+    );
   return new RegExp(String.raw`(?<![\w$])(${each.join('|')})(?![\w$])`);
 }
 

@@ -33,8 +33,9 @@ const checkReferences = runtimeTool({
   parameters: NO_PARAMETERS,
   plan: (_, { state, task, workspace, signal }) => ({
     async run() {
-      const { citations, paths, names } = referencesIn(task.answer);
-      const lookup = await lookUp({ citations, paths, names }, sourcesIn(state), workspace, signal);
+      const references = referencesIn(task.answer);
+      const { citations, paths, names } = references;
+      const lookup = await lookUp(references, sourcesIn(state), workspace, signal);
       // The project's notes are a ground for an answer that names only them.
       const notes = sourcesIn(state).flatMap(({ kind, metadata }) =>
         kind === 'memory' ? (metadata.evidence ?? []) : [],
@@ -71,8 +72,8 @@ export const evidence: Aid = {
     const { task } = turn;
     // A change is judged by its review and its checks, not by the words around it.
     if (hasEdited(task) || owesChange(turn) || task.cutOff || task.looped) return undefined;
-    const { citations, paths, names } = referencesIn(task.answer);
-    if (citations.length + paths.length + names.length === 0) return undefined;
+    const { citations, ambiguous, paths, names } = referencesIn(task.answer);
+    if (citations.length + ambiguous.length + paths.length + names.length === 0) return undefined;
     if (!lookupOf(task)) return { kind: 'call', reason: CHECK, name: checkReferences.name };
     const flaw = flawIn(turn);
     if (flaw?.kind === 'baseless' && choiceOf(turn, ABOUT_REPOSITORY) === undefined) {
@@ -161,13 +162,11 @@ function sourcesIn({ items, seen }: State): Item[] {
   });
 }
 
-/** In this task, or before it if that is still sent and still holds. A search that found nothing counts. */
+/** In this task, or before it if that is still sent and still holds. A search that found nothing counts; of a prompt, only a code block. */
 function hasRead({ state, task }: Turn): boolean {
   const isCurrent = (item: Item): boolean =>
     item.task === task.number || (item.state === 'active' && !item.metadata.stale);
   const holdsCode = ({ kind, content }: Item): boolean =>
-    kind === 'user'
-      ? fencedBlocks(content).length > 0 || content.split('\n', 3).length === 3
-      : kind !== 'memory';
+    kind === 'user' ? fencedBlocks(content).some(({ code }) => code.trim() !== '') : kind !== 'memory';
   return memoryAnswers(state) || sourcesIn(state).some((item) => isCurrent(item) && holdsCode(item));
 }

@@ -85,6 +85,69 @@ describe('the evidence gate', () => {
     assert.deepEqual((await t.ask(WHERE)).unknown, []);
   });
 
+  for (const [prompt, answer, ...unknown] of [
+    ['What is at src/ghost.js:12, beside slugify?', 'A loop is at src/ghost.js:12.', 'src/ghost.js:12'],
+    ['What is at src/slug.js:99?', 'A loop is at src/slug.js:99.', 'src/slug.js:99'],
+    ['What is at line 99 of src/slug.js?', 'There is no slug.js:99.', 'slug.js:99'],
+    ['Is slugify called at src/long.js:150?', 'Not at src/long.js:150.'],
+  ]) {
+    it(`marks ${unknown[0] ?? 'nothing'} in an answer that repeats the place of "${prompt}"`, async () => {
+      const t = await start({ model: { help: 'off' }, replies: [calling(read('src/slug.js')), answer] });
+      const result = await t.ask(prompt);
+      assert.deepEqual([result.status, result.turns, result.unknown], ['done', 2, unknown]);
+    });
+  }
+
+  for (const [prompt, status] of [
+    ['Hello.\nWhere does the server start?\nThanks.', 'escalated'],
+    ['Where does the server start?\n```\n```', 'escalated'],
+    ['Where does the server start?\n```js\nlisten(LISTEN_PORT);\n```', 'done'],
+  ]) {
+    it(`ends ${status} with nothing to read but ${JSON.stringify(prompt)}`, async () => {
+      const t = await start({ model: { help: 'off' } });
+      t.server.always('It starts at src/port.js.').choosing('yes');
+      assert.equal((await t.ask(prompt)).status, status);
+    });
+  }
+
+  const SPELLINGS: [answer: string, end: 'sent back' | 'passed', ...unknown: string[]][] = [
+    ['See `a.js`:400.', 'sent back'],
+    ['See **a.js**:400.', 'sent back'],
+    ['见a.js：400。', 'sent back'],
+    ['a.js：400个字符。', 'passed'],
+    ['See Makefile:99.', 'sent back'],
+    ['See Dockerfile:1.', 'sent back'],
+    ['See bin/run:99.', 'sent back'],
+    ['See .gitignore:99.', 'sent back'],
+    ['See Makefile:1 and bin/run:1.', 'passed'],
+    ['See 文档/说明.md:99.', 'sent back'],
+    ['定义在src/幽灵.js:1中。', 'sent back'],
+    ['See src/призрак.js:1.', 'sent back'],
+    ['定义在文档/说明.md:1中。', 'passed'],
+    ['在src/目录下的app.js:1和a.js:1中，都是.js文件。', 'passed'],
+    ['见`文档/幽灵.md`和`文档/说明.md`。', 'passed', '文档/幽灵.md'],
+    ['See _src/app.js:1_, __a.js:1__ and _the end of a.js:1_.', 'passed'],
+    ['See _src/app.js:99_.', 'sent back'],
+    ['See __init__.py:1, which calls __init__.', 'passed'],
+    ['It calls api.example.sh:8080.', 'passed', 'api.example.sh'],
+    ['It calls localhost:8080 or 127.0.0.1:443, on node:18.', 'passed'],
+    ['See deploy.prod.sh:8080.', 'sent back'],
+    ['See ghost.sh:12.', 'sent back'],
+  ];
+  for (const [answer, end, ...unknown] of SPELLINGS) {
+    it(`has ${end} "${answer}"`, async () => {
+      const names =
+        'a.js src/app.js Makefile bin/run .gitignore 文档/说明.md __init__.py deploy.prod.sh'.split(' ');
+      const t = await start({
+        files: Object.fromEntries(names.map((name) => [name, 'one\n'])),
+        model: { help: 'off' },
+        replies: [calling(...names.map(read)), answer],
+      });
+      const result = await t.ask('Where is it?');
+      assert.deepEqual([result.turns > 2 ? 'sent back' : 'passed', result.unknown], [end, unknown]);
+    });
+  }
+
   it('holds a diagnosis to what was read', async () => {
     const t = await start({ mode: 'debug', model: { help: 'off' } });
     t.server.always('The database connection is closed too early, in src/port.js.');

@@ -54,6 +54,27 @@ describe('REVIEW', () => {
     assert.deepEqual(findings, [{ path: 'my app/b.js', line: 2, text: 'off by one' }]);
   });
 
+  for (const path of ['./x/b.js', 'x\\b.js', '.\\x\\b.js', 'x//b.js', 'x/./b.js']) {
+    it(`takes a finding at ${path}`, async () => {
+      const { t } = await start({ replies: [calling(finding(path, 2, 'off by one'))] });
+      t.write('x/b.js', lines('b', 3));
+      assert.deepEqual((await t.ask('Review.')).findings, [{ path: 'x/b.js', line: 2, text: 'off by one' }]);
+    });
+  }
+
+  it('tells the user of a finding that it refused, unless the model placed it later', async () => {
+    const { t } = await start({
+      replies: [
+        calling(finding('b.js', 40, 'a leak'), finding('b.js', 50, 'off by one')),
+        calling(finding('b.js', 40, 'a leak'), finding('b.js', 2, 'off by one')),
+      ],
+    });
+    t.write('b.js', lines('b', 3));
+    assert.deepEqual((await t.ask('Review.')).remarks, [
+      'Not listed as a finding, since b.js:40 is no line that the model was shown: a leak',
+    ]);
+  });
+
   it('completes a bare file name, unless two files that were shown have it', async () => {
     const { t } = await start({
       replies: [calling(finding('b.js', 1, 'either'), finding('b.js', 9, 'one'))],
