@@ -19,7 +19,7 @@ describe('the references of a text', () => {
     ['It reads ./tls.key at start.', 'tls.key'],
     ['The helpers are in src/utils/.', 'src/utils/'],
     ['It is in src/données.js:3.', 'src/données.js:3'],
-    ['见src/a.js:3和src/数据.js：4中，都在lib/目录下。', 'src/a.js:3', 'src/数据.js:4', 'lib/'],
+    ['见src/a.js:3和src/数据.js：4行，都在lib/目录下。', 'src/a.js:3', 'src/数据.js:4', 'lib/'],
     ['a.js, a.js, `one` and `one`', 'a.js', 'one'],
     ['```js\nfunction makeSlug() {}\n```\n`slug` is in a.js:1.', 'a.js:1', 'slug'],
     ['Call it so:\n```js\nconst myValue = require("./lib/mine.js");\n```'],
