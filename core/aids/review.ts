@@ -1,17 +1,19 @@
 /** REVIEW: sends the diff a part at a time, and takes the model's findings as calls. */
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { ReinsError } from '../base/errors';
 import { changeOf, type ItemChange } from '../context/amend';
 import { type Draft, evidenceSchema, type Excerpt, remarkNote, runtimeNote } from '../context/item';
+import { withdrawalsIn } from '../context/withheld';
 import { atMost, type Finding, sendBack, type Step, timesTaken, type Turn } from '../machine/agent';
-import { ended } from '../machine/calls';
+import { ended, failedOutcome } from '../machine/calls';
 import { end } from '../machine/endings';
 import type { SessionEvent } from '../machine/events';
 import { isDropped } from '../machine/gate';
 import { MODES } from '../machine/modes';
 import { freeRoom } from '../machine/next-request';
 import type { State, Task } from '../machine/state';
+import type { Diff } from '../search/diff-parts';
+import { withoutWithheld } from '../search/diff-withheld';
 import { diffOf } from '../tools/environment';
 import { linesShown } from '../tools/file-tool';
 import { type CallScope, defineTool, fingerprintOf, lineSchema, nameSchema } from '../tools/tool';
@@ -21,7 +23,9 @@ import { referencesIn } from './evidence/references';
 
 const NAME = 'review';
 const FINDINGS = 'findings';
+const REFUSED = 'refused findings';
 const NEXT_PART = 'next part';
+const ALL_WITHHELD = 'The user has withheld this part of the diff.';
 const DIFF_SHARE = 0.6;
 /** A form gives the line apart from its file. */
 const NUMBER_FIELD = /[:：][ *`]{0,5}\d+(?:-\d+)?[ *`]{0,5}$/m;
@@ -45,7 +49,7 @@ const reportFinding = defineTool({
   effect: 'report',
   listedBy: 'source',
   parameters: z.object({ path: nameSchema, line: lineSchema, problem: nameSchema }),
-  plan: ({ path: written, line, problem: text }, { state, task, workspace }) => ({
+  plan: ({ path: written, line, problem: text }, { state, task, call, workspace }) => ({
     run() {
       const shown = linesShown(state).filter(({ path }) => means(written, path, workspace.root));
       const paths = new Set(
@@ -54,12 +58,15 @@ const reportFinding = defineTool({
           .map(({ path }) => path),
       );
       const [path] = paths.has(written) ? [written] : paths.size === 1 ? paths : [];
-      if (path === undefined)
-        throw new ReinsError(
-          'unread',
-          `You were not shown ${written}:${line}.`,
-          'Give the whole path and a line number from the diff, or read the line first.',
-        );
+      const refused = findingsOf(task, REFUSED).filter(
+        (each) => !isDeepStrictEqual(each, { path: written, line, text }),
+      );
+      if (path === undefined) {
+        const cause = `You were not shown ${written}:${line}.`;
+        const cure = 'Give the whole path and a line number from the diff, or read the line first.';
+        const memos = { [REFUSED]: [...refused, { path: written, line, text }] };
+        return { ...failedOutcome(call, { cause, cure }), memos };
+      }
       const others = findingsOf(task).filter((each) => !isDeepStrictEqual(each, { path, line, text }));
       return {
         result: { label: `${path}:${line}`, content: 'Recorded.' },
@@ -76,12 +83,27 @@ export const review: Aid = {
   afterAnswer: (turn) => askForCalls(turn) ?? nextPart(turn),
   report(turn) {
     const remark = 'The answer cites lines, but the model reported no finding: read the answer.';
-    return { findings: findingsOf(turn.task), remarks: citesWithoutFindings(turn) ? [remark] : [] };
+    const remarks = [...(citesWithoutFindings(turn) ? [remark] : []), ...refusals(turn)];
+    return { findings: findingsOf(turn.task), remarks };
   },
 };
 
-function findingsOf(task: Task): Finding[] {
-  return memoOf(task, FINDINGS, findingsSchema) ?? [];
+function findingsOf(task: Task, memo = FINDINGS): Finding[] {
+  return memoOf(task, memo, findingsSchema) ?? [];
+}
+
+/** A bug may be real though its line is wrong, so the user hears of each that was not reported again. */
+function refusals({ state, task }: Turn): string[] {
+  const isListed = ({ path, line, text }: Finding): boolean =>
+    findingsOf(task).some(
+      (each) => each.text === text || (each.line === line && means(path, each.path, state.workspace)),
+    );
+  return findingsOf(task, REFUSED)
+    .filter((each) => !isListed(each))
+    .map(
+      ({ path, line, text }) =>
+        `Not listed as a finding, since ${path}:${line} is no line that the model was shown: ${text}`,
+    );
 }
 
 function citesWithoutFindings({ task }: Turn): boolean {
@@ -102,7 +124,25 @@ function nextPart({ state, task }: Turn): Step | undefined {
   if (!part) return undefined;
   const order = runtimeNote('follow_up', NEXT_PART, 'Review this next part of the diff in the same way.');
   const changes = diffsElided(state, 'reviewed; the next part needs the room');
-  return { kind: 'send_back', reason: NEXT_PART, continues: true, changes, drafts: [diffDraft(part), order] };
+  const { parts, remarks } = sendable(state, [part]);
+  const drafts = [
+    ...remarks.map(remarkNote),
+    diffDraft(parts[0] ?? { label: part.label, content: ALL_WITHHELD }),
+    order,
+  ];
+  return { kind: 'send_back', reason: NEXT_PART, continues: true, changes, drafts };
+}
+
+/** The parts less the lines that the user withheld or revised away, and a remark if there were any. */
+function sendable({ items, amendments }: State, parts: readonly Excerpt[]): Diff {
+  const withdrawals = withdrawalsIn(items, amendments);
+  const sifted = parts.map((part) => withoutWithheld(part, withdrawals));
+  const ids = [...new Set(sifted.flatMap((each) => each.ids))].join(', ');
+  const remark = `Left out of the diff: the lines that you withheld or revised in ${ids}. Restore or undo that to have them reviewed.`;
+  return {
+    parts: sifted.map(({ part }) => part).filter(({ evidence }) => evidence?.length),
+    remarks: ids ? [remark] : [],
+  };
 }
 
 function diffsElided({ items }: State, reason: string): ItemChange[] {
@@ -133,9 +173,11 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
   const before = isFollowUp ? memoOf(reviewed, NAME, memoSchema) : undefined;
   const budget = before?.budget ?? Math.floor(freeRoom(state) * DIFF_SHARE);
   const scope = task.scope ?? (isFollowUp ? reviewed.scope : undefined) ?? { kind: 'working' };
-  const { parts, remarks } = await diffOf(environment, state, scope, budget);
-  const [first, ...later] = parts;
-  const digest = fingerprintOf(parts);
+  const whole = await diffOf(environment, state, scope, budget);
+  const shown = sendable(state, whole.parts);
+  const [first, ...later] = shown.parts;
+  const digest = fingerprintOf(whole.parts);
+  const remarks = [...whole.remarks, ...shown.remarks];
   const drafts = remarks.map(remarkNote);
   if (before?.digest === digest && (first ?? task.scope === undefined)) return { drafts };
   if (first) {
