@@ -1,6 +1,7 @@
 /** What our own hosts need beyond the public library. It may change in any release. */
 export type { FileReview, Hunk } from './changes/change-set';
 export { cautionsOf, discoverChecks } from './changes/checks';
+export { describeFailures } from './changes/checks/remarks';
 export type { ClientOptions } from './changes/diagnostics/client';
 export { LanguageServerPool } from './changes/diagnostics/pool';
 export { describeProblem } from './changes/diagnostics/problem';
@@ -36,6 +37,7 @@ export {
   type ModelRequest,
 } from './session/headless';
 export { drive, type DriveOptions, paceAfter, unblock } from './session/driver';
+export type { CommitProposal } from './session/handlers/commit';
 export type { Pace } from './session/runner';
 export { callEventsOf } from './session/view/events';
 export { userHome } from './workspace/home';

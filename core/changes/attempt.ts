@@ -118,6 +118,8 @@ export const attemptSchema = z.object({
   /** Files that a check or a command changed: those that are in `applied`, and those that the journal could not take. */
   captured: z.array(z.string()).optional(),
   unrecorded: z.array(z.string()).optional(),
+  /** Those in `applied` that only a check changed, such as a snapshot or a log. */
+  byproducts: z.array(z.string()).optional(),
   /** Change sets and commands that followed new failures. */
   repairs: z.number().int(),
   /** The new failures at each request for a repair. */
@@ -179,6 +181,7 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
         ...REVIEW_CLOSED,
         rejected: false,
         applied: combine(attempt.applied, step.changes),
+        byproducts: without(attempt.byproducts, step.changes),
         wrote: true,
         due: union(step.due, stillDue(attempt)),
         checks: [],
@@ -213,12 +216,20 @@ function afterProcess(attempt: Attempt, { by, changes, unrecorded }: ChangeStep 
     captured: union(attempt.captured, pathsOf(changes)),
     unrecorded: union(attempt.unrecorded, unrecorded),
   };
-  if (by === 'check') return written;
+  if (by === 'check')
+    return { ...written, byproducts: union(attempt.byproducts, without(pathsOf(changes), attempt.applied)) };
   // A command may have installed what was missing, so no earlier failure says how things are now.
   const stands = ({ outcome }: CheckRecord): boolean =>
     outcome === 'declined' || (outcome === 'passed' && unrecorded.length === 0);
   const checks = attempt.checks.filter(stands);
-  return { ...written, due: stillDue(attempt), checks, baseline: [], repairs: repairsAfter(attempt) };
+  return {
+    ...written,
+    due: stillDue(attempt),
+    checks,
+    baseline: [],
+    repairs: repairsAfter(attempt),
+    byproducts: without(attempt.byproducts, changes),
+  };
 }
 
 function repairsAfter(attempt: Attempt): number {
@@ -230,6 +241,11 @@ function stillDue({ due, checks }: Attempt): string[] {
     due,
     checks.flatMap(({ name, outcome }) => (outcome === 'failed' ? name : [])),
   );
+}
+
+function without(paths: readonly string[] = [], changes: ChangeSet): string[] {
+  const changed = new Set(pathsOf(changes));
+  return paths.filter((path) => !changed.has(path));
 }
 
 function union(first: readonly string[] = [], second: readonly string[]): string[] {
@@ -253,7 +269,12 @@ export function isOnDisk(attempt: Attempt): boolean {
 
 /** There is something for the checks to judge. */
 export function hasChange(attempt: Attempt): boolean {
-  return attempt.wrote && isOnDisk(attempt);
+  return isOnDisk(attempt) && intendedPaths(attempt).length > 0;
+}
+
+/** The files that the model's edits and commands changed. */
+export function intendedPaths({ applied, byproducts = [] }: Attempt): string[] {
+  return pathsOf(applied).filter((path) => !byproducts.includes(path));
 }
 
 /** The applied changes that no check or command has had a hand in. */

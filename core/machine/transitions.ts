@@ -4,9 +4,9 @@ import {
   brokenCheck,
   type CheckRecord,
   compare,
-  editsOf,
   hasChange,
   idleRepairs,
+  intendedPaths,
   nextCheck,
 } from '../changes/attempt';
 import { type Agent, firstOf, sendBack, type Step, type Turn, wasJustTaken } from './agent';
@@ -113,8 +113,7 @@ function isBeyondRepair({ state, task }: Turn): boolean {
 
 /** A person chooses if there is one. New tests that fail are kept too: they may be meant to. */
 function keepsBroken({ state: { settings }, task: { attempt, direct } }: Turn): boolean {
-  const edits = editsOf(attempt);
-  const isOnlyTests = edits.length > 0 && edits.every(({ path }) => isTestFile(path));
+  const isOnlyTests = intendedPaths(attempt).every(isTestFile);
   const { onFailure = settings.attended || isOnlyTests ? 'escalate' : 'roll_back' } = settings;
   return direct || onFailure === 'escalate' || !hasChange(attempt);
 }

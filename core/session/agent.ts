@@ -9,8 +9,9 @@ import type { McpServers } from '../sources/mcp/servers';
 import { memorySource } from '../sources/memory';
 import { loadSkillTool, skillSource } from '../sources/skills';
 import { toolSource } from '../sources/source';
-import { TOOLS } from '../tools';
+import { repositoryTools, TOOLS } from '../tools';
 import type { ToolEnvironment } from '../tools/environment';
+import { readHistory } from '../tools/read/read-history';
 import type { Tool } from '../tools/tool';
 
 /** What a host gives the runtime. None of it is logged. */
@@ -30,12 +31,16 @@ export interface SessionAgent extends Agent {
 const AID_TOOLS = [look, ...AIDS.flatMap(({ tools = [] }) => tools)];
 
 /** The names that an added tool cannot have. */
-export const RESERVED_NAMES = [...TOOLS, ...AID_TOOLS, loadSkillTool].map(({ name }) => name);
+export const RESERVED_NAMES = [...TOOLS, readHistory, ...AID_TOOLS, loadSkillTool].map(({ name }) => name);
 
 export function sourcesOf(environment: Environment): Source[] {
   const own = environment.tools ?? [];
   return [
-    toolSource([...AID_TOOLS.filter(({ listedBy }) => listedBy === 'source'), ...own]),
+    toolSource([
+      ...repositoryTools(environment),
+      ...AID_TOOLS.filter(({ listedBy }) => listedBy === 'source'),
+      ...own,
+    ]),
     mcpSource(environment.mcp, [...RESERVED_NAMES, ...own.map(({ name }) => name)]),
     memorySource(environment),
     skillSource(environment),

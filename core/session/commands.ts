@@ -91,6 +91,8 @@ export const commandSchema = z.discriminatedUnion('type', [
   /** Takes back the latest task whose changes are still on disk. */
   z.object({ type: z.literal('changes.undo') }),
   z.object({ type: z.literal('changes.redo') }),
+  /** Commits the files of a task, as `Session.proposeCommit` showed them. */
+  z.object({ type: z.literal('commit'), task: z.number().int(), message: z.string() }),
   /** Marks the last task's old failures as known in this project. */
   z.object({ type: z.literal('failures.mark') }),
   /** Starts a BUILD task from the last plan, diagnosis, findings or answer. */

@@ -22,6 +22,7 @@ import { agentOf, type Environment } from './agent';
 import { type Attachment, type Command, commandSchema, type Controls, type Handlers } from './commands';
 import { CALL_HANDLERS } from './handlers/calls';
 import { CHANGE_HANDLERS, propose } from './handlers/changes';
+import { COMMIT_HANDLERS, type CommitProposal, proposeCommit } from './handlers/commit';
 import { CONTEXT_HANDLERS } from './handlers/context';
 import { TASK_HANDLERS } from './handlers/task';
 import { UNDO_HANDLERS, undoableTask } from './handlers/undo';
@@ -42,6 +43,7 @@ const HANDLERS: Handlers<Command['type']> = {
   ...CONTEXT_HANDLERS,
   ...CALL_HANDLERS,
   ...CHANGE_HANDLERS,
+  ...COMMIT_HANDLERS,
   ...UNDO_HANDLERS,
   async 'skill.load'({ name, words }, { recorder, environment }) {
     await syncSources(recorder, environment);
@@ -168,6 +170,11 @@ export class Session {
       type: 'attach',
       attachment: { kind: 'text', label: headline(`$ ${command}`), content },
     });
+  }
+
+  /** The message and the files for the command `commit`. It writes nothing. */
+  proposeCommit(): Promise<CommitProposal> {
+    return proposeCommit(this.environment, this.state);
   }
 
   /** The user's standing rules in this project, and the failures that they have marked as known. */

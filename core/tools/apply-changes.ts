@@ -2,7 +2,14 @@
 import * as z from 'zod';
 import { ReinsError } from '../base/errors';
 import { isTestFile } from '../base/file-kinds';
-import { type Attempt, brokenCheck, type ChangeStep, NO_GAPS } from '../changes/attempt';
+import {
+  advance,
+  type Attempt,
+  brokenCheck,
+  type ChangeStep,
+  intendedPaths,
+  NO_GAPS,
+} from '../changes/attempt';
 import { type ChangeSet, combine, type FileChange, type FileReview, pathsOf } from '../changes/change-set';
 import { checksFor } from '../changes/checks/choose';
 import { coverageOf } from '../changes/checks/coverage';
@@ -230,7 +237,7 @@ export async function dueSteps(
   changes: ChangeSet,
   known: readonly Check[],
 ): Promise<ChangeStep[]> {
-  const all = pathsOf(combine(attempt.applied, changes));
+  const all = intendedPaths(advance(attempt, { kind: 'applied', changes, due: [] }));
   // The write must be recorded whatever happens now.
   const { due: now, gaps } = await checksOf(environment, state)
     .then((checks) => coverageOf(environment.host, checks, all))

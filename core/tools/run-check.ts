@@ -1,7 +1,7 @@
 /** Runs one of the project's checks, and compares it with how it did before the task. The model can name one, never write one. */
 import * as z from 'zod';
 import { ReinsError } from '../base/errors';
-import { type CheckRecord, compare, hasChange, NO_GAPS } from '../changes/attempt';
+import { type CheckRecord, compare, hasChange, intendedPaths, NO_GAPS } from '../changes/attempt';
 import { type ChangeSet, pathsOf } from '../changes/change-set';
 import {
   cautionsOf,
@@ -168,7 +168,7 @@ async function verify(scope: CallScope, check: Check, selection: Selection | und
   const { call, environment, task } = scope;
   const runs = new CheckRuns(scope, check, () => checksOf(environment, scope.state));
   const isVerdict = call.actor === 'runtime' && hasChange(task.attempt) && isTest(check);
-  const nearest = isVerdict ? await nearestTests(environment.host, check, pathsOf(task.attempt.applied)) : [];
+  const nearest = isVerdict ? await nearestTests(environment.host, check, intendedPaths(task.attempt)) : [];
 
   let result = await runs.run(selection ?? (nearest.length > 0 ? { paths: nearest } : undefined));
   // A few tests that the model picked are information, and not worth a run of all the others.

@@ -20,7 +20,8 @@ const FILLER = Array.from({ length: 12 }, (_, index) => `// ${index}\n`).join(''
 const SUM = `const sum = (a, b) => a - b;\n${FILLER}module.exports = sum;\n`;
 const FIXED = SUM.replace('a - b', 'a + b');
 const CHECK = `require('fs').appendFileSync('runs.log', 'x');
-if (require('./sum.js')(2, 3) !== 5) { console.log('not ok 1 - adds two numbers'); process.exit(1); }\n`;
+const sum = require('./sum.js')(2, 3);
+if (sum !== 5) { console.log('not ok 1 - adds two numbers\\n  error: got ' + sum); process.exit(1); }\n`;
 
 const FIX = patch('sum.js', 'a - b', 'a + b');
 const WRONG = patch('sum.js', 'a - b', 'a * b');
@@ -39,7 +40,11 @@ function journalOf({ environment: { stateDir } }: Scripted, stage: string) {
 export function safetySuite(makeHost: MakeHost) {
   const open = useScripts(makeHost);
   const start = (script: Script) =>
-    open({ mode: 'build', ...script, files: { 'sum.js': SUM, 'check.js': CHECK, ...script.files } });
+    open({
+      mode: 'build',
+      ...script,
+      files: { 'sum.js': SUM, 'check.js': CHECK, '.gitignore': 'runs.log\n', ...script.files },
+    });
   const checked = (script: Script) => start({ environment: checkedBy('check.js'), ...script });
   const runs = (t: Scripted) => (t.exists('runs.log') ? t.read('runs.log').length : 0);
   const hunksOf = async (t: Scripted) =>
@@ -221,7 +226,9 @@ export function safetySuite(makeHost: MakeHost) {
       assert.deepEqual([result.status, t.read('sum.js')], ['failed', SUM]);
     });
     it('sends the model back with the reason for a rejection', async () => {
-      const t = await start({ replies: [calling(WRONG), 'Done.', calling(FIX)] });
+      const t = await start({
+        replies: [calling(WRONG), 'Done.', calling(patch('sum.js', 'a * b', 'a + b'))],
+      });
       await t.ask();
       await t.go({ type: 'call.drop', call: (await t.asking()).call, reason: 'It should add.' });
       assert.match(t.sent(2), /It should add/);
@@ -324,9 +331,9 @@ export function safetySuite(makeHost: MakeHost) {
       await t.approve();
       await t.approve(true);
       await t.session.send({ type: 'revoke', fingerprint: (await t.session.status()).grants[0].fingerprint });
-      assert.deepEqual([(await t.approve()).status, runs(t)], ['needs_approval', 1]);
+      assert.deepEqual([(await t.approve()).status, runs(t)], ['needs_approval', 2]);
     });
-    it('rolls back every set of the task after two repairs, and keeps the attempt', async () => {
+    it('rolls back every set of the task after two repairs without progress, and keeps the attempt', async () => {
       const tries = [
         ['a - b', 'a * b'],
         ['a * b', 'a / b'],
@@ -392,14 +399,20 @@ export function safetySuite(makeHost: MakeHost) {
         files: { 'sum.js': FIXED },
         replies: [calling(patch('sum.js', 'a + b', 'a * b'))],
       });
-      assert.match((await t.askYes()).reason!, /passes without it/);
+      assert.deepEqual((await t.askYes()).failures.new, ['adds two numbers']);
     });
-    it('says that a failure was there before, and lets the user apply the change anyway', async () => {
+    it('keeps a change beside a failure that was there before, and asks for no repair', async () => {
       const t = await checked({ replies: [calling(create('b.js', 'b'))] });
-      assert.match((await t.askYes()).reason!, /already failed before the change: .*adds two numbers/);
+      const { status, verified, failures } = await t.askYes();
+      assert.deepEqual([status, verified, failures.old], ['escalated', false, ['adds two numbers']]);
+      assert.deepEqual([t.exists('b.js'), t.server.requests.length], [true, 2]);
+    });
+    it('lets the user apply a change that was rolled back anyway', async () => {
+      const t = await checked({ replies: [calling(WRONG)] });
+      assert.equal((await t.askYes()).status, 'failed');
       await t.session.send({ type: 'changes.reapply' });
-      const { status, verified } = await t.yes();
-      assert.deepEqual([status, verified, t.exists('b.js')], ['escalated', false, true]);
+      const { status, verified, changed } = await t.yes();
+      assert.deepEqual([status, verified, changed], ['escalated', false, ['sum.js']]);
     });
     it('leaves a red change to the user when told to escalate', async () => {
       const t = await checked({ onFailure: 'escalate', repairRounds: 0, replies: [calling(WRONG)] });
@@ -429,10 +442,6 @@ export function safetySuite(makeHost: MakeHost) {
         files: { 'slow.js': 'setTimeout(() => {}, 60000)' },
         environment: { ...checkedBy('slow.js'), checkTimeoutMs: 300 },
       },
-      'changes the files under it': {
-        files: { 'fmt.js': "require('fs').appendFileSync('sum.js', '//')" },
-        environment: checkedBy('fmt.js'),
-      },
     };
     for (const [name, script] of Object.entries(INCONCLUSIVE)) {
       it(`leaves the change applied and unchecked when the check ${name}`, async () => {
@@ -441,6 +450,25 @@ export function safetySuite(makeHost: MakeHost) {
         assert.deepEqual([status, verified, t.read('sum.js').startsWith(FIXED)], ['escalated', null, true]);
       });
     }
+    it('takes in what a formatter in the check does to the changed file, and undoes both', async () => {
+      const t = await start({
+        files: { 'fmt.js': "require('fs').appendFileSync('sum.js', '//')" },
+        environment: checkedBy('fmt.js'),
+        replies: [calling(FIX)],
+      });
+      const { status, verified } = await t.askYes();
+      assert.deepEqual([status, verified, t.read('sum.js')], ['done', true, `${FIXED}//`]);
+      await t.session.send({ type: 'changes.undo' });
+      assert.equal(t.read('sum.js'), SUM);
+    });
+    it('leaves the change unchecked when the user edits it before its check', async () => {
+      const t = await checked({ replies: [calling(FIX)] });
+      await t.ask();
+      await t.approve();
+      t.write('sum.js', `${FIXED}// mine\n`);
+      const { status, verified } = await t.approve();
+      assert.deepEqual([status, verified], ['escalated', null]);
+    });
     it('leaves the change applied and unchecked when the check is cancelled', async () => {
       const t = await start({
         files: { 'slow.js': "console.log('up'); setTimeout(() => {}, 60000)" },
@@ -484,14 +512,14 @@ export function safetySuite(makeHost: MakeHost) {
   });
 
   describe('shell', () => {
-    it('is off by default', async () => {
+    it('is off with nobody to ask', async () => {
       const t = await start({ replies: [calling(SHELL)] });
       await t.askYes();
       assert.deepEqual([t.offered().includes('shell'), t.exists('ran')], [false, false]);
     });
     it('asks every time, whatever was approved before', async () => {
       const t = await start({ shell: true, replies: [calling(SHELL), calling(SHELL)] });
-      assert.match((await t.askYes()).reason!, /not reversible/);
+      assert.match((await t.askYes()).reason!, /can do whatever you can/);
       assert.equal(t.exists('ran'), false);
       assert.deepEqual([(await t.approve(true)).status, t.exists('ran')], ['needs_approval', true]);
     });
@@ -528,8 +556,8 @@ export function safetySuite(makeHost: MakeHost) {
       await t.session.send({ type: 'changes.undo' });
       assert.deepEqual([t.read('sum.js'), t.exists('b.js')], [FIXED, false]);
       await t.session.send({ type: 'changes.undo' });
-      await assert.rejects(t.session.send({ type: 'changes.undo' }), /no changes to undo/);
       assert.equal(t.read('sum.js'), SUM);
+      await assert.rejects(t.session.send({ type: 'changes.undo' }), /no changes to undo/);
       await t.session.send({ type: 'changes.redo' });
       assert.deepEqual([t.read('sum.js'), t.exists('b.js')], [FIXED, false]);
     });

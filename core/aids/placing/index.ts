@@ -1,7 +1,7 @@
 /** Turns the code in an answer into ordinary edits of the runtime's, which go through the gate and the review. */
 import { fencedBlocks } from '../../base/fences';
 import { differences, toLf } from '../../base/lines';
-import { isOnDisk } from '../../changes/attempt';
+import { editsOf, hasChange } from '../../changes/attempt';
 import { type ChangeSet, combine } from '../../changes/change-set';
 import { decodeContent } from '../../changes/content';
 import { newSyntaxErrors } from '../../changes/diagnostics/syntax';
@@ -10,7 +10,7 @@ import { type Turn, wasJustTaken } from '../../machine/agent';
 import { type Outcome, runtimeCall } from '../../machine/calls';
 import { isDropped } from '../../machine/gate';
 import { APPLY_CHANGES, promptOf } from '../../machine/state';
-import { DIAGNOSTICS } from '../../tools/apply-changes';
+import { DIAGNOSTICS, OBJECTION } from '../../tools/apply-changes';
 import { applyPatch } from '../../tools/edit/apply-patch';
 import { uncut } from '../../tools/edit/shown';
 import { hashesOf, modelsWorkspace } from '../../tools/environment';
@@ -52,7 +52,8 @@ function hasCodeToPlace(turn: Turn): boolean {
   const { attempt, answer, cutOff } = task;
   const wasReviewed = state.items.slice(state.seen).some(({ source }) => source === APPLY_CHANGES);
   if (cutOff || wasReviewed || wasJustTaken(task, PLACE) || !mayPlace(turn)) return false;
-  const isOwed = attempt.staged.length === 0 && (!isOnDisk(attempt) || attempt.repairAsked);
+  const isRevising = task.steps.some(({ reason, turn: at }) => reason === OBJECTION && at === task.turns - 1);
+  const isOwed = isRevising || (attempt.staged.length === 0 && (!hasChange(attempt) || attempt.repairAsked));
   return isRewriting(turn) || (isOwed && (fencedBlocks(answer).length > 0 || answer.includes('<<<<<')));
 }
 
@@ -69,7 +70,7 @@ type Edit = readonly [tool: string, args: Arguments];
 async function placeCode(scope: CallScope): Promise<Outcome> {
   const { state, task, workspace, environment } = scope;
   // A new try takes the place of the one that failed, so that what passes in the end is no larger than it must be.
-  const made = combine(task.attempt.applied, task.attempt.staged);
+  const made = combine(editsOf(task.attempt), task.attempt.staged);
   const failed = triesAfresh(scope) && !hasUserSteered(scope) ? made : [];
   const base =
     failed.length === 0

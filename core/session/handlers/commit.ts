@@ -19,7 +19,7 @@ import { readDisk } from '../../workspace/disk';
 import { Git } from '../../workspace/git-command';
 import { commitFiles, describeLeftOut, type PendingFile, pendingFiles } from '../../workspace/git-commit';
 import { hashOf } from '../../workspace/text';
-import { type Controls, notNow } from '../commands';
+import { type Handlers, notNow } from '../commands';
 import { noted } from './changes';
 
 const LONGEST_SUBJECT = 72;
@@ -32,11 +32,8 @@ export interface CommitProposal {
   readonly cautions: string[];
 }
 
-export const COMMIT_HANDLERS = {
-  async commit(
-    command: { task: number; message: string },
-    { recorder, environment }: Controls,
-  ): Promise<void> {
+export const COMMIT_HANDLERS: Handlers<'commit'> = {
+  async commit(command, { recorder, environment }) {
     const { state } = recorder;
     const { attempt } = taskToCommit(environment, state, command.task);
     // Hooks are checks of a kind, and have their time limit.

@@ -1,4 +1,5 @@
 /** Commands that start, steer and stop a task. */
+import { AIDS } from '../../aids';
 import { ReinsError } from '../../base/errors';
 import { changeOf, isRevised, REQUEST_ABOVE } from '../../context/amend';
 import type { Item } from '../../context/item';
@@ -122,7 +123,7 @@ export function handoverOf(state: State): { task: Task; lead: string; findings: 
   if (task?.end?.status !== 'done' || openTask(state)) return undefined;
   const { handover: lead, effects } = MODES[task.mode];
   const agent = baseAgent(state.settings);
-  const findings = agent.aids.flatMap((aid) => aid.report?.({ state, task, agent })?.findings ?? []);
+  const findings = AIDS.flatMap((aid) => aid.report?.({ state, task, agent })?.findings ?? []);
   return lead && (findings.length > 0 || !effects.includes('report')) ? { task, lead, findings } : undefined;
 }
 

@@ -1,6 +1,6 @@
 import { AIDS } from '../../aids';
 import { isTestFile } from '../../base/file-kinds';
-import { isOnDisk, verifiedOf } from '../../changes/attempt';
+import { intendedPaths, isOnDisk, verifiedOf } from '../../changes/attempt';
 import { describeFailures, failuresOfTask, remarksOnChecks } from '../../changes/checks/remarks';
 import type { Evidence } from '../../context/item';
 import type { Question } from '../../machine/approvals';
@@ -43,8 +43,16 @@ export function resultOf(state: State, task: Task): TaskResult | undefined {
 
 function statusOf({
   end,
+  attempt,
   calls: [call],
 }: Task): Pick<TaskResult, 'status' | 'reason' | 'failure'> | undefined {
+  // What the ending says of the change, and offers to do with it, no longer holds.
+  if (end?.failure && attempt.takenBack === 'undone' && !attempt.rejected)
+    return {
+      status: end.status,
+      reason: 'The task did not end well, and its change was undone.',
+      failure: end.failure,
+    };
   if (end?.failure)
     return {
       status: end.status,
@@ -91,8 +99,7 @@ export function unchangedRemark({ remarks: [first] }: TaskResult): string | unde
 function remarksOf(task: Task): string[] {
   const { attempt, end } = task;
   const tests = isOnDisk(attempt) ? attempt.applied.map(({ path }) => path).filter(isTestFile) : [];
-  const isUnchanged =
-    end && modeAllows(task.mode, 'edit') && (!attempt.wrote || attempt.applied.length === 0);
+  const isUnchanged = end && modeAllows(task.mode, 'edit') && intendedPaths(attempt).length === 0;
   return [
     isUnchanged && (othersWrote(task) ? NO_EDIT : NO_CHANGE),
     tests.length > 0 && `The change touches the tests themselves: ${tests.join(', ')}.`,

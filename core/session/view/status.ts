@@ -1,13 +1,16 @@
+import { isOnDisk } from '../../changes/attempt';
 import type { ChangeSet, FileReview } from '../../changes/change-set';
 import { destinationOf } from '../../gateway/network';
+import { toolItem } from '../../machine/gate';
 import { MODES } from '../../machine/modes';
 import { lastTask, phaseOf, type State } from '../../machine/state';
 import { problemsOf } from '../../sources/source';
 import { underReview } from '../../tools/apply-changes';
+import { readHistory } from '../../tools/read/read-history';
 import { hasOldFailures } from '../handlers/changes';
 import { handoverOf } from '../handlers/task';
 import { askingCall } from '../handlers/calls';
-import { undoableTask } from '../handlers/undo';
+import { redoableTask, undoableTask } from '../handlers/undo';
 import type { Action, StatusView } from './types';
 
 export async function statusView(state: State): Promise<StatusView> {
@@ -65,6 +68,9 @@ function actionsOf(state: State): Action[] {
     retry: phase === 'requesting' || phase === 'ready' || end?.resume === 'retry',
     continue: end?.resume === 'continue' && attempt.takenBack !== 'undone',
     undo_changes: end !== undefined && undoableTask(state) !== undefined,
+    redo_changes: end !== undefined && redoableTask(state) !== undefined,
+    // The history is listed only in a repository.
+    commit: end !== undefined && isOnDisk(attempt) && toolItem(state, readHistory.name) !== undefined,
     show_attempt: end !== undefined && attempt.applied.length > 0,
     reapply: end !== undefined && attempt.takenBack === 'rolled_back',
     mark_known: hasOldFailures(task),

@@ -60,6 +60,8 @@ export type Action =
   | 'retry'
   | 'continue'
   | 'undo_changes'
+  | 'redo_changes'
+  | 'commit'
   | 'show_attempt'
   | 'reapply'
   | 'mark_known'

@@ -110,7 +110,7 @@ describe('what a result says of its checks', () => {
     const t = await checkedBy(
       { test: 'node --test' },
       {
-        files: { 'a.test.js': testOf('throw 1') },
+        files: { 'a.test.js': testOf("require('assert').equal(require('./a'), 1)") },
         replies: [calling(EDIT), 'Done.', calling(patch('a.test.js', "('adds'", ".skip('adds'"))],
       },
     );
@@ -139,7 +139,7 @@ describe('what a result says of its checks', () => {
       await start({ files, replies: [calling(patch('lib/i.js', '1', '2'))] })
     ).askYes();
     assert.equal(verified, false);
-    assert.match(reason!, /"app:test" fails with the change. It passes without it/);
+    assert.match(reason!, /"app:test" fails with the change. New failures/);
   });
 
   describe('of a script that is only offered', () => {
@@ -197,24 +197,25 @@ describe('what a result says of its checks', () => {
             await checkedBy({ test: runner }, { files, replies: [calling(patch('a.js', '1', text))] })
           ).askYes()
         ).reason!;
-      assert.match(await reasonAfter('\n(1)'), /already failed.*anyway/);
-      assert.doesNotMatch(await reasonAfter('missing'), /already failed|anyway/);
+      assert.match(await reasonAfter('\n(1)'), /no new failure.*already failed/);
+      assert.match(await reasonAfter('missing'), /New failures: .*in another way.*rolled back/);
     });
   }
 
-  it('names what a check wrote, and does not call the files unchanged', async () => {
+  it('rolls back what a check wrote along with the change', async () => {
     const t = await checkedBy(
-      { test: `node -e "fs.writeFileSync('a.snap', 'new'); process.exit(1)"` },
-      { files: { 'a.snap': '' } },
+      { test: `node -e "if (require('./a') > 1) fs.writeFileSync('a.snap', 'new'), process.exit(1)"` },
+      { files: { 'a.snap': 'old' } },
     );
     const { reason, remarks } = await t.askYes();
-    assert.doesNotMatch(reason!, /as they were/);
-    assert.match(remarks.join(), /Written while a check.*: a\.snap\./);
+    assert.match(reason!, /as they were/);
+    assert.match(remarks.join(), /Changed by a check.*: a\.snap\./);
+    assert.equal(t.read('a.snap'), 'old');
   });
 
   it('says that the change is still applied when newer work stops the rollback', async () => {
     const t: Scripted = await checkedBy(
-      { test: 'exit 1' },
+      { test: `node -e "process.exit(require('./a') - 1)"` },
       {
         replies: [calling(EDIT), 'Done.', () => (t.write('a.js', 'mine'), 'I give up.')],
       },
