@@ -167,6 +167,8 @@ export async function receive(message: unknown, services: Services, feed: Feed):
   try {
     await act(checked(fromWebviewSchema, message), services, feed);
   } catch (error) {
+    // The user closed a question, which is no failure.
+    if (error instanceof vscode.CancellationError) return;
     const { cause, cure } = explain(error);
     feed.post({ type: 'notice', notice: { level: 'error', text: cause, cure } });
   }

@@ -29,6 +29,21 @@ describe('mentions in the composer', function () {
     assert.deepEqual(birds(), []);
   });
 
+  it('gives the message back, with no error, when the warning about a secret is cancelled', async () => {
+    await pick('@.en', /\.env/);
+    await sidebar.button('Send').click();
+    await editor.dialog.getByRole('button', { name: 'Cancel' }).click();
+    await sidebar.button('Send').and(sidebar.frame.locator(':enabled')).waitFor();
+    assert.equal(await sidebar.message.inputValue(), '@.env');
+    // The answer to this comes after any notice would have.
+    await sidebar.message.pressSequentially(' @two');
+    await sidebar.frame.getByRole('option', { name: /two words/ }).waitFor();
+    assert.equal(await sidebar.frame.locator('.notice').innerText(), '');
+    await sidebar.message.clear();
+    await sidebar.ask('Hello');
+    assert.deepEqual([server.requests.length, birds()], [1, []]);
+  });
+
   it('sends what the message holds', async () => {
     await pick('@.en', /\.env/);
     await pick('@two', /two words/);
