@@ -180,8 +180,11 @@ function summaryEvent(state: State): SessionEvent | undefined {
 
 function overflowOf(state: State, { costs, total }: Bill): ReinsError {
   const cost = ({ id }: Item): number => costs.get(id) ?? 0;
-  const largest = state.items
-    .filter((item) => cost(item) > 0 && isUntouchable(item, positionOf(state)))
+  const fixed = state.items.filter((item) => cost(item) > 0 && isUntouchable(item, positionOf(state)));
+  const most = fixed.reduce((max, item) => Math.max(max, cost(item)), 0);
+  // Beside a huge paste, the system prompt and the tools would only hide the cause.
+  const largest = fixed
+    .filter((item) => item.pinned || cost(item) >= most / 10)
     .sort((a, b) => Number(b.pinned) - Number(a.pinned) || cost(b) - cost(a))
     .slice(0, 6)
     .map((item) => `${item.id} ${item.label} (${item.pinned ? 'pinned, ' : ''}${cost(item)} tokens)`);

@@ -159,7 +159,9 @@ describe('what is too large for the window', () => {
 
   it('is refused as a prompt, and sent once it is cut to fit, which can be undone', async () => {
     const t = await start({ model: { window: 4096 } });
-    assert.equal((await t.ask(trace(1, 2000))).failure?.code, 'overflow');
+    const { failure } = await t.ask(trace(1, 2000));
+    assert.equal(failure?.code, 'overflow');
+    assert.equal(failure.cause.match(/\(\d+ tokens\)/g)?.length, 1, 'only the paste is named');
     assert.ok((await t.session.status()).actions.includes('fit'));
     assert.equal((await t.go({ type: 'fit' })).status, 'done');
     assert.match(t.sent(), /Error 1[^]*characters are cut[^]*Why 1\?/);
