@@ -465,7 +465,7 @@ describe('a further try by a weak model', () => {
       files: { 'a.js': source(1) },
       model: { help: 'guided', protocol: 'text' },
       environment: {
-        checks: { test: `node -e "process.exit(+!fs.readFileSync('a.js','utf8').includes('3'))"` },
+        checks: { test: `node -e "process.exit(+fs.readFileSync('a.js','utf8').includes('2'))"` },
       },
       replies: [code(2), code(3)],
     });
@@ -521,7 +521,8 @@ describe('a further try by a weak model', () => {
       fingerprint: (await t.asking()).question.fingerprint,
       standing: true,
     });
-    while (!t.session.state.tasks.at(-1)!.attempt.repairAsked) await t.session.step();
+    await t.session.settle();
+    assert.ok(t.session.state.tasks[0].attempt.repairAsked);
     t.write('a.js', source(2, 'mine'));
     await t.yes();
     assert.match(t.read('a.js'), /mine/);
