@@ -62,10 +62,11 @@ export async function listDisk(
   host: Host,
   walk: readonly string[],
   wanted: PathTest = () => true,
+  start = '',
 ): Promise<string[]> {
   const paths: string[] = [];
   await runRipgrep(host, {
-    args: [...walk, '--files', '--null', './'],
+    args: [...walk, '--files', '--null', `./${start}`],
     separator: '\0',
     onRecord(record) {
       const path = record.toString('utf8', './'.length);
@@ -82,6 +83,7 @@ export async function searchDisk(
   walk: readonly string[],
   query: SearchQuery,
   wanted: PathTest,
+  start = '',
 ): Promise<Match[]> {
   const args = [...walk, ...queryArguments(query), `--max-filesize=${MAX_FILE_BYTES}`];
   if (query.maxPerFile !== undefined) args.push(`--max-count=${query.maxPerFile}`);
@@ -94,7 +96,12 @@ export async function searchDisk(
       if (match && path !== undefined && wanted(path) && isText(path)) matches.push({ ...match, path });
       return matches.length <= query.maxMatches;
     };
-    await runRipgrep(host, { args: [...args, order, './'], separator: '\n', onRecord, signal: query.signal });
+    await runRipgrep(host, {
+      args: [...args, order, `./${start}`],
+      separator: '\n',
+      onRecord,
+      signal: query.signal,
+    });
     return matches;
   };
   // Sorting costs ripgrep its threads, so it is asked to only when the order decides what is kept.
@@ -165,4 +172,13 @@ function textAround(line: Buffer, offset: number): string {
 export function byPlace(a: Match, b: Match): number {
   if (a.path === b.path) return a.line - b.line;
   return a.path < b.path ? -1 : 1;
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}
+
+/** A folder of which the walk finds only these, such as a `.gitkeep`, counts as ignored. */
+export function isDotFile(path: string): boolean {
+  return /(?:^|\/)\.[^/]*$/.test(path);
 }

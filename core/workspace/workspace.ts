@@ -1,4 +1,5 @@
-import { sep } from 'node:path';
+import { stat } from 'node:fs/promises';
+import { join, posix, sep } from 'node:path';
 import { ReinsError } from '../base/errors';
 import { hasLoneCr, toLf } from '../base/lines';
 import { DEFAULT_SECRETS, globTest, isGitPath, type PathTest, secretTest } from '../base/paths';
@@ -14,7 +15,16 @@ import type {
   WorkspaceFile,
 } from './ports';
 import { scanDisk, scanText } from './scan';
-import { byPlace, listDisk, type Match, searchDisk, searchTexts, walkArguments } from './search';
+import {
+  byPlace,
+  isDotFile,
+  isWithin,
+  listDisk,
+  type Match,
+  searchDisk,
+  searchTexts,
+  walkArguments,
+} from './search';
 import { decodeText, encodeText, hashOf } from './text';
 
 export interface WorkspaceOptions {
@@ -37,6 +47,12 @@ export function openWorkspace(host: Host, options: WorkspaceOptions = {}): Works
 }
 
 type UnmaskedFile = Omit<WorkspaceFile, 'masks'>;
+
+/** How the files of a glob are found. No two walks keep the same file. */
+interface Scope {
+  readonly walks: readonly { args: readonly string[]; start?: string; keeps: PathTest }[];
+  readonly wanted: PathTest;
+}
 
 class LayeredWorkspace implements Workspace {
   readonly root: string;
@@ -88,20 +104,24 @@ class LayeredWorkspace implements Workspace {
   }
 
   async files(glob?: string): Promise<string[]> {
-    const wanted = this.filter(glob);
-    const onDisk = (path: string): boolean => !this.staged.has(path) && wanted(path);
-    const paths = await listDisk(this.host, await this.walkArguments(), onDisk);
+    const { walks, wanted } = await this.scopeOf(glob);
+    const lists = walks.map(({ args, start, keeps }) =>
+      listDisk(this.host, args, (path) => !this.staged.has(path) && keeps(path), start),
+    );
+    const paths = (await Promise.all(lists)).flat();
     for (const [path, bytes] of this.staged) if (bytes !== null && wanted(path)) paths.push(path);
     return paths.sort();
   }
 
   async search(query: SearchQuery): Promise<SearchResult> {
     if (query.patterns.length === 0) return { matches: [], truncated: false };
-    const wanted = this.filter(query.glob);
+    const { walks, wanted } = await this.scopeOf(query.glob);
     const buffers = await this.buffers();
-    const onDisk = (path: string): boolean => !this.staged.has(path) && !buffers.has(path) && wanted(path);
+    const onDisk = (path: string): boolean => !this.staged.has(path) && !buffers.has(path);
     const found = await Promise.all([
-      searchDisk(this.host, await this.walkArguments(), query, onDisk),
+      ...walks.map(({ args, start, keeps }) =>
+        searchDisk(this.host, args, query, (path) => onDisk(path) && keeps(path), start),
+      ),
       this.searchStaged(query, wanted),
       this.searchBuffers(query, buffers),
     ]);
@@ -166,15 +186,48 @@ class LayeredWorkspace implements Workspace {
     return buffers;
   }
 
-  private filter(glob: string | undefined): PathTest {
-    if (glob === undefined) return (path) => !this.isSecret(path);
-    const matches = globTest(glob.replaceAll('\\', '/').replace(this.root.replaceAll(sep, '/') + '/', './'));
-    return (path) => matches(path) && !this.isSecret(path);
+  /** The ignore rules hold, except in a file or folder that they leave out and that the glob begins by naming. */
+  private async scopeOf(written = ''): Promise<Scope> {
+    const glob = written.replaceAll('\\', '/').replace(this.root.replaceAll(sep, '/') + '/', './');
+    const matches = glob === '' ? () => true : globTest(glob);
+    const usual: PathTest = (path) => matches(path) && !this.isSecret(path);
+    const args = await this.walkArguments();
+    const named = namedBy(glob);
+    const start = named === '.' ? undefined : await this.leftOutAt(named);
+    if (start === undefined) return { walks: [{ args, keeps: usual }], wanted: usual };
+
+    // A package manager may have linked the folder. Its files are given by their real paths.
+    const inside: PathTest = (path) =>
+      isWithin(path, start) && usual(named + path.slice(start.length)) && !this.isSecret(path);
+    const walks = [
+      { args, keeps: (path: string) => usual(path) && !inside(path) },
+      { args: [...args, '--no-ignore'], start, keeps: inside },
+    ];
+    return { walks, wanted: (path) => usual(path) || inside(path) };
+  }
+
+  /** The canonical form of a path that is on disk, but where the usual walk finds at most a `.gitkeep` or the like. */
+  private async leftOutAt(named: string): Promise<string | undefined> {
+    const path = await this.resolve(named).catch(() => '.');
+    const entry = path === '.' ? undefined : await stat(join(this.root, path)).catch(() => undefined);
+    if (!entry?.isDirectory() && !entry?.isFile()) return undefined;
+    const isContent: PathTest = (file) => file === path || (isWithin(file, path) && !isDotFile(file));
+    return (await listDisk(this.host, await this.walkArguments(), isContent)).length === 0 ? path : undefined;
   }
 
   private walkArguments(): Promise<string[]> {
     return (this.walk ??= walkArguments(this.root));
   }
+}
+
+/** The path before a glob's first wildcard, or `.`. A leading `**` is passed over where a folder follows it. */
+function namedBy(glob: string): string {
+  const names = glob
+    .trim()
+    .replace(/^(?:\.?\/)+|^\*\*\/(?=.*\/\*)/, '')
+    .split('/');
+  const wild = names.findIndex((name) => /[*?[{]|^!/.test(name));
+  return posix.join('.', ...(wild < 0 ? names : names.slice(0, wild)));
 }
 
 async function fileOf(path: string, bytes: Uint8Array, origin: 'disk' | 'staged'): Promise<UnmaskedFile> {

@@ -34,5 +34,5 @@ export async function noFileMatches(workspace: Workspace, glob: string): Promise
   const nearest = nearestPaths(glob.replaceAll('*', ''), await workspace.files());
   return nearest.length > 0
     ? `No file matches the glob. Did you mean ${nearest.join(' or ')}?`
-    : 'No file matches the glob; ignored files are left out. Try a wider one, or list_directory.';
+    : 'No file matches the glob. Try a wider one; for ignored files, begin it with their folder.';
 }

@@ -9,6 +9,7 @@ import { exists } from '../../workspace/disk';
 import { fileError, isAbsent } from '../../workspace/locate';
 import { missingPath } from '../../workspace/nearest';
 import type { Workspace } from '../../workspace/ports';
+import { isDotFile, isWithin } from '../../workspace/search';
 import { readingTool } from '../file-tool';
 import { counted, pageOfPaths, splitOffset } from './page';
 
@@ -42,10 +43,11 @@ async function entriesOf(workspace: Workspace, folder: string): Promise<string[]
     throw missingPath(folder, [...new Set(all.flatMap(foldersAbove))]);
   }
   // ripgrep shows nothing of an ignored folder that is asked for by name, and never a link or an empty folder.
-  const wholeFolder = inside.length === 0 && folder !== '.';
+  const wholeFolder = folder !== '.' && inside.every(isDotFile);
   const unlisted: string[] = [];
   for (const entry of stored ?? []) {
     const path = prefix + entry.name;
+    if (wholeFolder && inside.some((listed) => isWithin(listed, path))) continue;
     if (!wholeFolder && !entry.isSymbolicLink() && !(await isEmptyFolder(workspace.root, path, entry)))
       continue;
     const target = await workspace.resolve(path).catch(() => undefined);

@@ -262,3 +262,66 @@ describe('a cut result', () => {
     await fc.assert(property, { seed: 3, numRuns: 30 });
   });
 });
+
+describe('a dependency or an ignored folder', () => {
+  const files = {
+    '.gitignore': 'node_modules\nout/*\n!out/.gitkeep\n*.log\n',
+    'src/a.js': 'pad',
+    'src/a.log': 'pad',
+    'src/out/b.js': 'pad',
+    'out/.gitkeep': '',
+    'out/c.js': 'pad',
+    'node_modules/leftpad/.gitignore': 'lib',
+    'node_modules/leftpad/lib/i.js': 'pad',
+    'node_modules/leftpad/.env': 'pad',
+    'node_modules/.store/other@1/i.js': 'pad',
+    '.aws/config': 'pad',
+    '../outside/i.js': 'pad',
+  };
+
+  for (const repository of [true, false]) {
+    it(`is searched and listed only when it is named, ${repository ? 'in' : 'without'} a repository`, async () => {
+      const t = await toolsOn(files);
+      if (repository) t.git('init');
+      t.link('node_modules/other', '.store/other@1');
+      const found = async (glob?: string) =>
+        (await t.call('search_text', { query: 'pad', glob })).evidence?.map(({ path }) => path);
+      for (const glob of [
+        'node_modules/leftpad/**',
+        './node_modules/leftpad/',
+        '**/node_modules/leftpad/**/*.js',
+        t.path('node_modules/leftpad/lib/i.js'),
+      ])
+        assert.deepEqual(await found(glob), ['node_modules/leftpad/lib/i.js'], glob);
+      assert.deepEqual(await found('node_modules/other/*.js'), ['node_modules/.store/other@1/i.js']);
+      assert.deepEqual(await found('out'), ['out/c.js', 'src/out/b.js']);
+      for (const glob of [undefined, 'src/**', '**/*.js', '!out/c.js'])
+        assert.deepEqual(await found(glob), ['src/a.js', 'src/out/b.js'], glob);
+      assert.equal(
+        await t.text('find_files', { glob: 'node_modules/leftpad/**' }),
+        'node_modules/leftpad/.gitignore\nnode_modules/leftpad/lib/i.js',
+      );
+      assert.equal(
+        await t.text('list_directory', { path: 'node_modules/leftpad' }),
+        'node_modules/leftpad/.gitignore\nnode_modules/leftpad/lib/',
+      );
+      assert.equal(await t.text('list_directory', { path: 'out' }), 'out/.gitkeep\nout/c.js');
+    });
+  }
+
+  it('does not open what is secret, part of git or outside, by name or through a link', async () => {
+    const t = await toolsOn(files);
+    t.git('init');
+    t.link('node_modules/keys', '../.aws');
+    t.link('node_modules/far', '../../outside');
+    for (const glob of [
+      'node_modules/leftpad/.env',
+      '.aws/**',
+      '.git/**',
+      '../outside/**',
+      'node_modules/keys/*',
+      'node_modules/far/*',
+    ])
+      assert.deepEqual(await t.open().files(glob), [], glob);
+  });
+});

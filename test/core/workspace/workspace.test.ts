@@ -154,13 +154,12 @@ describe('ignore rules', () => {
   };
 
   for (const repository of [true, false]) {
-    it(`hold ${repository ? 'in' : 'without'} a repository, whatever the glob or an open buffer`, async () => {
+    it(`hold ${repository ? 'in' : 'without'} a repository, whatever the wildcard or an open buffer`, async () => {
       const t = await tempWorkspace({ ...project, '../.gitignore': '*\n' });
       if (repository) t.git('init');
       t.buffers.set('a.log', 'needle');
       assert.deepEqual(await places(t.open(), 'needle'), ['.github/ci.yml:1']);
-      for (const glob of ['dist/**', '*.log', 'node_modules/**'])
-        assert.deepEqual(await t.open().files(glob), []);
+      for (const glob of ['**/a.js', '*.log', '*/a.js']) assert.deepEqual(await t.open().files(glob), []);
       assert.equal((await t.open().read('node_modules/m/a.js'))?.text, 'needle');
     });
   }
