@@ -168,6 +168,7 @@ function completeSetup(
   const sampling = defaultSampling(name, help, thinking);
   const topK = preferences.topK ?? sampling.topK;
   const presencePenalty = preferences.presencePenalty ?? sampling.presencePenalty;
+  const harmony = isHarmony(name, facts.template);
   const maxOutput =
     preferences.maxOutput ?? (HELP_DEFAULTS[help].isTerse && !thinking ? GUIDED_MAX_OUTPUT : undefined);
   return {
@@ -183,9 +184,10 @@ function completeSetup(
     ...(presencePenalty !== undefined && { presencePenalty }),
     ...(maxOutput !== undefined && { maxOutput }),
     thinking,
-    keepReasoning: preferences.keepReasoning ?? needsReasoning(name, facts.template),
+    keepReasoning: preferences.keepReasoning ?? harmony,
     ...(preferences.constrain !== undefined && { constrain: preferences.constrain }),
     ...(facts.hasTools === false && { lacksTools: true }),
+    ...(!(facts.hasParallelCalls ?? !harmony) && { singleCalls: true }),
     ...(facts.cloud !== undefined && { cloud: facts.cloud }),
   };
 }
@@ -224,8 +226,8 @@ function defaultSampling(name: string, help: Help, thinking: boolean): Sampling 
   };
 }
 
-/** The Harmony format of gpt-oss expects the reasoning behind a call to come back with it. */
-function needsReasoning(name: string, template = ''): boolean {
+/** The format of gpt-oss expects a call's reasoning to come back with it, and silently drops a message's second call. */
+function isHarmony(name: string, template = ''): boolean {
   return /gpt-oss/i.test(name) || template.includes('<|channel|>analysis');
 }
 

@@ -15,6 +15,7 @@ const PROXY_LOGIN = 'The proxy wants a login. Put it in the variable, as in http
 const OVERFLOW =
   /exceed_context_size|context_length_exceeded|maximum (context|model) length|context overflow|(exceeds?|greater than|larger than|longer than) .{0,40}context/i;
 const NO_TOOLS = /not support tools|enable-auto-tool-choice|tool-call-parser|requires --jinja/i;
+const SINGLE_CALLS = /\b(?:single|one|parallel|multiple)[ _-](?:tool|function)[ _-]?calls?\b/i;
 const NO_MODEL =
   /model_not_found|\bmodel\b.{0,200}(not found|does not exist|not loaded)|no models? loaded|(invalid|unknown|no such) model(?! architecture)/i;
 const NO_GRAMMAR = /grammar|structural.?tag|response_format|structured.output|json.?schema|guided.decoding/i;
@@ -143,6 +144,14 @@ function recognize(endpoint: Endpoint, body: string): ReinsError | undefined {
       `The request does not fit the model's context window: ${words}.`,
       detail.n_prompt_tokens ?? promptTokensIn(clues),
       detail.n_ctx ?? numberAfter(/(?:context|model) (?:length|size) (?:is |of (?:only )?|\()(\d+)/i, clues),
+    );
+  }
+  // A template's own words come last, after the lines of it that the server quotes.
+  if (SINGLE_CALLS.test(said(body))) {
+    return new ReinsError(
+      'single_calls',
+      `The model's template takes one call in a message: ${words}.`,
+      'Set the protocol to "text" (--protocol text).',
     );
   }
   if (NO_TOOLS.test(clues)) {

@@ -92,9 +92,9 @@ export const native: ProtocolCodec = {
   describe: (tool) => JSON.stringify(tool),
   instructions: '',
   unwrap: (parts) => parts,
-  render({ system, tools, turns }, { server, constrain = true }) {
+  render({ system, tools, turns }, { server, constrain = true, singleCalls = false }) {
     const messages = system.length > 0 ? [plain('system', system)] : [];
-    for (const turn of turns) append(messages, turn);
+    for (const turn of turns) append(messages, turn, singleCalls);
     // llama.cpp and the engine make a grammar of the tools unasked; vLLM only of strict ones.
     const extra = constrain && server.kind === 'vllm' ? { strict: true } : {};
     const offered = tools.map((tool) => ({ type: 'function', function: { ...wireTool(tool), ...extra } }));
@@ -110,10 +110,10 @@ function wireTool({ item }: Part): ToolSpec {
 /** Mistral's templates refuse a user message straight after a tool result. */
 const BRIDGE: Part = { text: 'Noted.' };
 
-function append(messages: Rendered[], turn: ConversationTurn): void {
+function append(messages: Rendered[], turn: ConversationTurn, singleCalls: boolean): void {
   const last = messages.at(-1);
   if (turn.role === 'model') {
-    messages.push(...modelMessages(turn));
+    messages.push(...modelMessages(turn, singleCalls));
   } else if (last?.message.role !== 'tool') {
     messages.push(plain('user', turn.parts));
   } else {
@@ -128,22 +128,27 @@ function append(messages: Rendered[], turn: ConversationTurn): void {
   }
 }
 
-/** Llama's template takes one call a message, so several become a run of single exchanges. */
-function modelMessages({ reasoning, parts, exchanges }: ModelTurn): Rendered[] {
+/** A reply goes back as it came. Where the template takes one call a message, it becomes a run of single exchanges. */
+function modelMessages({ reasoning, parts, exchanges }: ModelTurn, singleCalls: boolean): Rendered[] {
   if (exchanges.length === 0) {
     return [withReasoning(plain('assistant', parts.length > 0 ? parts : [BRIDGE]), reasoning)];
   }
-  return exchanges.flatMap((exchange, index) => [
-    index === 0 ? withReasoning(callMessage(exchange, parts), reasoning) : callMessage(exchange, []),
-    toolMessage(exchange.id, [exchange.result]),
+  const groups = singleCalls ? exchanges.map((exchange) => [exchange]) : [exchanges];
+  return groups.flatMap((group, index) => [
+    index === 0 ? withReasoning(callMessage(group, parts), reasoning) : callMessage(group, []),
+    ...group.map(({ id, result }) => toolMessage(id, [result])),
   ]);
 }
 
-function callMessage({ id, name, arguments: args, call }: Exchange, prose: readonly Part[]): Rendered {
-  const wireCall = { id, type: 'function' as const, function: { name, arguments: JSON.stringify(args) } };
+function callMessage(exchanges: readonly Exchange[], prose: readonly Part[]): Rendered {
+  const calls = exchanges.map(({ id, name, arguments: args }) => ({
+    id,
+    type: 'function' as const,
+    function: { name, arguments: JSON.stringify(args) },
+  }));
   return {
-    message: { ...plain('assistant', prose).message, tool_calls: [wireCall] },
-    parts: [...prose, call],
+    message: { ...plain('assistant', prose).message, tool_calls: calls },
+    parts: [...prose, ...exchanges.map(({ call }) => call)],
   };
 }
 

@@ -32,6 +32,8 @@ export interface ModelFacts {
   /** The window that it is served with, never the one it was trained on. */
   readonly window?: number;
   readonly hasTools?: boolean;
+  /** Its template takes several calls in one message. */
+  readonly hasParallelCalls?: boolean;
   /** Given only by a server that refuses to let other models think. */
   readonly canThink?: boolean;
   readonly parameters?: number;
@@ -104,7 +106,10 @@ function modelMissing(model: string, listed: readonly ListedModel[], cure: strin
 const propsSchema = z.object({
   default_generation_settings: z.object({ n_ctx: sizeSchema }),
   chat_template: z.string().optional().catch(undefined),
-  chat_template_caps: z.object({ supports_tools: z.boolean() }).optional().catch(undefined),
+  chat_template_caps: z
+    .object({ supports_tools: z.boolean(), supports_parallel_tool_calls: z.boolean().optional() })
+    .optional()
+    .catch(undefined),
 });
 
 /** `llama-server`, with one model under any name or as a router of several; also the embedded engine. */
@@ -122,6 +127,7 @@ export const llamaCpp: ServerProfile = {
     return {
       window: props?.default_generation_settings.n_ctx ?? entry?.meta?.n_ctx,
       hasTools: props?.chat_template_caps?.supports_tools ?? props?.chat_template?.includes('tools'),
+      hasParallelCalls: props?.chat_template_caps?.supports_parallel_tool_calls,
       parameters: entry?.meta?.n_params,
       template: props?.chat_template,
     };

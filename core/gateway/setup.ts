@@ -38,6 +38,8 @@ export const modelSetupSchema = z.object({
   constrain: z.boolean().optional(),
   /** The server has shown that it takes no native calls for this model. */
   lacksTools: z.boolean().optional(),
+  /** Its template takes only one call in a message. */
+  singleCalls: z.boolean().optional(),
   /** The address to which the server hands requests on, as Ollama does for a cloud model. */
   cloud: z.string().optional(),
 });
@@ -45,7 +47,7 @@ export type ModelSetup = z.infer<typeof modelSetupSchema>;
 
 /** What a user may set for one model. The rest is learned from the server, or has a default. */
 export const modelPreferencesSchema = modelSetupSchema
-  .omit({ server: true, model: true, lacksTools: true, cloud: true })
+  .omit({ server: true, model: true, lacksTools: true, singleCalls: true, cloud: true })
   .extend({ protocol: z.enum(['auto', ...protocolSchema.options]) })
   .partial();
 export type ModelPreferences = z.infer<typeof modelPreferencesSchema>;

@@ -1,5 +1,5 @@
 /** One request to the model, from the refreshed state to the recorded reply. */
-import { unlessAborted } from '../base/errors';
+import { ReinsError, unlessAborted } from '../base/errors';
 import { streamReply } from '../gateway/client';
 import { allowedTools } from '../gateway/constraints';
 import { cacheBreakOf, deltaOf } from '../gateway/delta';
@@ -18,7 +18,7 @@ import {
   failureEvents,
   replyEvent,
 } from '../machine/reply';
-import { lastTask, type Settings } from '../machine/state';
+import { lastTask, type Settings, type State } from '../machine/state';
 import { nextMove } from '../machine/transitions';
 import { agentOf, type Environment } from './agent';
 import type { Recorder } from './recorder';
@@ -52,8 +52,10 @@ export async function performRequest(
       ...(isChoice ? choiceEvents(state, blocks, reply, agent) : [replyEvent(state, blocks, reply, agent)]),
     );
   } catch (error) {
+    const { state, activity } = recorder;
+    const cause = signal.aborted ? undefined : error;
     recorder.record(
-      ...abandonment(recorder.state, agent, recorder.activity, signal.aborted ? undefined : error),
+      ...(withSingleCalls(state, next.body, cause) ?? abandonment(state, agent, activity, cause)),
     );
   } finally {
     recorder.show(undefined);
@@ -61,6 +63,21 @@ export async function performRequest(
   // A guess runs high. A report above it is a lesson that must not wait for a next request, which may never come.
   const { reported = 0, estimated = 0 } = recorder.state.lastRequest ?? {};
   if (reported > estimated) await recount(recorder, environment);
+}
+
+/** If the template refused several calls in one message, the task goes on, and the session sends them singly. */
+function withSingleCalls(
+  { settings }: State,
+  { messages }: RequestBody,
+  error: unknown,
+): SessionEvent[] | undefined {
+  if (!(error instanceof ReinsError) || error.failure.code !== 'single_calls') return undefined;
+  if (!messages.some(({ tool_calls: calls = [] }) => calls.length > 1)) return undefined;
+  const model = { ...settings.model, singleCalls: true };
+  return [
+    { type: 'request.abandoned', actor: 'runtime', items: [], reason: error.failure.cause },
+    { type: 'settings.changed', actor: 'runtime', settings: { ...settings, model }, items: [] },
+  ];
 }
 
 function sentEvent(next: NextRequest): SessionEvent {

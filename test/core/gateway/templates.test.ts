@@ -4,6 +4,7 @@ import { requestsOf, STORIES } from './stories';
 
 const SETUPS = [
   [{ protocol: 'native', help: 'standard' }, 'build'],
+  [{ protocol: 'native', help: 'standard', singleCalls: true }, 'ask'],
   [{ protocol: 'native', help: 'guided', keepReasoning: true }, 'debug'],
   [{ protocol: 'text', help: 'standard' }, 'build'],
   [{ protocol: 'text', help: 'guided' }, 'ask'],
@@ -17,9 +18,11 @@ const [system, user, assistant] = ['system', 'user', 'assistant'].map((role) => 
 const result = (id) => ({ role: 'tool', content: 'Words.', tool_call_id: id });
 const calls = (...ids) => ({
   ...assistant,
-  tool_calls: ids.map((id) => ({ id, type: 'function', function: { name: 'f', arguments: '{}' } })),
+  tool_calls: ids.map((id) => ({ id, type: 'function', function: { name: `f_${id}`, arguments: '{}' } })),
 });
 const [ID, OTHER_ID] = ['call00001', 'call00002'];
+/** The first refuses a second call in a message, and the other drops it. */
+const SINGLE_CALLS = ['Llama 3.1', 'gpt-oss'];
 const MISTRAL = ['Ministral 3', 'Mistral Nemo'];
 
 /** What llama-server refuses with these templates. If the renderer here did not, it would prove nothing. */
@@ -29,7 +32,7 @@ const CONTROLS = [
   ['a user message after a tool result', [user, calls(ID), result(ID), user], MISTRAL],
   ['a later system message', [user, assistant, system, user], [...MISTRAL, 'Qwen3.5']],
   ['a short call id', [user, calls('c1'), result('c1')], ['Mistral Nemo']],
-  ['two calls in one message', [user, calls(ID, OTHER_ID), result(ID), result(OTHER_ID)], ['Llama 3.1']],
+  ['two calls in one message', [user, calls(ID, OTHER_ID), result(ID), result(OTHER_ID)], SINGLE_CALLS],
 ];
 
 describe('real chat templates', () => {
@@ -40,13 +43,17 @@ describe('real chat templates', () => {
     for (const name of Object.keys(TEMPLATE_FILES)) templates.set(name, await loadTemplate(name));
   });
 
-  /** The templates that refuse a request, or leave out something that the user said, each with its reason. */
+  /** The templates that refuse a request, or leave out a call or something that the user said, each with its reason. */
   function objections(body) {
     const said = body.messages.filter(({ role }) => role === 'user').map(({ content }) => content.trim());
+    const called = body.messages.flatMap(({ tool_calls = [] }) =>
+      tool_calls.map((call) => call.function.name),
+    );
     return [...templates].flatMap(([name, render]) => {
       try {
         const prompt = render(body);
-        return said.every((words) => prompt.includes(words)) ? [] : [[name, 'A user message is missing.']];
+        const missing = [...said, ...called].find((words) => !prompt.includes(words));
+        return missing === undefined ? [] : [[name, `Missing: ${missing}`]];
       } catch (error) {
         return [[name, error.message]];
       }
@@ -61,13 +68,15 @@ describe('real chat templates', () => {
   }
 
   for (const [model, mode] of SETUPS) {
-    describe(`render each request of a ${model.protocol}, ${model.help} session in ${mode}`, () => {
+    describe(`render each request of a ${model.protocol}, ${model.help}${model.singleCalls ? ', single-call' : ''} session in ${mode}`, () => {
       for (const [what, story] of Object.entries(STORIES)) {
         it(`with ${what}`, async () => {
           const requests = await requestsOf(story, model, mode);
           assert.ok(requests.length >= 2);
           for (const body of requests) {
-            const found = objections(body);
+            const isJoined =
+              !model.singleCalls && body.messages.some(({ tool_calls }) => tool_calls?.length > 1);
+            const found = objections(body).filter(([name]) => !(isJoined && SINGLE_CALLS.includes(name)));
             assert.equal(found.length, 0, `${found.join('\n')}\n${JSON.stringify(body.messages, null, 1)}`);
           }
         });
