@@ -6,7 +6,7 @@ import { namedPath } from '../base/paths';
 import { type ChangeStep, editsOf } from '../changes/attempt';
 import { type ChangeSet, combine, fileAndFolderIn, pathsOf } from '../changes/change-set';
 import { type Evidence, type Excerpt, type Item, itemIndex, remarkNote } from '../context/item';
-import { callOf } from '../context/projection';
+import { callContentSchema, callOf } from '../context/projection';
 import { toolNamed } from '../machine/agent';
 import { failedOutcome, type Outcome, runtimeCall } from '../machine/calls';
 import type { Call, State } from '../machine/state';
@@ -69,6 +69,7 @@ function contextOf({ workspace, budget, state, task, signal }: CallScope): ToolC
     shown: linesShown(state),
     made: changesMade(state),
     changed: combine(task.attempt.applied, task.attempt.staged),
+    sentFor: (path) => contentsSent(state, path),
   };
 }
 
@@ -112,7 +113,10 @@ async function failedEdit(
   return {
     ...failedOutcome(call, failure),
     steps: [failedStep(path)],
-    after: (state) => (failure.code === 'stale' ? [runtimeCall(state, 'read_file', { path }, true)] : []),
+    after: (state) =>
+      failure.code === 'stale' || error instanceof UnseenFile
+        ? [runtimeCall(state, 'read_file', { path }, true)]
+        : [],
   };
 }
 
@@ -140,6 +144,16 @@ export function linesShown(state: State): Evidence[] {
   return readItems(state).flatMap(({ kind, metadata }) =>
     kind === 'memory' ? [] : (metadata.evidence ?? []),
   );
+}
+
+function contentsSent({ items, workspace }: State, path: string): string[] {
+  const named = (written: unknown): string => namedPath(String(written), workspace, [path]);
+  return items.flatMap((item) => {
+    if (item.kind !== 'tool_call' || item.state === 'excluded') return [];
+    // Not `callOf`, which shortens an elided call.
+    const { name, arguments: args } = callContentSchema.parse(JSON.parse(item.content));
+    return name === 'create_file' && named(args.path) === named(path) ? [String(args.content)] : [];
+  });
 }
 
 /** The model's change sets, oldest first. */
@@ -196,6 +210,8 @@ export interface ToolContext {
   readonly made: readonly ChangeSet[];
   /** All that this task has changed, written or staged. */
   readonly changed: ChangeSet;
+  /** The contents of the model's `create_file` calls for a path, oldest first, unless they were excluded. */
+  readonly sentFor: (path: string) => readonly string[];
   readonly signal: AbortSignal;
 }
 
@@ -205,6 +221,9 @@ export interface ToolOutput extends Excerpt {
   /** What the user should know of it. */
   readonly remark?: string;
 }
+
+/** A refusal to replace a file that the model does not know. The runtime then reads it for the model. */
+export class UnseenFile extends ReinsError {}
 
 /** A refused edit that takes an earlier one back with it. */
 export class EditWithdrawn extends ReinsError {

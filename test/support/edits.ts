@@ -39,6 +39,7 @@ export async function toolContext(
     shown,
     made: [staged],
     changed: staged,
+    sentFor: () => [],
     budget: 1000,
     signal: new AbortController().signal,
   };

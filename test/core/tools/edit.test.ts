@@ -183,14 +183,20 @@ describe('the edit tools', () => {
     });
   }
 
-  it('never overwrite: not an ignored, an empty, a staged or an unsaved file', async () => {
-    const t = await tempWorkspace({ a: 'a', '.gitignore': 'ignored', ignored: 'x', empty: '' });
+  it('never overwrite what the model does not know: not an ignored, a binary or an unsaved file', async () => {
+    const t = await tempWorkspace({
+      a: 'a',
+      '.gitignore': 'ignored',
+      ignored: 'x',
+      empty: '',
+      binary: Buffer.of(0, 1, 0, 255, 0),
+    });
     t.buffers.set('unsaved', 'x');
     const context = await toolContext(t, [], [change('staged', null, 'x')]);
-    for (const path of ['ignored', 'empty', 'staged', 'unsaved']) {
+    for (const path of ['ignored', 'binary', 'unsaved'])
       await assert.rejects(createFile.perform({ path, content: 'b' }, context), failsWith('exists'));
+    for (const path of ['ignored', 'empty', 'staged', 'unsaved'])
       await assert.rejects(moveFile.perform({ path: 'a', new_path: path }, context), failsWith('exists'));
-    }
   });
 
   it('put no file in place of a folder or beneath a file', async () => {
