@@ -235,9 +235,14 @@ const PROMISES: Record<string, (moment: Moment) => Promise<boolean> | boolean> =
     if (!sent) return false;
     const { messages } = t.server.completions.at(-1)!.body;
     const roles = messages.map(({ role, tool_calls }) => (tool_calls ? 'C' : role[0])).join('');
-    assert.match(roles, /^s?u(Ct)*(au(Ct)*)*$/);
+    assert.match(roles, /^s?u(Ct+)*(au(Ct+)*)*$/);
     for (const [index, { tool_calls }] of messages.entries()) {
-      if (tool_calls) assert.equal(messages[index + 1].tool_call_id, tool_calls[0].id);
+      const results = messages.slice(index + 1, index + 1 + /^t*/.exec(roles.slice(index + 1))[0].length);
+      if (tool_calls)
+        assert.deepEqual(
+          results.map(({ tool_call_id }) => tool_call_id),
+          tool_calls.map(({ id }) => id),
+        );
     }
     assert.ok(!JSON.stringify(messages).includes('Placeholder'));
     assert.ok(sent.estimated <= t.session.settings.model.window * 0.75);
