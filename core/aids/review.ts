@@ -1,9 +1,10 @@
 /** REVIEW: sends the diff a part at a time, and takes the model's findings as calls. */
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { changeOf, type ItemChange } from '../context/amend';
-import { type Draft, evidenceSchema, type Excerpt, remarkNote, runtimeNote } from '../context/item';
+import { changeOf, isAmended, type ItemChange } from '../context/amend';
+import { type Draft, evidenceSchema, type Excerpt, headline, remarkNote, runtimeNote } from '../context/item';
 import { withdrawalsIn } from '../context/withheld';
+import { fits, mostThatFit } from '../context/tokens';
 import { atMost, type Finding, sendBack, type Step, timesTaken, type Turn } from '../machine/agent';
 import { ended, failedOutcome } from '../machine/calls';
 import { end } from '../machine/endings';
@@ -11,12 +12,13 @@ import type { SessionEvent } from '../machine/events';
 import { isDropped } from '../machine/gate';
 import { MODES } from '../machine/modes';
 import { freeRoom } from '../machine/next-request';
-import type { State, Task } from '../machine/state';
+import type { DiffScope, State, Task } from '../machine/state';
 import type { Diff } from '../search/diff-parts';
 import { withoutWithheld } from '../search/diff-withheld';
-import { diffOf } from '../tools/environment';
+import { diffOf, maskerOf, type ToolEnvironment } from '../tools/environment';
 import { linesShown } from '../tools/file-tool';
 import { type CallScope, defineTool, fingerprintOf, lineSchema, nameSchema } from '../tools/tool';
+import { commitsSince } from '../workspace/git-history';
 import { type Aid, type Gathered, memoOf } from './aid';
 import { means } from './evidence/check';
 import { referencesIn } from './evidence/references';
@@ -27,6 +29,10 @@ const REFUSED = 'refused findings';
 const NEXT_PART = 'next part';
 const ALL_WITHHELD = 'The user has withheld this part of the diff.';
 const DIFF_SHARE = 0.6;
+const MESSAGES = 'commit messages';
+const MESSAGES_SHARE = 0.08;
+const MOST_MESSAGE_TOKENS = 1500;
+const MOST_COMMITS = 50;
 /** A form gives the line apart from its file. */
 const NUMBER_FIELD = /[:：][ *`]{0,5}\d+(?:-\d+)?[ *`]{0,5}$/m;
 
@@ -123,7 +129,7 @@ function nextPart({ state, task }: Turn): Step | undefined {
   const part = memoOf(task, NAME, memoSchema)?.later[timesTaken(task, NEXT_PART)];
   if (!part) return undefined;
   const order = runtimeNote('follow_up', NEXT_PART, 'Review this next part of the diff in the same way.');
-  const changes = diffsElided(state, 'reviewed; the next part needs the room');
+  const changes = diffsElided(state, 'reviewed; the next part needs the room', MESSAGES);
   const { parts, remarks } = sendable(state, [part]);
   const drafts = [
     ...remarks.map(remarkNote),
@@ -145,8 +151,9 @@ function sendable({ items, amendments }: State, parts: readonly Excerpt[]): Diff
   };
 }
 
-function diffsElided({ items }: State, reason: string): ItemChange[] {
+function diffsElided({ items }: State, reason: string, spared?: string): ItemChange[] {
   return items
+    .filter(({ label }) => label !== spared)
     .filter(
       ({ kind, source, state, pinned }) =>
         kind === 'attachment' && source === 'git' && state === 'active' && !pinned,
@@ -157,6 +164,36 @@ function diffsElided({ items }: State, reason: string): ItemChange[] {
 function diffDraft({ label, content, evidence = [] }: Excerpt): Draft {
   const metadata = { found: 'the change under review', evidence: [...evidence] };
   return { kind: 'attachment', source: 'git', label, content, metadata };
+}
+
+/** What a branch was meant to do: whole messages if they fit, else their subjects. Not again once the user has amended them. */
+async function commitMessages(
+  environment: ToolEnvironment,
+  state: State,
+  scope: DiffScope,
+): Promise<Draft[]> {
+  const isWithdrawn = state.items.some(
+    (item) => item.source === 'git' && item.label === MESSAGES && isAmended(state.amendments, item),
+  );
+  if (scope.kind !== 'branch' || isWithdrawn) return [];
+  const budget = Math.min(freeRoom(state) * MESSAGES_SHARE, MOST_MESSAGE_TOKENS);
+  const commits = await commitsSince(environment.host.root, scope.branch, MOST_COMMITS + 1);
+  const masker = maskerOf(environment, state);
+  const whole = await Promise.all(
+    commits.map(async ({ hash, message }) => `${hash} ${(await masker.text(message)).text}`),
+  );
+  const listing = (rows: readonly string[]): string =>
+    [
+      "The branch's commit messages, latest first:",
+      ...rows,
+      ...(rows.length < whole.length ? ['(and earlier ones)'] : []),
+    ].join('\n');
+  const rows = (fits(listing(whole), budget) ? whole : whole.map((text) => headline(text, 120))).slice(
+    0,
+    MOST_COMMITS,
+  );
+  const count = mostThatFit(rows.length, budget, (some) => listing(rows.slice(0, some)));
+  return count > 0 ? [diffDraft({ label: MESSAGES, content: listing(rows.slice(0, count)) })] : [];
 }
 
 /** A review begins with the diff, unless that is already there or the user attached something else to review. */
@@ -185,7 +222,7 @@ async function diffUnderReview({ state, task, environment }: CallScope): Promise
     const after = (): SessionEvent[] =>
       changes.length > 0 ? [{ type: 'items.withheld', actor: 'runtime', changes }] : [];
     return {
-      drafts: [...drafts, diffDraft(first)],
+      drafts: [...drafts, diffDraft(first), ...(await commitMessages(environment, state, scope))],
       memos: { [NAME]: { later, budget, digest } },
       after,
       isComplete: true,

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { chmodSync, renameSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { COMMIT_HANDLERS, proposeCommit } from '../../../core/session/handlers/commit';
 import { commitFiles } from '../../../core/workspace/git-commit';
 import { call, calling, create, patch, useScripts } from '../../support/scripted';
 import { type Files, tempWorkspace } from '../../support/temp-workspace';
@@ -142,12 +141,8 @@ describe("committing a task's change", () => {
     await s.approve();
     return {
       s,
-      propose: () => proposeCommit(s.environment, s.session.state),
-      commit: (message = 'Translate', task = 1) =>
-        COMMIT_HANDLERS.commit({ task, message }, {
-          recorder: s.session['recorder'],
-          environment: s.environment,
-        } as never),
+      propose: () => s.session.proposeCommit(),
+      commit: (message = 'Translate', task = 1) => s.session.send({ type: 'commit', task, message }),
     };
   }
   const IGNORED = 'Left out: x.log (ignored by git).';

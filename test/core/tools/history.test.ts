@@ -188,7 +188,7 @@ describe('read_history', () => {
         calling(call('read_history', { commit: hash })),
         `Commit \`${hash}\` removed \`oldName\`.`,
       ];
-      const s = await start({ mode, replies, environment: { tools: [readHistory] } });
+      const s = await start({ mode, replies });
       s.server.choosing('no');
       await s.ask('Where did it go?');
       assert.ok(s.offered(0).includes('read_history'));
@@ -202,11 +202,44 @@ describe('read_history', () => {
     const second = commit('Add', { 'a.js': 'one\ntwo\nthree\n' }, 'Bob');
     const blame = call('read_history', { path: 'a.js', start_line: 1, end_line: 9 });
     const replies = [calling(patch('a.js', 'one', 'zero\none'), blame)];
-    const s = await start({ mode: 'build', replies, environment: { tools: [readHistory] } });
+    const s = await start({ mode: 'build', replies });
     await s.ask();
     assert.equal(
       s.item('tool_result', 1).content,
       `Not committed:\n1| zero\n${first} 2024-05-06 Ann: Begin\n2| one\n3| two\n${second} 2024-05-06 Bob: Add\n4| three`,
     );
+  });
+
+  describe('in the review of a branch', () => {
+    const review = { type: 'prompt', text: 'Review it.', scope: { kind: 'branch', branch: 'main' } } as const;
+
+    beforeEach(() => {
+      commit('On main', { 'a.js': 'one\n', '.env': 'DB_PASSWORD=k7Qm2xVb9Lp4\n' });
+      t.git('switch', '-c', 'topic');
+    });
+
+    it("comes unasked: the branch's own messages, masked, and not again once they are excluded", async () => {
+      const first = commit('Count on\n\nSo that k7Qm2xVb9Lp4 works.', { 'a.js': 'two\n' });
+      const second = commit('Count further', { 'a.js': 'three\n' });
+      const s = await start({ mode: 'review' });
+      await s.go(review);
+      assert.match(s.sent(0), new RegExp(`${second} Count further\n${first} Count on\n\nSo that .+ works`));
+      assert.doesNotMatch(s.sent(0), /On main|k7Qm/);
+      await s.session.send({ type: 'amend', op: 'exclude', items: [s.item('attachment', 1).id] });
+      t.write('a.js', 'four\n');
+      await s.go(review);
+      assert.match(s.sent(), /\+1\| four/);
+      assert.doesNotMatch(s.sent(), /Count/);
+    });
+
+    it('is cut to the subjects where the messages are long', async () => {
+      const hash = commit(`Count on\n\n${'Many words. '.repeat(2000)}`, { 'a.js': 'two\n' });
+      const s = await start({ mode: 'review' });
+      await s.go(review);
+      assert.equal(
+        s.item('attachment', 1).content,
+        `The branch's commit messages, latest first:\n${hash} Count on`,
+      );
+    });
   });
 });
