@@ -165,7 +165,7 @@ export class Session {
     const onOutput = (text: string): void => recorder.tell({ kind: 'output', text });
     const run = await runProcess({ environment, state, signal, onOutput }, shellCheck(command));
     const budget = Math.min(levelOf(state.settings).results, roomOf(state) / 4);
-    const content = `$ ${command}\n${describeCommand(run, budget)}`;
+    const content = describeCommand(run, budget);
     await this.send({
       type: 'attach',
       attachment: { kind: 'text', label: headline(`$ ${command}`), content },

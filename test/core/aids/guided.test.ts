@@ -167,7 +167,7 @@ describe('a weak model in BUILD', () => {
 
   const add = (operator: string) => `function add(a, b) {\n  return a ${operator} b;\n}`;
   const checks = {
-    test: `node -e "assert(fs.readFileSync('a.js', 'utf8').includes('+'), 'the sum is wrong')"`,
+    test: `node -e "t = fs.readFileSync('a.js', 'utf8'); assert(t.includes('+'), 'the sum is wrong: ' + t.match(/(?<=return )(a .|.)/g))"`,
   };
 
   it('is asked again at once, with its try forgotten, for code that changes nothing, does not parse or leaves lines out', async () => {

@@ -76,7 +76,7 @@ describe('asking a question', () => {
     const t = await start({ files, model: { help: 'standard' } });
     t.server.always(() => calling(call('search_text', { query: `q${t.server.requests.length}` })));
     const { status, turns } = await t.ask(QUESTION);
-    assert.deepEqual([status, turns], ['escalated', 12]);
+    assert.deepEqual([status, turns], ['escalated', 50]);
     for (const [index, { body }] of t.server.requests.entries()) {
       assert.deepEqual(t.offered(index), ['read_file', 'list_directory', 'search_text', 'find_files']);
       assert.deepEqual([body.max_tokens, body.tool_choice], [undefined, undefined]);

@@ -252,6 +252,6 @@ describe('MCP tools in a session', () => {
     assert.deepEqual([t.item('tool_result').content, t.exists('notes/b.txt')], ['alpha', false]);
     const { remarks } = await t.approve();
     assert.equal(t.read('notes/b.txt'), 'x');
-    assert.match(remarks.join(), /MCP tool ran/);
+    assert.match(remarks.join(), /a tool ran/);
   });
 });
