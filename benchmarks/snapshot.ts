@@ -35,7 +35,12 @@ async function main(): Promise<void> {
     }
     // Git reads a file again at each status if it is as young as the index.
     await sleep(1100);
-    for (const args of [['init'], ['add', '-A'], ['commit', '-m', 'All']]) git(...args);
+    for (const args of [
+      ['init', '--quiet'],
+      ['add', '-A'],
+      ['commit', '-m', 'All'],
+    ])
+      git(...args);
     const [status, node] = [['--git-dir', join(scratch, 'git'), 'status'], await createNodeHost(root)];
     fs.cpSync(join(root, '.git'), join(scratch, 'git'), { recursive: true });
 

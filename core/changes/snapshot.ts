@@ -7,7 +7,7 @@ import type { Git } from '../workspace/git-command';
 import type { Host } from '../workspace/ports';
 import { type ChangeSet, type FileChange, foldersAbove } from './change-set';
 import { bytesOf, contentOf } from './content';
-import { blobId, readPlain, type Scan, Scanner, type Seen, withCrlf } from './snapshot/scanner';
+import { blobId, readPlain, type Scan, Scanner, type Seen, statsOf, withCrlf } from './snapshot/scanner';
 
 export interface Snapshot {
   /** What has happened since, but for the files that the editor saved. It may be asked more than once. */
@@ -37,6 +37,7 @@ const MOST_BYTES = 128 * 1024 * 1024;
 const CLOCK_LAG_MS = 20;
 
 const scanners = new WeakMap<Host, Scanner>();
+const digests = new WeakMap<Scan['files'], string>();
 
 /** The first of a process reads what it does not know yet; later ones only compare stamps. */
 export async function takeSnapshot(host: Host, stateDir: string): Promise<Snapshot> {
@@ -51,7 +52,7 @@ export async function takeSnapshot(host: Host, stateDir: string): Promise<Snapsh
       const after = await scanner.scan();
       const users = new Set(saved?.());
       const found = differences(scanner, before, after).filter(({ path }) => !users.has(path));
-      const doubtful = notNewAmong(found, scanner, before, takenAt);
+      const doubtful = notNewAmong(found, host.root, before, takenAt);
       const sound = withinLimits(undoable(host.root, found).filter(({ path }) => !doubtful.has(path)));
       const changes = await changesOf(host.root, before, sound);
       const recorded = new Set(changes.map(({ path }) => path));
@@ -63,6 +64,7 @@ export async function takeSnapshot(host: Host, stateDir: string): Promise<Snapsh
 
 function differences(scanner: Scanner, before: Scan, after: Scan): Difference[] {
   const found: Difference[] = [];
+  if (before.files === after.files) return found;
   before.files.forEach((old, path) => {
     // A file that is no longer listed may only be ignored now.
     const now = after.files.get(path) ?? scanner.look(path);
@@ -75,22 +77,17 @@ function differences(scanner: Scanner, before: Scan, after: Scan): Difference[] 
 }
 
 /** Newly listed files that were there before: an ignore rule went, or only a name's case changed. Undo must not delete them. */
-function notNewAmong(
-  found: readonly Difference[],
-  scanner: Scanner,
-  before: Scan,
-  takenAt: number,
-): Set<string> {
+function notNewAmong(found: readonly Difference[], root: string, before: Scan, takenAt: number): Set<string> {
   const appeared = found.filter(({ old }) => !old).map(({ path }) => path);
   if (appeared.length === 0) return new Set();
   const formerPaths = new Map([...before.files].map(([path, { ino }]) => [ino, path]));
   return new Set(
     appeared.filter((path) => {
-      const stats = scanner.statsOf(path);
+      const stats = statsOf(join(root, path));
       if (!stats) return true;
       const former = formerPaths.get(stats.ino);
       if (former === undefined) return (stats.birthtimeMs || stats.ctimeMs) < takenAt - CLOCK_LAG_MS;
-      return former.toLowerCase() === path.toLowerCase() && scanner.statsOf(former)?.ino === stats.ino;
+      return former.toLowerCase() === path.toLowerCase() && statsOf(join(root, former))?.ino === stats.ino;
     }),
   );
 }
@@ -187,6 +184,8 @@ function markOf({ id, mode }: Pick<Seen, 'id' | 'mode'>): string {
 }
 
 function digestOf({ files }: Scan, undone: ChangeSet): string {
+  const known = undone.length === 0 ? digests.get(files) : undefined;
+  if (known) return known;
   const restored = new Map<string, Pick<Seen, 'id' | 'mode'> | undefined>();
   for (const { path, before, mode } of undone) {
     const bytes = bytesOf(before);
@@ -197,5 +196,7 @@ function digestOf({ files }: Scan, undone: ChangeSet): string {
     const seen = restored.has(path) ? restored.get(path) : files.get(path);
     if (seen) text += `${path}\0${markOf(seen)}\0`;
   }
-  return createHash('sha256').update(text).digest('hex');
+  const digest = createHash('sha256').update(text).digest('hex');
+  if (undone.length === 0) digests.set(files, digest);
+  return digest;
 }

@@ -25,7 +25,7 @@ const WORTH_SAVING = 200;
 
 type Stamp = Pick<Stats, 'ino' | 'size' | 'mtimeMs' | 'ctimeMs' | 'mode'>;
 
-export interface Seen extends Stamp {
+interface Known {
   /** The git blob id of the bytes on disk. For a link, its target; for a file that was not read, its stamp. */
   readonly id: string;
   /** A second write may have left the same stamp. */
@@ -33,6 +33,11 @@ export interface Seen extends Stamp {
   /** The blob that holds the bytes, perhaps with LF for CRLF. */
   readonly oid?: string;
   readonly copy?: Buffer;
+}
+
+export interface Seen extends Stamp, Known {
+  readonly path: string;
+  readonly absolute: string;
 }
 
 export interface Scan {
@@ -61,100 +66,125 @@ export class Scanner {
     this.stampsPath = join(stateDir, 'stamps', `${hashOf(Buffer.from(host.root)).slice(0, 16)}.json`);
   }
 
+  /** Gives the same map of files for as long as nothing changes. */
   async scan(): Promise<Scan> {
     const listing = this.lister.list();
-    // The listing is another process's work, so the stamps are taken meanwhile.
-    const [{ tracked, untracked }, files] = await Promise.all([listing, this.unchanged()]);
+    // The listing is another process's work, so it is started first and the stamps are taken meanwhile.
+    const [{ tracked, untracked }, [last, moved]] = await Promise.all([listing, this.compareStamps()]);
     const hidden = stateFoldersIn(this.host.root, this.stateDir).map((folder) => `${folder}/`);
-    const [now, unknown] = [new Map<string, Seen>(), new Array<string>()];
+    const [same, unknown] = [new Array<Seen>(), new Array<string>()];
     let copied = 0;
     const place = (path: string, oid?: string): void => {
-      if (hidden.some((folder) => `${path}/`.startsWith(folder))) return;
-      const seen = files.get(path);
+      if (hidden.length > 0 && hidden.some((folder) => `${path}/`.startsWith(folder))) return;
+      const seen = last.get(path);
       // A blob that has left the index may be pruned.
-      if (!seen || (seen.oid !== undefined && seen.oid !== oid)) return void unknown.push(path);
-      now.set(path, seen);
+      if (!seen || moved.has(seen) || (seen.oid !== undefined && seen.oid !== oid))
+        return void unknown.push(path);
+      same.push(seen);
       copied += seen.copy?.length ?? 0;
     };
     tracked.forEach(({ oid }, path) => place(path, oid));
     for (const path of untracked) place(path);
 
-    let learned = 0;
+    const fresh: Seen[] = [];
     await inSlices(unknown, (path) => {
       const seen = this.look(path, tracked.get(path), copied);
-      if (seen) now.set(path, seen);
+      if (seen) fresh.push(seen);
       copied += seen?.copy?.length ?? 0;
-      if (seen?.oid !== undefined && !seen.isRacy) learned++;
     });
-    this.last = now;
-    if (learned >= WORTH_SAVING) await this.saveStamps(now);
-    return { files: now, tracked };
+    const files = fresh.length === 0 && same.length === last.size ? last : byPath(same.concat(fresh));
+    this.last = files;
+    if (fresh.filter(isSettledInGit).length >= WORTH_SAVING) await this.saveStamps(files);
+    return { files, tracked };
   }
 
   /** `undefined` if neither a file nor a link is there. */
   look(path: string, blob?: GitBlob, copied = 0): Seen | undefined {
     const lookedAt = Date.now();
-    const stats = this.statsOf(path);
+    const absolute = join(this.host.root, path);
+    const stats = statsOf(absolute);
     if (!stats || !(stats.isFile() || stats.isSymbolicLink())) return undefined;
-    const { ino, size, mtimeMs, ctimeMs, mode } = stats;
-    const stamp = { ino, size, mtimeMs, ctimeMs, mode };
-    const unread = { ...stamp, id: `unread ${size} ${mtimeMs} ${ctimeMs}` };
+    const { size, mtimeMs, ctimeMs } = stats;
+    const seen = (known: Known): Seen => seenAs(this.host.root, path, stats, known);
+    const unread = { id: `unread ${size} ${mtimeMs} ${ctimeMs}` };
     const hasRoom = copied + size <= (size > MEGABYTE ? COPY_BYTES / 2 : COPY_BYTES);
     // A file system that counts whole seconds may count two at a time.
     const tick = mtimeMs % 1000 === 0 ? 2000 : 50;
     const isRacy = [ctimeMs, mtimeMs].some((time) => Math.abs(lookedAt - time) < tick);
     try {
-      const absolute = join(this.host.root, path);
-      if (stats.isSymbolicLink()) return { ...stamp, isRacy, id: `link ${fs.readlinkSync(absolute)}` };
-      if (size > MAX_FILE_BYTES || !(blob || hasRoom)) return unread;
+      if (stats.isSymbolicLink()) return seen({ isRacy, id: `link ${fs.readlinkSync(absolute)}` });
+      if (size > MAX_FILE_BYTES || !(blob || hasRoom)) return seen(unread);
       const bytes = readPlain(absolute);
       const id = blobId(bytes);
       if (blob && (blob.oid === id || isCheckoutOf(blob.oid, bytes)))
-        return { ...stamp, isRacy, id, oid: blob.oid };
-      return { ...stamp, isRacy, id, copy: hasRoom ? bytes : undefined };
+        return seen({ isRacy, id, oid: blob.oid });
+      return seen({ isRacy, id, copy: hasRoom ? bytes : undefined });
     } catch {
-      return unread;
+      return seen(unread);
     }
   }
 
-  /** Synchronous, since handing so small a job to another thread costs more than doing it. */
-  statsOf(path: string): Stats | undefined {
-    try {
-      return fs.lstatSync(`${this.host.root}/${path}`, { throwIfNoEntry: false });
-    } catch {
-      return undefined;
-    }
-  }
-
-  /** What is known of the files whose stamps have not moved. */
-  private async unchanged(): Promise<Map<string, Seen>> {
+  /** The files as they were last seen, and those of them that may have changed. */
+  private async compareStamps(): Promise<[Scan['files'], Set<Seen>]> {
     await breathe();
-    const same = new Map<string, Seen>();
-    await inSlices(this.last ?? this.savedStamps(), ([path, seen]) => {
-      const stats = seen.isRacy ? undefined : this.statsOf(path);
-      if (stats && isSameStamp(stats, seen)) same.set(path, seen);
+    const [last, moved] = [this.last ?? this.savedStamps(), new Set<Seen>()];
+    await inSlices(last.values(), (seen) => {
+      const stats = seen.isRacy ? undefined : statsOf(seen.absolute);
+      if (!stats || !isSameStamp(stats, seen)) moved.add(seen);
     });
-    return same;
+    return [last, moved];
   }
 
-  private savedStamps(): [string, Seen][] {
-    return (readCache(this.stampsPath, stampsSchema)?.files ?? []).map(
-      ([path, id, oid, ino, size, mtimeMs, ctimeMs, mode]) => [
-        path,
-        { ino, size, mtimeMs, ctimeMs, mode, id, oid: oid || id },
-      ],
+  private savedStamps(): Scan['files'] {
+    const rows = readCache(this.stampsPath, stampsSchema)?.files ?? [];
+    return byPath(
+      rows.map(([path, id, oid, ino, size, mtimeMs, ctimeMs, mode]) =>
+        seenAs(this.host.root, path, { ino, size, mtimeMs, ctimeMs, mode }, { id, oid: oid || id }),
+      ),
     );
   }
 
   /** Spares the next process the reading. It holds no file's content. */
   private async saveStamps(seen: Scan['files']): Promise<void> {
-    const files = [...seen].flatMap(([path, { id, oid, isRacy, ino, size, mtimeMs, ctimeMs, mode }]) =>
-      oid === undefined || isRacy
-        ? []
-        : [[path, id, oid === id ? '' : oid, ino, size, mtimeMs, ctimeMs, mode]],
-    );
+    const files = [...seen.values()]
+      .filter(isSettledInGit)
+      .map(({ path, id, oid, ino, size, mtimeMs, ctimeMs, mode }) => [
+        path,
+        id,
+        oid === id ? '' : oid,
+        ino,
+        size,
+        mtimeMs,
+        ctimeMs,
+        mode,
+      ]);
     await makePrivateFolder(dirname(this.stampsPath)).catch(() => undefined);
     writeCache(this.stampsPath, { version: 1, files });
+  }
+}
+
+/** Spelled out, since a scan is much slower over objects of many shapes. */
+function seenAs(root: string, path: string, stamp: Stamp, { id, isRacy, oid, copy }: Known): Seen {
+  const { ino, size, mtimeMs, ctimeMs, mode } = stamp;
+  return { path, absolute: `${root}/${path}`, ino, size, mtimeMs, ctimeMs, mode, id, isRacy, oid, copy };
+}
+
+function byPath(files: readonly Seen[]): Scan['files'] {
+  const map = new Map<string, Seen>();
+  for (const seen of files) map.set(seen.path, seen);
+  return map;
+}
+
+function isSettledInGit({ oid, isRacy }: Seen): boolean {
+  return oid !== undefined && !isRacy;
+}
+
+/** Synchronous, since handing so small a job to another thread costs more than doing it. */
+export function statsOf(absolute: string): Stats | undefined {
+  try {
+    return fs.lstatSync(absolute, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
   }
 }
 
