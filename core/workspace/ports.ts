@@ -62,7 +62,7 @@ export interface CheckPort {
   /** Checks that only this host can run, such as the entries of `tasks.json`. */
   own(): Promise<Check[]>;
   /** The Python interpreter that the user chose for this workspace, as an absolute path. */
-  python?(): Promise<string | undefined>;
+  readonly python?: () => Promise<string | undefined>;
   /** Never rejects: a check that cannot start is an outcome too. */
   run(check: Check, options: RunOptions): Promise<CheckRun>;
 }

@@ -4,7 +4,7 @@ import { shorten } from '../../context/tokens';
 import type { Check } from '../../workspace/ports';
 import { depthOf, enclosing, kindOf } from './project';
 
-const KINDS = ['test', 'typecheck', 'lint'] as const;
+const KINDS = ['test', 'typecheck', 'lint', 'format'] as const;
 /** With more packages affected, one run of a root script that runs all of theirs replaces them. */
 const MAX_PACKAGES = 3;
 const MAX_NAMES_LISTED = 20;
@@ -15,11 +15,13 @@ const EVERY_PACKAGE =
 const SOME_PACKAGES = /--(?:filter|scope|since|include|exclude|ignore|projects|affected)\b|\s-F\b/;
 
 const LANGUAGES = [
-  { files: /\.(?:[cm]?[jt]sx?|vue|svelte)$|(?:^|\/)package\.json$/, commands: PACKAGE_MANAGER },
-  { files: /\.pyi?$|(?:^|\/)pyproject\.toml$/, commands: /pytest|unittest|mypy|ruff/ },
+  { files: /\.(?:[cm]?[jt]sx?|vue|svelte)$|(?:^|\/)package\.json$/, commands: /^(?:npm|pnpm|yarn|bun|deno) / },
+  { files: /\.pyi?$|(?:^|\/)pyproject\.toml$/, commands: /pytest|unittest|mypy|ruff|\bblack / },
   { files: /\.rs$|(?:^|\/)Cargo\.toml$/, commands: /(?:^|\s)cargo / },
-  { files: /\.go$|(?:^|\/)go\.mod$/, commands: /(?:^|\s)go / },
-  { files: /\.(?:[ch]|cc|[ch]pp|java|kt|cs|rb|php|swift)$/, commands: undefined },
+  { files: /\.go$|(?:^|\/)go\.mod$/, commands: /(?:^|\s)go(?:fmt)? / },
+  { files: /\.(?:java|kts?|scala|groovy|gradle)$|(?:^|\/)pom\.xml$/, commands: /\b(?:mvn|gradle)w?\b/ },
+  { files: /\.(?:[cf]s|vb)(?:proj)?$/, commands: /\bdotnet / },
+  { files: /\.(?:[ch]|cc|[ch]pp|rb|php|swift)$/, commands: undefined },
 ];
 
 /** Why a check runs only when a person says so. Without any, Reins runs it by itself. */
@@ -35,7 +37,7 @@ function runsUnasked(check: Check): boolean {
 }
 
 /**
- * What to run after a change: for each file the nearest test, type check and lint, innermost folder first.
+ * What to run after a change: for each file the nearest test, type check, lint and format check, innermost folder first.
  * `dependants` are the manifests of packages whose tests run too.
  */
 export function checksFor(

@@ -4,6 +4,8 @@ import { isTestFile } from '../../base/file-kinds';
 
 const SCRIPT = '{js,cjs,mjs,ts,cts,mts}';
 const PACKAGE_FILES = '{package.json,.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,pnpm-workspace.yaml}';
+const MAVEN_FILES = '{pom.xml,mvnw{,.cmd},.mvn/{{maven,jvm}.config,extensions.xml,wrapper/maven-wrapper.properties}}';
+const GRADLE_FILES = '{{build,settings}.gradle{,.kts},gradle.properties,gradlew{,.bat},gradle/wrapper/gradle-wrapper.properties}';
 
 /** What a program reads to decide what it will do, whether or not the project has such a file yet. */
 const CONFIGURATION = new Map([
@@ -30,12 +32,18 @@ const CONFIGURATION = new Map([
   ['ruff', '{pyproject.toml,{,.}ruff.toml,ruff.py}'],
   ['cargo', '{Cargo.toml,build.rs,.cargo/config{,.toml},rust-toolchain{,.toml}}'],
   ['go', '{go.mod,go.work}'],
+  ['black', 'pyproject.toml'],
+  ['prettier', `{.prettierrc{,.json,.yml,.yaml,.${SCRIPT}},prettier.config.${SCRIPT},.prettierignore}`],
+  ['deno', 'deno.{json,jsonc}'],
+  ...['mvn', 'mvnw'].map((name) => [name, MAVEN_FILES] as const),
+  ...['gradle', 'gradlew'].map((name) => [name, GRADLE_FILES] as const),
+  ['dotnet', '{global.json,Directory.Build.{props,targets},nuget.config}'],
 ]);
 
 const INTERPRETER =
   /^(?:node|tsx|ts-node|bun|deno|zx|(?:ba|z|da)?sh|source|\.|python[\d.]*|ruby|perl|php|pwsh)$/;
 const LAUNCHER = /^(?:\w+=.*|env|cross-env|exec|time|npx|c8|nyc|run|uv|poetry)$/;
-const LAUNCHING_PAIR = /^(?:python[\d.]* -m|(?:pnpm|yarn|bundle) (?:exec|dlx)|(?:pdm|pipenv|hatch) run)$/;
+const LAUNCHING_PAIR = /^(?:python[\d.]* -m|(?:pnpm|yarn|bundle) (?:exec|dlx)|(?:pdm|pipenv|hatch|conda|(?:micro)?mamba) run)$/;
 const KEYWORD = /^(?:if|then|else|do|!|\{|xargs|uvx|bunx)$/;
 const LOADS_FILE = /^(?:-[rcfp]|--(?:require|import|loader|config|project|file|env-file|test-reporter))$/;
 const RUNS_NO_SCRIPT = /^(?:-[emp]|--(?:test|eval|print|check))$/;
@@ -83,7 +91,7 @@ export function definesChecks(path: string): boolean {
   const names = [...CONFIGURATION.values(), '.vscode/{tasks,settings}.json'].flatMap((each) =>
     braceExpand(each),
   );
-  return names.some((name) => `/${path}`.endsWith(`/${name}`));
+  return /\.(?:slnx?|(?:cs|fs|vb)proj)$/.test(path) || names.some((name) => `/${path}`.endsWith(`/${name}`));
 }
 
 /** The names of a program's configuration files, with braces. */
@@ -143,7 +151,8 @@ export function invocationOf(words: readonly string[]): Invocation {
   while (start < words.length) {
     const [word = '', next = ''] = words.slice(start, start + 2);
     const isOwnFlag = start > 0 && word.startsWith('-');
-    if (LAUNCHING_PAIR.test(`${programOf(word)} ${next}`)) start += 2;
+    const namesEnvironment = start > 0 && /^(?:-[np]|--name|--prefix)$/.test(word) && words[start - 1] !== 'time';
+    if (namesEnvironment || LAUNCHING_PAIR.test(`${programOf(word)} ${next}`)) start += 2;
     else if (isOwnFlag || LAUNCHER.test(word) || KEYWORD.test(word)) start += 1;
     else break;
   }
@@ -193,7 +202,7 @@ function isFileName(word: string): boolean {
 }
 
 function programOf(word: string): string {
-  return posix.basename(word).replace(/\.(?:exe|cmd|js)$/, '');
+  return posix.basename(word).replace(/\.(?:exe|cmd|bat|js)$/, '');
 }
 
 /** The line with its test runners told to run once. It is unchanged if they already do. */

@@ -39,7 +39,7 @@ export async function coverageOf(
     linked && hasTest(manifest) ? manifest : [],
   );
   const chosen = testable.slice(0, MAX_DEPENDANTS);
-  const due = checksFor(checks, paths, chosen);
+  const due = checksFor(checks, code, chosen);
   const tested = due.some(runsEveryPackage)
     ? [...chosen, ...testable.filter((path) => path.endsWith('package.json'))]
     : chosen;
@@ -52,8 +52,8 @@ export async function coverageOf(
       dependants: dependants.flatMap(({ manifest }) =>
         tested.includes(manifest) ? [] : posix.dirname(manifest),
       ),
-      passedOver: checks.flatMap((check) => (check.configured && !due.includes(check) ? check.name : [])),
-      offered: offersOf(offeredFor(checks, paths)),
+      passedOver: checks.flatMap((check) => (check.configured && code.length > 0 && !due.includes(check) ? check.name : [])),
+      offered: offersOf(offeredFor(checks, code)),
     },
   };
 }

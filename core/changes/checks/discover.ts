@@ -22,7 +22,7 @@ export async function discoverChecks(
     host.checks.own(),
     tasksIn(host.root),
     packageChecks(project),
-    pythonChecks(project),
+    pythonChecks(project, host.checks.python),
     toolchainChecks(project),
     makeChecks(project),
   ]);

@@ -37,6 +37,17 @@ const FORMATS: readonly Format[] = [
   { pattern: /^(error\[E\d+\]: .+|error: could not compile \S+)/, once: true, isWhole: true },
   { pattern: /^\s*--- FAIL: (\S+)/, once: true },
   { pattern: /^FAIL\s+(\S+ \[\w+ failed\])/ },
+  // dotnet test, Gradle, deno test
+  { pattern: /^ {2}Failed (.+?) \[[^\]]*s\]$/, once: true },
+  { pattern: /^(\S+ > .+) FAILED$/, once: true },
+  { pattern: /^(.+) => (\S+\.[cm]?[jt]sx?):\d+:\d+$/ },
+  // javac through Maven, and the compilers of .NET: both repeat their errors at the end
+  { pattern: /^\[ERROR\] (.+\.\w+):\[\d+,\d+\] (.+)/, isWhole: true },
+  { pattern: /^\s*(\S.*?)\(\d+,\d+\): error ((?!TS)[A-Z]+\d+: .+?)(?: \[.*\])?$/, isWhole: true },
+  // prettier; ruff format, black and gofmt; cargo fmt; deno fmt
+  { pattern: /^\[warn\] (?!Code style issues|Ignored )(.+\.\w+)$/, isWhole: true },
+  { pattern: /^would reformat:? (.+)/i, isWhole: true },
+  { pattern: /^Diff in (.+?)(?::| at line )\d+:$|^from (.+\.\w+):$/, isWhole: true },
   // tsc; then mypy, gcc, ruff, go vet and their like; then eslint
   { pattern: /^(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+: .+)/, once: true, isWhole: true },
   { pattern: /^(\S+\.\w+):\d+(?::\d+)?: ((?:fatal )?error\b.+|[A-Z]+\d{3,4} .+)/, once: true, isWhole: true },

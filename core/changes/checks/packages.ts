@@ -1,11 +1,18 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { commandsIn, filesBehind, quote, watches, withoutWatching } from './command-line';
-import { enclosing, kindOf, type Candidate, type Project } from './project';
+import { commandsIn, filesBehind, invocationOf, quote, watches, withoutWatching } from './command-line';
+import { enclosing, FORMAT_CHECKS, kindOf, type Candidate, type Project } from './project';
 
 const manifestSchema = z.object({
   packageManager: z.string().catch(''),
   scripts: z.record(z.string(), z.string().catch('')).catch({}),
+});
+
+const denoTaskSchema = z.union([z.string(), z.object({ command: z.string() }).transform((task) => task.command)]);
+const denoSchema = z.object({
+  tasks: z.record(z.string(), denoTaskSchema.catch('')).catch({}),
+  lint: z.unknown().optional(),
+  fmt: z.unknown().optional(),
 });
 
 type Scripts = ReadonlyMap<string, string>;
@@ -19,10 +26,11 @@ const LOCK_FILES = [
 ] as const;
 
 /** The scripts by which a package declares each check. */
-const DECLARING_SCRIPTS = { test: ['test'], typecheck: ['typecheck', 'type-check'], lint: ['lint'] };
+const DECLARING_SCRIPTS = { test: ['test'], typecheck: ['typecheck', 'type-check'], lint: ['lint'], format: FORMAT_CHECKS };
 /** Names that only suggest a check. */
 const SUGGESTIVE = /^(?:test|typecheck|lint|check)[:-]|^(?:check|tests|unit|tsc|eslint)$/;
 const INTERACTIVE = /[:-](?:watch|dev|ui|debug|open|fix|update)\b/;
+const CHECKS_FORMAT = /^(?:prettier (?:.* )?(?:--check|-c|--list-different|-l)|dprint check)(?: |$)/;
 const PLACEHOLDER = /no tests? specified|^\s*$/i;
 const SCRIPT_RUNNER = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|concurrently)$/;
 
@@ -38,6 +46,10 @@ export async function packageChecks(project: Project): Promise<Candidate[]> {
 export async function scriptsIn(project: Project, folder: string): Promise<Scripts> {
   const manifest = await project.json(folder, 'package.json', manifestSchema);
   return new Map(Object.entries(manifest?.scripts ?? {}).filter(([, body]) => !PLACEHOLDER.test(body)));
+}
+
+export async function denoConfigIn(project: Project, folder: string): Promise<z.infer<typeof denoSchema> | undefined> {
+  return (await project.json(folder, 'deno.json', denoSchema)) ?? project.json(folder, 'deno.jsonc', denoSchema);
 }
 
 function scriptChecks(scripts: Scripts, folder: string, manager: string): Candidate[] {
@@ -64,7 +76,9 @@ function scriptChecks(scripts: Scripts, folder: string, manager: string): Candid
   const ends = (script: string): boolean => ![...stepsOf(script, scripts).values()].some(watches);
 
   const declared = Object.entries(DECLARING_SCRIPTS).flatMap(([name, choices]) => {
-    const script = choices.find((choice) => scripts.has(choice));
+    const script =
+      choices.find((choice) => scripts.has(choice)) ??
+      (name === 'format' ? [...scripts].find(([, body]) => onlyChecksFormat(body))?.[0] : undefined);
     if (script === undefined) return [];
     if (ends(script)) return [checkOf(name, script)];
     const body = scripts.get(script) ?? '';
@@ -74,7 +88,15 @@ function scriptChecks(scripts: Scripts, folder: string, manager: string): Candid
   const suggested = [...scripts.keys()]
     .filter((script) => SUGGESTIVE.test(script) && !INTERACTIVE.test(script) && ends(script))
     .map((script) => ({ ...checkOf(script, script), undeclared: true }));
-  return [...declared, ...suggested];
+  return [...declared, ...suggested.filter(({ command }) => !declared.some((it) => it.command === command))];
+}
+
+/** Whatever a script is called, this is a fact about what it runs. */
+function onlyChecksFormat(body: string): boolean {
+  return commandsIn(body).every((words) => {
+    const { program, args } = invocationOf(words);
+    return CHECKS_FORMAT.test([program, ...args].join(' '));
+  });
 }
 
 /** A script with those that run before and after it and those that it calls, by name. */

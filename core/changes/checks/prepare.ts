@@ -9,12 +9,13 @@ import { quote } from './command-line';
 import { plainLines } from './failures';
 import { isPlumbing } from './programs';
 import { Project } from './project';
-import { failuresInProse } from './prose';
+import { failuresInProse, failuresOutsideTests } from './prose';
 import { type Step, stepsBehind } from './reach';
 import { type CheckFailure, comparable, type RawFailure } from './reasons';
 import { type Edit, rewritten } from './rewrite';
 import { type Additions, type Place, placeOf, type Runner, runnerOf } from './runners';
 import { narrowed, type Selection } from './selection';
+import { verdictOf } from './verdict';
 
 const OUTPUT_CUT = /^\[\d+ characters cut\]$/m;
 
@@ -34,6 +35,7 @@ export interface RunReading {
 }
 
 interface Behind {
+  readonly check: Check;
   /** The steps that do the check's work, in order. */
   readonly workers: readonly Step[];
   /** Its test runner, if it has just one. */
@@ -44,14 +46,14 @@ export async function behind(project: Project, check: Check): Promise<Behind> {
   const workers = (await stepsBehind(project, check.command, check.cwd)).filter((step) => !isPlumbing(step));
   const [step, ...others] = workers.filter(runnerOf);
   const runner = step && others.length === 0 ? runnerOf(step) : undefined;
-  return { workers, only: step && runner && { runner, ...(await placeOf(project, step)) } };
+  return { check, workers, only: step && runner && { runner, ...(await placeOf(project, step)) } };
 }
 
 export async function prepareRun(host: Host, check: Check, selection: Selection = {}): Promise<PreparedRun> {
   const project = await Project.open(host);
   const { workers, only } = await behind(project, check);
   if (!only) {
-    return { check, isNarrowed: false, read: (run) => Promise.resolve(readingOf(host, run, { workers })) };
+    return { check, isNarrowed: false, read: (run) => Promise.resolve(readingOf(host, run, { check, workers })) };
   }
   const { runner, step, settings } = only;
   const rewrite = (edit: Edit): Promise<string | undefined> =>
@@ -89,7 +91,7 @@ export async function prepareRun(host: Host, check: Check, selection: Selection 
         );
         const reported = await reportedIn(file === undefined ? fresh : [file], runner, mask);
         const ran = isNarrowed ? workers.slice(0, workers.indexOf(step) + 1) : workers;
-        return readingOf(host, run, { workers: ran, only }, reported);
+        return readingOf(host, run, { check, workers: ran, only }, reported);
       } finally {
         if (folder !== undefined) await rm(folder, { recursive: true, force: true });
       }
@@ -138,14 +140,13 @@ function readingOf(
   source: Behind,
   reported: readonly RawFailure[] = [],
 ): RunReading {
-  if (run.outcome !== 'failed') return { failures: [], isComplete: run.outcome === 'passed' };
+  if (run.outcome !== 'failed') return { failures: [], isComplete: verdictOf(source.check, run).outcome === 'passed' };
   const relative = (text: string): string =>
     text.replaceAll(`${pathToFileURL(host.root).href}/`, '').replaceAll(host.root + sep, '');
   const lines = plainLines(relative(run.output));
   const output = lines.join('\n');
   // A report says nothing of the compiler, or of the check's other steps.
-  const stopped = source.only?.runner.stopped?.test(output) === true && source.only.runner.report?.written;
-  const beside = source.workers.length > 1 || stopped;
+  const beside = source.workers.length > 1 || source.only?.runner.report?.written !== undefined;
   const printed = failuresInProse(lines).filter(
     ({ isDiagnostic }) => reported.length === 0 || (beside && isDiagnostic),
   );
@@ -156,9 +157,11 @@ function readingOf(
       detail: relative(detail),
     })),
     ...printed,
+...failuresOutsideTests(output),
   ];
+  // The two streams arrive in no fixed order, so the lines of an unknown format are compared sorted.
   if (failures.length === 0)
-    return { failures: comparable([{ id: '', reason: output, detail: output }]), isComplete: false };
+    return { failures: comparable([{ id: '', reason: lines.toSorted().join('\n'), detail: output }]), isComplete: false };
   const isWhole = run.exitCode !== undefined && (reported.length > 0 || !OUTPUT_CUT.test(output));
   return { failures: comparable(failures), isComplete: isWhole && ranToTheEnd(source, output) };
 }

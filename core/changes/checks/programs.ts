@@ -27,7 +27,7 @@ const ONLY_ANALYSES =
   /^(?:eslint|oxlint|tslint|stylelint|standard|xo|biome|prettier|(?:vue-)?tsc|ruff|mypy|pyright|flake8|pylint|black|isort|shellcheck|gofmt|golangci-lint|webpack|rollup|esbuild|(?:vite|next) (?:build|lint)|cargo (?:clippy|check|build|fmt)|go (?:vet|build)|node (?:--check|-c))(?: |$)| --(?:no-run|listTests|collect-only)(?: |$)/;
 const FINDS_TEST_FILES = /^(?:jest|vitest|mocha|node(?: -\S+)* --test)(?: run)?(?: -\S+(?: [a-z]+)?)*$/;
 const PLUMBING =
-  /^(?:cat|tee|head|tail|find|ls|sort|sed|awk|tr|cut|wc|dirname|basename|date|which|command|kill|trap|mv|chmod|clear|for|while|done|fi|case|esac|read|local|unset|shift|source|\.|\[+|test|\}|.*\$)$/;
+  /^(?:cat|tee|head|tail|find|ls|sort|sed|grep|awk|tr|cut|wc|dirname|basename|date|which|command|kill|trap|mv|chmod|clear|for|while|done|fi|case|esac|read|local|unset|shift|source|\.|\[+|test|\}|.*\$)$/;
 const RUNS_SCRIPT = /^(?:node|tsx|python[\d.]*)(?: --test)? ([^\s-]\S*)$/;
 const ASSERTS = /\b(?:assert|expect|should|throw|exit(?:Code)?)\b/;
 const MOST_TEST_FILES = 300;

@@ -11,6 +11,11 @@ const NOT_OURS = /(?:^|\/)(?:_*fixtures?_*|testdata|vendor|third[_-]party|site-p
 const MAX_FOLDERS = 500;
 const LONGEST_LENIENT_JSON = 1_000_000;
 
+/** The names of scripts, tasks and targets that check the formatting. A plain `format` rewrites it. */
+export const FORMAT_CHECKS = ['format', 'fmt', 'prettier'].flatMap((word) =>
+  [':', '-'].flatMap((mark) => [`${word}${mark}check`, `check${mark}${word}`]),
+);
+
 /** A check before it has a unique name: `name` is what it would like to be called within its folder. */
 export interface Candidate extends Check {
   /** Tells it from another of the same name: `npm`, `pytest`, `make`. */
@@ -130,6 +135,7 @@ export function depthOf(folder: string): number {
 export function kindOf(name: string): Check['kind'] {
   if (/type[\s:_-]?check|check[\s:_-]?types|^(?:test:)?types$|\b(?:tsc|mypy|pyright)\b/i.test(name))
     return 'typecheck';
+  if (/^(?:format|fmt|prettier|black)$/i.test(name) || FORMAT_CHECKS.includes(name.toLowerCase())) return 'format';
   if (/lint(?:er|ing)?\b|\b(?:ruff|clippy|vet)\b/i.test(name)) return 'lint';
   return /(?:\b|_|py|vi|unit)tests?(?:\b|_)|\b(?:specs?|unit|jest|mocha)\b/i.test(name) ? 'test' : 'other';
 }

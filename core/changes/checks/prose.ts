@@ -11,20 +11,34 @@ const REPORT_END =
   /^\s*(?:▶ |test at |⎯{3}|={3,} |FAIL\b|failures:$|test result: |Ran \d+ tests? in|Summary of all|Node\.js v)/;
 const SPEC_SUMMARY = '✖ failing tests:';
 const GO_PACKAGE_END = /^(?:ok|FAIL) *\t(\S+)/;
-const CARGO_TARGET = /^error: (?:doc)?test failed, to rerun pass `(.+)`/;
+const CARGO_TARGET = /^error: (?:doc)?test failed, to rerun pass `(.+)`(?:\n\nCaused by:\n.*process didn't exit.*(\(.*\)))?/gm;
+/** What turns a run red outside any test, and is in no report: an unhandled error, too little coverage. */
+const OUTSIDE_TESTS =
+  /^⎯+ (Unhandled Rejection|Unhandled Error|Uncaught Exception) ⎯+\n(.+)|^(Jest: .*coverage threshold for \w+|FAIL Required test coverage|ERROR: Coverage for \w+)/gim;
 
 export function failuresInProse(lines: readonly string[]): RawFailure[] {
-  const tap = tapFailures(lines);
-  const cargoTargets = lines.flatMap((line) => CARGO_TARGET.exec(line)?.[1] ?? []);
-  const others = sectionsOf(lines).flatMap((section) => {
+  const targets = [...lines.join('\n').matchAll(CARGO_TARGET)];
+  const crashes = targets.flatMap(([detail, id = '', reason]) => (reason ? { id, reason, detail } : []));
+  const finished = targets.flatMap(([, name, crash]) => (crash ? [] : [name]));
+  const tests = sectionsOf(lines).flatMap((section) => {
     const last = section.at(-1) ?? '';
     // cargo names its targets on the other stream, so they are paired by their order and not by their place.
-    const owner = last.startsWith('test result: FAILED')
-      ? cargoTargets.shift()
-      : GO_PACKAGE_END.exec(last)?.[1];
-    return failuresInSection(section, owner);
+    const owner = last.startsWith('test result: FAILED') ? finished.shift() : GO_PACKAGE_END.exec(last)?.[1];
+    const failures = failuresInSection(section, owner);
+    if (failures.length > 0 || owner === undefined || !last.startsWith('FAIL')) return failures;
+    // A Go package may crash before any test has failed.
+    const reason = section.filter((line) => /^(?:panic|fatal error): |^exit status /.test(line)).join('\n');
+    return { id: owner, reason, detail: section.join('\n') };
   });
-  return [...tap, ...others];
+  return [...tapFailures(lines), ...tests, ...crashes];
+}
+
+export function failuresOutsideTests(output: string): RawFailure[] {
+  return [...output.matchAll(OUTSIDE_TESTS)].map(({ index, ...match }) => ({
+    id: [match[1], match[2], match[3]].filter(Boolean).join(': '),
+    reason: '',
+    detail: output.slice(index, index + 2000).split('\n', DIAGNOSTIC_LINES).join('\n'),
+  }));
 }
 
 /** Tests of two packages or targets may share a name. */

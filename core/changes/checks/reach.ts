@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { invocationOf, type Invocation, listIn, swallowedIn } from './command-line';
 import { linesOfRecipe, mayBeUpToDate, readMakefile, targetsBehind } from './makefile';
-import { scriptsIn, scriptsNamedBy } from './packages';
+import { denoConfigIn, scriptsIn, scriptsNamedBy } from './packages';
 import { enclosing, type Project } from './project';
 
 /** A line that may run the scripts of packages other than its own. */
@@ -72,7 +72,8 @@ async function follow(project: Project, command: Command): Promise<Followed> {
     ? await packageScripts(project, command)
     : /^g?make$/.test(program)
       ? await makeTargets(project, command)
-      : await shellScript(project, command);
+      : program === 'deno' && args[0] === 'task'
+ ? await denoTask(project, command) : await shellScript(project, command);
   const options = `set ${args.filter((word) => !word.includes(' ')).join(' ')}`;
   const all = [...lines, ...quoted.map((text) => ({ text, cwd }))];
   return { lines: SHELL.test(program) ? all.map((line) => ({ ...line, options })) : all, whole };
@@ -101,6 +102,11 @@ async function packageScripts(project: Project, { program, args, words, cwd }: C
   const isExplained = (word: string, index: number): boolean =>
     called.has(word) || RUNNER_WORD.test(word) || [word, args[index - 1]].some((it) => it?.startsWith('-'));
   return { lines, whole: args.every(isExplained) };
+}
+
+async function denoTask(project: Project, { args: [, name = ''], cwd }: Command): Promise<Followed> {
+  const text = (await denoConfigIn(project, cwd))?.tasks[name];
+  return { lines: typeof text === 'string' ? [{ text, cwd }] : [], whole: true };
 }
 
 async function makeTargets(project: Project, { args, cwd }: Command): Promise<Followed> {

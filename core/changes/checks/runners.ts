@@ -23,9 +23,9 @@ export interface Place {
 }
 
 export interface Runner {
-  /** Matched against the program's name and its arguments, as are `bails` and `report.unless`. */
+  /** Matched against the program's name and its arguments. `bails` and `unless` see its settings too. */
   readonly command: RegExp;
-  /** A line that it prints once it has run its tests. */
+  /** A line that it prints at the end of a red run. */
   readonly ending: RegExp;
   /** Output which says that some tests did not run. */
   readonly stopped?: RegExp;
@@ -197,10 +197,9 @@ const deno: Runner = {
 
 const cargo: Runner = {
   command: /^cargo (?:\+\S+ )?test(?: |$)/,
-  ending: /^test result: /m,
   // Only with --no-fail-fast does it sum up the targets that failed.
-  stopped:
-    /^error: could not compile|^ +process didn't exit successfully|^(?![^]*^error: \d+ targets? failed)(?<![^])/m,
+  ending: /^error: \d+ targets? failed/m,
+  stopped: /^error: could not compile|^ +process didn't exit successfully/m,
   goOn: { args: ['--no-fail-fast'] },
   narrowing: {
     files: /(?:^|\/)tests\/[^/]+\.rs$/,
@@ -262,7 +261,7 @@ const maven: Runner = {
 };
 
 const gradle: Runner = {
-  command: /^gradlew?(?:\.bat)? (?:.* )?\S*test(?: |$)/,
+  command: /^gradlew? (?:.* )?\S*test(?: |$)/,
   ending: /^\d+ tests? completed/m,
   stopped: /^> Task \S*:compile\w* FAILED/m,
   bails: / --fail-fast\b|\bfailFast\b/,

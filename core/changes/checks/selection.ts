@@ -9,6 +9,8 @@ import type { Narrowing, Place } from './runners';
 export const MOST_FILES = 50;
 const LONGEST_NAME = 500;
 const SUBCOMMAND = /^(?:run|test)$/;
+/** Options whose value may be a path among the tests, and is none to run. */
+const VALUE_OPTION = /^(?:-[rcp]|--(?:require|import|file|config|ignore|exclude|cov|rootdir))$/;
 const EXCLUDES = /--(?:ignore(?:-glob)?|exclude)[= ]["']?([^\s"',\]]+)/g;
 
 export interface Selection {
@@ -78,8 +80,6 @@ function targetsOf({ files, switches }: Narrowing, { project, step }: Place): nu
   }
   return targets;
 }
-
-const VALUE_OPTION = /^(?:-[rcp]|--(?:require|import|file|config|ignore|exclude|cov|rootdir))$/;
 
 /** A target is a file, a folder, a glob, or Go's `./...`. */
 function coveredBy(target: string, cwd: string): (path: string) => boolean {

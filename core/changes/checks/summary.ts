@@ -12,7 +12,7 @@ const LINE_SHARE = 0.35;
 export const PASS = /^\s*(?:ok \d|[✔✓√] |PASS\b|--- PASS|ok\s+\S+\s+[\d(])|\.\.\. ok$| PASSED\b/;
 export const NOISE = anyOf(
   /^[\s\-=_.^~|⎯]*$/,
-  /^\s*(?:# Subtest:|=== RUN|1\.\.\d+$|TAP version|Compiling |Downloaded |npm (?:ERR!|error) A complete log)/,
+  /^\s*(?:# Subtest:|=== RUN|1\.\.\d+$|TAP version|Compiling |Download(?:ed|ing) |-+ generated xml file: |(?:JUNIT report|Test results) written to|npm (?:ERR!|error) A complete log)/,
   /^\s*(?:duration_ms|failureType|type|code|name|operator|stack|generatedMessage|signal):/,
   /^[#ℹ] (?:suites|cancelled|skipped|todo|duration_ms) /,
   /[( ]node:[\w/]+:\d|^\s*(?:at|❯) .*(?:node_modules|<anonymous>\)$)|^\s*(?:new Promise|Array\.\w+) \(<anonymous>\)/,

@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import { filesBehind, quote, watches } from './command-line';
-import { kindOf, Project, type Candidate } from './project';
+import { FORMAT_CHECKS, kindOf, Project, type Candidate } from './project';
 
 const TASKS_FILE = '.vscode/tasks.json';
 const ROOT_VARIABLE = /\$\{workspace(?:Folder|Root)\}/g;
@@ -10,7 +11,7 @@ const EDITOR_VARIABLE = /\$\{[a-z]/;
 
 const wordSchema = z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)]);
 const optionsSchema = z
-  .object({ cwd: z.string(), env: z.record(z.string().regex(/^\w+$/), z.string()) })
+  .object({ cwd: z.string(), env: z.record(z.string().regex(/^\w+$/), z.string()), shell: z.object({ executable: z.string(), args: z.array(z.string()) }).partial() })
   .partial();
 const launchSchema = z
   .object({ command: wordSchema, args: z.array(wordSchema), options: optionsSchema })
@@ -75,7 +76,9 @@ export async function tasksIn(root: string): Promise<Candidate[]> {
     const named = kindOf(label);
     const kind =
       label !== named && (isTheTest || (named === 'other' && group?.kind === 'test')) ? 'test' : named;
-    const isPlain = label === kind && (kind === 'test' ? !group && testTasks === 0 : true);
+    // A task called `format` rewrites files.
+    if (kind === 'format' && !FORMAT_CHECKS.includes(label)) return [];
+    const isPlain = (label === kind || kind === 'format') && (kind === 'test' ? !group && testTasks === 0 : true);
     const check = checkOf(task, kind, tasks, root);
     return check ? { ...check, ...(isTheTest || isPlain ? { preferred: true } : { undeclared: true }) } : [];
   });
@@ -99,7 +102,7 @@ function checkOf(
   const command = lineFrom(root);
   if (command === '' || watches(command) || EDITOR_VARIABLE.test(command + cwd)) return undefined;
   const definedBy = [TASKS_FILE, ...filesBehind(lineFrom(relative(folder, root) || '.'), cwd)];
-  return { name: task.label, kind, command, cwd, definedBy, tool: 'task' };
+  return { name: task.label, kind, command, cwd, definedBy, shell: usualShell(), tool: 'task' };
 }
 
 function forThisSystem(task: Task, shared: Task['options']): Task {
@@ -129,7 +132,20 @@ function lineOf({ type, command, args = [], options }: Task, root: string): stri
     process.platform === 'win32' ? `set ${word(`${name}=${value}`)}&&` : `export ${name}=${word(value)} &&`,
   );
   const program = type === 'process' ? word(command) : expandInLine(command, root);
-  return [...variables, program, ...args.map(word)].join(' ');
+  const line = [program, ...args.map(word)].join(' ');
+  const { executable, args: given = [] } = (type === 'shell' && options?.shell) || {};
+  if (executable === undefined) return [...variables, line].join(' ');
+  // A shell that the project names is written into the command, where whoever approves it sees it.
+  const flag = /cmd(?:\.exe)?$/i.test(executable) ? '/c' : '-c';
+  const takesLine = /^(?:-\w*c|\/c|-command)$/i.test(given.at(-1) ?? '');
+  return [...variables, ...[executable, ...given].map(word), ...(takesLine ? [] : [flag]), quote(line)].join(' ');
+}
+
+/** The editor gives a task to the user's shell. Of those, only bash and zsh take the lines built here. */
+function usualShell(): string | undefined {
+  const { SHELL = '' } = process.env;
+  if (process.platform === 'win32') return undefined;
+  return [SHELL, '/bin/bash', '/usr/bin/bash'].find((path) => /\/(?:ba|z)sh$/.test(path) && existsSync(path));
 }
 
 function expand(text: string, root: string): string {

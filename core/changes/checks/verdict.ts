@@ -19,12 +19,12 @@ const PASSED = /\b(\d+) (?:tests? )?x?pass(?:ed|ing)?\b|^[#ℹ] pass +(\d+)/;
 const FAILED = /\b(\d+) (?:tests? )?(?:fail(?:ed|ing)?|errors?)\b|^[#ℹ] fail +(\d+)/;
 /** Runners that count all their tests, and then those that failed or did not run. */
 const ALL_TESTS =
-  /^(?:Ran (\d+) tests? in .*|(\d+) (?:examples?|specs?), \d+ failures?.*|Tests run: (\d+),.*)$/;
-const NOT_RUN = /skipped[=:] ?(\d+)|(\d+) pending/i;
-const NOT_PASSED = /(?:(?<!expected )failures|errors)[=:] ?([1-9]\d*)|([1-9]\d*) failures?/i;
+  /^(?:Ran (\d+) tests? in .*|(\d+) (?:examples?|specs?), \d+ failures?.*|Tests run: (\d+),.*|(?:Passed|Failed)! +- .*Total: +(\d+).*)$/;
+const NOT_RUN = /skipped[=:] *(\d+)|(\d+) pending/i;
+const NOT_PASSED = /(?:(?<!expected )failures|errors|failed)[=:] *([1-9]\d*)|([1-9]\d*) failures?/i;
 /** With these words a runner gives up for want of tests, and most then exit as if a test had failed. */
 const NONE_FOUND =
-  /^(?:=* ?(?:no tests ran|\d+ deselected|\d+ warnings?) in |NO TESTS RAN|(?:Error: )?No tests? (?:files )?found\b|No tests were found|\s*✘ Couldn.t find any files to test|no packages to test)/;
+  /^(?:=* ?(?:no tests ran|\d+ deselected|\d+ warnings?) in |NO TESTS RAN|(?:Error: )?No tests? (?:files )?found\b|No tests were found|\s*✘ Couldn.t find any files to test|no packages to test|error: No test modules found|> No tests found for given includes|No tests to run\.|No test (?:is available|matches) )/;
 const MAKE_RAN_NOTHING = /^\S*make(?:\[\d+\])?: (?:Nothing to be done for .*|.* is up to date\.)$/;
 /** node:test reports a file in which no test ran as a test of that name. */
 const FILE_PASSED = /^(?:ok \d+ -|✔) ((?:\/|[A-Z]:\\).*\.[cm]?[jt]s|\S+\.[cm]?[jt]s)(?: \([\d.]+ms\))?$/;
@@ -62,7 +62,9 @@ export function verdictOf(check: Check, run: CheckRun): Verdict {
   const isIdle = MAKE_RAN_NOTHING.test(
     lines.findLast((line) => line !== '' && !line.includes(': Leaving directory')) ?? '',
   );
-  if (isTest && (totals.length > 0 || check.runsNoTest || isIdle))
+  const gradleTasks = lines.filter((line) => /^> Task \S*:test(?: |$)/.test(line));
+  const hasNoSource = gradleTasks.length > 0 && gradleTasks.every((line) => / (?:NO-SOURCE|SKIPPED)$/.test(line));
+  if (isTest && (hasNoSource || totals.length > 0 || check.runsNoTest || isIdle))
     return { outcome: 'no_tests', tested: false };
   // A lint that passes prints no totals, so only what it reports can speak against it.
   if (

@@ -6,6 +6,7 @@ import { type Check, type CheckPort, nodeChecks, tasksIn } from '../../../core/i
 import { explain } from '../../log';
 import { allTabs, uriOfTab } from '../tabs';
 import { CheckTerminal } from './check-terminal';
+import { chosenPython } from './chosen-python';
 import { findTask, runTask } from './workspace-task';
 
 export function editorChecks(folder: vscode.WorkspaceFolder): CheckPort {
@@ -14,6 +15,8 @@ export function editorChecks(folder: vscode.WorkspaceFolder): CheckPort {
 
   return {
     own: async () => (await tasksIn(await root())).map((check) => ({ ...check, task: check.name })),
+
+    python: () => chosenPython(folder),
 
     async run(check, options) {
       const runner = nodeChecks(await root());
