@@ -9,7 +9,7 @@ const SAMPLE_BYTES = 8000;
 const LF = 0x0a;
 
 /**
- * Decodes a program's output as a file would be. UTF-8 passes at once. Any other line is taken to be in a legacy
+ * Decodes a program's output line by line. UTF-8 passes at once. Any other line is taken to be in a legacy
  * code page: a runner and the program under test need not agree on one.
  */
 export class OutputDecoder {

@@ -63,15 +63,26 @@ async function project(files: Files) {
   const t = await tempWorkspace(files);
   if ('package.json' in files) t.link('node_modules', join(TOOLS, 'js/node_modules'));
   if (Object.keys(files).some((path) => path.endsWith('.py'))) t.link('.venv', join(TOOLS, 'py'));
-  if ('pom.xml' in files && fs.existsSync(join(homedir(), '.m2/repository/org/junit/jupiter/junit-jupiter/5.10.2')))
+  if (
+    'pom.xml' in files &&
+    fs.existsSync(join(homedir(), '.m2/repository/org/junit/jupiter/junit-jupiter/5.10.2'))
+  )
     t.write('.mvn/maven.config', '--offline\n');
   return t;
 }
 
-async function run({ host }: Pick<TempWorkspace, 'host'>, name = 'test', selection?: Selection, record?: string) {
+async function run(
+  { host }: Pick<TempWorkspace, 'host'>,
+  name = 'test',
+  selection?: Selection,
+  record?: string,
+) {
   const check = findCheck(await discoverChecks(host), name);
   const prepared = await prepareRun(host, check, selection);
-  const ran = await host.checks.run(prepared.check, { timeoutMs: TIMEOUT_MS, signal: new AbortController().signal });
+  const ran = await host.checks.run(prepared.check, {
+    timeoutMs: TIMEOUT_MS,
+    signal: new AbortController().signal,
+  });
   if (record !== undefined && process.env.REINS_RECORD) {
     const built = ['target/surefire-reports', 'build/test-results/test']
       .filter((folder) => fs.existsSync(join(host.root, folder)))
@@ -82,7 +93,9 @@ async function run({ host }: Pick<TempWorkspace, 'host'>, name = 'test', selecti
       {
         run: ran,
         report: file && fs.readFileSync(file, 'utf8'),
-        built: Object.fromEntries(built.map((path) => [path, fs.readFileSync(join(host.root, path), 'utf8')])),
+        built: Object.fromEntries(
+          built.map((path) => [path, fs.readFileSync(join(host.root, path), 'utf8')]),
+        ),
       },
       (_, value: unknown) =>
         typeof value === 'string'
@@ -144,7 +157,10 @@ for (const [title, { files, first, name, ids }] of Object.entries(RUNNER_PROJECT
     it('tells a test that fails in a new way', async () => {
       t.write(first, source.replace('cafe', 'coffee'));
       const { messages } = await run(t);
-      assert.deepEqual(ids.map((id) => messages[id] === whole.messages[id]), [false, true]);
+      assert.deepEqual(
+        ids.map((id) => messages[id] === whole.messages[id]),
+        [false, true],
+      );
       assert.match(messages[ids[0]], /c.?offee/);
     });
 
@@ -152,7 +168,10 @@ for (const [title, { files, first, name, ids }] of Object.entries(RUNNER_PROJECT
       t.write(first, `${source}\n)(\n`);
       const broken = await run(t);
       assert.deepEqual([broken.outcome, broken.isComplete], ['failed', false], broken.output);
-      assert.ok(broken.ids.some((id) => !ids.includes(id)), broken.output);
+      assert.ok(
+        broken.ids.some((id) => !ids.includes(id)),
+        broken.output,
+      );
     });
 
     it('never takes a name that matches nothing for a pass', async () => {
@@ -165,7 +184,8 @@ for (const [title, { files, first, name, ids }] of Object.entries(RUNNER_PROJECT
 describe('the real linters and formatters', function () {
   this.timeout(TIMEOUT_MS);
   const cargo = RUNNER_PROJECTS.cargo.files['Cargo.toml'];
-  const prettier = '{ "scripts": { "check:format": "prettier --check *.js", "format": "prettier --write ." } }';
+  const prettier =
+    '{ "scripts": { "check:format": "prettier --check *.js", "format": "prettier --write ." } }';
   /** The tool, its check, the project's settings, a file's ending, and a clean and a faulty text. */
   const CASES: [string, string, Files, string, string, string][] = [
     ['mypy', 'typecheck', { 'mypy.ini': '[mypy]\n' }, '.py', 'a: int = 1\n', 'a: int = "1"\n'],
@@ -175,8 +195,26 @@ describe('the real linters and formatters', function () {
     ['prettier', 'format', { 'package.json': prettier }, '.js', 'a = 1;\n', 'a=1\n'],
     ['deno', 'format', { 'deno.json': '{ "fmt": {} }\n' }, '.js', 'a = 1;\n', 'a=1\n'],
     ['deno', 'lint', { 'deno.json': '{ "lint": {} }\n' }, '.js', 'export {};\n', 'debugger;\n'],
-    ['go', 'format', { 'go.mod': 'module a\n', '.golangci.yml': 'formatters:\n  enable: [gofmt]\n' }, '.go', 'package a\n', 'package  a\n'],
-    ['cargo', 'format', { 'Cargo.toml': `${cargo as string}[lib]\npath = "lib.rs"\n`, 'lib.rs': 'mod new;\nmod old;\n', 'rustfmt.toml': '' }, '.rs', 'fn a() {}\n', 'fn  a(){}\n'],
+    [
+      'go',
+      'format',
+      { 'go.mod': 'module a\n', '.golangci.yml': 'formatters:\n  enable: [gofmt]\n' },
+      '.go',
+      'package a\n',
+      'package  a\n',
+    ],
+    [
+      'cargo',
+      'format',
+      {
+        'Cargo.toml': `${cargo as string}[lib]\npath = "lib.rs"\n`,
+        'lib.rs': 'mod new;\nmod old;\n',
+        'rustfmt.toml': '',
+      },
+      '.rs',
+      'fn a() {}\n',
+      'fn  a(){}\n',
+    ],
   ];
   for (const [tool, check, settings, ending, clean, faulty] of CASES) {
     it(`tell a new fault from an old one, and rewrite nothing: ${tool} ${check}`, async function () {
@@ -197,7 +235,11 @@ describe('the real linters and formatters', function () {
 
   it('give mypy no path where its settings name the files', async function () {
     need(this, 'mypy');
-    const t = await project({ 'pyproject.toml': '[tool.mypy]\nfiles = ["src"]\n', 'src/a.py': '', 'b.py': 'a: int = ""\n' });
+    const t = await project({
+      'pyproject.toml': '[tool.mypy]\nfiles = ["src"]\n',
+      'src/a.py': '',
+      'b.py': 'a: int = ""\n',
+    });
     assert.equal((await run(t, 'typecheck')).outcome, 'passed');
   });
 });
@@ -228,7 +270,9 @@ describe('the real Python', function () {
   });
 
   it('is incomplete under -x', async () => {
-    const stopped = await run(await project({ ...files, 'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "-x"\n' }));
+    const stopped = await run(
+      await project({ ...files, 'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "-x"\n' }),
+    );
     assert.deepEqual([stopped.ids, stopped.isComplete], [[ids[0]], false]);
   });
 
@@ -240,7 +284,11 @@ describe('the real Python', function () {
 
   it('runs in the conda environment that the project names', async function () {
     need(this, 'micromamba');
-    assert.ok(succeeds('test -e reins-conda/bin/pytest || micromamba create -y -p ./reins-conda -c conda-forge pytest'));
+    assert.ok(
+      succeeds(
+        'test -e reins-conda/bin/pytest || micromamba create -y -p ./reins-conda -c conda-forge pytest',
+      ),
+    );
     const ran = await run(await tempWorkspace({ ...files, 'environment.yml': 'name: reins-conda\n' }));
     assert.match(ran.command, /(?:conda|mamba) run .*reins-conda python -m pytest/);
     assert.deepEqual([ran.ids, ran.isComplete], [ids, true], ran.output);

@@ -35,7 +35,9 @@ const NODE_TEST = `${ASSERT}\nconst { describe, it } = require('node:test');`;
 const SCRIPT = { first: 'test/slug.test.js', name: 'joins words' };
 const BY_ARROWS = ['test/slug.test.js > slug > strips accents', 'test/words.test.js > joins words'] as const;
 const JEST_IDS = ['test/slug.test.js slug › strips accents', 'test/words.test.js joins words'] as const;
-const vitestTests = scriptTests("import assert from 'node:assert/strict';\nimport { describe, it } from 'vitest';");
+const vitestTests = scriptTests(
+  "import assert from 'node:assert/strict';\nimport { describe, it } from 'vitest';",
+);
 
 const pytest = (settings: string): RunnerProject => ({
   files: {
@@ -57,20 +59,19 @@ class TestSlug:
   ids: ['tests/test_slug.py::TestSlug::test_strips_accents', 'tests/test_words.py::test_joins_words'],
 });
 
-const javaTest = (imports: string, name: string, body: string) =>
-  `package app;\n${imports}\npublic class ${name} {\n${body}\n}\n`;
-const javaTests = (imports: string) => ({
-  'src/test/java/app/SlugTest.java': javaTest(
-    imports,
-    'SlugTest',
-    '  @Test public void keepsLetters() { assertEquals("a", "a"); }\n  @Test public void stripsAccents() { assertEquals("cafe", "caf"); }',
-  ),
-  'src/test/java/app/WordsTest.java': javaTest(
-    imports,
-    'WordsTest',
-    '  @Test public void joinsWords() { assertEquals("a-b", "a b"); }',
-  ),
+const javaTest = (name: string, ...tests: string[]) => ({
+  [`src/test/java/app/${name}.java`]: `package app;
+import org.junit.jupiter.api.Test;
+import static org.junit.jupiter.api.Assertions.*;
+class ${name} {
+${tests.map((test) => `  @Test void ${test}`).join('\n')}
+}
+`,
 });
+const JAVA_TESTS = {
+  ...javaTest('SlugTest', 'keepsLetters() {}', 'stripsAccents() { assertEquals("cafe", "caf"); }'),
+  ...javaTest('WordsTest', 'joinsWords() { assertEquals("a-b", "a b"); }'),
+};
 const JAVA = {
   first: 'src/test/java/app/SlugTest.java',
   name: 'joinsWords',
@@ -101,7 +102,10 @@ export const RUNNER_PROJECTS: Record<string, RunnerProject> = {
   },
   'node:test': {
     ...SCRIPT,
-    files: { 'package.json': manifest('node --test --test-reporter=tap test/*.js'), ...scriptTests(NODE_TEST) },
+    files: {
+      'package.json': manifest('node --test --test-reporter=tap test/*.js'),
+      ...scriptTests(NODE_TEST),
+    },
     ids: BY_ARROWS,
   },
   'node:test with its own reporter': {
@@ -147,7 +151,8 @@ import "testing"
 func TestKeepsLetters(t *testing.T) {}
 func TestStripsAccents(t *testing.T) { t.Errorf("got %q, want %q", "caf", "cafe") }
 `,
-      'words/words_test.go': 'package words\nimport "testing"\nfunc TestJoinsWords(t *testing.T) { t.Fatal("a b") }\n',
+      'words/words_test.go':
+        'package words\nimport "testing"\nfunc TestJoinsWords(t *testing.T) { t.Fatal("a b") }\n',
     },
     first: 'slug/slug_test.go',
     name: 'TestJoinsWords',
@@ -160,19 +165,22 @@ func TestStripsAccents(t *testing.T) { t.Errorf("got %q, want %q", "caf", "cafe"
 <properties><maven.compiler.release>17</maven.compiler.release></properties>
 <dependencies><dependency><groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.10.2</version></dependency></dependencies>
 <build><plugins>${plugin('resources', '3.3.1')}${plugin('compiler', '3.13.0')}${plugin('surefire', '3.2.5')}</plugins></build></project>`,
-      ...javaTests('import org.junit.jupiter.api.Test;\nimport static org.junit.jupiter.api.Assertions.*;'),
+      ...JAVA_TESTS,
     },
   },
   gradle: {
     ...JAVA,
+    ids: ['app.SlugTest > stripsAccents()', 'app.WordsTest > joinsWords()'],
     files: {
       'settings.gradle': "rootProject.name = 'app'\n",
       'gradle.properties': 'org.gradle.daemon=false\n',
-      // Gradle's own copy of JUnit spares a download.
+      // The Maven project leaves these in the local repository.
       'build.gradle': `apply plugin: 'java'
-dependencies { testImplementation fileTree(dir: gradle.gradleHomeDir, includes: ['**/junit-4*.jar', '**/hamcrest*.jar']) }
+repositories { mavenLocal() }
+dependencies { testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2', 'org.junit.platform:junit-platform-launcher:1.10.2' }
+test { useJUnitPlatform() }
 `,
-      ...javaTests('import org.junit.Test;\nimport static org.junit.Assert.*;'),
+      ...JAVA_TESTS,
     },
   },
 };

@@ -15,7 +15,10 @@ const EVERY_PACKAGE =
 const SOME_PACKAGES = /--(?:filter|scope|since|include|exclude|ignore|projects|affected)\b|\s-F\b/;
 
 const LANGUAGES = [
-  { files: /\.(?:[cm]?[jt]sx?|vue|svelte)$|(?:^|\/)package\.json$/, commands: /^(?:npm|pnpm|yarn|bun|deno) / },
+  {
+    files: /\.(?:[cm]?[jt]sx?|vue|svelte)$|(?:^|\/)package\.json$/,
+    commands: /^(?:npm|pnpm|yarn|bun|deno) /,
+  },
   { files: /\.pyi?$|(?:^|\/)pyproject\.toml$/, commands: /pytest|unittest|mypy|ruff|\bblack / },
   { files: /\.rs$|(?:^|\/)Cargo\.toml$/, commands: /(?:^|\s)cargo / },
   { files: /\.go$|(?:^|\/)go\.mod$/, commands: /(?:^|\s)go(?:fmt)? / },

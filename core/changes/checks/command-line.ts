@@ -4,8 +4,10 @@ import { isTestFile } from '../../base/file-kinds';
 
 const SCRIPT = '{js,cjs,mjs,ts,cts,mts}';
 const PACKAGE_FILES = '{package.json,.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,pnpm-workspace.yaml}';
-const MAVEN_FILES = '{pom.xml,mvnw{,.cmd},.mvn/{{maven,jvm}.config,extensions.xml,wrapper/maven-wrapper.properties}}';
-const GRADLE_FILES = '{{build,settings}.gradle{,.kts},gradle.properties,gradlew{,.bat},gradle/wrapper/gradle-wrapper.properties}';
+const MAVEN_FILES =
+  '{pom.xml,mvnw{,.cmd},.mvn/{{maven,jvm}.config,extensions.xml,wrapper/maven-wrapper.properties}}';
+const GRADLE_FILES =
+  '{{build,settings}.gradle{,.kts},gradle.properties,gradlew{,.bat},gradle/wrapper/gradle-wrapper.properties}';
 
 /** What a program reads to decide what it will do, whether or not the project has such a file yet. */
 const CONFIGURATION = new Map([
@@ -43,7 +45,8 @@ const CONFIGURATION = new Map([
 const INTERPRETER =
   /^(?:node|tsx|ts-node|bun|deno|zx|(?:ba|z|da)?sh|source|\.|python[\d.]*|ruby|perl|php|pwsh)$/;
 const LAUNCHER = /^(?:\w+=.*|env|cross-env|exec|time|npx|c8|nyc|run|uv|poetry)$/;
-const LAUNCHING_PAIR = /^(?:python[\d.]* -m|(?:pnpm|yarn|bundle) (?:exec|dlx)|(?:pdm|pipenv|hatch|conda|(?:micro)?mamba) run)$/;
+const LAUNCHING_PAIR =
+  /^(?:python[\d.]* -m|(?:pnpm|yarn|bundle) (?:exec|dlx)|(?:pdm|pipenv|hatch|conda|(?:micro)?mamba) run)$/;
 const KEYWORD = /^(?:if|then|else|do|!|\{|xargs|uvx|bunx)$/;
 const LOADS_FILE = /^(?:-[rcfp]|--(?:require|import|loader|config|project|file|env-file|test-reporter))$/;
 const RUNS_NO_SCRIPT = /^(?:-[emp]|--(?:test|eval|print|check))$/;
@@ -151,7 +154,8 @@ export function invocationOf(words: readonly string[]): Invocation {
   while (start < words.length) {
     const [word = '', next = ''] = words.slice(start, start + 2);
     const isOwnFlag = start > 0 && word.startsWith('-');
-    const namesEnvironment = start > 0 && /^(?:-[np]|--name|--prefix)$/.test(word) && words[start - 1] !== 'time';
+    const namesEnvironment =
+      start > 0 && /^(?:-[np]|--name|--prefix)$/.test(word) && words[start - 1] !== 'time';
     if (namesEnvironment || LAUNCHING_PAIR.test(`${programOf(word)} ${next}`)) start += 2;
     else if (isOwnFlag || LAUNCHER.test(word) || KEYWORD.test(word)) start += 1;
     else break;

@@ -52,7 +52,9 @@ export async function coverageOf(
       dependants: dependants.flatMap(({ manifest }) =>
         tested.includes(manifest) ? [] : posix.dirname(manifest),
       ),
-      passedOver: checks.flatMap((check) => (check.configured && code.length > 0 && !due.includes(check) ? check.name : [])),
+      passedOver: checks.flatMap((check) =>
+        check.configured && code.length > 0 && !due.includes(check) ? check.name : [],
+      ),
       offered: offersOf(offeredFor(checks, code)),
     },
   };

@@ -15,7 +15,7 @@ interface Format {
   readonly isWhole?: true;
 }
 
-export interface Failure {
+interface Failure {
   readonly signature: string;
   readonly isWhole: boolean;
 }
@@ -64,14 +64,6 @@ const TIMING = / \(?\d[\d.]* ?m?s\)?$| # time=.*/;
 const MOCHA_TOTAL = /^ +\d+ failing$/;
 const MOCHA_TITLE = /^ {2}\d+\) (.+)/;
 const MOCHA_DEEPEST_TITLE = 10;
-
-/**
- * A signature for each failure, free of timings and line numbers, so that two runs can be compared.
- * Empty if the format is unknown.
- */
-export function failuresIn(output: string): string[] {
-  return [...new Set([...failureLines(plainLines(output)).values()].map(({ signature }) => signature))];
-}
 
 /** Without terminal escapes, and of bounded length. */
 export function plainLines(output: string): string[] {

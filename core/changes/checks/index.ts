@@ -1,9 +1,7 @@
-export { causesIn } from './causes';
 export { cautionsOf, checksFor, findCheck, offeredFor, testOf } from './choose';
 export { definesChecks } from './command-line';
 export { coverageOf, offersOf } from './coverage';
 export { discoverChecks } from './discover';
-export { failuresIn } from './failures';
 export { nearestTests } from './nearest';
 export { type PreparedRun, prepareRun, type RunReading } from './prepare';
 export type { CheckFailure } from './reasons';

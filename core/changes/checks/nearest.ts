@@ -1,4 +1,5 @@
 /** The tests that are most likely to notice a change, to be run before the rest. */
+import { readdir } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { escapeRegExp } from '../../base/text';
 import { isTestFile } from '../../base/file-kinds';
@@ -72,6 +73,13 @@ async function importersOf(
   if (words.length === 0) return [];
   const pattern = String.raw`\b(?:import|from|require|use|using)\b.*\b(?:${words.join('|')})\b`;
   const query = { patterns: [pattern], regex: true, maxPerFile: 1, maxMatches: MOST_IMPORTS };
-  const matches = await searchDisk(host, await walkArguments(host.root), query, (path) => tests.has(path));
+  // Reading files is the cost, so only the top folders that hold tests are searched.
+  const tops = [...new Set([...tests].map((path) => path.replace(/\/.*/, '')))];
+  const others = (await readdir(host.root)).filter((name) => /^[\w.-]+$/.test(name) && !tops.includes(name));
+  const walk = [
+    ...(await walkArguments(host.root)),
+    ...others.slice(0, MOST_NAMES).map((name) => `--glob=!/${name}/`),
+  ];
+  const matches = await searchDisk(host, walk, query, (path) => tests.has(path));
   return matches.map(({ path }) => path);
 }

@@ -8,7 +8,10 @@ const manifestSchema = z.object({
   scripts: z.record(z.string(), z.string().catch('')).catch({}),
 });
 
-const denoTaskSchema = z.union([z.string(), z.object({ command: z.string() }).transform((task) => task.command)]);
+const denoTaskSchema = z.union([
+  z.string(),
+  z.object({ command: z.string() }).transform((task) => task.command),
+]);
 const denoSchema = z.object({
   tasks: z.record(z.string(), denoTaskSchema.catch('')).catch({}),
   lint: z.unknown().optional(),
@@ -26,7 +29,12 @@ const LOCK_FILES = [
 ] as const;
 
 /** The scripts by which a package declares each check. */
-const DECLARING_SCRIPTS = { test: ['test'], typecheck: ['typecheck', 'type-check'], lint: ['lint'], format: FORMAT_CHECKS };
+const DECLARING_SCRIPTS = {
+  test: ['test'],
+  typecheck: ['typecheck', 'type-check'],
+  lint: ['lint'],
+  format: FORMAT_CHECKS,
+};
 /** Names that only suggest a check. */
 const SUGGESTIVE = /^(?:test|typecheck|lint|check)[:-]|^(?:check|tests|unit|tsc|eslint)$/;
 const INTERACTIVE = /[:-](?:watch|dev|ui|debug|open|fix|update)\b/;
@@ -48,8 +56,13 @@ export async function scriptsIn(project: Project, folder: string): Promise<Scrip
   return new Map(Object.entries(manifest?.scripts ?? {}).filter(([, body]) => !PLACEHOLDER.test(body)));
 }
 
-export async function denoConfigIn(project: Project, folder: string): Promise<z.infer<typeof denoSchema> | undefined> {
-  return (await project.json(folder, 'deno.json', denoSchema)) ?? project.json(folder, 'deno.jsonc', denoSchema);
+export async function denoConfigIn(
+  project: Project,
+  folder: string,
+): Promise<z.infer<typeof denoSchema> | undefined> {
+  return (
+    (await project.json(folder, 'deno.json', denoSchema)) ?? project.json(folder, 'deno.jsonc', denoSchema)
+  );
 }
 
 function scriptChecks(scripts: Scripts, folder: string, manager: string): Candidate[] {

@@ -9,7 +9,7 @@ import { quote } from './command-line';
 import { plainLines } from './failures';
 import { isPlumbing } from './programs';
 import { Project } from './project';
-import { failuresInProse, failuresOutsideTests } from './prose';
+import { failuresInProse, failuresOutsideTests, withAnyReason } from './prose';
 import { type Step, stepsBehind } from './reach';
 import { type CheckFailure, comparable, type RawFailure } from './reasons';
 import { type Edit, rewritten } from './rewrite';
@@ -53,7 +53,11 @@ export async function prepareRun(host: Host, check: Check, selection: Selection 
   const project = await Project.open(host);
   const { workers, only } = await behind(project, check);
   if (!only) {
-    return { check, isNarrowed: false, read: (run) => Promise.resolve(readingOf(host, run, { check, workers })) };
+    return {
+      check,
+      isNarrowed: false,
+      read: (run) => Promise.resolve(readingOf(host, run, { check, workers })),
+    };
   }
   const { runner, step, settings } = only;
   const rewrite = (edit: Edit): Promise<string | undefined> =>
@@ -140,7 +144,8 @@ function readingOf(
   source: Behind,
   reported: readonly RawFailure[] = [],
 ): RunReading {
-  if (run.outcome !== 'failed') return { failures: [], isComplete: verdictOf(source.check, run).outcome === 'passed' };
+  if (run.outcome !== 'failed')
+    return { failures: [], isComplete: verdictOf(source.check, run).outcome === 'passed' };
   const relative = (text: string): string =>
     text.replaceAll(`${pathToFileURL(host.root).href}/`, '').replaceAll(host.root + sep, '');
   const lines = plainLines(relative(run.output));
@@ -156,12 +161,15 @@ function readingOf(
       reason: relative(reason),
       detail: relative(detail),
     })),
-    ...printed,
-...failuresOutsideTests(output),
+    ...(source.workers.some(runnerOf) ? printed : withAnyReason(printed, lines)),
+    ...failuresOutsideTests(output),
   ];
   // The two streams arrive in no fixed order, so the lines of an unknown format are compared sorted.
   if (failures.length === 0)
-    return { failures: comparable([{ id: '', reason: lines.toSorted().join('\n'), detail: output }]), isComplete: false };
+    return {
+      failures: comparable([{ id: '', reason: lines.toSorted().join('\n'), detail: output }]),
+      isComplete: false,
+    };
   const isWhole = run.exitCode !== undefined && (reported.length > 0 || !OUTPUT_CUT.test(output));
   return { failures: comparable(failures), isComplete: isWhole && ranToTheEnd(source, output) };
 }

@@ -135,7 +135,8 @@ export function depthOf(folder: string): number {
 export function kindOf(name: string): Check['kind'] {
   if (/type[\s:_-]?check|check[\s:_-]?types|^(?:test:)?types$|\b(?:tsc|mypy|pyright)\b/i.test(name))
     return 'typecheck';
-  if (/^(?:format|fmt|prettier|black)$/i.test(name) || FORMAT_CHECKS.includes(name.toLowerCase())) return 'format';
+  if (/^(?:format|fmt|prettier|black)$/i.test(name) || FORMAT_CHECKS.includes(name.toLowerCase()))
+    return 'format';
   if (/lint(?:er|ing)?\b|\b(?:ruff|clippy|vet)\b/i.test(name)) return 'lint';
   return /(?:\b|_|py|vi|unit)tests?(?:\b|_)|\b(?:specs?|unit|jest|mocha)\b/i.test(name) ? 'test' : 'other';
 }

@@ -5,13 +5,15 @@ import { tapFailures } from './reports';
 import { PASS, TOTALS } from './summary';
 
 const DIAGNOSTIC_LINES = 12;
+const LONGEST_REASON = 20_000;
 /** cargo, `go test -v` and pytest give a test's report apart from its verdict. */
 const NAMED_REPORT = /^---- (.+) stdout ----$|^=== (?:RUN|CONT|NAME) +(\S+)|^_{3,} (.+) _{3,}$/;
 const REPORT_END =
   /^\s*(?:▶ |test at |⎯{3}|={3,} |FAIL\b|failures:$|test result: |Ran \d+ tests? in|Summary of all|Node\.js v)/;
 const SPEC_SUMMARY = '✖ failing tests:';
 const GO_PACKAGE_END = /^(?:ok|FAIL) *\t(\S+)/;
-const CARGO_TARGET = /^error: (?:doc)?test failed, to rerun pass `(.+)`(?:\n\nCaused by:\n.*process didn't exit.*(\(.*\)))?/gm;
+const CARGO_TARGET =
+  /^error: (?:doc)?test failed, to rerun pass `(.+)`(?:\n\nCaused by:\n.*process didn't exit.*(\(.*\)))?/gm;
 /** What turns a run red outside any test, and is in no report: an unhandled error, too little coverage. */
 const OUTSIDE_TESTS =
   /^⎯+ (Unhandled Rejection|Unhandled Error|Uncaught Exception) ⎯+\n(.+)|^(Jest: .*coverage threshold for \w+|FAIL Required test coverage|ERROR: Coverage for \w+)/gim;
@@ -33,11 +35,24 @@ export function failuresInProse(lines: readonly string[]): RawFailure[] {
   return [...tapFailures(lines), ...tests, ...crashes];
 }
 
+/** A script of the project's own may give a test's reason anywhere, so all that is no verdict counts as that. */
+export function withAnyReason(failures: readonly RawFailure[], lines: readonly string[]): RawFailure[] {
+  const headings = failureLines(lines);
+  const rest = lines.filter((line, index) => !headings.has(index) && !PASS.test(line) && !TOTALS.test(line));
+  const reason = rest.join('\n').slice(-LONGEST_REASON).split('\n').sort().join('\n');
+  return failures.map((each) =>
+    each.isDiagnostic || each.reason.trim() !== '' ? each : { ...each, reason },
+  );
+}
+
 export function failuresOutsideTests(output: string): RawFailure[] {
   return [...output.matchAll(OUTSIDE_TESTS)].map(({ index, ...match }) => ({
     id: [match[1], match[2], match[3]].filter(Boolean).join(': '),
     reason: '',
-    detail: output.slice(index, index + 2000).split('\n', DIAGNOSTIC_LINES).join('\n'),
+    detail: output
+      .slice(index, index + 2000)
+      .split('\n', DIAGNOSTIC_LINES)
+      .join('\n'),
   }));
 }
 

@@ -38,7 +38,9 @@ const ANALYSERS: readonly Analyser[] = [
     files: ['mypy.ini', '.mypy.ini'],
     declared: /^\[(?:tool\.)?mypy\]|^\[\[tool\.mypy\./m,
     args: (settings) =>
-      /^\[(?:tool\.)?mypy\].*\r?\n(?:(?!\[).*\r?\n)*?[ \t]*(?:files|packages|modules) *[=:]/m.test(settings) ? '' : '.',
+      /^\[(?:tool\.)?mypy\].*\r?\n(?:(?!\[).*\r?\n)*?[ \t]*(?:files|packages|modules) *[=:]/m.test(settings)
+        ? ''
+        : '.',
   },
   {
     name: 'lint',
@@ -55,7 +57,13 @@ const ANALYSERS: readonly Analyser[] = [
     declared: /^\[(?:tool\.ruff\.)?format\]|^hook ruff-format$/m,
     args: () => 'format --check',
   },
-  { name: 'format', tool: 'black', files: [], declared: /^\[tool\.black\]|^hook black$/m, args: () => '--check .' },
+  {
+    name: 'format',
+    tool: 'black',
+    files: [],
+    declared: /^\[tool\.black\]|^hook black$/m,
+    args: () => '--check .',
+  },
 ];
 
 /** How the project's Python is started, and how one of its tools is if that is installed. */
@@ -65,8 +73,12 @@ interface Environment {
 }
 
 /** `chosen` is the interpreter that the user picked in the editor. */
-export async function pythonChecks(project: Project, chosen?: () => Promise<string | undefined>): Promise<Candidate[]> {
-  if (!project.files.some((path) => /\.pyi?$/.test(path) || SETTINGS.includes(posix.basename(path)))) return [];
+export async function pythonChecks(
+  project: Project,
+  chosen?: () => Promise<string | undefined>,
+): Promise<Candidate[]> {
+  if (!project.files.some((path) => /\.pyi?$/.test(path) || SETTINGS.includes(posix.basename(path))))
+    return [];
   const interpreter = await chosen?.();
   const folders = new Set(['.', ...project.foldersWith(...SETTINGS, 'setup.py', 'Pipfile')]);
   const testFolders = new Set(
@@ -107,7 +119,11 @@ export async function pythonChecks(project: Project, chosen?: () => Promise<stri
   return checks;
 }
 
-async function environmentOf(project: Project, cwd: string, chosen: string | undefined): Promise<Environment> {
+async function environmentOf(
+  project: Project,
+  cwd: string,
+  chosen: string | undefined,
+): Promise<Environment> {
   for (const [levelsUp, folder] of enclosing(cwd).entries()) {
     // The editor chooses for the whole workspace, so a package's own environment goes first.
     if (folder === '.' && chosen !== undefined && (await exists(chosen))) return around(chosen, chosen);
@@ -170,7 +186,8 @@ async function condaOf(project: Project, folder: string): Promise<Environment | 
     // Activation sets the paths and variables that native packages need.
     for (const conda of CONDAS) {
       const live = conda === 'conda' ? '--no-capture-output ' : '';
-      if (await isOnPath(conda)) return { ...direct, python: `${conda} run ${live}-p ${quote(prefix)} python` };
+      if (await isOnPath(conda))
+        return { ...direct, python: `${conda} run ${live}-p ${quote(prefix)} python` };
     }
     return direct;
   }

@@ -73,7 +73,8 @@ async function follow(project: Project, command: Command): Promise<Followed> {
     : /^g?make$/.test(program)
       ? await makeTargets(project, command)
       : program === 'deno' && args[0] === 'task'
- ? await denoTask(project, command) : await shellScript(project, command);
+        ? await denoTask(project, command)
+        : await shellScript(project, command);
   const options = `set ${args.filter((word) => !word.includes(' ')).join(' ')}`;
   const all = [...lines, ...quoted.map((text) => ({ text, cwd }))];
   return { lines: SHELL.test(program) ? all.map((line) => ({ ...line, options })) : all, whole };

@@ -72,6 +72,7 @@ export function jestFailures(json: string): RawFailure[] | undefined {
 
 const TAP_POINT = /^( *)(not )?ok \d+ ?(?:- )?(.*)/;
 const TAP_SUBTEST = /^( *)# Subtest: (.*)/;
+const TAP_END = /^ *(?:1\.\.\d+|# (?:tests|pass|fail) +\d+)$/;
 const TAP_EXCUSED = /(?<!\\)# (?:TODO|SKIP)/i;
 /** node:test fails a suite for what failed within it. */
 const TAP_ECHO = /^failureType: '(?:subtestsFailed|cancelledByParent)'/m;
@@ -96,6 +97,8 @@ export function tapFailures(lines: readonly string[]): RawFailure[] {
     if (!not || TAP_EXCUSED.test(name)) return;
     const block = yamlBlockAt(lines, index + 1);
     if (TAP_ECHO.test(block)) return;
+    // A script that writes its own TAP gives the reason on plain lines.
+    const after = linesAfterPoint(lines, index).join('\n');
     const field = (key: string): string =>
       new RegExp(`^${key}: *(?:[|>]-?)?(.*(?:\\n(?: .*|$))*)`, 'm').exec(block)?.[1]?.trim() ?? '';
     const file = /^'(.*):\d+:\d+'$/.exec(field('location'))?.[1];
@@ -105,15 +108,22 @@ export function tapFailures(lines: readonly string[]): RawFailure[] {
     const crash = field('exitCode') === '' ? undefined : printed;
     const reason = crash?.filter((each) => /^\w*Error\b/.test(each)) ?? [
       field('name').replaceAll("'", ''),
-      field('error') || field('message') || ['expected', 'actual'].map(field).join('\n'),
+      field('error') || field('message') || ['expected', 'actual'].map(field).join('\n').trim() || after,
     ];
     failures.push({
       id: crash && file ? file : [file ?? [], around, title].flat().join(' > '),
       reason: reason.join('\n'),
-      detail: [...(crash ?? []), block].join('\n'),
+      detail: [...(crash ?? []), block || after].join('\n'),
     });
   });
   return failures;
+}
+
+function linesAfterPoint(lines: readonly string[], point: number): string[] {
+  let end = point + 1;
+  while (end < lines.length && ![TAP_POINT, TAP_SUBTEST, TAP_END].some((mark) => mark.test(lines[end] ?? '')))
+    end += 1;
+  return lines.slice(point + 1, end);
 }
 
 function yamlBlockAt(lines: readonly string[], start: number): string {

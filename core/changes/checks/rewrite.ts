@@ -53,7 +53,10 @@ async function throughScript(
   inner: (line: string) => Promise<string | undefined>,
 ): Promise<string | undefined> {
   const [, manager, name = ''] = SCRIPT_CALL.exec(call) ?? [];
-  const scripts = manager === 'deno' ? new Map(Object.entries((await denoConfigIn(project, cwd))?.tasks ?? {})) : await scriptsIn(project, cwd);
+  const scripts =
+    manager === 'deno'
+      ? new Map(Object.entries((await denoConfigIn(project, cwd))?.tasks ?? {}))
+      : await scriptsIn(project, cwd);
   const body = call === 'bun test' ? undefined : scripts.get(name);
   const changed = body && (await inner(body));
   if (!changed) return undefined;
@@ -64,7 +67,12 @@ async function throughScript(
   if (added !== undefined && (manager === 'npm' || !added.startsWith('-- ')))
     return `${call} ${manager === 'npm' ? '-- ' : ''}${added}`;
   // Without node_modules, as under Yarn's PnP, npm would not find the script's programs.
-  if (!isPartial || manager === 'deno' || (manager !== 'npm' && !(await project.has(cwd, 'node_modules/.bin')))) return undefined;
+  if (
+    !isPartial ||
+    manager === 'deno' ||
+    (manager !== 'npm' && !(await project.has(cwd, 'node_modules/.bin')))
+  )
+    return undefined;
   const first = scripts.has(`pre${name}`) ? `${manager} run pre${name} && ` : '';
   return `${first}npm exec -c ${quote(changed)}`;
 }

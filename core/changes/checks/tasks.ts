@@ -11,7 +11,11 @@ const EDITOR_VARIABLE = /\$\{[a-z]/;
 
 const wordSchema = z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)]);
 const optionsSchema = z
-  .object({ cwd: z.string(), env: z.record(z.string().regex(/^\w+$/), z.string()), shell: z.object({ executable: z.string(), args: z.array(z.string()) }).partial() })
+  .object({
+    cwd: z.string(),
+    env: z.record(z.string().regex(/^\w+$/), z.string()),
+    shell: z.object({ executable: z.string(), args: z.array(z.string()) }).partial(),
+  })
   .partial();
 const launchSchema = z
   .object({ command: wordSchema, args: z.array(wordSchema), options: optionsSchema })
@@ -78,7 +82,8 @@ export async function tasksIn(root: string): Promise<Candidate[]> {
       label !== named && (isTheTest || (named === 'other' && group?.kind === 'test')) ? 'test' : named;
     // A task called `format` rewrites files.
     if (kind === 'format' && !FORMAT_CHECKS.includes(label)) return [];
-    const isPlain = (label === kind || kind === 'format') && (kind === 'test' ? !group && testTasks === 0 : true);
+    const isPlain =
+      (label === kind || kind === 'format') && (kind === 'test' ? !group && testTasks === 0 : true);
     const check = checkOf(task, kind, tasks, root);
     return check ? { ...check, ...(isTheTest || isPlain ? { preferred: true } : { undeclared: true }) } : [];
   });
@@ -138,7 +143,9 @@ function lineOf({ type, command, args = [], options }: Task, root: string): stri
   // A shell that the project names is written into the command, where whoever approves it sees it.
   const flag = /cmd(?:\.exe)?$/i.test(executable) ? '/c' : '-c';
   const takesLine = /^(?:-\w*c|\/c|-command)$/i.test(given.at(-1) ?? '');
-  return [...variables, ...[executable, ...given].map(word), ...(takesLine ? [] : [flag]), quote(line)].join(' ');
+  return [...variables, ...[executable, ...given].map(word), ...(takesLine ? [] : [flag]), quote(line)].join(
+    ' ',
+  );
 }
 
 /** The editor gives a task to the user's shell. Of those, only bash and zsh take the lines built here. */

@@ -35,7 +35,8 @@ async function cargoChecks(project: Project): Promise<Candidate[]> {
   const checks: Candidate[] = [];
   for (const folder of project.foldersWith('Cargo.toml')) {
     checks.push(check('test', 'cargo test', folder));
-    if (await hasAny(project, folder, 'clippy.toml', '.clippy.toml')) checks.push(check('lint', 'cargo clippy', folder));
+    if (await hasAny(project, folder, 'clippy.toml', '.clippy.toml'))
+      checks.push(check('lint', 'cargo clippy', folder));
     if (await hasAny(project, folder, 'rustfmt.toml', '.rustfmt.toml'))
       checks.push(check('format', 'cargo fmt --check', folder));
   }
@@ -48,7 +49,9 @@ async function goChecks(project: Project): Promise<Candidate[]> {
     // Without -v, go reports a package whose tests were all skipped as it does one that passed.
     checks.push(check('test', 'go test -v ./...', folder), check('lint', 'go vet ./...', folder));
     const linters = await Promise.all(GOLANGCI.map((name) => project.text(folder, name)));
-    const declared = [...linters, ...(await hooksOf(project))].some((text) => /^[^#\n]*\bgo-?fmt\b/m.test(text));
+    const declared = [...linters, ...(await hooksOf(project))].some((text) =>
+      /^[^#\n]*\bgo-?fmt\b/m.test(text),
+    );
     if (declared && !WINDOWS) checks.push(check('format', GOFMT, folder, 'gofmt'));
   }
   return checks;
@@ -56,7 +59,12 @@ async function goChecks(project: Project): Promise<Candidate[]> {
 
 /** A build of several modules runs from its top, since a module may need the others. */
 function outermost(folders: readonly string[]): string[] {
-  return folders.filter((folder) => !enclosing(folder).slice(1).some((outer) => folders.includes(outer)));
+  return folders.filter(
+    (folder) =>
+      !enclosing(folder)
+        .slice(1)
+        .some((outer) => folders.includes(outer)),
+  );
 }
 
 /** The project's wrapper pins the tool's version, so it goes before the one on the PATH. */
@@ -99,7 +107,8 @@ async function dotnetChecks(project: Project): Promise<Candidate[]> {
   const solutions = project.files.filter((path) => /\.slnx?$/.test(path));
   const tests: string[] = [];
   for (const path of projects)
-    if (/Microsoft\.NET\.Test\.Sdk|MSTest|IsTestProject|xunit|NUnit/i.test(await project.text('.', path))) tests.push(path);
+    if (/Microsoft\.NET\.Test\.Sdk|MSTest|IsTestProject|xunit|NUnit/i.test(await project.text('.', path)))
+      tests.push(path);
   if (tests.length === 0) return [];
   const targets = solutions.length > 0 ? solutions : tests;
   return targets.map((path) => {
@@ -113,8 +122,7 @@ async function dotnetChecks(project: Project): Promise<Candidate[]> {
 async function denoChecks(project: Project): Promise<Candidate[]> {
   const checks: Candidate[] = [];
   for (const folder of project.foldersWith('deno.json', 'deno.jsonc')) {
-    const config =
-      await denoConfigIn(project, folder);
+    const config = await denoConfigIn(project, folder);
     const kinds = [
       ['test', ['test'], 'deno test'],
       ['lint', ['lint'], config?.lint !== undefined && 'deno lint'],
@@ -126,7 +134,11 @@ async function denoChecks(project: Project): Promise<Candidate[]> {
       if (!expansion) checks.push(...(usual ? [check(name, usual, folder)] : []));
       else if (!watches(expansion)) {
         const found = check(name, `deno task ${task}`, folder);
-        checks.push({ ...found, expansion, definedBy: [...found.definedBy, ...filesBehind(expansion, folder)] });
+        checks.push({
+          ...found,
+          expansion,
+          definedBy: [...found.definedBy, ...filesBehind(expansion, folder)],
+        });
       }
     }
   }

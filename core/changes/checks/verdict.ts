@@ -63,7 +63,8 @@ export function verdictOf(check: Check, run: CheckRun): Verdict {
     lines.findLast((line) => line !== '' && !line.includes(': Leaving directory')) ?? '',
   );
   const gradleTasks = lines.filter((line) => /^> Task \S*:test(?: |$)/.test(line));
-  const hasNoSource = gradleTasks.length > 0 && gradleTasks.every((line) => / (?:NO-SOURCE|SKIPPED)$/.test(line));
+  const hasNoSource =
+    gradleTasks.length > 0 && gradleTasks.every((line) => / (?:NO-SOURCE|SKIPPED)$/.test(line));
   if (isTest && (hasNoSource || totals.length > 0 || check.runsNoTest || isIdle))
     return { outcome: 'no_tests', tested: false };
   // A lint that passes prints no totals, so only what it reports can speak against it.

@@ -13,7 +13,9 @@ interface PythonExtension {
 }
 
 export async function chosenPython({ uri }: vscode.WorkspaceFolder): Promise<string | undefined> {
-  const written = (await fromExtension(uri)) ?? vscode.workspace.getConfiguration('python', uri).get('defaultInterpreterPath');
+  const written =
+    (await fromExtension(uri)) ??
+    vscode.workspace.getConfiguration('python', uri).get('defaultInterpreterPath');
   // A bare `python` is the setting's default, and no choice.
   if (typeof written !== 'string' || !/[\\/]/.test(written)) return undefined;
   const path = resolve(

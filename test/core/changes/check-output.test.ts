@@ -2,12 +2,18 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { causesIn, failuresIn, summarizeOutput, verdictOf } from '../../../core/changes/checks';
+import { summarizeOutput, verdictOf } from '../../../core/changes/checks';
+import { plainLines } from '../../../core/changes/checks/failures';
+import { failuresInProse } from '../../../core/changes/checks/prose';
+import { comparable } from '../../../core/changes/checks/reasons';
 import { estimateTokens } from '../../../core/context/tokens';
 
 /** Captured from each tool on a small suite in which "strips accents" and "joins words" fail. */
 const captured = (tool: string) => readFileSync(join(__dirname, 'check-output', `${tool}.txt`), 'utf8');
 const RUNNERS = ['node-tap', 'node-spec', 'mocha', 'jest', 'vitest', 'pytest', 'cargo', 'go'];
+const read = (output: string) => comparable(failuresInProse(plainLines(output)));
+const failuresIn = (output: string) => read(output).map(({ id }) => id);
+const causesIn = (output: string) => Object.fromEntries(read(output).map(({ id, message }) => [id, message]));
 const chatter = (count: number) =>
   Array.from({ length: count }, (_, n) => `[info] handled request ${n}\n`).join('');
 
@@ -74,9 +80,12 @@ describe('the summary of a check', () => {
       '\x1b]',
       '_ ',
       '  1 failing\n  1) a\n',
+      'not ok 1\n  ---\n',
+      'ok  \ta\n',
       `FAIL ${'[ '.repeat(190)}\n`,
     ]) {
       assert.ok(summarizeOutput(unit.repeat(200_000 / unit.length), 100).length < 1000);
+      assert.ok(read(unit.repeat(200_000 / unit.length)).every(({ detail }) => detail.length <= 3000));
     }
   });
 });
@@ -95,7 +104,7 @@ describe('the failures of a check', () => {
 
   it('name the test', () => {
     assert.deepEqual(failuresIn(captured('mocha')), ['slugify strips accents', 'slugify joins words']);
-    assert.deepEqual(failuresIn(captured('go')), ['TestStripsAccents', 'TestJoinsWords']);
+    assert.match(failuresIn(captured('go')).join(), /^\S+ TestStripsAccents,\S+ TestJoinsWords$/);
   });
 
   it('count a second error of the same words as a new one', () => {
@@ -104,10 +113,10 @@ describe('the failures of a check', () => {
 
   it('tell apart the ways in which a whole test file can crash', () => {
     const crash = (error: string) =>
-      `# ${error}\n#     at x (/app/a.js:1:2)\n# Subtest: /app/a.test.js\nnot ok 1 - /app/a.test.js\n`;
+      `# ${error}\n#     at x (/app/a.js:1:2)\n# Subtest: /app/a.test.js\nnot ok 1 - /app/a.test.js\n  ---\n  exitCode: 1\n  ...\n`;
     assert.notDeepEqual(
-      failuresIn(crash('SyntaxError: Unexpected token')),
-      failuresIn(crash('TypeError: f is not a function')),
+      causesIn(crash('SyntaxError: Unexpected token')),
+      causesIn(crash('TypeError: f is not a function')),
     );
   });
 
@@ -167,6 +176,8 @@ describe('the verdict on a run of the tests', () => {
       [0, '?   \ta\t[no test files]\nok  \tb\t0.002s [no tests to run]'],
       [0, '--- SKIP: TestA (0.00s)\nPASS\nok  \ta\t0.002s'],
       [0, 'packages/a test: # pass 0'],
+      [0, '> Task :test NO-SOURCE'],
+      [0, 'Passed!  - Failed:     0, Passed:     0, Skipped:     2, Total:     2, Duration: 1 ms'],
     ];
     for (const run of runs) assert.equal(outcomeOf(...run), 'no_tests', run[1]);
   });

@@ -16,6 +16,15 @@ async function coverage(files: Files, paths = ['a.js'], configured?: Record<stri
   return { ...gaps, due: due.map(({ name }) => name), offered: gaps.offered.map(({ name }) => name) };
 }
 
+describe('a change to documents alone', () => {
+  it('calls for no check', async () => {
+    const { due, offered, passedOver } = await coverage(scripts({ test: 'x', check: 'x' }), ['PLAN.md'], {
+      lint: 'x',
+    });
+    assert.deepEqual([due, offered, passedOver], [[], [], []]);
+  });
+});
+
 describe('what Reins runs by itself', () => {
   const DEFAULT = { kind: 'test', isDefault: true };
   const CASES: [string, Files, string[], string[]][] = [
@@ -154,10 +163,10 @@ describe('a check that rewrites files', () => {
   }
 
   it('is never one that Reins composes', async () => {
-    const { host } = await tempWorkspace({ ...RUFF, '.venv/bin/ruff': '' });
+    const { host } = await tempWorkspace({ ...RUFF, '.venv/bin/python': '', '.venv/bin/ruff': '' });
     assert.deepEqual(
       checksFor(await discoverChecks(host), ['a.py']).map(({ command }) => command),
-      ['.venv/bin/ruff check --no-fix --no-fix-only .'],
+      ['.venv/bin/ruff check --no-fix --no-fix-only'],
     );
   });
 });

@@ -152,6 +152,70 @@ describe('checks of other toolchains', () => {
     assert.ok(check.definedBy.includes('svc/tests/conftest.py'));
   });
 
+  it("take the chosen interpreter before the root environment, and after a package's own", async () => {
+    const t = await tempWorkspace({
+      ...{ 'test_a.py': '', '.venv/bin/python': '', 'my env/python': '' },
+      ...{ 'svc/pytest.ini': '[pytest]', 'svc/.venv/bin/python': '' },
+    });
+    const python = async () => t.path('my env/python');
+    const checks = await discoverChecks({ ...t.host, checks: { ...t.host.checks, python } });
+    assert.deepEqual(
+      checks.map(({ command }) => command),
+      [`'${t.path('my env/python')}' -m pytest`, '.venv/bin/python -m pytest'],
+    );
+  });
+
+  it('give mypy a path only where its settings name none', async () => {
+    const cases = [
+      ['pyproject.toml', '[tool.mypy]\nstrict = true\nfiles = ["src"]\n', ''],
+      ['setup.cfg', '[mypy]\npackages = app\n', ''],
+      ['pyproject.toml', '[tool.mypy]\nstrict = true\n[tool.other]\nfiles = ["src"]\n', ' .'],
+    ];
+    for (const [file, text, args] of cases) {
+      const found = await commands({ [file]: text, '.venv/bin/python': '', '.venv/bin/mypy': '' });
+      assert.deepEqual(found, { typecheck: `.venv/bin/mypy${args}` });
+    }
+  });
+
+  it('cover Maven, Gradle, dotnet and deno, wrappers first', async () => {
+    const files = {
+      ...{ 'm/pom.xml': '', 'm/core/pom.xml': '', 'w/pom.xml': '', 'w/mvnw': '' },
+      ...{ 'g/settings.gradle.kts': '', 'g/app/build.gradle.kts': '', 'g/gradlew': '' },
+      ...{ 'n/My App.sln': '', 'n/t/T.csproj': 'Microsoft.NET.Test.Sdk' },
+      'd/deno.jsonc': '{ "tasks": { "test": "deno test -A" }, "lint": {} }',
+    };
+    assert.deepEqual(await commands(files), {
+      'm:test': 'mvn -B test',
+      'w:test': './mvnw -B test',
+      'g:test': './gradlew test',
+      'n:test': "dotnet test './My App.sln'",
+      'd:test': 'deno task test',
+      'd:lint': 'deno lint',
+    });
+    const { definedBy } = findCheck(await discover(files), 'g:test');
+    assert.ok(['g/gradlew', 'g/app/build.gradle.kts'].every((path) => definedBy.includes(path)));
+  });
+
+  it('check the format only where the project declares it, and never in a form that rewrites', async () => {
+    const python = { 'a.py': '', '.venv/bin/python': '', '.venv/bin/ruff': '', '.venv/bin/black': '' };
+    const cases: [Files, string?][] = [
+      [{ 'package.json': manifest({ 'check:format': 'biome format', format: 'x' }) }, 'npm run check:format'],
+      [{ 'package.json': manifest({ style: 'prettier -c .' }) }, 'npm run style'],
+      [{ 'package.json': manifest({ format: 'prettier --write .' }) }],
+      [{ 'package.json': manifest({ 'format:check': 'prettier --write .' }) }],
+      [{ Makefile: 'fmt:\n\tgofmt -w .\nfmt-check:\n\t./x\n' }, 'make fmt-check'],
+      [
+        { ...python, '.pre-commit-config.yaml': 'repos: [{ hooks: [{ id: ruff-format }] }]' },
+        '.venv/bin/ruff format --check',
+      ],
+      [{ ...python, 'pyproject.toml': '[tool.ruff]', 'Cargo.toml': '', 'go.mod': '', 'deno.json': '{}' }],
+    ];
+    for (const [files, command] of cases) {
+      const due = checksFor(await discover(files), ['a.js', 'a.py', 'a.rs', 'a.go']);
+      assert.equal(due.find(({ kind }) => kind === 'format')?.command, command);
+    }
+  });
+
   it('cover cargo, go and make', async () => {
     const makefile = 'lint := no\n.PHONY: check\nbuild:\r\n\t@cc a.c\r\ncheck: build\n\t./run.sh\n';
     const files = { 'rs/Cargo.toml': '', 'go/go.mod': '', Makefile: makefile };
@@ -198,6 +262,24 @@ describe('checks from tasks.json', () => {
     assert.deepEqual(namesOf(checks), ['Run it']);
     assert.equal((await host.checks.run(findCheck(checks, 'test'), RUN)).output, "ready\nit's; $HOME a b\n");
     assert.ok(checks[0]?.definedBy.includes('t.js'));
+  });
+
+  it('run under the shell that the editor would use', async () => {
+    const shell = { executable: 'bash', args: ['-o', 'noglob', '-c'] };
+    const cases = [
+      [{ command: 'source env.sh && echo $WHO' }, 'me\n'],
+      [{ command: 'echo *.sh', args: ["it's"], options: { shell } }, "*.sh it's\n"],
+    ] as const;
+    for (const [task, output] of cases) {
+      const { host } = await tempWorkspace({
+        'env.sh': 'WHO=me',
+        '.vscode/tasks.json': JSON.stringify({ tasks: [{ label: 'test', type: 'shell', ...task }] }),
+      });
+      assert.equal(
+        (await host.checks.run(findCheck(await discoverChecks(host), 'test'), RUN)).output,
+        output,
+      );
+    }
   });
 
   it("give way to the editor's own", async () => {

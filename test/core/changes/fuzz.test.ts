@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { ReinsError } from '../../../core/base/errors';
-import { failuresIn, summarizeOutput } from '../../../core/changes/checks';
+import { summarizeOutput } from '../../../core/changes/checks';
+import { plainLines } from '../../../core/changes/checks/failures';
 import { patchText } from '../../../core/changes/patch';
 import { findPlaceholder } from '../../../core/changes/patch/placeholder';
 import { BoundedOutput, plainTextStream } from '../../../core/workspace/output';
@@ -139,7 +140,7 @@ describe('the output of a check, fuzzed', () => {
       const cuts = [0, ...at.sort((a, b) => a - b)];
       const whole = received([raw]);
       assert.equal(received(cuts.map((cut, index) => raw.slice(cut, cuts[index + 1]))), whole);
-      assert.deepEqual(failuresIn(whole), failuresIn(raw));
+      assert.deepEqual(plainLines(whole), plainLines(raw));
       assert.doesNotMatch(summarizeOutput(whole, 30), /\p{Surrogate}|[^\P{Cc}\n\t]/u);
     });
     fc.assert(cutting, { seed: 3, numRuns: 500 });

@@ -64,7 +64,7 @@ describe('the check runner', () => {
       runCommand('no-such-program-here', tempFolder(), OPTIONS),
       runCommand('node -v', `${tempFolder()}/missing`, OPTIONS),
       runCommand('a\0b', tempFolder(), OPTIONS),
-      runScript(`console.error('/usr/bin/python3: No module named pytest'); process.exitCode = 1`),
+      runScript(`console.error('/my env/bin/python3: No module named pytest'); process.exitCode = 1`),
     ]);
     assert.deepEqual(new Set(runs.map(({ outcome }) => outcome)), new Set(['not_started']));
   });
