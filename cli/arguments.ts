@@ -39,6 +39,7 @@ const flagsSchema = z.object({
   turns: count,
   introspect: flag,
   shell: flag,
+  allow: list,
   attach: list,
   skill: list,
   'drop-tool': list,

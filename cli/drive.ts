@@ -19,29 +19,30 @@ export function gravest(codes: readonly ExitCode[]): ExitCode {
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
+/** Ctrl-C, or the end of the terminal, aborts the signal that `use` gets, and not Reins. */
+export async function untilSignal(use: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  const controller = new AbortController();
+  const stop = (): void => controller.abort();
+  for (const signal of SIGNALS) process.once(signal, stop);
+  try {
+    await use(controller.signal);
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, stop);
+  }
+}
+
 /** Without a `pace`, the task runs as far as the flags let it. */
-export async function driveInTerminal(
+export function driveInTerminal(
   session: Session,
   flags: Flags,
   pace: Pace = flags['stop-at-ready'] ? 'until_ready' : 'run',
   first?: DriveOptions['first'],
 ): Promise<void> {
-  const controller = new AbortController();
-  const stop = (): void => controller.abort();
   const person: DriveOptions = {
     show: (asking) => show(session, asking),
     ask: async (asking) => canAsk() && (await putToPerson(session, asking)),
   };
-  for (const signal of SIGNALS) process.once(signal, stop);
-  try {
-    await drive(session, {
-      pace,
-      first,
-      yes: flags.yes,
-      signal: controller.signal,
-      ...(!flags.json && person),
-    });
-  } finally {
-    for (const signal of SIGNALS) process.off(signal, stop);
-  }
+  return untilSignal((signal) =>
+    drive(session, { pace, first, yes: flags.yes, signal, ...(!flags.json && person) }),
+  );
 }

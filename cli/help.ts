@@ -10,6 +10,9 @@ Usage
   reins amend ID OP [ITEM] [TEXT]   elide, exclude, restore, pin, unpin, revise, note, undo, redo
   reins undo ID                     take back the changes of its last task; again, of the task before
   reins redo ID                     make again the changes that were last undone
+  reins commit ID [MESSAGE]         commit the files of its last task, after approval
+  reins known ID                    mark the failures from before its last change as known
+  reins rules [revoke ID]           list or revoke this project's standing rules and known failures
   reins recover                     settle change sets that a crash interrupted
   reins doctor                      what was found: server, model, window, protocol, checks
   reins init                        draft project memory, as a change to review
@@ -39,16 +42,20 @@ The task
   --mode ask|plan|review|debug|build
   --yes                             approve the changes and declared checks that the mode allows
   --stop-at-ready                   stop with the model's calls decided and none run
-  --turns N                         the turn budget (12)
+  --turns N                         the turn budget (50)
   --attach FILE                     add a file to the context, even a secret one
   --skill NAME                      load a skill
   --secret PATTERN                  hide more files from the model
   --drop-tool NAME, --restore-tool NAME
   --introspect                      let the model amend its own context
-  --shell                           offer the shell tool in BUILD; it asks every time
+  --shell                           offer the shell tool in BUILD even with nobody to ask; at a terminal it is on
+  --allow PREFIX                    offer it, and run unasked this program with these first arguments
   --staged, --against BRANCH        what REVIEW looks at; by default the working tree
   --check NAME=COMMAND              a check of your own
-  --check-timeout SECONDS, --repair-rounds N, --on-failure roll_back|escalate
+  --check-timeout SECONDS
+  --repair-rounds N                 repairs in a row that may make no progress (2)
+  --on-failure roll_back|escalate   if new failures remain; by default a person at the terminal chooses,
+                                    and otherwise the change is rolled back, unless it is only to tests
 
 Recovery
   --keep SET, --restore SET         decide a change set that "reins recover" could not

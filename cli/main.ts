@@ -2,12 +2,14 @@ import { describeFailure, failureOf } from '../core/internal';
 import { version } from '../package.json';
 import { EXIT, type ExitCode, type Flags, type Invocation, parseInvocation, usageError } from './arguments';
 import { recover, redo, undo } from './commands/changes';
+import { commit } from './commands/commit';
 import { amend, context, request } from './commands/context';
 import { doctor } from './commands/doctor';
 import { mcp } from './commands/mcp';
+import { rules } from './commands/rules';
 import { exportSession, fork, list, remove, rename } from './commands/sessions';
 import { skills } from './commands/skills';
-import { init, resume, run, SessionError } from './commands/task';
+import { init, known, resume, run, SessionError } from './commands/task';
 import { HELP } from './help';
 import { err, onLostOutput, out, printJson } from './terminal';
 
@@ -24,6 +26,9 @@ const COMMANDS = new Map<string, { operands: string[]; action: Action }>([
   ['amend', { operands: ['ID', 'OP', '[ITEM]', '[TEXT]'], action: amend }],
   ['undo', { operands: ['ID'], action: undo }],
   ['redo', { operands: ['ID'], action: redo }],
+  ['commit', { operands: ['ID', '[MESSAGE]'], action: commit }],
+  ['known', { operands: ['ID'], action: known }],
+  ['rules', { operands: ['[revoke]', '[ID]'], action: rules }],
   ['recover', { operands: [], action: recover }],
   ['doctor', { operands: [], action: doctor }],
   ['init', { operands: [], action: init }],
@@ -93,7 +98,9 @@ function failureLine({ command, operands }: Invocation, error: unknown): object 
     changed,
     verified: null,
     checks: [],
+    failures: { new: [], old: [], known: [], fixed: [] },
     remarks: [],
+    unknown: [],
     findings: [],
     turns: 0,
   };

@@ -12,6 +12,7 @@ import {
 } from '../core/internal';
 import { type Flags, given, usageError } from './arguments';
 import { changedModel, modelFrom } from './model';
+import { isAttended } from './setup';
 import { err } from './terminal';
 
 export async function newSession(flags: Flags, environment: Environment): Promise<Session> {
@@ -35,6 +36,11 @@ export async function reconfigure(session: Session, flags: Flags, environment: E
   await pruneOld(environment);
 }
 
+/** For an old session that keeps its other settings: whoever was there last time may not be now. */
+export function noteAttendance(session: Session, flags: Flags): Promise<void> {
+  return session.send({ type: 'configure', settings: { attended: isAttended(flags) } });
+}
+
 /** The checks are logged with the session, so that whoever resumes it runs the same ones. */
 function settingsFrom(
   flags: Flags,
@@ -47,7 +53,8 @@ function settingsFrom(
     mode: flags.mode,
     turnBudget: flags.turns,
     introspect: flags.introspect,
-    shell: flags.shell,
+    attended: isAttended(flags),
+    shell: flags.allow ? true : flags.shell,
     secrets: flags.secret,
     repairRounds: flags['repair-rounds'],
     onFailure: flags['on-failure'],

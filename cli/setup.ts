@@ -3,6 +3,7 @@ import {
   defaultStateDir,
   type HeadlessEnvironment,
   headlessEnvironment,
+  isCovered,
   type McpInput,
   type Session,
   SessionStore,
@@ -10,6 +11,12 @@ import {
 } from '../core/internal';
 import { type Flags, usageError } from './arguments';
 import { ask, askSecret, canAsk } from './input/line-editor';
+
+/** Whether a person can be asked. */
+export function isAttended({ json }: Flags): boolean {
+  // `isTTY` is undefined on a pipe, whatever its type says.
+  return Boolean(!json && canAsk());
+}
 
 export async function withEnvironment<Value>(
   flags: Flags,
@@ -21,8 +28,9 @@ export async function withEnvironment<Value>(
     stateDir: flags['state-dir'],
     checks: Object.fromEntries((flags.check ?? []).map(namedCommand)),
     checkTimeoutMs: seconds === undefined ? undefined : seconds * 1000,
+    allow: flags.allow?.map(commandPrefix),
     askInput:
-      canAsk() && !flags.json
+      isAttended(flags)
         ? (input) => (lastAnswer = lastAnswer.then(() => askMcpInput(input)))
         : undefined,
   });
@@ -53,6 +61,13 @@ function namedCommand(value: string): [string, string] {
   if (name === undefined || command === undefined)
     throw usageError(`--check takes NAME=COMMAND, not "${value}".`);
   return [name, command];
+}
+
+function commandPrefix(value: string): string {
+  if (isCovered(value, value)) return value;
+  throw usageError(
+    `--allow takes one program and its first arguments, with no operator, variable or redirection, not "${value}".`,
+  );
 }
 
 /** A session knows its workspace, so `--cwd` is needed only if that has moved. */

@@ -93,6 +93,7 @@ export {
 } from './session/slash/command';
 export { describeMcp, manageMcp } from './session/slash/mcp';
 export { mentionsIn } from './session/slash/mentions';
+export { describeStanding } from './session/slash/rules';
 export { Slash } from './session/slash/run';
 export { describeSkills } from './session/slash/table';
 export type { Activity } from './machine/reply';

@@ -14,7 +14,7 @@ import {
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
 import { driveInTerminal } from '../drive';
-import { recoverFirst } from '../session-start';
+import { noteAttendance, recoverFirst } from '../session-start';
 import { closing, forSession, withEnvironment } from '../setup';
 import { showDiff } from '../show/diff';
 import { out, printJson } from '../terminal';
@@ -94,6 +94,7 @@ async function followUp(recovery: Recovery, environment: Environment, flags: Fla
 
   try {
     return await closing(await new SessionStore(environment).open(recovery.session), async (session) => {
+      await noteAttendance(session, flags);
       // Checks run again; the model is not asked anything.
       await driveInTerminal(session, flags, 'settle');
       const { status, verified = null, reason } = session.result() ?? {};

@@ -1,4 +1,4 @@
-/** `run`, `resume` and `init`. */
+/** `run`, `resume`, `init` and `known`. */
 import { text } from 'node:stream/consumers';
 import {
   type Command,
@@ -9,14 +9,16 @@ import {
   type TaskResult,
   unblock,
 } from '../../core/internal';
-import { type ExitCode, type Flags, usageError } from '../arguments';
+import { EXIT, type ExitCode, type Flags, usageError } from '../arguments';
 import { driveInTerminal, EXIT_BY_STATUS } from '../drive';
+import { chooseAboutFailures } from '../questions';
 import { reporterFor } from '../reporters';
 import { newSession, prepare, promptOf, reconfigure, recoverFirst } from '../session-start';
-import { closing, forSession, withEnvironment } from '../setup';
+import { closing, forSession, withEnvironment, withSession } from '../setup';
 import { showNotices } from '../show/notices';
 import { showCalls } from '../show/rows';
 import { err } from '../terminal';
+import { undoChanges } from './changes';
 import { offerServers } from './mcp';
 
 export async function run(flags: Flags, given: string): Promise<ExitCode> {
@@ -58,6 +60,14 @@ export function resume(flags: Flags, id: string, prompt?: string): Promise<ExitC
   });
 }
 
+/** The task is judged again; neither the model nor a check is asked anything. */
+export function known(flags: Flags, id: string): Promise<ExitCode> {
+  return withSession(flags, id, 'open', async (session) => {
+    await session.send({ type: 'failures.mark' });
+    return follow(session, flags);
+  });
+}
+
 /** A task could not be set going in a session. `changed` is what it had written before. */
 export class SessionError extends ReinsError {
   constructor(
@@ -70,10 +80,11 @@ export class SessionError extends ReinsError {
   }
 }
 
-const NEXT_STEP: Partial<Record<TaskResult['status'], (id: string) => string>> = {
-  ready: (id) => `; "reins resume ${id}" runs the calls.`,
-  needs_approval: (id) => `; "reins resume ${id}" in a terminal asks again.`,
-};
+function nextStep({ session: id, status, failure }: TaskResult): string {
+  if (status === 'ready') return `; "reins resume ${id}" runs the calls.`;
+  if (status === 'needs_approval') return `; "reins resume ${id}" in a terminal asks again.`;
+  return failure?.code === 'old_failures' ? `; "reins known ${id}" marks those failures as known.` : '';
+}
 
 async function carryOut(session: Session, flags: Flags, command: Command | undefined): Promise<ExitCode> {
   await offerServers(session, flags);
@@ -81,13 +92,23 @@ async function carryOut(session: Session, flags: Flags, command: Command | undef
   await showNotices(session);
   if (command) await session.send(command);
   await unblock(session);
+  return follow(session, flags);
+}
 
+async function follow(session: Session, flags: Flags): Promise<ExitCode> {
   const reporter = reporterFor(session, flags);
   await driveInTerminal(session, flags).finally(reporter.close);
   await showNotices(session);
   const result = session.outcome();
   reporter.report(result);
   if (!flags.json && result.status === 'ready') showCalls(await session.status());
-  if (!flags.json) err.line(`Session ${session.id}${NEXT_STEP[result.status]?.(session.id) ?? ''}`, 'dim');
-  return EXIT_BY_STATUS[result.status];
+
+  const choice = await chooseAboutFailures(session, flags);
+  if (choice === 'continue') {
+    await session.send({ type: 'continue' });
+    return follow(session, flags);
+  }
+  const isRolledBack = choice === 'roll_back' && (await undoChanges(session, flags, 'undo')) === EXIT.done;
+  if (!flags.json) err.line(`Session ${session.id}${nextStep(result)}`, 'dim');
+  return isRolledBack ? EXIT.failed : EXIT_BY_STATUS[result.status];
 }

@@ -16,9 +16,12 @@ import {
   type Voice,
 } from '../../core/internal';
 import { EXIT, type ExitCode, type Flags } from '../arguments';
+import { undoChanges } from '../commands/changes';
 import { offerServers } from '../commands/mcp';
 import { driveInTerminal, EXIT_BY_STATUS, gravest } from '../drive';
+import { chooseAboutFailures } from '../questions';
 import { reporterFor } from '../reporters';
+import { noteAttendance } from '../session-start';
 import { showContext } from '../show/context-table';
 import { showNotices, warn } from '../show/notices';
 import { err, printJson } from '../terminal';
@@ -33,7 +36,7 @@ export class Chat implements SlashHost {
   readonly store: SessionStore;
   stepping = false;
   isOver = false;
-  /** How each task and each undo last came to a halt, and whether a signal came. */
+  /** How each task, undo and commit last came to a halt, and whether a signal came. */
   private readonly halts = new Map<string, ExitCode>();
 
   constructor(
@@ -50,7 +53,7 @@ export class Chat implements SlashHost {
   }
 
   /** A later halt of the same task replaces an earlier one, as when a paused task is finished. */
-  noteHalt(what: 'task' | 'undo' | 'signal', code: ExitCode): void {
+  noteHalt(what: 'task' | 'undo' | 'commit' | 'signal', code: ExitCode): void {
     this.halts.set(`${this.session.id} ${what} ${this.session.state.tasks.length}`, code);
   }
 
@@ -124,6 +127,7 @@ export class Chat implements SlashHost {
   async switchTo(session: Session): Promise<void> {
     await this.close();
     this.session = session;
+    await noteAttendance(session, this.flags);
   }
 
   /** A session in which nothing was asked is not worth a line in the list. Returns whether it was kept. */
@@ -147,6 +151,10 @@ export class Chat implements SlashHost {
     this.noteHalt('task', result ? EXIT_BY_STATUS[result.status] : EXIT.waits);
     if (result?.failure?.code === 'cancelled' && !flags.json) err.line('Stopped.', 'yellow');
     else if (result && (flags.json || !isPaused(await session.status()))) reporter.report(result);
-    if (!flags.json) await showNextSteps(session);
+
+    const choice = await chooseAboutFailures(session, flags);
+    if (choice === 'continue') return this.move(this.pace, () => this.send({ type: 'continue' }));
+    if (choice === 'roll_back') await undoChanges(session, flags, 'undo');
+    else if (!flags.json) await showNextSteps(session);
   }
 }

@@ -15,8 +15,10 @@ import {
   type UndoWay,
 } from '../../core/internal';
 import { undoChanges } from '../commands/changes';
+import { commitTask } from '../commands/commit';
 import { amendment } from '../commands/context';
 import { changedModel } from '../model';
+import { isAttended } from '../setup';
 import { showDiff } from '../show/diff';
 import { showNotices } from '../show/notices';
 import type { Chat } from './chat';
@@ -150,6 +152,16 @@ const CHANGES: ChatCommand[] = [
   undoing('undo', 'undo', UNDO_SUMMARIES.undo),
   undoing('redo', 'redo', UNDO_SUMMARIES.redo),
   undoing('revert', 'undo', 'The same as /undo'),
+  {
+    name: 'commit',
+    usage: '[MESSAGE]',
+    summary: "Commit the last task's files, after approval",
+    async run(chat, _args, message) {
+      // Whoever started a conversation with --yes has not seen this message yet.
+      const flags = isAttended(chat.flags) ? { ...chat.flags, yes: false } : chat.flags;
+      chat.noteHalt('commit', await commitTask(chat.session, flags, message));
+    },
+  },
   {
     name: 'reapply',
     summary: 'Propose a change that was rolled back',

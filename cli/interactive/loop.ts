@@ -22,6 +22,7 @@ import { Chat } from './chat';
 import { SLASH } from './commands';
 import { complete } from './completions';
 import { showOpening } from './opening';
+import { ownCommandIn, runOwnCommand } from './own-command';
 import { isPaused } from './next-steps';
 
 export function converse(flags: Flags): Promise<ExitCode> {
@@ -82,7 +83,7 @@ async function hold(flags: Flags, open: (environment: Environment) => Promise<Se
 async function talk(chat: Chat): Promise<void> {
   const history = new History(chat.environment.stateDir, chat.environment.host.root);
   await showOpening(chat);
-  err.line('/help lists the commands · Tab completes · @ adds a file · Ctrl-D leaves', 'dim');
+  err.line('/help lists the commands · Tab completes · @ adds a file · ! runs a command · Ctrl-D leaves', 'dim');
   await explaining(chat, () => offerServers(chat.session, chat.flags));
   while (!chat.isOver) {
     err.line();
@@ -91,7 +92,7 @@ async function talk(chat: Chat): Promise<void> {
       history: history.entries,
       typeAhead: true,
       complete: (text) => complete(text, chat),
-      onEdit: (text) => /^[^/]/.test(text) && chat.session.warm(),
+      onEdit: (text) => /^[^/!]/.test(text) && chat.session.warm(),
     });
     if (line === undefined) return;
     history.add(line);
@@ -131,6 +132,8 @@ async function followScript(chat: Chat, lines: AsyncIterable<string>): Promise<E
 }
 
 async function take(chat: Chat, line: string): Promise<void> {
+  const command = ownCommandIn(line);
+  if (command !== undefined) return runOwnCommand(chat.session, command);
   if (await SLASH.run(line.replace(/^\/quit\s*$/, '/exit'), chat)) return;
   await chat.start(promptOf(chat.flags, line.trim()));
 }

@@ -1,5 +1,5 @@
 /** Where a task stands, and what can be typed about it: the terminal's version of the sidebar's buttons. */
-import type { Action, Session, StatusView } from '../../core/internal';
+import type { Action, Mode, Session, StatusView } from '../../core/internal';
 import { showCalls } from '../show/rows';
 import { err } from '../terminal';
 
@@ -8,10 +8,19 @@ const HINTS: Partial<Record<Action, string>> = {
   retry: '/retry asks again',
   continue: '/continue goes on',
   show_attempt: '/diff shows the change',
-  undo_changes: '/revert takes it back',
+  undo_changes: '/undo takes it back',
+  commit: '/commit commits it',
+  mark_known: '/known marks the old failures as known',
   reapply: '/reapply proposes it anyway',
-  handover: '/handover builds it',
   save_plan: '/save-plan writes PLAN.md',
+};
+
+/** By the mode of the task that is handed over. */
+const HANDOVERS: Partial<Record<Mode, string>> = {
+  ask: '/handover does it in BUILD',
+  plan: '/handover builds it',
+  review: '/handover fixes the findings',
+  debug: '/handover fixes it',
 };
 
 export function isPaused({ actions }: StatusView): boolean {
@@ -23,7 +32,7 @@ export async function showNextSteps(session: Session): Promise<void> {
   const hint = (...hints: string[]): void => err.line(hints.join(' · '), 'dim');
   if (status.asking) {
     err.line('The question stays open.', 'yellow');
-    hint('Enter asks again', '/stop ends the task');
+    hint('Enter asks again', ...(status.asking.review ? ['a message revises the change'] : []), '/stop ends the task');
   } else if (status.phase === 'ready') {
     err.line('Ready: these calls are decided, and none has run.', 'yellow');
     showCalls(status);
@@ -33,11 +42,13 @@ export async function showNextSteps(session: Session): Promise<void> {
     err.line(`Paused before a request of ${total} tokens, of ${window}.`, 'yellow');
     hint('Enter sends it', '/context', '/request', '/run', '/stop');
   } else {
-    // An earlier task's change can still be reverted, but "it" would then mislead.
+    // An earlier task's change can still be undone, but "it" would then mislead.
     const actions = status.actions.filter(
       (action) => action !== 'undo_changes' || status.actions.includes('show_attempt'),
     );
-    const hints = actions.flatMap((action) => HINTS[action] ?? []);
+    const mode = session.state.tasks.findLast(({ direct }) => !direct)?.mode;
+    const known = { ...HINTS, handover: mode && HANDOVERS[mode] };
+    const hints = actions.flatMap((action) => known[action] ?? []);
     if (hints.length > 0) hint(...hints);
   }
 }

@@ -6,6 +6,7 @@ import { UNDO_SUMMARIES, undoOrRedo, type UndoWay } from '../handlers/undo';
 import type { ItemView } from '../view/types';
 import { misused, type SlashCommand, type SlashHost, type Voice } from './command';
 import { MCP_COMMAND } from './mcp';
+import { RULES_COMMAND } from './rules';
 
 const step: SlashCommand = {
   name: 'step',
@@ -155,8 +156,10 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
   starting('fit', 'Cut what is too long for the window, and send it', { type: 'fit' }),
   { name: 'new', summary: 'Start a new session', run: (host) => host.newSession() },
   starting('retry', 'Send the last request again', { type: 'retry' }),
-  starting('continue', 'Give a stopped task a fresh turn budget', { type: 'continue' }),
-  starting('handover', 'Build the last plan or diagnosis', { type: 'handover' }),
+  starting('continue', 'Go on with a stopped task, or with its repair', { type: 'continue' }),
+  starting('handover', 'Hand the last plan, diagnosis, findings or answer to BUILD', { type: 'handover' }),
+  starting('known', 'Mark the failures from before the last change as known', { type: 'failures.mark' }),
+  RULES_COMMAND,
   {
     name: 'memory',
     summary: 'Show the project memory and its cost',
