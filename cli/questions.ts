@@ -94,7 +94,10 @@ function isMessage(line: string): boolean {
  * Only a key, "yes" or "no" chooses: a sentence that happens to begin with one approves nothing.
  * A line that `takes` accepts is returned as it is.
  */
-export async function choose(choices: Choices, takes?: (line: string) => boolean): Promise<string | undefined> {
+export async function choose(
+  choices: Choices,
+  takes?: (line: string) => boolean,
+): Promise<string | undefined> {
   const menu = Object.entries(choices).map(([key, meaning]) => `[${key}] ${meaning}`);
   for (;;) {
     const line = await ask(`${menu.join('  ')}  [q] later: `);
@@ -115,7 +118,11 @@ export async function chooseAboutFailures(
   const isOpen = status === 'escalated' && failure?.code === 'check_failed' && changed.length > 0;
   if (!isOpen || !isAttended(flags)) return 'keep';
   const canGoOn = (await session.status()).actions.includes('continue');
-  const choice = await choose({ k: 'keep the change', ...(canGoOn && { g: 'go on repairing' }), r: 'roll back' });
+  const choice = await choose({
+    k: 'keep the change',
+    ...(canGoOn && { g: 'go on repairing' }),
+    r: 'roll back',
+  });
   return choice === 'g' ? 'continue' : choice === 'r' ? 'roll_back' : 'keep';
 }
 
@@ -132,7 +139,11 @@ async function pickHunks(session: Session, review: ReviewView): Promise<boolean>
       const choice = await choose(HUNK_CHOICES);
       if (choice === undefined) return false;
       if (choice === 'e') {
-        await session.send({ type: 'review.edit', path: file.path, text: await editText(file.path, file.after) });
+        await session.send({
+          type: 'review.edit',
+          path: file.path,
+          text: await editText(file.path, file.after),
+        });
         return true;
       }
       const wholeFile = choice === 'a' || choice === 'd';

@@ -29,10 +29,9 @@ export async function withEnvironment<Value>(
     checks: Object.fromEntries((flags.check ?? []).map(namedCommand)),
     checkTimeoutMs: seconds === undefined ? undefined : seconds * 1000,
     allow: flags.allow?.map(commandPrefix),
-    askInput:
-      isAttended(flags)
-        ? (input) => (lastAnswer = lastAnswer.then(() => askMcpInput(input)))
-        : undefined,
+    askInput: isAttended(flags)
+      ? (input) => (lastAnswer = lastAnswer.then(() => askMcpInput(input)))
+      : undefined,
   });
   try {
     return await use(environment);

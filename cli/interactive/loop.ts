@@ -83,7 +83,10 @@ async function hold(flags: Flags, open: (environment: Environment) => Promise<Se
 async function talk(chat: Chat): Promise<void> {
   const history = new History(chat.environment.stateDir, chat.environment.host.root);
   await showOpening(chat);
-  err.line('/help lists the commands · Tab completes · @ adds a file · ! runs a command · Ctrl-D leaves', 'dim');
+  err.line(
+    '/help lists the commands · Tab completes · @ adds a file · ! runs a command · Ctrl-D leaves',
+    'dim',
+  );
   await explaining(chat, () => offerServers(chat.session, chat.flags));
   while (!chat.isOver) {
     err.line();

@@ -32,7 +32,11 @@ export async function showNextSteps(session: Session): Promise<void> {
   const hint = (...hints: string[]): void => err.line(hints.join(' · '), 'dim');
   if (status.asking) {
     err.line('The question stays open.', 'yellow');
-    hint('Enter asks again', ...(status.asking.review ? ['a message revises the change'] : []), '/stop ends the task');
+    hint(
+      'Enter asks again',
+      ...(status.asking.review ? ['a message revises the change'] : []),
+      '/stop ends the task',
+    );
   } else if (status.phase === 'ready') {
     err.line('Ready: these calls are decided, and none has run.', 'yellow');
     showCalls(status);

@@ -18,7 +18,7 @@ export async function runOwnCommand(session: Session, command: string): Promise<
   await untilSignal((signal) => session.runCommand(command, signal)).finally(unsubscribe);
   if (!printed.endsWith('\n')) err.line();
   // The attachment is the command, how it ended, and then its output.
-  const ending = session.state.items.at(-1)?.content.split('\n')[1];
+  const ending = /^The command .*/m.exec(session.state.items.at(-1)?.content ?? '')?.[0];
   err.line(`${ending ?? ''} Its output is attached.`.trim(), 'dim');
   await showNotices(session);
 }

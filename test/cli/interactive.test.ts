@@ -122,7 +122,7 @@ describe('reins alone, in a pseudo-terminal', function () {
     await terminal.enter('p', /hunk 1 of 2[^]*later: /);
     await terminal.enter('y', /hunk 2 of 2[^]*later: /);
     await terminal.enter('n', '(optional): ');
-    await terminal.enter('keep it', /\/revert takes it back.*\n\nbuild> y\n[^]*\n\nbuild> /);
+    await terminal.enter('keep it', /\/undo takes it back.*\n\nbuild> y\n[^]*\n\nbuild> /);
     assert.equal(t.read('a.txt'), `uno${FILLER}two\n`);
     assert.match(await terminal.enter('/revert'), /Undone: a.txt/);
     assert.equal(t.read('a.txt'), files['a.txt']);
