@@ -15,7 +15,7 @@ interface Format {
   readonly isWhole?: true;
 }
 
-export interface Failure {
+interface Failure {
   readonly signature: string;
   readonly isWhole: boolean;
 }
@@ -37,6 +37,17 @@ const FORMATS: readonly Format[] = [
   { pattern: /^(error\[E\d+\]: .+|error: could not compile \S+)/, once: true, isWhole: true },
   { pattern: /^\s*--- FAIL: (\S+)/, once: true },
   { pattern: /^FAIL\s+(\S+ \[\w+ failed\])/ },
+  // dotnet test, Gradle, deno test
+  { pattern: /^ {2}Failed (.+?) \[[^\]]*s\]$/, once: true },
+  { pattern: /^(\S+ > .+) FAILED$/, once: true },
+  { pattern: /^(.+) => (\S+\.[cm]?[jt]sx?):\d+:\d+$/ },
+  // javac through Maven, and the compilers of .NET: both repeat their errors at the end
+  { pattern: /^\[ERROR\] (.+\.\w+):\[\d+,\d+\] (.+)/, isWhole: true },
+  { pattern: /^\s*(\S.*?)\(\d+,\d+\): error ((?!TS)[A-Z]+\d+: .+?)(?: \[.*\])?$/, isWhole: true },
+  // prettier; ruff format, black and gofmt; cargo fmt; deno fmt
+  { pattern: /^\[warn\] (?!Code style issues|Ignored )(.+\.\w+)$/, isWhole: true },
+  { pattern: /^would reformat:? (.+)/i, isWhole: true },
+  { pattern: /^Diff in (.+?)(?::| at line )\d+:$|^from (.+\.\w+):$/, isWhole: true },
   // tsc; then mypy, gcc, ruff, go vet and their like; then eslint
   { pattern: /^(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+: .+)/, once: true, isWhole: true },
   { pattern: /^(\S+\.\w+):\d+(?::\d+)?: ((?:fatal )?error\b.+|[A-Z]+\d{3,4} .+)/, once: true, isWhole: true },
@@ -53,14 +64,6 @@ const TIMING = / \(?\d[\d.]* ?m?s\)?$| # time=.*/;
 const MOCHA_TOTAL = /^ +\d+ failing$/;
 const MOCHA_TITLE = /^ {2}\d+\) (.+)/;
 const MOCHA_DEEPEST_TITLE = 10;
-
-/**
- * A signature for each failure, free of timings and line numbers, so that two runs can be compared.
- * Empty if the format is unknown.
- */
-export function failuresIn(output: string): string[] {
-  return [...new Set([...failureLines(plainLines(output)).values()].map(({ signature }) => signature))];
-}
 
 /** Without terminal escapes, and of bounded length. */
 export function plainLines(output: string): string[] {
