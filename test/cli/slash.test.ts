@@ -57,7 +57,7 @@ describe('slash commands', () => {
   it('proposes a change again that was rolled back', async () => {
     const t = await start({ 'a.txt': 'one\n' });
     t.server.reply(calling(patch('a.txt', 'one', 'uno')));
-    const flags = ['--mode', 'build', '--yes', '--check', 'test=exit 1', '--repair-rounds', '0'];
+    const flags = ['--mode', 'build', '--yes', '--check', 'test=grep one a.txt', '--repair-rounds', '0'];
     const { stderr } = await t.piped(script('Translate', '/reapply'), ...flags);
     assert.match(stderr, /rolled back[^]*still applied/);
     assert.equal(t.read('a.txt'), 'uno\n');
