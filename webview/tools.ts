@@ -41,5 +41,9 @@ export function toolActivity(name: string): string {
 export function subjectOf(call: { name: string; arguments: Arguments; summary: string }): string {
   if (call.name !== 'run_verification') return call.summary;
   const { check, path, name } = call.arguments;
-  return [check, path, name].filter((part) => typeof part === 'string' && part).join(' · ') || call.summary;
+  return (
+    [check, path, name].filter((part) => typeof part === 'string' && part).join(' · ') ||
+    call.summary ||
+    'test'
+  );
 }

@@ -224,12 +224,12 @@ describe('BUILD in the editor', function () {
     await says(/^Redo brings back task 2/);
     assert.equal(onDisk(), SWAPPED);
 
-    fs.writeFileSync(file('made.txt'), 'not of the task');
+    await click('Redo changes');
     await click('Commit…');
     const message = sidebar.frame.getByRole('textbox', { name: 'Commit message' });
-    assert.match(await message.inputValue(), /^Swap the operands/);
-    await message.fill('Swap them');
-    fs.appendFileSync(file('maths.js'), '// mine\n');
+    assert.match(await message.inputValue(), /^Add a note/);
+    await message.fill('Note it');
+    fs.appendFileSync(file('notes.js'), '// mine\n');
     await click('Commit');
     await sidebar.region('Commit').getByText('also holds').waitFor();
     await picture('commit');
@@ -237,6 +237,6 @@ describe('BUILD in the editor', function () {
     await click('Commit');
     await message.waitFor({ state: 'detached' });
     await picture('committed');
-    assert.equal(git('show', '--name-only', '--format=%s'), 'Swap them\n\nmaths.js');
+    assert.equal(git('show', '--name-only', '--format=%s'), 'Note it\n\nnotes.js');
   });
 });

@@ -54,14 +54,14 @@ export function ApprovalCard({ call, question }: ApprovalProps): JSX.Element {
           <Button primary onClick={() => send({ type: 'approve', fingerprint })}>
             Run once
           </Button>
-          {rule && (
-            <Button onClick={() => send({ type: 'approve', fingerprint, always: true })}>
-              Always allow in this project
-            </Button>
-          )}
           {check && (
             <Button onClick={() => send({ type: 'approve', fingerprint, standing: true })}>
               Allow for this task
+            </Button>
+          )}
+          {rule && (
+            <Button onClick={() => send({ type: 'approve', fingerprint, always: true })}>
+              Always allow in this project
             </Button>
           )}
           {question.kind === 'mcp' && (

@@ -85,7 +85,7 @@ export function ReviewCard({
       <input
         class="field"
         aria-label="What should change"
-        placeholder="To have it revised, say what should change"
+        placeholder="What should change? (optional)"
         value={typed}
         onInput={(event) => setTyped(event.currentTarget.value)}
         onKeyDown={({ key, isComposing }) => key === 'Enter' && !isComposing && reason && drop()}
