@@ -1,7 +1,9 @@
 /** Committing a task's files, once the person has seen them and the message. */
 import { isDeepStrictEqual } from 'node:util';
+import * as vscode from 'vscode';
 import { ReinsError } from '../../core/internal';
 import type { CommitDraft } from '../../webview/messages';
+import { plain } from '../escape';
 import { assertGitRuns } from '../place';
 import type { Sessions } from '../sessions/current';
 import { type CommandTable, givenText } from './register';
@@ -26,6 +28,7 @@ export async function makeCommit(
   }
   await sessions.send({ type: 'commit', task: seen.task, message: seen.message });
   show(null);
+  void vscode.window.showInformationMessage(plain(`Committed: ${seen.paths.join(', ')}.`));
 }
 
 export function commitCommands(

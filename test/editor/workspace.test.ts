@@ -39,6 +39,7 @@ describe('a workspace of two folders that is not trusted at first', function () 
       untrusted: true,
       settings: {
         'reins.server.url': server.baseUrl,
+        'reins.shell': false,
         'reins.modelPreferences': { mock: { window: 8192, protocol: 'native', help: 'off' } },
       },
     });
@@ -58,7 +59,7 @@ describe('a workspace of two folders that is not trusted at first', function () 
     await sidebar.ask('Which port?');
     assert.match(lastRequest(), /PORT 4200/);
     await sidebar.send('/budget');
-    await editor.sidebar.getByText('of 12 turns').waitFor();
+    await editor.sidebar.getByText('of 50 turns').waitFor();
     await sidebar.send('/mode build');
     await sidebar.send('Change it');
     await editor.sidebar.getByText('BUILD is off, because this folder is not trusted').waitFor();

@@ -128,7 +128,7 @@ describe('a task', () => {
       model.server.reply({ calls: [{ name: 'shell', arguments: { command: 'node -v' } }] });
       return reins('prompt', 'Which version?', { mode: 'build' });
     };
-    model.server.always('That one.');
+    model.server.always('That one.').choosing('no');
     const { fingerprint, rule } = (await begin()).asking.question;
     await reins('call.approve', { fingerprint, always: true });
     assert.equal((await begin()).phase, 'done');
