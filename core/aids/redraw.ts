@@ -8,7 +8,7 @@ import { promptOf, RUN_CHECK } from '../machine/state';
 import { REPAIR } from '../machine/transitions';
 import type { Aid } from './aid';
 import { isRewriting, PLACE } from './placing';
-import { seemsRename } from './placing/rename';
+import { renameIn } from './placing/rename';
 import { lastSaid } from './reminder';
 import { hasExcerpts } from './tool-offer';
 
@@ -24,6 +24,9 @@ const EXPLANATIONS = ['Th', 'In ', 'I ', 'Explanation'].map((opening) => `\n\`\`
 
 /** A guess, which only words the order. */
 const ADDS_CODE = /\b(?:add|create|write|implement)\b.{0,40}\b(?:function|method|file|class)\b/i;
+
+/** The syntax tree makes a rename. Asked for code, the model writes a new function. */
+const STATE_RENAME = 'Say in one sentence what must be renamed. Write code only if I ask for more than that.';
 
 export const redraw: Aid = {
   name: 'redraw',
@@ -57,7 +60,7 @@ export const redraw: Aid = {
 function orderFor({ state, task }: Turn): string {
   const prompt = promptOf(state, task);
   const draws = timesTaken(task, REDRAW, REPAIR);
-  if (draws === 0 && seemsRename(prompt)) return 'Write no code. Write only the two names, as old -> new.';
+  if (draws === 0 && renameIn(prompt)) return STATE_RENAME;
   const code = ADDS_CODE.test(prompt) ? 'the new code' : 'the changed function';
   return draws % 2 === 0
     ? `Write ${code}.`

@@ -6,7 +6,7 @@ import { blockEnds, type EntryKind } from '../../search/declarations';
 import { formatOf, outline, quickOutline } from '../../search/outline';
 import { grammarOf } from '../../workspace/syntax-tree';
 import { codeOf, indented, isWhollyShown, marked, type Page, smallest, type Splice, wordsOf } from './page';
-import { seemsRename } from './rename';
+import { renameIn } from './rename';
 
 /** A block of an answer, with the pages that it may belong to. */
 export interface Code {
@@ -71,7 +71,7 @@ export async function placesOf(codes: readonly Code[], prompt: string): Promise<
     olds.length > 0 || asked.has(name) || code.isHeaded;
   if (splices.length === 0 && !units.some(isMeant)) return [];
   // Code under a new name would be only a copy.
-  if (seemsRename(prompt) && added.some(({ name }) => asked.has(name))) return [];
+  if (renameIn(prompt) && added.some(({ name }) => asked.has(name))) return [];
   const all = [
     ...splices,
     ...changes,

@@ -6,7 +6,7 @@ import { type ChangeSet, combine } from '../../changes/change-set';
 import { decodeContent } from '../../changes/content';
 import { newSyntaxErrors } from '../../changes/diagnostics/syntax';
 import { type Arguments, type Evidence, itemIndex } from '../../context/item';
-import { type Turn, wasJustTaken } from '../../machine/agent';
+import { choiceOf, type Turn, wasJustTaken } from '../../machine/agent';
 import { type Outcome, runtimeCall } from '../../machine/calls';
 import { isDropped } from '../../machine/gate';
 import { APPLY_CHANGES, promptOf } from '../../machine/state';
@@ -20,8 +20,11 @@ import type { Workspace } from '../../workspace/ports';
 import type { Aid } from '../aid';
 import { isWithoutEditTool, wantsChange } from '../intent';
 import { textsAfter } from './place';
+import { renameIn } from './rename';
 
 export const PLACE = 'place code';
+const RENAME = 'rename wanted';
+const QUESTION = 'Do I want that name changed wherever it is used? Answer yes or no.';
 
 const placeCodeTool = runtimeTool({
   name: 'place_code',
@@ -33,8 +36,12 @@ const placeCodeTool = runtimeTool({
 export const placing: Aid = {
   name: 'placing',
   tools: [placeCodeTool],
-  afterAnswer: (turn) =>
-    hasCodeToPlace(turn) ? { kind: 'call', reason: PLACE, name: placeCodeTool.name } : undefined,
+  afterAnswer(turn) {
+    if (!hasCodeToPlace(turn)) return undefined;
+    return renameIn(promptOf(turn.state, turn.task)) && choiceOf(turn, RENAME) === undefined
+      ? { kind: 'question', reason: RENAME, text: QUESTION }
+      : { kind: 'call', reason: PLACE, name: placeCodeTool.name };
+  },
 };
 
 function mayPlace(turn: Turn): boolean {
@@ -80,7 +87,9 @@ async function placeCode(scope: CallScope): Promise<Outcome> {
           failed.map((change) => ({ ...change, after: change.before })),
         );
   const shown = await movedBy(failed.length === 0 ? made : [], shownOf(scope));
-  const texts = await textsAfter({ prompt: promptOf(state, task), answer: task.answer, shown }, base);
+  const prompt = promptOf(state, task);
+  const rename = choiceOf(scope, RENAME) === 'yes' ? renameIn(prompt) : undefined;
+  const texts = await textsAfter({ prompt, answer: task.answer, shown, rename }, base);
   // A model that can edit is told of its syntax errors instead.
   const isDrawnAgain = scope.agent.aids.some(({ name }) => name === 'redraw');
   if (texts.size === 0 || (isDrawnAgain && !(await allParse(texts, base)))) return {};

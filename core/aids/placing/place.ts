@@ -12,13 +12,15 @@ import type { Workspace } from '../../workspace/ports';
 import { grammarOf } from '../../workspace/syntax-tree';
 import { type Code, placesOf, redefines } from './definitions';
 import { isWhollyShown, type Page, type Splice } from './page';
-import { statedRename, withRename } from './rename';
+import { type Rename, textsRenamed, withRename } from './rename';
 
 export interface Reply {
   readonly prompt: string;
   readonly answer: string;
   /** The lines that the model can see, the likeliest place first. */
   readonly shown: readonly Evidence[];
+  /** One that the model has confirmed. It is made before the code is placed. */
+  readonly rename?: Rename;
 }
 
 interface Block {
@@ -57,17 +59,18 @@ const MOST_PAGES = 12;
 /** The new text, with LF line ends, of each file that the answer changes or creates: all of its code, or none. */
 export async function textsAfter(reply: Reply, workspace: Workspace): Promise<Map<string, string>> {
   const seen = await pagesOf(reply.shown, workspace);
-  const stated = await statedRename({ ...reply, answer: toLf(reply.answer) }, seen, workspace);
-  if (!stated) return new Map();
-  const { renamed, rest } = stated;
-  if (renamed.size > 0 && fencedBlocks(rest).length === 0) return renamed;
+  const renamed = reply.rename
+    ? await textsRenamed(reply.rename, seen, workspace)
+    : new Map<string, string>();
+  // Words about a rename are passed over, and code below it is placed too.
+  if (renamed.size > 0 && !/```|~~~|[={]|\):/.test(reply.answer)) return renamed;
   const pages = seen.map((page) => ({ ...page, lines: renamed.get(page.path)?.split('\n') ?? page.lines }));
   const absent = await absentPaths(reply.prompt, workspace);
   const texts = new Map<string, string>();
   const splices: Splice[] = [];
   const codes: Code[] = [];
 
-  const blocks = blocksOf(rest);
+  const blocks = blocksOf(toLf(reply.answer));
   for (const block of blocks) {
     const { lines, language, paths, heading } = block;
     const text = `${lines.join('\n')}\n`;

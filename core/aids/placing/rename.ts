@@ -1,4 +1,4 @@
-/** Carries a rename that a model states or begins to every reference to that symbol, in JavaScript, TypeScript and Python. */
+/** Carries a rename that a model confirms or begins to every reference to that symbol, in JavaScript, TypeScript and Python. */
 import { posix } from 'node:path';
 import { toLf } from '../../base/lines';
 import { formatOf } from '../../search/outline';
@@ -41,26 +41,26 @@ const BLOCK = /^(?:program|statement_block|for_statement|switch_body)$/;
 const PATTERN = /_pattern$|^pattern_list$|_parameter$|^as_pattern_target$/;
 const MOST_FILES = 50;
 
-/** A line that is only `old -> new`, or a block that is only that line. */
-const STATEMENT =
-  /^(?:```\w*\n(?=.*\n```))?[ \t`]*([\w$]+)`? ?(?:->|→) ?`?([\w$]+)[`.; ]*$(?:(?<=```\w*\n.*)\n```$)?/m;
+const ORDER =
+  /^\W*(?:\w+ ){0,3}(?<!not |never )rename (?:\w+ ){0,3}?`?([\w$]+)(?:\(\))?`? (?:in \S+ )?to `?([\w$]+)(?![\w$/-]|\.\w)/i;
 
-/** A guess, which only words an order and holds a copy back. The model says whether anything is renamed. */
-export function seemsRename(prompt: string): boolean {
-  return /^\W*(?:\w+ ){0,3}(?<!not |never )rename\b/i.test(prompt);
+export interface Rename {
+  readonly from: string;
+  readonly to: string;
 }
 
-/**
- * The texts after the rename that an answer states, if it states one with two names of the prompt, and the rest of the answer.
- * `undefined` if the rename is unclear.
- */
-export async function statedRename(
-  { prompt, answer }: { prompt: string; answer: string },
+/** What a prompt opens by ordering. It is a guess: nothing is renamed until the model has confirmed it. */
+export function renameIn(prompt: string): Rename | undefined {
+  const [, from, to] = ORDER.exec(prompt) ?? [];
+  return from === undefined || to === undefined ? undefined : { from, to };
+}
+
+/** The texts with the one symbol of that name renamed that the pages declare. None if that is unclear. */
+export async function textsRenamed(
+  { from, to }: Rename,
   pages: readonly Page[],
   workspace: Workspace,
-): Promise<{ renamed: Map<string, string>; rest: string } | undefined> {
-  const [statement = '', from = '', to = ''] = STATEMENT.exec(answer) ?? [];
-  if (![from, to].every((name) => wordsOf(prompt).has(name))) return { renamed: new Map(), rest: answer };
+): Promise<Map<string, string>> {
   const symbols: [Source, number][] = [];
   for (const page of pages) {
     const home = await sourceOf(page.path, page.lines.join('\n'), from);
@@ -74,7 +74,7 @@ export async function statedRename(
   const outermost = symbols.filter(([, scope]) => scope === 0);
   const [symbol, other] = outermost.length > 0 ? outermost : symbols;
   const renamed = symbol && !other ? await everywhere(...symbol, from, to, new Map(), workspace) : undefined;
-  return renamed && { renamed, rest: answer.replace(statement, '') };
+  return renamed ?? new Map();
 }
 
 /** `texts`, with the rest of the rename if they change nothing but one name of the prompt to another. None if that is unclear. */

@@ -131,7 +131,7 @@ describe('a weak model in BUILD', () => {
       'getA.js': 'function getA() {}\nmodule.exports = { getA };\n',
       'b.js': "const { getA } = require('./getA');\ngetAll(getA);\n",
     };
-    const { t, text } = await build('getA.js', '', ['getA -> readA'], {
+    const { t, text } = await build('getA.js', '', ['It gets a new name.'], {
       files,
       prompt: 'Rename getA to readA.',
     });
@@ -142,7 +142,19 @@ describe('a weak model in BUILD', () => {
         "const { readA } = require('./getA');\ngetAll(readA);\n",
       ],
     );
-    assert.match(t.sent(0), /old -> new/);
+    assert.match(t.sent(0), /what must be renamed/);
+  });
+
+  it('has nothing renamed that it does not confirm', async () => {
+    const t = await open({
+      mode: 'build',
+      model: { help: 'guided', protocol: 'text' },
+      files: { 'a.js': 'function getA() {}\n' },
+    });
+    t.server.always(fenced('function readA() {}')).choosing('yes', 'no');
+    assert.equal((await t.askYes('Rename getA to readA.')).status, 'failed');
+    assert.equal(t.server.questions.length, 2);
+    assert.equal(t.read('a.js'), 'function getA() {}\n');
   });
 
   it('has a rename kept out of strings and keys, and of other languages', async () => {

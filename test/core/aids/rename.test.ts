@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
 import { textsAfter } from '../../../core/aids/placing/place';
+import { renameIn } from '../../../core/aids/placing/rename';
 import { fenced, placed } from '../../support/placing';
 import { tempWorkspace } from '../../support/temp-workspace';
+
+const WORDS = 'It gets a new name.';
+const CONFIRMED = { from: 'oldName', to: 'newName' };
 
 describe('a rename', () => {
   /** `§` is a reference to the symbol, and `oldName` is something else. */
@@ -33,7 +37,7 @@ describe('a rename', () => {
         'e.ts': "import { oldName } from './d';\n",
         'f.py': 'from a import oldName\n',
       },
-      'oldName -> §',
+      WORDS,
     ],
     [
       'a CommonJS export',
@@ -42,7 +46,7 @@ describe('a rename', () => {
         'b.js': "const { § } = require('./a');\nconst a = require('./a');\n§(a.§);\n",
         'c.js': "const a = require('./a');\nconst { § } = a;\n§();\n",
       },
-      'oldName -> §',
+      WORDS,
     ],
     [
       'a default export',
@@ -50,7 +54,7 @@ describe('a rename', () => {
         'a.js': 'const § = (a) => a\nmodule.exports = §\n',
         'lib/b.js': "class B {\n  c() { §() }\n}\nconst § = require('../a')\n",
       },
-      'oldName -> §',
+      WORDS,
     ],
     [
       'a Python function',
@@ -60,7 +64,7 @@ describe('a rename', () => {
         'p/b.py': 'from .a import §\n§("oldName")\n',
         'c.py': 'from p import a\nimport p.a as m\na.§(m.§, [oldName for oldName in z])\n',
       },
-      'oldName -> §',
+      WORDS,
     ],
   ];
   const spelled = (files: Record<string, string>, name: string) =>
@@ -68,7 +72,11 @@ describe('a rename', () => {
   const rename = async (files: Record<string, string>, code: string, prompt = 'oldName → newName') => {
     const shown = [{ path: Object.keys(files)[0], startLine: 1, endLine: 99 }];
     const texts = await textsAfter(
-      { prompt, answer: fenced(code, ''), shown },
+      {
+        prompt,
+        shown,
+        ...(code === WORDS ? { answer: code, rename: CONFIRMED } : { answer: fenced(code, '') }),
+      },
       (await tempWorkspace(files)).open(),
     );
     return { ...files, ...Object.fromEntries(texts) };
@@ -81,10 +89,9 @@ describe('a rename', () => {
       ));
 
   it('keeps the key of a shorthand property', async () =>
-    assert.deepEqual(
-      await rename({ 'a.js': 'const oldName = 4;\nsend({ oldName });\n' }, 'oldName -> newName'),
-      { 'a.js': 'const newName = 4;\nsend({ oldName: newName });\n' },
-    ));
+    assert.deepEqual(await rename({ 'a.js': 'const oldName = 4;\nsend({ oldName });\n' }, WORDS), {
+      'a.js': 'const newName = 4;\nsend({ oldName: newName });\n',
+    }));
 
   const js = { 'a.js': 'export const oldName = 4;\n' };
   const py = { 'a.py': 'oldName = 4\n' };
@@ -109,8 +116,7 @@ describe('a rename', () => {
     'two symbols have the name': { 'a.js': 'function f(oldName) {}\nfunction g(oldName) {}\n' },
   };
   for (const [why, files] of Object.entries(UNCLEAR))
-    it(`is not begun where ${why}`, async () =>
-      assert.deepEqual(await rename(files, 'oldName -> newName'), files));
+    it(`is not begun where ${why}`, async () => assert.deepEqual(await rename(files, WORDS), files));
 
   it('is carried on from an edit of the declaration, wholly or not at all', async () => {
     const edit =
@@ -120,16 +126,33 @@ describe('a rename', () => {
     assert.deepEqual(await rename(UNCLEAR['Vue imports it'], edit), UNCLEAR['Vue imports it']);
   });
 
-  it('may come with code', async () => {
-    const answer = `\`oldName\` → \`newName\`\n${fenced('function newName() {\n  return 2;\n}')}`;
-    assert.deepEqual(
-      await placed(
-        { 'a.js': 'function oldName() {\n  return 1;\n}\noldName();\n' },
-        'oldName: newName, 2',
-        answer,
-      ),
-      { 'a.js': 'function newName() {\n  return 2;\n}\nnewName();\n' },
-    );
+  it('may come with code, fenced or not', async () => {
+    const workspace = (await tempWorkspace({ 'a.js': 'const oldName = 1;\nuse(oldName);\n' })).open();
+    const reply = {
+      prompt: 'Rename oldName to newName.',
+      shown: [{ path: 'a.js', startLine: 1, endLine: 2 }],
+    };
+    for (const answer of ['const newName = 2;', fenced('const newName = 2;')])
+      assert.deepEqual(
+        [...(await textsAfter({ ...reply, answer, rename: CONFIRMED }, workspace)).values()],
+        ['const newName = 2;\nuse(newName);\n'],
+      );
+  });
+
+  it('is guessed only from a prompt that opens by ordering it', () => {
+    for (const prompt of [
+      'Rename oldName to newName.',
+      'Please rename the function `oldName()` in a.js to `newName`',
+    ])
+      assert.deepEqual(renameIn(prompt), CONFIRMED);
+    for (const prompt of [
+      'Add a copy b of a.',
+      'Do not rename a to b.',
+      "Don't rename a to b.",
+      'Rename a to b.js',
+      'Add c. Later I rename a to b.',
+    ])
+      assert.equal(renameIn(prompt), undefined, prompt);
   });
 
   it('is not answered with a copy', async () =>
