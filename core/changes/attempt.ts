@@ -91,6 +91,7 @@ export const changeStepSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('repair_asked') }),
   z.object({ kind: z.literal('taken_back'), how: z.enum(['rolled_back', 'undone']) }),
   z.object({ kind: z.literal('put_back') }),
+  z.object({ kind: z.literal('committed') }),
 ]);
 export type ChangeStep = z.infer<typeof changeStepSchema>;
 
@@ -109,6 +110,7 @@ export const attemptSchema = z.object({
   /** Edits were written as they came, and wait for one review of the whole. */
   unseen: z.boolean().optional(),
   takenBack: z.enum(['rolled_back', 'undone']).optional(),
+  committed: z.boolean().optional(),
   /** The checks that the change calls for or has failed, and those run since its last set was applied. */
   due: z.array(z.string()),
   checks: z.array(checkRecordSchema),
@@ -183,6 +185,7 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
         applied: combine(attempt.applied, step.changes),
         byproducts: without(attempt.byproducts, step.changes),
         wrote: true,
+        committed: false,
         due: union(step.due, stillDue(attempt)),
         checks: [],
         repairs: repairsAfter(attempt),
@@ -204,6 +207,8 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
       return { ...attempt, repairAsked: true, rounds: [...(attempt.rounds ?? []), newFailures(attempt)] };
     case 'taken_back':
       return { ...attempt, ...REVIEW_CLOSED, takenBack: step.how };
+    case 'committed':
+      return { ...attempt, committed: true };
     case 'put_back':
       return { ...attempt, takenBack: undefined };
   }

@@ -114,16 +114,25 @@ function endOfApplied(attempt: Attempt): End {
     const cause = `The change is applied but unchecked: "${unchecked.name}" ${OUTCOMES[unchecked.outcome]}.`;
     return end('escalated', 'unchecked', cause, 'Run the check yourself, or undo the change.');
   }
+  const failures = describeFailures(failuresOfTask(attempt));
+  const cutShort = attempt.checks.find(
+    ({ outcome, partial, tested }) => outcome === 'failed' && partial && tested,
+  );
+  if (cutShort) {
+    const cause = `The change is kept but unchecked: "${cutShort.name}" stops at a failure from before it, so not all of it ran.`;
+    return end(
+      'escalated',
+      'unchecked',
+      [cause, ...failures].join(' '),
+      'Fix that failure, or run the rest yourself.',
+    );
+  }
   const red = attempt.checks.filter((check) => compare(check, attempt.baseline).old.length > 0);
   if (red.length === 0) return { status: 'done' };
   const names = red.map(({ name }) => `"${name}"`).join(', ');
-  const cause = `The change is kept: it brings no new failure, but ${names} already failed before it.`;
-  return end(
-    'escalated',
-    OLD_FAILURES,
-    [cause, ...describeFailures(failuresOfTask(attempt))].join(' '),
-    'Ask for them to be fixed, or mark them as known.',
-  );
+  const cause = `The change is kept: no new failure was seen, but ${names} already failed before it.`;
+  const cure = 'Ask for them to be fixed, or mark them as known.';
+  return end('escalated', OLD_FAILURES, [cause, ...failures].join(' '), cure);
 }
 
 /** The files are as they were. `undefined` where that is no failure, as when the user only asked a question. */

@@ -17,6 +17,9 @@ const WORKBENCH = {
   'chat.disableAIFeatures': true,
   'extensions.ignoreRecommendations': true,
   'files.autoSave': 'off',
+  // It would ask a registry for types whenever a script is opened.
+  'js/ts.tsserver.automaticTypeAcquisition.enabled': false,
+  'typescript.disableAutomaticTypeAcquisition': true,
   // The proxy is off, so a forwarded port would lead nowhere.
   'remote.autoForwardPorts': false,
   'telemetry.telemetryLevel': 'off',

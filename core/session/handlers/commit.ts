@@ -20,7 +20,7 @@ import { Git } from '../../workspace/git-command';
 import { commitFiles, describeLeftOut, type PendingFile, pendingFiles } from '../../workspace/git-commit';
 import { hashOf } from '../../workspace/text';
 import { type Handlers, notNow } from '../commands';
-import { noted } from './changes';
+import { advanced, noted } from './changes';
 
 const LONGEST_SUBJECT = 72;
 
@@ -35,13 +35,13 @@ export interface CommitProposal {
 export const COMMIT_HANDLERS: Handlers<'commit'> = {
   async commit(command, { recorder, environment }) {
     const { state } = recorder;
-    const { attempt } = taskToCommit(environment, state, command.task);
+    const task = taskToCommit(environment, state, command.task);
     // Hooks are checks of a kind, and have their time limit.
     const limit = state.settings.checkTimeoutMs ?? environment.checkTimeoutMs ?? DEFAULT_CHECK_TIMEOUT_MS;
     const signal = AbortSignal.timeout(Math.ceil(Math.min(limit, 2 ** 31 - 1)));
     const made = await commitFiles(
       environment.host.root,
-      pathsOf(attempt.applied),
+      pathsOf(task.attempt.applied),
       command.message,
       signal,
     ).catch(async (error: unknown) => {
@@ -50,7 +50,10 @@ export const COMMIT_HANDLERS: Handlers<'commit'> = {
       throw new ReinsError(code, await maskerOf(environment, state).output(cause), cure);
     });
     const text = `The user committed ${counted(made.paths.length, 'file')} as ${made.hash}. ${describeLeftOut(made.leftOut)}`;
-    recorder.record(noted(recorder.state, 'notice', 'committed', text.trim()));
+    recorder.record(
+      advanced(task, { kind: 'committed' }),
+      noted(recorder.state, 'notice', 'committed', text.trim()),
+    );
   },
 };
 

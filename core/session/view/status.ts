@@ -70,7 +70,11 @@ function actionsOf(state: State): Action[] {
     undo_changes: end !== undefined && undoableTask(state) !== undefined,
     redo_changes: end !== undefined && redoableTask(state) !== undefined,
     // The history is listed only in a repository.
-    commit: end !== undefined && isOnDisk(attempt) && toolItem(state, readHistory.name) !== undefined,
+    commit:
+      end !== undefined &&
+      isOnDisk(attempt) &&
+      !attempt.committed &&
+      toolItem(state, readHistory.name) !== undefined,
     show_attempt: end !== undefined && attempt.applied.length > 0,
     reapply: end !== undefined && attempt.takenBack === 'rolled_back',
     mark_known: hasOldFailures(task),

@@ -139,6 +139,13 @@ describe('a change, judged against how things were', () => {
     assert.equal((await t.yes()).verified, true);
   });
 
+  it('is unchecked where an old failure keeps later tests from running', async () => {
+    const checks = { test: 'node --test test/a.test.js && node test/b.test.js' };
+    const t = await start([7, 1], { environment: { checks }, replies: [calling(set('b', 1, 2))] });
+    assert.equal((await t.askYes()).failure?.code, 'unchecked');
+    await assert.rejects(t.session.send({ type: 'failures.mark' }));
+  });
+
   it('goes on to the lint after a test that was red before', async () => {
     const checks = { test: 'node --test', lint: `node -e "process.exit(+fs.existsSync('new.js'))"` };
     const t = await start([7], { environment: { checks }, replies: [calling(create('new.js', ''))] });
