@@ -114,6 +114,8 @@ export const attemptSchema = z.object({
   /** The checks that the change calls for or has failed, and those run since its last set was applied. */
   due: z.array(z.string()),
   checks: z.array(checkRecordSchema),
+  /** A check rewrote the change, and those before it were run again. */
+  rechecked: z.boolean().optional(),
   /** Checks run on the workspace without the change. */
   baseline: z.array(checkRecordSchema),
   gaps: gapsSchema.optional(),
@@ -186,6 +188,7 @@ export function advance(attempt: Attempt, step: ChangeStep): Attempt {
         byproducts: without(attempt.byproducts, step.changes),
         wrote: true,
         committed: false,
+        rechecked: false,
         due: union(step.due, stillDue(attempt)),
         checks: [],
         repairs: repairsAfter(attempt),
@@ -221,8 +224,17 @@ function afterProcess(attempt: Attempt, { by, changes, unrecorded }: ChangeStep 
     captured: union(attempt.captured, pathsOf(changes)),
     unrecorded: union(attempt.unrecorded, unrecorded),
   };
-  if (by === 'check')
-    return { ...written, byproducts: union(attempt.byproducts, without(pathsOf(changes), attempt.applied)) };
+  if (by === 'check') {
+    const byproducts = union(attempt.byproducts, without(pathsOf(changes), attempt.applied));
+    const isRewritten = intendedPaths(attempt).some((path) => pathsOf(changes).includes(path));
+    if (!isRewritten || !attempt.checks.some(hasPassed)) return { ...written, byproducts };
+    // An earlier pass was of other bytes. It is tried again only once, since two formatters may disagree for ever.
+    const checks = attempt.checks.flatMap((check): CheckRecord[] => {
+      if (!hasPassed(check)) return [check];
+      return attempt.rechecked ? [{ ...check, outcome: 'disturbed' }] : [];
+    });
+    return { ...written, byproducts, checks, rechecked: true };
+  }
   // A command may have installed what was missing, so no earlier failure says how things are now.
   const stands = ({ outcome }: CheckRecord): boolean =>
     outcome === 'declined' || (outcome === 'passed' && unrecorded.length === 0);
@@ -231,7 +243,7 @@ function afterProcess(attempt: Attempt, { by, changes, unrecorded }: ChangeStep 
     ...written,
     due: stillDue(attempt),
     checks,
-    baseline: [],
+    baseline: attempt.baseline.filter(hasPassed),
     repairs: repairsAfter(attempt),
     byproducts: without(attempt.byproducts, changes),
   };
@@ -262,6 +274,10 @@ function withRecord(records: CheckRecord[], record: CheckRecord): CheckRecord[] 
   const earlier = records.find(({ name }) => name === record.name);
   if (earlier?.outcome === 'failed' && !hasVerdict(record)) return records;
   return [...records.filter((each) => each !== earlier), record];
+}
+
+function hasPassed({ outcome }: CheckRecord): boolean {
+  return outcome === 'passed';
 }
 
 export function hasVerdict({ outcome }: Pick<CheckRecord, 'outcome'>): boolean {
@@ -340,7 +356,7 @@ export interface Comparison {
   readonly old: readonly string[];
   readonly known: readonly string[];
   readonly fixed: readonly string[];
-  /** The check also came to a verdict without the change. */
+  /** The check also came to a verdict without the change, and got as far then. */
   readonly isCompared: boolean;
 }
 
@@ -351,6 +367,7 @@ export function compare(now: CheckRecord, baseline: readonly CheckRecord[]): Com
   const isOld = (id: string): boolean => failed.has(id) && before?.causes?.[id] === now.causes?.[id];
   const others = [...failing].filter((id) => !known.includes(id));
   const fresh = others.filter((id) => !isOld(id));
+  const gotFurther = before?.partial === true && ![...failed].some((id) => failing.has(id));
   const ranAll = hasVerdict(now) && !now.partial && !failing.has(WHOLE_OUTPUT);
   return {
     fresh,
@@ -358,7 +375,7 @@ export function compare(now: CheckRecord, baseline: readonly CheckRecord[]): Com
     old: others.filter(isOld),
     known,
     fixed: ranAll ? [...failed].filter((id) => !failing.has(id)) : [],
-    isCompared: before !== undefined && (hasVerdict(before) || before.outcome === 'no_tests'),
+    isCompared: before !== undefined && (hasVerdict(before) || before.outcome === 'no_tests') && !gotFurther,
   };
 }
 

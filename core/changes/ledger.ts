@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { messageOf, ReinsError } from '../base/errors';
+import { writeDurably } from '../durability/durable-file';
 import { type Stage, STAGES } from '../durability/journal';
 import { type Lock, waitForLock } from '../durability/lock';
 import { ownStamp } from '../durability/process-stamp';
 import type { Host } from '../workspace/ports';
 import { hashOf } from '../workspace/text';
 import { type ChangeSet, fileChangeSchema, foldersAbove, pathsOf } from './change-set';
+import { bytesOf } from './content';
 import { type Displaced, nextSecond, putBack, setAside } from './ledger/aside';
 import {
   Entries,
@@ -182,6 +184,13 @@ export class Ledger {
     });
     await this.settle(session, task);
     return paths;
+  }
+
+  /** Keeps plain copies of files as a set leaves them, for as long as the session. Gives their folder. */
+  async keepCopies(changes: ChangeSet, session: string, name: string): Promise<string> {
+    const folder = this.stores.entries.keptFolder(session, name);
+    for (const { path, after } of changes) await writeDurably(join(folder, path), bytesOf(after) ?? '');
+    return folder;
   }
 
   /** What became of each change set of a session, oldest first. */

@@ -5,10 +5,12 @@ import {
   brokenCheck,
   type CheckRecord,
   compare,
+  failuresOf,
   hasChange,
   inconclusiveCheck,
   isOnDisk,
   redCheck,
+  WHOLE_OUTPUT,
 } from '../changes/attempt';
 import { describeFailures, failuresOfTask, OUTCOMES } from '../changes/checks/remarks';
 import { firstOf, type Turn } from './agent';
@@ -82,7 +84,7 @@ export function endOf(turn: Turn): End {
   const { attempt } = task;
   const broken = brokenCheck(attempt);
   if (broken && attempt.takenBack !== 'undone') return endOfBroken(task, broken);
-  if (hasChange(attempt)) return endOfApplied(attempt);
+  if (hasChange(attempt)) return endOfApplied(task);
   const mayChange = modeAllows(state.settings.mode, 'edit') || attempt.wrote || attempt.rejected;
   return (
     (mayChange ? endOfUnchanged(task) : undefined) ??
@@ -104,7 +106,7 @@ function endOfAnswer({ cutOff, looped, answer }: Task): End {
   return end('failed', 'no_answer', 'The model gave no answer.', 'Ask in other words, or try another model.');
 }
 
-function endOfApplied(attempt: Attempt): End {
+function endOfApplied({ attempt, ranShell }: Task): End {
   if (attempt.failedEdits.length > 0) {
     const cause = `${failedEditsOf(attempt)}, so the applied change is incomplete.`;
     return end('escalated', 'edit_failed', cause, ASK_AGAIN);
@@ -116,7 +118,7 @@ function endOfApplied(attempt: Attempt): End {
   }
   const failures = describeFailures(failuresOfTask(attempt));
   const cutShort = attempt.checks.find(
-    ({ outcome, partial, tested }) => outcome === 'failed' && partial && tested,
+    (check) => check.partial && failuresOf(check).some((id) => id !== WHOLE_OUTPUT),
   );
   if (cutShort) {
     const cause = `The change is kept but unchecked: "${cutShort.name}" stops at a failure from before it, so not all of it ran.`;
@@ -130,7 +132,7 @@ function endOfApplied(attempt: Attempt): End {
   const red = attempt.checks.filter((check) => compare(check, attempt.baseline).old.length > 0);
   if (red.length === 0) return { status: 'done' };
   const names = red.map(({ name }) => `"${name}"`).join(', ');
-  const cause = `The change is kept: no new failure was seen, but ${names} already failed before it.`;
+  const cause = `The change is kept: no new failure was seen, but ${names} ${ranShell ? 'fails without it too, perhaps through a command that ran' : 'already failed before it'}.`;
   const cure = 'Ask for them to be fixed, or mark them as known.';
   return end('escalated', OLD_FAILURES, [cause, ...failures].join(' '), cure);
 }

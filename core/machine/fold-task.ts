@@ -107,6 +107,11 @@ function changesTo(task: Task, event: SessionEvent, state: State): Partial<Task>
         turnLimit: freshLimit,
         answered: task.answered && !task.cutOff && !task.looped,
         resumedAt: state.items.length,
+        // A check that was stopped is due again.
+        attempt: {
+          ...task.attempt,
+          checks: task.attempt.checks.filter(({ outcome }) => outcome !== 'cancelled'),
+        },
       };
     case 'request.sent':
       return { requesting: true };

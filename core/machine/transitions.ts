@@ -83,7 +83,7 @@ function conclude(turn: Turn): SessionEvent[] | undefined {
     attempt.unseen && hasChange(attempt) && mayEdit ? runtimeCall(state, REVIEW_CHANGES) : ended(endOf(turn)),
   ];
   if (broken && !hasStaged && isBeyondRepair(turn))
-    return keepsBroken(turn) ? finish() : [runtimeCall(state, ROLL_BACK)];
+    return keepsBroken(turn, broken) ? finish() : [runtimeCall(state, ROLL_BACK)];
   if (hasStaged && mayEdit && task.answered) return [runtimeCall(state, APPLY_CHANGES)];
   if (hasStaged && mayEdit && acceptsEdits(state) && !wasJustTaken(task, WRITE))
     return eventsOf(state, { kind: 'call', reason: WRITE, name: APPLY_CHANGES, arguments: { early: true } });
@@ -111,19 +111,22 @@ function isBeyondRepair({ state, task }: Turn): boolean {
   return attempt.repairAsked || idleRepairs(attempt) >= state.settings.repairRounds;
 }
 
-/** A person chooses if there is one. New tests that fail are kept too: they may be meant to. */
-function keepsBroken({ state: { settings }, task: { attempt, direct } }: Turn): boolean {
-  const isOnlyTests = intendedPaths(attempt).every(isTestFile);
-  const { onFailure = settings.attended || isOnlyTests ? 'escalate' : 'roll_back' } = settings;
+/** A person chooses if there is one. New tests may be meant to fail, and an uncompared failure may be old. */
+function keepsBroken({ state: { settings }, task: { attempt, direct } }: Turn, broken: CheckRecord): boolean {
+  const isInDoubt = intendedPaths(attempt).every(isTestFile) || !compare(broken, attempt.baseline).isCompared;
+  const { onFailure = settings.attended || isInDoubt ? 'escalate' : 'roll_back' } = settings;
   return direct || onFailure === 'escalate' || !hasChange(attempt);
 }
 
 function repair(turn: Turn, broken: CheckRecord): SessionEvent[] {
   const { state, task, agent } = turn;
   const changes = firstOf(agent, (aid) => aid.beforeRepair?.(turn));
-  const { old, known } = compare(broken, task.attempt.baseline);
+  const { old, known, isCompared } = compare(broken, task.attempt.baseline);
   const order =
-    `Your change is applied, but "${broken.name}" has new failures. Mend them, unless they are meant to fail; then say so.` +
+    `Your change is applied, but "${broken.name}" ` +
+    (isCompared
+      ? 'has new failures. Mend them, unless they are meant to fail; then say so.'
+      : 'fails. Mend what your change caused, and name the rest.') +
     (old.length + known.length > 0 ? ' Leave the old ones alone.' : '');
   return [
     ...eventsOf(

@@ -239,11 +239,14 @@ export async function dueSteps(
 ): Promise<ChangeStep[]> {
   const all = intendedPaths(advance(attempt, { kind: 'applied', changes, due: [] }));
   // The write must be recorded whatever happens now.
-  const { due: now, gaps } = await checksOf(environment, state)
-    .then((checks) => coverageOf(environment.host, checks, all))
-    .catch(() => ({ due: checksFor(known, all), gaps: NO_GAPS }));
+  const checks = await checksOf(environment, state).catch(() => known);
+  const { due: now, gaps } = await coverageOf(environment.host, checks, all).catch(() => ({
+    due: checksFor(checks, all),
+    gaps: NO_GAPS,
+  }));
   // Deleting the tests' script is no way to pass them.
-  const removed = checksFor(known, all).filter(({ kind }) => !now.some((check) => check.kind === kind));
+  const kinds = checksFor(checks, all).map(({ kind }) => kind);
+  const removed = checksFor(known, all).filter(({ kind }) => !kinds.includes(kind));
   const due = [...now, ...removed].map(({ name }) => name);
   return [
     { kind: 'applied', changes, due },
@@ -366,10 +369,15 @@ function planRollBack({ environment, state, task }: CallScope): Plan {
   return {
     async run() {
       const ledger = await ledgerOf(environment);
+      // A file that changed while a check ran may be the user's own work, and nobody is asked.
+      const { applied, captured = [] } = task.attempt;
+      const doubtful = applied.filter(({ path, after }) => after !== null && captured.includes(path));
+      const folder = await ledger.keepCopies(doubtful, state.id, `task-${task.number}`);
       await ledger.revert(state.id, task.number).catch((error: unknown) => {
         throw error instanceof ConflictError ? notRolledBack(task.attempt, error) : error;
       });
-      return rolledBack(task.attempt);
+      const remark = `The rollback also took back files that changed while a check or a command ran. Copies are in ${folder}.`;
+      return { ...rolledBack(task.attempt), drafts: doubtful.length > 0 ? [remarkNote(remark)] : [] };
     },
   };
 }

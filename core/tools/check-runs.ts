@@ -4,6 +4,7 @@ import {
   type Attempt,
   type ChangeStep,
   type CheckRecord,
+  compare,
   hasChange,
   hasVerdict,
   failuresOf,
@@ -76,9 +77,10 @@ export class CheckRuns {
     const atHand = attempt.baseline.filter((record) => record.name === check.name && isUsable(record));
     if (atHand.length > 0) return atHand;
 
-    const isNeeded = failuresOf(now).some((id) => !now.known?.includes(id));
+    // A remembered run can clear a change. It cannot convict one: an installed package may have gone since.
     const recalled = recallRun(this.scope.environment, identityOf(check), treeBefore);
-    const found = recalled ?? (mayRun && isNeeded ? await this.runWithoutChange(treeBefore) : undefined);
+    const isSuspect = compare(now, recalled ? [{ ...recalled, name: check.name }] : []).fresh.length > 0;
+    const found = !isSuspect ? recalled : mayRun ? await this.runWithoutChange(treeBefore) : undefined;
     if (!found) return [];
     const record = { ...found, name: check.name };
     this.steps.push({ kind: 'compared', record });

@@ -180,10 +180,13 @@ async function verify(scope: CallScope, check: Check, selection: Selection | und
     baseline = await runs.baselineFor(result.record, { mayRun: true });
   }
 
-  const { record } = result;
+  // Half a verdict must not stand for a whole one when the task goes on.
+  const record: CheckRecord = scope.signal.aborted
+    ? { name: check.name, outcome: 'cancelled', failures: [] }
+    : result.record;
   const isIgnored = selection !== undefined && !result.isNarrowed;
   const heading = `${check.name}${isAside ? ` (${describeSelection(selection)})` : ''} ${OUTCOMES[record.outcome]}`;
-  const report = describeResult(scope, `The check ${heading}`, result, baseline);
+  const report = describeResult(scope, `The check ${heading}`, { ...result, record }, baseline);
   return {
     failed: record.outcome !== 'passed',
     result: {

@@ -16,6 +16,8 @@ const VARYING = new RegExp(
     /(?<=\.[a-z]\w{0,4}|localhost|127\.0\.0\.1)(?::\d+)+|(?<=\.\w{1,5}:line) \d+/,
     /\b\d[\d.]* ?m?s\b|(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.]*/,
     /\b0x[\da-f]{6,}|(?<=\w)@[\da-f]{6,8}\b|(?<=id=')\d{8,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/,
+    // Seconds or milliseconds since 1970.
+    /\b[12]\d{9}(?:\d{3})?(?:\.\d+)?\b/,
     /(?<=[\\/](?:tmp|T|Temp)[\\/])[^\s'"]+/,
   ]
     .map(({ source }) => source)

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { drive } from '../../../core/internal';
 import { projectFolder } from '../../../core/tools/project-settings';
 import { call, calling, create, patch, type Script, type Scripted, useScripts } from '../../support/scripted';
 
@@ -146,6 +147,66 @@ describe('a change, judged against how things were', () => {
     await assert.rejects(t.session.send({ type: 'failures.mark' }));
   });
 
+  it('is not rolled back for an old failure that its fix uncovers', async () => {
+    const checks = { test: 'node --test test/a.test.js && node --test test/b.test.js' };
+    const t = await start([7, 7], { environment: { checks }, replies: [calling(set('a', 7, 1))] });
+    const { status, changed } = await t.askYes();
+    assert.deepEqual([status, changed], ['escalated', ['a.js']]);
+    assert.doesNotMatch(t.sent(), /new failures/i);
+  });
+
+  it('is not blamed for a dependency that went since the last task', async () => {
+    const t = await start([1], {
+      files: {
+        '.gitignore': 'runs.log\ndep.js\n',
+        'dep.js': 'module.exports = 1;',
+        'a.js': "module.exports = require('./dep');",
+      },
+      replies: [note('old', 'one'), 'Done.', note('one', 'two')],
+    });
+    assert.equal((await t.askYes()).verified, true);
+    t.write('dep.js', 'module.exports = 0;');
+    assert.equal((await t.askYes()).failure?.code, 'old_failures');
+  });
+
+  it('is not blamed for an old failure that prints the time', async () => {
+    const t = await start([1], {
+      files: { 'a.js': 'module.exports = Date.now();' },
+      replies: [note('old', 'x')],
+    });
+    assert.equal((await t.askYes()).failure?.code, 'old_failures');
+  });
+
+  it('is tested again when a later check rewrites it', async () => {
+    const checks = { test: 'node --test', lint: `node -e "fs.writeFileSync('a.js', 'module.exports = 9;')"` };
+    const t = await start([1], { environment: { checks }, replies: [calling(patch('a.js', ';', '; //'))] });
+    assert.equal((await t.askYes()).verified, false);
+  });
+
+  it('is compared again when the task goes on after a stop in the run without it', async () => {
+    const t = await start([7], { replies: [note('old', 'x')] });
+    let stopping;
+    const stop = t.session.subscribe((update) => {
+      if (update.kind !== 'output' || !update.text.includes('without the change')) return;
+      stop();
+      stopping = t.session.send({ type: 'cancel' });
+    });
+    await t.session.send({ type: 'prompt', text: 'Do it.' });
+    await drive(t.session, { yes: true });
+    await stopping;
+    assert.deepEqual([t.session.outcome().failure?.code, t.read('note.js')], ['cancelled', '// x\n']);
+    await t.session.send({ type: 'continue' });
+    assert.equal((await t.yes()).failure?.code, 'old_failures');
+  });
+
+  it('leaves a copy of what the user wrote during its check, when it is rolled back', async () => {
+    const t = await start([1], { repairRounds: 0, replies: [calling(set('a', 1, 2))] });
+    const stop = t.session.subscribe(({ kind }) => kind === 'output' && (stop(), t.write('mine.md', 'mine')));
+    const { status, remarks } = await t.askYes();
+    const [, folder] = /Copies are in (.*?)\.$/m.exec(remarks.join('\n'))!;
+    assert.deepEqual([status, fs.readFileSync(join(folder, 'mine.md'), 'utf8')], ['failed', 'mine']);
+  });
+
   it('goes on to the lint after a test that was red before', async () => {
     const checks = { test: 'node --test', lint: `node -e "process.exit(+fs.existsSync('new.js'))"` };
     const t = await start([7], { environment: { checks }, replies: [calling(create('new.js', ''))] });
@@ -199,8 +260,8 @@ describe('a change, judged against how things were', () => {
     });
     await t.askYes();
     await t.approve();
-    assert.match(t.session.outcome().reason!, /not known.*rolled back/);
-    assert.deepEqual(fs.readdirSync(t.path('.')), []);
+    assert.match(t.session.outcome().reason!, /not known.*still applied/);
+    assert.equal(t.read('runs.log'), 'a');
   });
 
   it('reads the project settings of version 1', async () => {
