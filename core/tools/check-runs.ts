@@ -104,7 +104,11 @@ export class CheckRuns {
         throw error;
       });
     if (!outcome) return undefined;
-    this.remarks.push(...outcome.displaced.map(({ message }) => message));
+    // A file that the check writes on every run is no news.
+    const { captured = [] } = this.attempt;
+    this.remarks.push(
+      ...outcome.displaced.flatMap(({ path, message }) => (captured.includes(path) ? [] : message)),
+    );
     if (!outcome.value) return { name: check.name, outcome: 'not_started', failures: [] };
 
     const { record, written } = outcome.value;

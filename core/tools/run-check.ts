@@ -204,14 +204,14 @@ function describeSelection({ paths = [], name }: Selection): string {
 
 /** Where some failures are old, only the new ones are given in full, so that the model mends those. */
 function describeResult(
-  { state, budget, call }: CallScope,
+  { state, task, budget, call }: CallScope,
   heading: string,
   { run, record, failures }: CheckResult,
   baseline: CheckRecord[],
 ): string {
   const { fresh, old, known, isCompared } = compare(record, baseline);
   const isMixed = old.length + known.length > 0;
-  const lists = failuresOfTask({ checks: [record], baseline });
+  const lists = failuresOfTask({ checks: [record], baseline, applied: task.attempt.applied });
   const summary = describeFailures({ ...lists, new: isMixed && isCompared ? lists.new : [] }).join('\n');
   const details = failures
     .filter(({ id }) => fresh.includes(id))

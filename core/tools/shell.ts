@@ -11,7 +11,15 @@ import { forgetRuns } from './baselines';
 import { describeRun, journaled, runProcess, snapshotOf } from './process';
 import { readProjectSettings } from './project-settings';
 import { checksOf } from './run-check';
-import { type CallScope, defineTool, fingerprintOf, nameSchema, type Plan, WRITE_FIRST } from './tool';
+import {
+  type CallScope,
+  defineTool,
+  fingerprintOf,
+  nameSchema,
+  type Plan,
+  resultUnknown,
+  WRITE_FIRST,
+} from './tool';
 
 const CAUTION =
   'A command can do whatever you can. Undo takes back only what it changes among the files here.';
@@ -23,6 +31,13 @@ export const shell = defineTool({
   optIn: 'shell',
   parameters: z.object({ command: nameSchema }),
   plan: ({ command }, scope) => planShell(command, scope),
+  // Nobody saw what it wrote, so no earlier pass stands.
+  recover: ({ call }) => ({
+    ...resultUnknown(call),
+    steps: [
+      { kind: 'ran', by: 'shell', changes: [], unrecorded: ['whatever the interrupted command wrote'] },
+    ],
+  }),
 });
 
 async function planShell(command: string, scope: CallScope): Promise<Plan> {

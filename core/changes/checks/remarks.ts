@@ -19,7 +19,13 @@ export const OUTCOMES: Record<CheckRecord['outcome'], string> = {
 /** Failures by name, across a task's checks. */
 export type Failures = Readonly<Record<'new' | 'old' | 'known' | 'fixed', readonly string[]>>;
 
-export function failuresOfTask({ checks, baseline }: Pick<Attempt, 'checks' | 'baseline'>): Failures {
+export function failuresOfTask({
+  checks,
+  baseline,
+  applied,
+}: Pick<Attempt, 'checks' | 'baseline' | 'applied'>): Failures {
+  const isDeleted = (id: string): boolean =>
+    applied.some(({ path, after }) => after === null && id.startsWith(path));
   const named = (sort: 'fresh' | 'old' | 'known' | 'fixed'): string[] =>
     checks.flatMap((check) => {
       const comparison = compare(check, baseline);
@@ -29,7 +35,12 @@ export function failuresOfTask({ checks, baseline }: Pick<Attempt, 'checks' | 'b
           (comparison.altered.includes(id) ? ' (failed before too, in another way)' : ''),
       );
     });
-  return { new: named('fresh'), old: named('old'), known: named('known'), fixed: named('fixed') };
+  return {
+    new: named('fresh'),
+    old: named('old'),
+    known: named('known'),
+    fixed: named('fixed').filter((id) => !isDeleted(id)),
+  };
 }
 
 const HEADINGS: Record<keyof Failures, string> = {
