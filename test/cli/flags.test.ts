@@ -43,7 +43,7 @@ describe('flags', () => {
   });
 
   for (const [flags, failure] of [
-    [['--check', 'test=exit 1', '--repair-rounds', '0', '--on-failure', 'escalate'], 'check_failed'],
+    [['--check', 'test=grep one a.txt', '--repair-rounds', '0', '--on-failure', 'escalate'], 'check_failed'],
     [['--check', 'test=node -e "setTimeout(() => {}, 20000)"', '--check-timeout', '1'], 'unchecked'],
   ] as const) {
     it(`leaves a change in place for ${flags.slice(2).join(' ')}`, async () => {
