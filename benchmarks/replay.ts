@@ -16,8 +16,16 @@ import { tempFolder } from '../test/support/temp-workspace';
 import { type Case, callsOf, type Edit, editsOf, git, loadCases, textOf, workspaceOf } from './replay/cases';
 
 const CLI = path.join(__dirname, '../dist/cli.js');
-/** The workspace's Python package goes before one that is installed. */
-const ENVIRONMENT = { ...process.env, PYTHONPATH: 'src', NO_COLOR: '1' };
+const ENVIRONMENT = {
+  ...process.env,
+  // `npx` puts our own linters and language servers on the path, and they are not the project's.
+  PATH: process.env.PATH?.split(path.delimiter)
+    .filter((folder) => !folder.includes('node_modules'))
+    .join(path.delimiter),
+  // The workspace's Python package goes before one that is installed.
+  PYTHONPATH: 'src',
+  NO_COLOR: '1',
+};
 
 const resultSchema = z.object({
   status: z.string(),

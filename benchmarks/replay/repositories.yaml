@@ -54,8 +54,11 @@
     - { hash: 666b603e380566b3faf684b385848e6d9fc63004 }
 
 - name: pallets/itsdangerous
-  checks:
-    &python [.venv/bin/python -m pytest, .venv/bin/python -m mypy, .venv/bin/python -m ruff check --no-fix]
+  checks: &python
+    - .venv/bin/python -m pytest
+    - .venv/bin/python -m mypy
+    - .venv/bin/python -m ruff check --no-fix
+    - .venv/bin/python -m ruff format --check
   planted: &pytest
     path: tests/test_planted.py
     text: |

@@ -39,7 +39,7 @@ interface Behind {
   /** The steps that do the check's work, in order. */
   readonly workers: readonly Step[];
   /** Its test runner, if it has just one. */
-  readonly only?: Place & { readonly runner: Runner };
+  readonly only?: Place & { readonly runner: Runner; readonly isUnbailed?: boolean };
 }
 
 export async function behind(project: Project, check: Check): Promise<Behind> {
@@ -71,7 +71,10 @@ export async function prepareRun(host: Host, check: Check, selection: Selection 
   const isWanted = fits(report?.to?.('')) && !report?.unless?.test(`${step.words.join(' ')}\n${settings}`);
   const folder = isWanted ? await mkdtemp(join(tmpdir(), 'reins-report-')).catch(() => undefined) : undefined;
   const file = folder && join(folder, 'report');
-  const additions = [runner.goOn, file === undefined ? undefined : report?.to?.(file)].filter(fits);
+  // A run that ends at an old failure would hide every new one behind it.
+  const unbail = runner.bails?.test(`${step.words.join(' ')}\n${settings}`) && runner.unbail?.(step.args);
+  const toTheEnd = unbail ? { args: [unbail] } : undefined;
+  const additions = [runner.goOn, toTheEnd, file === undefined ? undefined : report?.to?.(file)].filter(fits);
 
   const args = additions.flatMap((each) => each.args ?? []).filter((word) => !step.args.includes(word));
   const extended = (words: readonly string[]): string[] => [...words, ...args.map((word) => quote(word))];
@@ -95,7 +98,12 @@ export async function prepareRun(host: Host, check: Check, selection: Selection 
         );
         const reported = await reportedIn(file === undefined ? fresh : [file], runner, mask);
         const ran = isNarrowed ? workers.slice(0, workers.indexOf(step) + 1) : workers;
-        return readingOf(host, run, { check, workers: ran, only }, reported);
+        return readingOf(
+          host,
+          run,
+          { check, workers: ran, only: { ...only, isUnbailed: fits(toTheEnd) } },
+          reported,
+        );
       } finally {
         if (folder !== undefined) await rm(folder, { recursive: true, force: true });
       }
@@ -185,7 +193,7 @@ function ranToTheEnd({ workers, only }: Behind, output: string): boolean {
     return (
       endings >= runners.filter((other) => other === runner).length &&
       !runner.stopped?.test(output) &&
-      !runner.bails?.test(`${step.words.join(' ')}\n${only?.settings ?? ''}`)
+      (only?.isUnbailed || !runner.bails?.test(`${step.words.join(' ')}\n${only?.settings ?? ''}`))
     );
   });
 }

@@ -31,6 +31,8 @@ export interface Runner {
   readonly stopped?: RegExp;
   /** An option or setting that ends the run at a failure. */
   readonly bails?: RegExp;
+  /** The option that overrides `bails`, if it can follow these arguments. */
+  readonly unbail?: (args: readonly string[]) => string | undefined;
   /** Takes it past the first red target. */
   readonly goOn?: Additions;
   readonly report?: {
@@ -84,6 +86,8 @@ const pytest: Runner = {
   command: /^py\.?test(?: |$)/,
   ending: /^=* ?\d+ (?:failed|passed|errors?)\b.* in [\d.]+ ?s|^=+ short test summary/m,
   stopped: /^!{3,} |^_+ ERROR collecting |^INTERNALERROR/m,
+  bails: /(?:^.*|\baddopts\b[^\]]*)[\s"'=](?:-[qvsl]*x[qvsl]*|--exitfirst|--maxfail)\b/,
+  unbail: () => '--maxfail=0',
   goOn: { environment: { PYTEST_ADDOPTS: '--continue-on-collection-errors' } },
   report: {
     // Only the older family names a test's file. pytest splits the variable as a POSIX shell would.
@@ -116,6 +120,7 @@ const jest: Runner = {
   ending: /^Tests: +\d/m,
   stopped: /● Test suite failed to run|^Test Suites:.* \d+ of \d+ total/m,
   bails: / (?:-b|--bail)\b|\bbail["']?: *(?:true|[1-9])/,
+  unbail: () => '--bail=0',
   report: {
     to: (file) => ({ args: ['--json', `--outputFile=${file}`] }),
     unless: / --(?:json|outputFile)\b/,
@@ -137,6 +142,8 @@ const vitest: Runner = {
   ending: /^ +Tests +(?:\d|no tests)/m,
   stopped: /⎯ Failed Suites \d/,
   bails: / --bail\b|\bbail: *[1-9]/,
+  // It refuses an option that is given twice.
+  unbail: (args) => (args.some((arg) => arg.startsWith('--bail')) ? undefined : '--bail=0'),
   report: {
     to: (file) => ({ args: ['--reporter=default', '--reporter=junit', `--outputFile.junit=${file}`] }),
     unless: /\b(?:reporters?|outputFile)\b(?!: *\[? *['"](?:text|lcov|html))/,
@@ -155,6 +162,7 @@ const mocha: Runner = {
   ending: /^ +\d+ passing\b/m,
   stopped: /^ +"(?:before|after) (?:all|each)" hook/m,
   bails: / (?:-b|--bail)\b|\bbail["']?: *true/,
+  unbail: () => '--no-bail',
   narrowing: {
     files: IN_TEST_FOLDER,
     switches: /^-b$|^--(?:recursive|exit|bail|check-leaks|parallel|colors?|forbid-only|full-trace)$/,
@@ -217,6 +225,7 @@ const go: Runner = {
   ending: /^(?:ok|FAIL) *\t/m,
   stopped: /^FAIL\t.* \[\w+ failed\]|^panic: |^exit status \d/m,
   bails: / --?failfast\b/,
+  unbail: () => '-failfast=false',
   narrowing: {
     files: /_test\.go$/,
     switches: /^--?(?:v|race|short|cover|failfast)$/,

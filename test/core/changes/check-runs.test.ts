@@ -52,8 +52,9 @@ describe('reading a recorded run', () => {
 
   it('is incomplete where the runner stops at a failure, or a later step may not have run', async () => {
     const cases = [
-      [scripts('jest --bail'), false],
-      [{ 'jest.config.js': 'module.exports = { bail: 1 }' }, false],
+      [scripts('jest --bail'), true],
+      [scripts('jest --bail -- test'), false],
+      [{ 'jest.config.js': 'module.exports = { bail: 1 }' }, true],
       [scripts('jest && tsc'), false],
       [scripts('jest && mocha'), false],
       [scripts('jest', { posttest: 'eslint .' }), false],
@@ -66,6 +67,27 @@ describe('reading a recorded run', () => {
         [RUNNER_PROJECTS.jest.ids, isComplete],
         JSON.stringify(files),
       );
+    }
+  });
+
+  it('takes a runner past the failure at which it is told to stop', async () => {
+    const cases = [
+      [scripts('mocha --bail test/'), 'npm test -- --no-bail'],
+      [{ ...scripts('mocha'), '.mocharc.json': '{"bail": true}' }, 'npm test -- --no-bail'],
+      [scripts('mocha'), 'npm test'],
+      [scripts('pytest -xq'), 'npm test -- --maxfail=0'],
+      [
+        { ...scripts('pytest'), 'pytest.ini': '[pytest]\naddopts = -q --maxfail=2' },
+        'npm test -- --maxfail=0',
+      ],
+      [scripts('pytest -q'), 'npm test'],
+      [scripts('go test -failfast ./...'), 'npm test -- -failfast=false'],
+    ] as const;
+    for (const [files, command] of cases) {
+      const t = await open(files);
+      const prepared = await prepareRun(t.host, t.check);
+      await prepared.read({ outcome: 'cancelled', output: '' });
+      assert.equal(prepared.check.command, command);
     }
   });
 
