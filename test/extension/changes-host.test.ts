@@ -357,10 +357,16 @@ describe("the editor's host", () => {
       assert.equal((await run('test missing')).outcome, 'not_started');
     });
 
-    it('stops one at its time limit', async () => {
-      assert.equal((await run('test slowly', { timeoutMs: 1000 })).outcome, 'timed_out');
-      await until(() => !vscode.tasks.taskExecutions.some(({ task }) => task.name === 'test slowly'));
-    });
+    for (const [when, timeoutMs] of [
+      ['while it runs', 5000],
+      ['while it is being launched', 1],
+    ] as const) {
+      it(`stops one at its time limit, ${when}`, async () => {
+        assert.equal((await run('test slowly', { timeoutMs })).outcome, 'timed_out');
+        await until(() => started.length > 0);
+        await until(() => !vscode.tasks.taskExecutions.some(({ task }) => task.name === 'test slowly'));
+      });
+    }
 
     it('ends the whole process tree on a cancel', async () => {
       await assertCancelEndsTree(host, await check('test tree'));

@@ -129,6 +129,23 @@ class TaskRun {
     // `terminate` spares children that ignore its signal.
     killTree({ pid: this.pid, kill: () => true });
     this.execution?.then((execution) => execution.terminate(), explain);
+    if (this.pid === undefined) this.stopOnceStarted();
+  }
+
+  /** The editor may drop a `terminate` that comes while it is still launching the task. */
+  private stopOnceStarted(): void {
+    const listeners = vscode.Disposable.from(
+      vscode.tasks.onDidStartTaskProcess(({ execution, processId }) => {
+        if (!this.isOurs(execution) || processId <= 0) return;
+        listeners.dispose();
+        this.pid = processId;
+        this.stop();
+      }),
+      vscode.tasks.onDidEndTask(({ execution }) => {
+        if (this.isOurs(execution)) listeners.dispose();
+      }),
+    );
+    setTimeout(() => void listeners.dispose(), LAUNCH_MS);
   }
 
   private isOurs({ task }: vscode.TaskExecution): boolean {
