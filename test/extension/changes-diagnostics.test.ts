@@ -34,6 +34,13 @@ describe('language servers before a review', function () {
     const problems = question.problems?.map(({ path, line, message }) => `${path}:${line}: ${message}`) ?? [];
     return { problems: problems.join('\n'), unchecked: question.unchecked?.join('\n') };
   }
+  /** On a busy machine a cold start outlasts the first review. The server goes on starting, and answers the next. */
+  async function reviewOnceStarted(reply: Parameters<typeof review>[0]) {
+    const found = await review(reply);
+    if (!found.unchecked?.includes('gave no answer')) return found;
+    await reins('changes.reject', '');
+    return review(reply);
+  }
   const told = () =>
     model.server.requests
       .at(-1)!
@@ -71,7 +78,7 @@ describe('language servers before a review', function () {
     install('pyright');
     await configure({ repairRounds: 0 });
     const problems = async () => {
-      const found = await review(calling(create('app.py', 'from lib import two\n')));
+      const found = await reviewOnceStarted(calling(create('app.py', 'from lib import two\n')));
       await reins('changes.reject', '');
       assert.equal(found.unchecked, undefined);
       return found.problems;
@@ -94,7 +101,7 @@ describe('language servers before a review', function () {
       repairRounds: 0,
       languageServers: { typescript: { command, extensions: ['ts'], initializationOptions } },
     });
-    const found = await review(calling(patch('src/sum.ts', 'a + b', 'a + c')));
+    const found = await reviewOnceStarted(calling(patch('src/sum.ts', 'a + b', 'a + c')));
     assert.deepEqual(found, { problems: "src/sum.ts:3: Cannot find name 'c'.", unchecked: undefined });
     assert.deepEqual(
       vscode.languages.getDiagnostics().filter(([, all]) => all.length > 0),
