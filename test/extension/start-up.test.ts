@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Ledger } from '../../core/changes/ledger';
 import { hasUnsettledChanges } from '../../extension/unsettled';
+import { change } from '../support/edits';
 import { tempWorkspace } from '../support/temp-workspace';
 
 describe('start-up', () => {
@@ -8,7 +9,7 @@ describe('start-up', () => {
     const { host, stateDir } = await tempWorkspace();
     const ledger = new Ledger(host, stateDir);
     assert.equal(hasUnsettledChanges(stateDir), false);
-    await ledger.apply([{ path: 'a.txt', before: null, after: 'YQ==' }], { id: 'c1', session: 's', task: 1 });
+    await ledger.apply([change('a.txt', null, 'a')], { id: 'c1', session: 's', task: 1 });
     assert.equal(hasUnsettledChanges(stateDir), true);
     await ledger.settle('s', 1);
     assert.equal(hasUnsettledChanges(stateDir), false);
