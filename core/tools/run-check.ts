@@ -180,10 +180,13 @@ async function verify(scope: CallScope, check: Check, selection: Selection | und
     baseline = await runs.baselineFor(result.record, { mayRun: true });
   }
 
-  const { record } = result;
+  // Half a verdict must not stand for a whole one when the task goes on.
+  const record: CheckRecord = scope.signal.aborted
+    ? { name: check.name, outcome: 'cancelled', failures: [] }
+    : result.record;
   const isIgnored = selection !== undefined && !result.isNarrowed;
   const heading = `${check.name}${isAside ? ` (${describeSelection(selection)})` : ''} ${OUTCOMES[record.outcome]}`;
-  const report = describeResult(scope, `The check ${heading}`, result, baseline);
+  const report = describeResult(scope, `The check ${heading}`, { ...result, record }, baseline);
   return {
     failed: record.outcome !== 'passed',
     result: {
@@ -201,14 +204,14 @@ function describeSelection({ paths = [], name }: Selection): string {
 
 /** Where some failures are old, only the new ones are given in full, so that the model mends those. */
 function describeResult(
-  { state, budget, call }: CallScope,
+  { state, task, budget, call }: CallScope,
   heading: string,
   { run, record, failures }: CheckResult,
   baseline: CheckRecord[],
 ): string {
   const { fresh, old, known, isCompared } = compare(record, baseline);
   const isMixed = old.length + known.length > 0;
-  const lists = failuresOfTask({ checks: [record], baseline });
+  const lists = failuresOfTask({ checks: [record], baseline, applied: task.attempt.applied });
   const summary = describeFailures({ ...lists, new: isMixed && isCompared ? lists.new : [] }).join('\n');
   const details = failures
     .filter(({ id }) => fresh.includes(id))
