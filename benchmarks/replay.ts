@@ -24,7 +24,6 @@ const ENVIRONMENT = {
     .join(path.delimiter),
   // The workspace's Python package goes before one that is installed.
   PYTHONPATH: 'src',
-  NO_COLOR: '1',
 };
 
 const resultSchema = z.object({
