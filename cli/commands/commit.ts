@@ -18,7 +18,7 @@ export async function commitTask(session: Session, flags: Flags, given?: string)
   if (committed) await session.send({ type: 'commit', task: proposal.task, message });
 
   if (flags.json) printJson({ type: 'commit', committed, ...proposal });
-  else if (committed) out.line(session.state.items.at(-1)?.content.replace(/^The user c/, 'C'));
+  else if (committed) out.line(session.state.items.at(-1)?.content);
   else if (isAttended(flags)) out.line('Nothing was committed.');
   else out.line('Nothing was committed. Approve it at a terminal or, if it has no caution, with --yes.');
   return committed ? EXIT.done : EXIT.waits;

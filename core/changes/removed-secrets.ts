@@ -4,11 +4,11 @@ import { type Content, decodeContent } from './content';
 
 /**
  * A caution for each file that loses a secret which no changed file holds afterwards. The model never saw the value,
- * so it cannot put it back, and the file may be its only copy.
+ * so it cannot put it back, and the file may be its only copy. A file that is deleted by name is no such slip.
  */
 export async function removedSecrets(changes: ChangeSet, masker: Masker): Promise<string[]> {
   const cautions: string[] = [];
-  for (const { path, before } of changes) {
+  for (const { path, before } of changes.filter(({ after }) => after !== null)) {
     const { masks } = await masker.text(await textOf(before));
     if (masks.size === 0) continue;
     const afters = await Promise.all(changes.map(({ after }) => textOf(after)));

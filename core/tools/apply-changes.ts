@@ -224,8 +224,10 @@ async function write(scope: CallScope, changes: ChangeSet): Promise<Outcome> {
 async function applied(scope: CallScope, changes: ChangeSet, known: readonly Check[]): Promise<Outcome> {
   const paths = pathsOf(changes).join(', ');
   const unseen: ChangeStep[] = scope.call.approved === undefined ? [{ kind: 'seen', isSeen: false }] : [];
+  // The result of a call that waits behind this one is sent ahead of these words.
+  const written = scope.task.calls.length > 1 ? 'Written before that ran' : 'Written';
   return {
-    result: { label: paths, content: `The user approved the change. Written: ${paths}.` },
+    result: { label: paths, content: `The user approved the change. ${written}: ${paths}.` },
     steps: [...(await dueSteps(scope, scope.task.attempt, changes, known)), ...unseen],
   };
 }

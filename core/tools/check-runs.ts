@@ -97,7 +97,10 @@ export class CheckRuns {
         if (!(await this.discover()).some((each) => identityOf(each) === identityOf(check))) return undefined;
         scope.onOutput(`\nRunning ${check.name} without the change, to compare.\n`);
         const snapshot = await snapshotOf(scope);
-        return { record: (await this.execute()).record, written: await snapshot.changes() };
+        return {
+          record: (await this.execute(undefined, `${check.name}, without the change`)).record,
+          written: await snapshot.changes(),
+        };
       })
       .catch((error: unknown) => {
         if (error instanceof ConflictError) return undefined;
@@ -117,11 +120,12 @@ export class CheckRuns {
     return record;
   }
 
-  private async execute(selection?: Selection): Promise<CheckResult> {
+  /** `name` is what a host calls the run while it shows it. */
+  private async execute(selection?: Selection, name = this.check.name): Promise<CheckResult> {
     const { scope, check } = this;
     const prepared = await prepareRun(scope.environment.host, check, selection);
     const { isNarrowed } = prepared;
-    const run = await runProcess(scope, prepared.check);
+    const run = await runProcess(scope, { ...prepared.check, name });
     const report = await prepared.read(run, (text) => presentable(scope, text));
     const verdict = verdictOf(check, run);
     const failures = verdict.outcome === 'failed' ? report.failures : [];

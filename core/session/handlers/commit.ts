@@ -49,7 +49,7 @@ export const COMMIT_HANDLERS: Handlers<'commit'> = {
       const { code, cause, cure } = failureOf(error);
       throw new ReinsError(code, await maskerOf(environment, state).output(cause), cure);
     });
-    const text = `The user committed ${counted(made.paths.length, 'file')} as ${made.hash}. ${describeLeftOut(made.leftOut)}`;
+    const text = `Committed ${counted(made.paths.length, 'file')} as ${made.hash}. ${describeLeftOut(made.leftOut)}`;
     recorder.record(
       advanced(task, { kind: 'committed' }),
       noted(recorder.state, 'notice', 'committed', text.trim()),

@@ -161,7 +161,7 @@ describe("committing a task's change", () => {
     assert.equal(t.last()[0], 'First');
     await commit('My words');
     const hash = t.git('rev-parse', '--short', 'HEAD').trim();
-    assert.equal(s.item('note', -1).content, `The user committed 5 files as ${hash}. ${IGNORED}`);
+    assert.equal(s.item('note', -1).content, `Committed 5 files as ${hash}. ${IGNORED}`);
     assert.deepEqual([t.last()[0], t.status()], ['My words', '']);
     await assert.rejects(propose(), failing('nothing_to_commit', /nothing/));
   });

@@ -299,11 +299,11 @@ describe('masks', () => {
   it('earn a caution when a change leaves their value nowhere', async () => {
     const { masker } = await open();
     const before = contentOf(Buffer.from(`key = "${OPENAI_KEY}"`));
-    const deleted = { path: 'a.js', before, after: null };
-    for (const change of [deleted, { ...deleted, after: contentOf(Buffer.from('key = "YOUR_API_KEY"')) }])
-      assert.match((await removedSecrets([change], masker)).join(), /removes a secret from a\.js/);
+    const edited = { path: 'a.js', before, after: contentOf(Buffer.from('key = "YOUR_API_KEY"')) };
+    assert.match((await removedSecrets([edited], masker)).join(), /removes a secret from a\.js/);
+    assert.deepEqual(await removedSecrets([{ ...edited, after: null }], masker), []);
     assert.deepEqual(
-      await removedSecrets([deleted, { path: 'b.js', before: null, after: before }], masker),
+      await removedSecrets([edited, { path: 'b.js', before: null, after: before }], masker),
       [],
     );
   });
