@@ -1,5 +1,5 @@
 import { advance, type ChangeStep, hasChange, NO_ATTEMPT } from '../changes/attempt';
-import { itemIndex } from '../context/item';
+import { headline, itemIndex } from '../context/item';
 import type { Usage } from '../gateway/stream';
 import type { EventOf, SessionEvent } from './events';
 import { type Call, evidenceOf, LOOK, type State, type Task } from './state';
@@ -36,6 +36,7 @@ function started(event: EventOf<'task.started' | 'task.proposed'>, state: State)
   const carried = staged.length > 0 ? { ...NO_ATTEMPT, staged, failedEdits } : NO_ATTEMPT;
   return {
     number: state.tasks.length + 1,
+    title: headline(direct ? event.title : event.prompt),
     prompt: direct ? event.title : event.prompt,
     mode: state.settings.mode,
     scope: direct ? undefined : event.scope,

@@ -99,6 +99,8 @@ export type End = z.infer<typeof endSchema>;
 
 const taskSchema = z.object({
   number: z.number().int(),
+  /** The start of what it was first asked for. */
+  title: z.string(),
   /** The user's latest words in it. */
   prompt: z.string(),
   mode: modeSchema,

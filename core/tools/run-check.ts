@@ -60,9 +60,14 @@ export const runVerification = defineTool({
   },
 });
 
-async function planCheck(args: z.infer<typeof parameters>, scope: CallScope): Promise<Plan> {
+async function planCheck(given: z.infer<typeof parameters>, scope: CallScope): Promise<Plan> {
   const { call, environment, state, task, workspace } = scope;
   const checks = await checksOf(environment, state);
+  // A model may give the check's name as `name`.
+  const args: typeof given =
+    !given.check && checks.some(({ name }) => name === given.name)
+      ? { check: given.name, path: given.path }
+      : given;
   const staged = modeAllows(state.settings.mode, 'edit') ? pathsOf(task.attempt.staged) : [];
   // A wrong name must not start a review, unless what is staged may be what defines it.
   if (staged.some(definesChecks)) return WRITE_FIRST;

@@ -152,8 +152,8 @@ function undoneLabel({ number }: Task): string {
   return `task ${number} undone`;
 }
 
-function nameOf({ number, prompt }: Task): string {
-  return `task ${number} ("${headline(prompt)}")`;
+function nameOf({ number, title }: Task): string {
+  return `task ${number} ("${headline(title)}")`;
 }
 
 function filesOf({ attempt }: Task): string {

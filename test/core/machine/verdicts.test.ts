@@ -237,6 +237,11 @@ describe('a change, judged against how things were', () => {
     assert.match(t.sent(1), /7 == 1/);
   });
 
+  it("takes a check's name, given as a test's, for that check", async () => {
+    const t = await start([1], { mode: 'debug', replies: [calling(verify({ name: 'test' }))] });
+    assert.deepEqual((await t.askYes()).checks, [{ name: 'test', outcome: 'passed' }]);
+  });
+
   for (const args of [{ check: 'typecheck' }, { path: 'test/none.test.js' }]) {
     it(`starts no review for ${JSON.stringify(args)}, which does not exist`, async () => {
       const t = await start([1], { turnBudget: 1, replies: [calling(set('a', 1, 2), verify(args))] });
