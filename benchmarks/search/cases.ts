@@ -90,7 +90,7 @@ export function loadCases(issues: string, clones: string): Case[] {
   const kept = cachePath('search', 'cases.json');
   if (!existsSync(kept)) {
     const fixes = Object.keys(FIXED).flatMap((repository) => fixesOf(repository, clones));
-    const cases = [...issuesIn(issues, clones), ...fixes];
+    const cases = [...issuesIn(issues), ...fixes];
     writeFileSync(kept, JSON.stringify(cases));
   }
   return z.array(caseSchema).parse(JSON.parse(readFileSync(kept, 'utf8')));
@@ -108,7 +108,7 @@ export function treeOf({ repository, revision }: Pick<Case, 'repository' | 'revi
   return folder;
 }
 
-function issuesIn(file: string, clones: string): Case[] {
+function issuesIn(file: string): Case[] {
   const rows = readFileSync(file, 'utf8').trim().split('\n');
   return rows.flatMap((row): Case[] => {
     const issue = issueSchema.parse(JSON.parse(row));
@@ -119,7 +119,7 @@ function issuesIn(file: string, clones: string): Case[] {
       const name = oldFileName.replace(release ? /^a\/(?:lib\/)?/ : /^a\//, '');
       const inRelease = release && path.join(releaseFolder(revision), name);
       if (inRelease && !existsSync(inRelease)) return [];
-      const text = inRelease ? readFileSync(inRelease, 'utf8') : git(clones, repository, 'show', `${revision}:${name}`);
+      const text = inRelease && readFileSync(inRelease, 'utf8');
       const lines = hunks.map((hunk) => changedLines(hunk, text));
       return lines.every((some) => some.length > 0) ? [{ path: name, lines: lines.flat() }] : [];
     });
@@ -152,10 +152,16 @@ function fixesOf(repository: string, clones: string): Case[] {
 }
 
 /** The lines that a hunk removes, and the one above each pure insertion. None if `text` lacks its old lines. */
-function changedLines({ oldStart, lines }: StructuredPatchHunk, text?: string): number[] {
-  const old = lines.filter((line) => /^[- ]/.test(line)).map((line) => line.slice(1));
-  const at = text?.indexOf(old.join('\n')) ?? 0;
-  if (at < 0) return [];
+function changedLines(hunk: StructuredPatchHunk, text?: string): number[] {
+  const { oldStart, lines } = hunk;
+  const old = lines.flatMap((line) => (/^[- ]/.test(line) ? [line.slice(1)] : [])).join('\n');
+  const at = text?.indexOf(old) ?? 0;
+  if (at < 0) {
+    // A release may differ in the lines around a change, of which one on each side is kept.
+    const inner = lines.slice(Number(lines[1]?.startsWith(' ')), lines.length - Number(lines.at(-2)?.startsWith(' ')));
+    return inner.length < lines.length ? changedLines({ ...hunk, lines: inner }, text) : [];
+  }
+  if (text?.includes(old, at + 1)) return [];
   let number = text === undefined ? oldStart : text.slice(0, at).split('\n').length;
   let lastWritten = number;
   return lines.flatMap((line, index) => {

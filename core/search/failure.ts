@@ -1,16 +1,19 @@
 /** The look at a failing check: from its output to the functions that may be at fault. */
+import { isTestFile } from '../base/file-kinds';
 import type { Workspace } from '../workspace/ports';
 import { blockEnds } from './declarations';
+import { isProductCode } from './kinds';
 import { calleesOf, followCalls, type Lead, Library, sharing } from './library';
 import { costOf, Layout, type LookQuery, type Passage, range, type Snippet } from './passages';
-import { type Find, findsIn, hasFooting } from './ranking';
-import { filesCalled, placesIn, search } from './search';
-import { findAt, MANNERS, select } from './selection';
-import { extentOf, isProductCode, isTest, type SourceFile, unitAt } from './source';
+import { filesCalled, placesIn } from './places';
+import type { Find } from './ranking';
+import { search } from './search';
+import { findAt, hasFooting, MANNERS, select } from './selection';
+import { extentOf, type SourceFile, unitAt } from './source';
 import { type Subject, subjectOf, withNames } from './subject';
-import type { Criteria } from './survey';
-import { framesIn, headlinesIn } from './vocabulary';
+import { framesIn, hasTrace, headlinesIn } from './traces';
 
+const LIBRARY = /^node:|(?:^|\/)(?:node_modules|site-packages|lib\/python[\d.]+)\//;
 const MAX_FRAMES = 8;
 const MAX_TESTS = 2;
 /** A test this short is shown whole; of a longer one, the title and the lines up to the failure. */
@@ -50,20 +53,17 @@ export async function lookAtFailure(
   const layout = new Layout(query.budget, true);
   const { titles, messages } = headlinesIn(output);
   const spots = await spotsIn(output, library);
-  const frames = spots.filter(({ source }) => !isTest(source.path));
-  const traced = spots.filter(({ source }) => isTest(source.path));
+  const frames = spots.filter(({ source }) => !isTestFile(source.path));
+  const traced = spots.filter(({ source }) => isTestFile(source.path));
   const tests = (traced.length > 0 ? traced : await testsTitled(titles, library)).slice(0, MAX_TESTS);
   const pointedAt = [...framed(frames), ...(await calledBy(tests, library))];
 
   const asked = subjectOf(query.prompt, query.earlier, query.answer);
   const subject = withNames(asked, [], subjectOf([...titles, ...messages].join('\n'), []).terms);
-  const { criteria, finds } = await search(library, subject, await placesIn(workspace, asked), {
-    ...query,
-    aim: 'diagnosis',
-  });
-  const byWords = hasFooting(subject, finds, criteria.weights, pointedAt.length === 0) ? finds : [];
+  const { survey, finds } = await search(library, subject, await placesIn(library, asked), { ...query, aim: 'diagnosis' });
+  const byWords = hasFooting(subject, finds, pointedAt.length === 0) ? finds : [];
   const leads = await followCalls([...pointedAt, ...named(byWords, asked)], library);
-  const ranked = await weighed(leads, frames, byWords, criteria);
+  const ranked = weighed(leads, frames, byWords);
   // A weak model blames whichever function it notices, so a crash gets no rivals, not even in its test.
   const crashed = query.broad ? [] : ranked.filter((find) => isCrashSite(find, frames, output));
   const shownTests = tests
@@ -72,7 +72,7 @@ export async function lookAtFailure(
     .filter((passage) => costOf(passage) <= query.budget * TEST_SHARE);
   const suspects = await select({
     finds: crashed.length > 0 ? crashed : ranked,
-    criteria,
+    matcher: survey.matcher,
     layout,
     library,
     manner: query.aim === 'change' ? MANNERS.repair : MANNERS.suspects,
@@ -82,14 +82,19 @@ export async function lookAtFailure(
   return [...suspects, ...shownTests].sort((a, b) => Number(b.fits) - Number(a.fits));
 }
 
+/** Whether a prompt has the trace of a failure that is best followed call by call: any for a weak model, else a test's. */
+export async function holdsFailure({ prompt, broad }: LookQuery, library: Library): Promise<boolean> {
+  if (!hasTrace(prompt)) return false;
+  return !broad || (await spotsIn(prompt, library)).some((spot) => testHeadAbove(spot) !== undefined);
+}
+
 async function spotsIn(output: string, library: Library): Promise<Spot[]> {
-  const frames = new Map(framesIn(output).map((frame) => [`${frame.path}:${frame.line}`, frame]));
+  const frames = new Map(framesIn(output).filter(({ path, line }) => line > 0 && !LIBRARY.test(path)).map((frame) => [`${frame.path}:${frame.line}`, frame]));
   const spots: Spot[] = [];
-  let all: string[] | undefined;
   for (const { path, line, column = 1 } of [...frames.values()].slice(0, MAX_FRAMES * 3)) {
     // A check of one package prints paths from that package's folder.
     const inPackage = async (): Promise<string> =>
-      filesCalled(path.replace(/^\.\//, ''), (all ??= await library.workspace.files()))[0] ?? path;
+      filesCalled(path.replace(/^\.\//, ''), await library.files())[0] ?? path;
     const source = (await library.read(path)) ?? (await library.read(await inPackage()));
     // A column past the end of the line is a place in the compiled file, and says nothing of this one.
     if (source && column <= (source.lines[line - 1]?.length ?? -1) + 1)
@@ -107,7 +112,7 @@ async function testsTitled(titles: readonly string[], library: Library): Promise
   const patterns = titles.map((title) => title.replace(/^.*(?:::| › | > )| [-(].*$/g, '')).filter(Boolean);
   const { matches } = await library.workspace.search({ patterns, maxMatches: 50, signal: library.signal });
   const spots: Spot[] = [];
-  for (const { path, line } of matches.filter(({ path, text }) => isTest(path) && TEST_HEAD.test(text))) {
+  for (const { path, line } of matches.filter(({ path, text }) => isTestFile(path) && TEST_HEAD.test(text))) {
     const source = await library.read(path);
     if (source && spots.push({ source, index: line - 1 }) === MAX_TESTS) break;
   }
@@ -162,36 +167,26 @@ async function calledBy(tests: readonly Spot[], library: Library): Promise<Lead[
 }
 
 /** Scores each lead by its suspicion, and by how well it matches the words of the failure and the prompt. */
-async function weighed(
-  leads: readonly Lead[],
-  frames: readonly Spot[],
-  searched: readonly Find[],
-  criteria: Criteria,
-): Promise<Find[]> {
-  const suspects = leads.filter(({ source }) => !isTest(source.path));
-  const matching = searched.filter(({ source }) => source.format === 'code' && isProductCode(source.path));
-  for (const source of new Set(suspects.map((lead) => lead.source))) {
-    if (!matching.some((find) => find.source === source))
-      matching.push(...(await findsIn(source, 1, criteria)));
-  }
-  const top = matching.reduce((most, { score }) => Math.max(most, score), 1);
-  const led = suspects.flatMap(({ source, unit, weight, reason }) => {
-    const match = matching.find((find) => find.unit === unit);
-    const score = weight * (1 + (match?.named ? FOR_NAME : (FOR_WORDS * (match?.score ?? 0)) / top));
-    const frame = frames.find((spot) => spot.source === source && unitAt(source, spot.index) === unit);
-    return findAt(source, (frame?.index ?? match?.focus ?? extentOf(unit).first) + 1, score, reason);
-  });
-  return [
-    ...led,
-    ...matching.map((find) => ({
-      ...find,
-      score: (find.named ? SUSPICION.named : SUSPICION.wordsAlone) * (find.score / top) ** 3,
-    })),
-  ];
+function weighed(leads: readonly Lead[], frames: readonly Spot[], searched: readonly Find[]): Find[] {
+  const matching = searched.filter(({ source }) => isProductCode(source.path));
+  const likeness = (find: Find | undefined): number => (find?.chance ?? 0) / (matching[0]?.chance ?? 1);
+  const led = leads
+    .filter(({ source }) => !isTestFile(source.path))
+    .flatMap(({ source, unit, weight, reason }) => {
+      const match = matching.find((find) => find.unit === unit);
+      const chance = weight * (1 + (match?.named ? FOR_NAME : FOR_WORDS * Math.cbrt(likeness(match))));
+      const frame = frames.find((spot) => spot.source === source && unitAt(source, spot.index) === unit);
+      return findAt(source, (frame?.index ?? match?.focus ?? extentOf(unit).first) + 1, chance, reason);
+    });
+  const byWords = matching.map((find) => ({
+    ...find,
+    chance: (find.named ? SUSPICION.named : SUSPICION.wordsAlone) * likeness(find),
+  }));
+  return [...led, ...byWords].sort((a, b) => b.chance - a.chance);
 }
 
 function testHeadAbove({ source: { path, lines }, index }: Spot): number | undefined {
-  if (!isTest(path)) return undefined;
+  if (!isTestFile(path)) return undefined;
   const ends = blockEnds(lines);
   const first = lines.findLastIndex(
     (line, at) => at <= index && (ends[at] ?? at) >= index && TEST_HEAD.test(line),

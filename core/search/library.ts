@@ -3,12 +3,11 @@ import { posix } from 'node:path';
 import { failureOf } from '../base/errors';
 import type { ScanListener, Workspace } from '../workspace/ports';
 import { COMMENT, type OutlineEntry } from './declarations';
+import { isBuilt, isProductCode } from './kinds';
 import {
   CONSTRUCTOR,
   DELEGATING_LINES,
   extentOf,
-  isBuilt,
-  isProductCode,
   readSource,
   readText,
   type SourceFile,
@@ -37,6 +36,7 @@ interface Lookup {
 export class Library {
   /** A pass ran out of time, so what it did not see may yet be there. */
   timedOut = false;
+  private listing: Promise<string[]> | undefined;
   private readonly sources = new Map<string, SourceFile | undefined>();
 
   constructor(
@@ -51,6 +51,10 @@ export class Library {
       if (failureOf(error).code !== 'search_timed_out') throw error;
       this.timedOut = true;
     });
+  }
+
+  files(): Promise<string[]> {
+    return (this.listing ??= this.workspace.files());
   }
 
   async read(path: string): Promise<SourceFile | undefined> {
@@ -75,7 +79,7 @@ export class Library {
       source && elsewhere.some((name) => definitionsIn(source, name).length > 0) ? [source.path] : [],
     );
     const scanned = await filesDefining(this, elsewhere.filter(isWorthPass));
-    const paths = [...new Set([...known, ...scanned])].filter(
+    const paths = [...new Set([...known, ...scanned.keys()])].filter(
       (path) => path !== from.path && isProductCode(path) && languageOf(path) === languageOf(from.path),
     );
     const distance = (path: string): number => Number(isBuilt(path)) * 1000 - sharedLength(path, from.path);
@@ -146,18 +150,22 @@ function sharedLength(a: string, b: string): number {
 
 const KEYWORDS = 'function|def|class|fn|func|interface|type|struct|enum|trait|const|let|var';
 
-/** The files in which a line looks like the definition of one of `names`, which are plain identifiers. */
-export async function filesDefining(library: Library, names: readonly string[]): Promise<Set<string>> {
-  const paths = new Set<string>();
+/** The files in which a line looks like the definition of one of `names`, which are plain identifiers, and of which. */
+export async function filesDefining(library: Library, names: readonly string[]): Promise<Map<string, string[]>> {
+  const paths = new Map<string, string[]>();
   if (names.length === 0) return paths;
   const name = `(?:${names.join('|')})`;
   const forms = [
-    String.raw`\b(?:${KEYWORDS})\*? ${name}\b(?: ?[^ =]| = (?:[^r]|r[^e]|re[^q]))`,
+    String.raw`\b(?:${KEYWORDS})\*? (?:\([^()]*\) )?${name}\b(?: ?[^ =]| = (?:[^r]|r[^e]|re[^q]))`,
     String.raw`\b${name} ?[=:] ?(?:async )?(?:function\b|\(.*=>)`,
     String.raw`^[\w\t <>*&:]*\b${name} ?\([^;]*\{\s*$`,
-    String.raw`^\s*${name}(?:: .+)? = `,
+    String.raw`^(?:\w+[ *]+)+${name}\([^;]*$`,
+    String.raw`^${name}(?:: .+)? = `,
   ];
-  await library.scan(forms.join('|'), (path) => paths.add(path));
+  await library.scan(forms.join('|'), (path, found) => {
+    const defined = found.flatMap(({ text }) => text.split(/\W+/).find((word) => names.includes(word)) ?? []);
+    paths.set(path, [...new Set(defined)]);
+  });
   return paths;
 }
 

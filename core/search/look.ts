@@ -1,15 +1,17 @@
 import type { Workspace } from '../workspace/ports';
 import { absences } from './absence';
-import { lookAtFailure } from './failure';
+import { pointedAt } from './editor';
+import { holdsFailure, lookAtFailure } from './failure';
 import { Library } from './library';
+import { termOf } from './matcher';
 import { gistOf, listingOf, overview, selectionOf, wantsOverview } from './overview';
 import { costOf, Layout, type LookQuery, type Passage } from './passages';
-import { type Findings, placesIn, pointedAt, search } from './search';
-import { findsWorthSending, MANNERS, namedFirst, select, topicOf, unseen } from './selection';
+import { placesIn } from './places';
+import { type Findings, search } from './search';
+import { hasFooting, MANNERS, namedFirst, select, unseen } from './selection';
 import { unitAt } from './source';
-import { needsWholeFunctions, type Subject, subjectOf, wantsUses, withNames } from './subject';
-import { mentionsOf, usedName, usesOf } from './uses';
-import { hasTrace } from './vocabulary';
+import { needsWholeFunctions, type Subject, subjectOf, type Term, withNames } from './subject';
+import { isRename, mentionsOf, usedName, usesOf } from './uses';
 
 const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
 /** Shares of the budget. */
@@ -22,19 +24,18 @@ export async function searchFor(workspace: Workspace, query: LookQuery): Promise
   const written = subjectOf(prompt, query.earlier, query.answer);
   const pointed = pointedAt(written, query.editor?.openFile());
   const onScreen = pointed?.range && (await library.read(pointed.path));
-  if (onScreen && pointed.range && !wantsUses(prompt))
+  const atCursor =
+    onScreen && pointed.range && unitAt(onScreen, pointed.range.startLine - 1)?.within.at(-1)?.name;
+  const name = usedName(written, atCursor);
+  const uses = name ? await usesOf(name, isRename(prompt), library, new Layout(budget), budget) : [];
+  if (uses.length > 0) return withinBudget(uses, budget);
+  if (onScreen && pointed.range)
     return withinBudget(await selectionOf(onScreen, pointed.range, written, library, query), budget);
   if (!pointed && wantsOverview(written)) return withinBudget(await overview(workspace, budget), budget);
 
-  const traced = hasTrace(prompt) ? await lookAtFailure(workspace, query, prompt) : [];
+  const traced = (await holdsFailure(query, library)) ? await lookAtFailure(workspace, query, prompt) : [];
   if (traced.length > 0) return traced;
-  const subject = pointed ? { ...written, paths: [pointed.path, ...written.paths] } : written;
-  const atCursor =
-    onScreen && pointed.range && unitAt(onScreen, pointed.range.startLine - 1)?.within.at(-1)?.name;
-  const name = wantsUses(prompt) ? usedName(subject, atCursor) : undefined;
-  const uses = name === undefined ? [] : await usesOf(name, prompt, library, new Layout(budget), budget);
-  if (uses.length > 0) return withinBudget(uses, budget);
-  return lookFor(subject, library, query);
+  return lookFor(pointed ? { ...written, paths: [pointed.path, ...written.paths] } : written, library, query);
 }
 
 /** Whether a prompt gives the search anything to look for. A greeting does not. */
@@ -65,33 +66,38 @@ async function lookFor(
 ): Promise<Passage[]> {
   if (written.terms.length === 0 && written.paths.length === 0) return [];
   const { budget, held = [], aim = 'answer' } = query;
-  const needsWhole = needsWholeFunctions(aim);
-  const change = query.broad ? MANNERS.suspects : MANNERS.change;
-  const [first, second] = needsWhole ? [change, MANNERS.suspects] : [MANNERS.answer, MANNERS.wider];
-  const places = await placesIn(library.workspace, written);
+  const places = await placesIn(library, written);
   const subject = withNames(written, places.missing);
-  const findings = await search(library, subject, places, query, cited !== undefined || aim === 'plan');
+  const findings = await search(library, subject, places, query, cited !== undefined);
   const layout = new Layout(budget, aim === 'change');
   const absent = await absences(library, subject, findings, aim, cited ?? []);
-  const listingShare = (budget * SHARE.listings) / places.folders.length;
-  const listings = places.folders.map((folder) =>
-    listingOf(folder, places.all, listingShare, 'named in the prompt'),
+  const folders = subject.isReport ? [] : places.folders;
+  const listed = folders.length > 0 ? await library.files() : [];
+  const listings = folders.map((folder) =>
+    listingOf(folder, listed, (budget * SHARE.listings) / folders.length, 'named in the prompt'),
   );
-  const gists = gistsOf(subject, findings, layout, remainder(budget, [...absent, ...listings]));
+  const gists = subject.isReport ? [] : gistsOf(subject, findings, layout, remainder(budget, [...absent, ...listings]));
   const given = [...absent, ...listings, ...gists];
 
   // Beside a name that does not exist, mere matches of its words lead a weak model to invent an answer.
   const falsePremise = !query.broad && absent.length > 0 && !cited?.length && QUESTION.test(subject.prompt);
   const shown = new Set(gists.map(({ evidence }) => evidence?.[0]?.path));
-  const finds = findsWorthSending(subject, findings, aim !== 'answer' || cited !== undefined)
-    .filter(({ source, named, reason }) => !shown.has(source.path) && (!falsePremise || named || reason))
+  const isGrounded =
+    places.files.length > 0
+      ? subject.terms.some(isTopic)
+      : hasFooting(subject, findings.finds, aim !== 'answer' || cited !== undefined);
+  const finds = findings.finds
+    .filter(({ source, named, reason }) => !shown.has(source.path) && (reason || (isGrounded && (named || !falsePremise))))
     .flatMap((find) => (cited ? unseen(find, held) : [find]));
+  const needsWhole = needsWholeFunctions(aim);
+  const forChange = query.broad || cited ? MANNERS.broadChange : MANNERS.change;
+  const forAnswer = cited ? MANNERS.wider : subject.isReport && query.broad ? MANNERS.broadChange : MANNERS.answer;
   const found = await select({
-    finds: needsWhole ? namedFirst(finds) : finds,
-    criteria: findings.criteria,
+    finds: needsWhole && !query.broad ? namedFirst(finds) : finds,
+    matcher: findings.survey.matcher,
     layout,
     library,
-    manner: cited ? second : first,
+    manner: needsWhole ? forChange : forAnswer,
     held,
     budget: remainder(budget, given) * (aim === 'plan' ? 1 - SHARE.mentions : 1),
   });
@@ -118,14 +124,19 @@ function gistsOf(
   layout: Layout,
   budget: number,
 ): Passage[] {
-  const topic = topicOf(subject);
+  const topic = subject.terms.some(isTopic);
   const allowance = (budget * (topic ? SHARE.namedFilesBesideWords : SHARE.namedFiles)) / places.files.length;
   return sources
     .filter((source) => places.files.some(({ path, line }) => path === source.path && line === undefined))
-    .filter((source) => !finds.some((find) => find.source === source && find.hits.loose & topic))
+    .filter((source) => !finds.some((find) => find.source === source && find.hits.some((hit) => isTopic(subject.terms[termOf(hit)]))))
     .map((source) => gistOf(source, layout, allowance))
     .filter(({ lines }) => lines.length > 0)
     .map((gist) => layout.passageOf(gist));
+}
+
+/** Says more than which file is meant. */
+function isTopic(term: Term | undefined): boolean {
+  return term?.role !== 'part' && term?.role !== 'vague';
 }
 
 function remainder(budget: number, passages: readonly Passage[]): number {

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { estimateTokens } from '../context/tokens';
 import type { LineRange, Workspace } from '../workspace/ports';
 import type { Library } from './library';
+import { Matcher } from './matcher';
 import {
   Layout,
   type LookQuery,
@@ -16,7 +17,6 @@ import {
 import { findAt, referencesOf } from './selection';
 import { extentOf, readSource, type SourceFile } from './source';
 import type { Subject } from './subject';
-import { Matcher } from './survey';
 
 /** What a folder holds, one level deep. `folder` is `.` for the root. */
 export function listingOf(
@@ -48,8 +48,6 @@ const ASKS_ABOUT_THE_WHOLE = new RegExp(
   String.raw`\b${WHOLE}\b|\b(?:overview|top[- ]level|(?:folder|directory|project) (?:structure|layout))\b|^what is this\W*$`,
   'i',
 );
-const FOREIGN_WHOLE =
-  /\b(?:este pro[yj]e[c]?to|ce projet|dieses projekt|questo progetto)\b|этот проект|这个项目|このプロジェクト/i;
 /** The words of such a question. Any other shows that it is about something in particular. */
 const GENERAL_WORDS =
   /^(?:overview|summar|structur|organi[sz]|laid|lay|purpos|architectur|main|top|level|folder|director|brief|short|sentenc|tour|high|quick|app|workspac|base|problem|solv|contain|walk)/i;
@@ -61,11 +59,7 @@ const UNDECORATED = /^(?!\s*(?:\[?!\[|<[^>]*>\s*$|<(?:a|img|source)\b|\[[^\]]*\]
 
 export function wantsOverview({ prompt, terms, paths }: Subject): boolean {
   const particular = terms.filter(({ text, role }) => role !== 'vague' && !GENERAL_WORDS.test(text));
-  // In another language, only a very short prompt can be trusted to be about nothing else.
-  const isWhole = FOREIGN_WHOLE.test(prompt)
-    ? particular.length <= 2 && particular.every(({ role }) => role === 'cognate')
-    : ASKS_ABOUT_THE_WHOLE.test(prompt) && particular.length === 0;
-  return isWhole && paths.length === 0;
+  return ASKS_ABOUT_THE_WHOLE.test(prompt) && particular.length + paths.length === 0;
 }
 
 /** What the project says of itself, and how it is laid out. */

@@ -13,6 +13,8 @@ const GAP_TOKENS = 4;
 const MAX_BLANK_LINES = 4;
 const SIBLINGS_SHARE = 0.5;
 const COMMENT_SHARE = 0.12;
+const DOCSTRING = /^\s+r?"""/;
+const SHORT_DOCSTRING_LINES = 4;
 /** Line numbers take a quarter of the room, which only a large budget can spare. */
 const NUMBERED_FROM_BUDGET = 1200;
 
@@ -26,7 +28,8 @@ export interface Snippet {
 
 /** How excerpts are written out. */
 export class Layout {
-  private readonly numbered: boolean;
+  /** Such a model edits by lines, so a gap in a function does no harm. */
+  readonly numbered: boolean;
 
   /** A weak model rewrites code far better when it is shown `fenced`, as it is to write it. */
   constructor(
@@ -124,10 +127,24 @@ export function wholeDefinition(
   const members = range((owner?.startLine ?? 1) - 1, (owner?.endLine ?? source.lines.length) - 1);
   if (withSiblings && members.length < allowance && cost(members) <= allowance * SIBLINGS_SHARE)
     return members;
-  const bare = range(first, last);
-  const commented = range(source.format === 'code' ? commentStart(source.lines, first) : first, last);
+  const bare = layout.numbered ? folded(source, range(first, last)) : range(first, last);
+  const commented = [...range(source.format === 'code' ? commentStart(source.lines, first) : first, first - 1), ...bare];
   const most = Math.min(allowance, cost(bare) + allowance * COMMENT_SHARE);
   return [commented, bare].find((lines) => cost(lines) <= most);
+}
+
+/** Leaves out what follows the first line of each long docstring. */
+function folded({ path, lines: all }: SourceFile, lines: readonly number[]): number[] {
+  const [first = 0] = lines;
+  const quoted = path.endsWith('.py') ? quotedLines(all.slice(first, (lines.at(-1) ?? 0) + 1)) : new Set();
+  const hidden = new Set<number>();
+  for (const index of lines) {
+    if (!DOCSTRING.test(all[index] ?? '') || quoted.has(index - first)) continue;
+    let end = index;
+    while (quoted.has(end + 1 - first)) end += 1;
+    if (end - index > SHORT_DOCSTRING_LINES) for (const at of range(index + 2, end - 1)) hidden.add(at);
+  }
+  return lines.filter((index) => !hidden.has(index));
 }
 
 /** Stretches of consecutive lines, which neither begin nor end with a blank one. */

@@ -1,48 +1,53 @@
-/** Scores the units of the shortlisted files. */
-import { posix } from 'node:path';
-import { COMMENT } from './declarations';
+/** Weighs the places of the shortlisted files, and gives each its chance of being the one that is meant. */
+import { COMMENT, quotedLines } from './declarations';
+import { type Hit, isExact, type Matcher, termOf } from './matcher';
+import { type FileSignals, type PlaceSignals, scoreOf, type Weights } from './signals';
 import { MAX_LINE_LENGTH, SLICE_LINES, type SourceFile, type Unit } from './source';
-import { DEFAULT_LINE, maskOf, soundsGeneral, type Subject } from './subject';
-import { type Hits, type Matcher, NO_HITS, type Criteria, union, type Weights } from './survey';
-import { isFiller, wordsOf } from './vocabulary';
+import type { Subject } from './subject';
+import { bm25, type Candidate, cover, shareMatched, type Survey } from './survey';
 
-/**
- * What the terms in each position add to a score, as multiples of their weight. Tuned with
- * benchmarks/questions/retrieval.ts.
- */
-const WORTH = {
-  onLine: 0.5,
-  sideBySide: 0.2,
-  givenValue: 2,
-  nearby: 0.4,
-  nearbyOrInHeading: 0.4,
-  inUnit: 0.2,
-  inPath: 0.15,
-  inName: 0.25,
-  asWholeName: 0.55,
-  definedAsNamed: 1,
-};
-/** What a line's score is multiplied by. */
-const FACTOR = {
-  shaped: 2,
-  shapedBelow: 1.4,
-  comment: 0.85,
-  secondPlace: 0.85,
-  namesake: 2,
-  type: 0.8,
-  repeated: 0.93,
-  symbol: 2.2,
-};
 /** Terms further from a line than this are not about it. */
 const NEAR_LINES = 5;
-/** A long unit may hold a second place, this far from its best. */
-const APART_LINES = 20;
-const MAX_FINDS_PER_FILE = 40;
+/** A longer unit holds several places. */
+const PLACE_LINES = 30;
+const USUAL_UNIT_LINES = 25;
 /** A longer line, such as a whole paragraph, holds many words by chance. */
 const USUAL_WIDTH = 120;
+const MAX_FINDS = 400;
+/** How many of the best places lend to what they call. */
+const LENDERS = 10;
+const QUOTED_WORDS = 4;
 /** Lines that only pass a name along: imports, re-exports, badges, links in a table of contents. */
 const FORWARDING =
-  /^\s*(?:import\b|from \S+ import|export (?:\*|\{|type \{)|#include|use |[-*+] \[[^\]]*\]\(#|\[[^\]]*\]: |\[?!\[)|^(?:(?:const|var|let) [^=]+=|\}? ?=) require\(|^(?:module\.)?exports[.\w]* = [A-Za-z][\w.]*;?$|^ {2}"(?:homepage|funding|url)": "http/;
+  /^\s*(?:import\b|from \S+ import|export (?:\*|\{|type \{)|#include|use |[-*+] \[[^\]]*\]\(#|\[[^\]]*\]: |\[?!\[)|^(?:(?:const|var|let) [^=]+=|\}? ?=) require\(|^(?:module\.)?exports[.\w]* = [A-Za-z][\w.]*;?$/;
+
+/** A literal that says something: not `0`, `''` or `null`, which mostly stand for "not set yet". */
+const LITERAL = String.raw`(?:[\x60'"\[]{1,3}[^\x60'"\]]|[1-9]|0[.xo]|true|false|True|False|Infinity)`;
+const NUMBER = String.raw`(?:[\x60'"(]?(?:[1-9]|0[.x])|Infinity)`;
+const SAYS_DEFAULT = /\b[Dd]efault(?:s|ing| value)?(?::| to| is)|@default /;
+/** The forms of question that say how their answer will look: a number, a value, an error. The first that fits counts. */
+const SHAPES: readonly (readonly [RegExp, Shape])[] = [
+  [/\bhow (?:long|many|much|often|big|large|wide|deep)/i, valueShape(NUMBER)],
+  [/\bdefaults?\b|\bunless\b|\b(?:if|when) (?:\w+ don't|no\b)|\b(?:max|min)imum\b|\bthe \w{3,}est\b/i, valueShape(LITERAL)],
+  [
+    /\bwhat (?:happens|if)\b|\b(?:do|does) (?:if|when)\b|\b(?:error|exception|throws?|raises?)\b|^(?:can|is it)\b/i,
+    { line: /\b(?:throw\w*|raise|reject|panic|abort\w*)\b|(?:Error|\bfail)\(/ },
+  ],
+  [/^\W*(?:\w+ )?(?:which|what)(?:'s| is| are)? (?!(?:files?|functions?|do|does|is|are)\b)/i, valueShape(LITERAL)],
+];
+
+interface Shape {
+  readonly line: RegExp;
+  /** Captures each name that is given a value. */
+  readonly binding?: RegExp;
+}
+
+function valueShape(value: string): Shape {
+  return {
+    line: new RegExp(String.raw`(?:[^=!]=|[:?|<>(,]|\bor) ?${value}|${SAYS_DEFAULT.source}`),
+    binding: new RegExp(String.raw`(?<![\w-])([\w-]{2,60})[\x60'"]?(?: ?[=:]| \|\|| \?\?| or|',) ?${value}`, 'g'),
+  };
+}
 
 /** A place that matches the prompt. */
 export interface Find {
@@ -52,194 +57,216 @@ export interface Find {
   readonly focus: number;
   /** How well each line of the unit matches. */
   readonly cues: readonly number[];
-  /** The terms that it was scored on. */
-  readonly hits: Hits;
+  /** The terms near its best line, or in the names above it. */
+  readonly hits: readonly Hit[];
   /** It is the definition of something that the prompt names. */
   readonly named: boolean;
-  readonly score: number;
+  /** The chances of all finds add up to 1. */
+  readonly chance: number;
   /** Why it was chosen, if not for its words. */
   readonly reason?: string;
 }
 
-/** The terms in the names that a unit lies under. They hold for each of its lines. */
-interface Heading {
-  readonly name: string;
-  readonly inName: Hits;
-  /** In the path, and in every enclosing name. */
-  readonly all: Hits;
+export interface RankedFind extends Find {
+  readonly ofFile: FileSignals;
+  readonly signals: PlaceSignals;
 }
 
-/** `defined` has the lines on which the editor says that a name in the prompt is defined. */
-export async function findsIn(
-  source: SourceFile,
-  prior: number,
-  criteria: Criteria,
-  defined: readonly number[] = [],
-): Promise<Find[]> {
-  const inPath = criteria.matcher.hitsIn(source.path);
-  const stemOfPath = posix.basename(source.path).replace(/\..*/, '');
-  // In `uniqueItems.ts`, the functions are `uniqueItems` although none has that name.
-  const isNamesake =
-    isNamed(stemOfPath, criteria.matcher) &&
-    !source.units.some(({ defines }) => isNamed(defines?.name ?? '', criteria.matcher));
-  const finds: Find[] = [];
-  let nextPause = 0;
-  for (const unit of source.units) {
-    if (unit.first >= nextPause) {
-      nextPause += SLICE_LINES;
-      await new Promise(setImmediate);
-    }
-    const [best, ...others] = linesIn(source, unit, inPath, criteria)
-      .map((find) => (!find.named && defined.includes(find.focus) ? asDefinition(find) : find))
-      .sort((a, b) => b.score - a.score);
-    if (!best) continue;
-    finds.push({ ...best, score: best.score * prior * factorOfKind(best, isNamesake) });
-    const second = others.find(({ focus }) => Math.abs(focus - best.focus) > APART_LINES);
-    if (second) finds.push({ ...second, score: second.score * prior * FACTOR.secondPlace });
-  }
-  const repeats = new Map<number, number>();
-  return finds
-    .sort((a, b) => b.score - a.score)
-    .slice(0, MAX_FINDS_PER_FILE)
-    .map((find) => {
-      // One more place of a file with the very same terms says less than a first one elsewhere.
-      const before = find.named ? 0 : (repeats.get(find.hits.loose) ?? 0);
-      repeats.set(find.hits.loose, before + 1);
-      return { ...find, score: find.score * FACTOR.repeated ** before };
-    });
+/** A shortlisted file, read. */
+export interface Reading extends Candidate {
+  readonly source: SourceFile;
+  /** The indexes of the lines that the prompt or the editor points at. */
+  readonly marks: readonly number[];
 }
 
-function factorOfKind({ source, unit, named }: Find, isNamesake: boolean): number {
-  const kind = unit.within.at(-1)?.kind;
-  if (kind === 'function' && isNamesake) return FACTOR.namesake;
-  return kind === 'type' && !named && !source.path.endsWith('.d.ts') ? FACTOR.type : 1;
+/** What ranking knows of the prompt. */
+interface Criteria {
+  readonly matcher: Matcher;
+  readonly worth: readonly number[];
+  /** By how rare each hit is among the units read, which all have the prompt's topic in common. */
+  readonly localWorth: readonly number[];
+  readonly titleWorth: readonly number[];
+  readonly shape: Shape | undefined;
+  /** The terms that follow each other in the prompt, and its runs of `QUOTED_WORDS` words. */
+  readonly pairs: ReadonlySet<number>;
+  readonly runs: ReadonlySet<string>;
+  /** `Cache` in `Cache.copy`: it says where, and its member says what. */
+  readonly owners: ReadonlySet<string>;
 }
 
-function asDefinition(find: Find): Find {
-  return { ...find, named: true, score: find.score * FACTOR.symbol, reason: 'defined here, says the editor' };
-}
-
-/** An owner is meant only where it is to get a new member, and then not its namesake in another case. */
-function isMeant(name: string, { owners, addsMember, matcher }: Criteria): boolean {
-  const isOwner = owners.some((owner) => owner.toLowerCase() === name.toLowerCase());
-  return isOwner ? addsMember && owners.includes(name) : isNamed(name, matcher);
-}
-
-/** One find for each line of the unit that matches. */
-function linesIn(source: SourceFile, unit: Unit, inPath: Hits, criteria: Criteria): Find[] {
-  const { matcher, weights } = criteria;
-  const lines = source.lines
-    .slice(unit.first, unit.last + 1)
-    .map((line) => (line.length > MAX_LINE_LENGTH ? '' : line));
-  const lineHits = lines.map((line) => {
-    const hits = matcher.hitsIn(line);
-    return hits.loose && !criteria.wantsUses && FORWARDING.test(line) ? NO_HITS : hits;
-  });
-  const anywhere = lineHits.reduce(union, NO_HITS);
-  if (!anywhere.loose) return [];
-
-  const name = unit.within.at(-1)?.name ?? '';
-  const enclosing = matcher.hitsIn(unit.within.map((entry) => entry.name).join(' '));
-  const heading = { name, inName: matcher.hitsIn(name), all: union(inPath, enclosing) };
-  const named = unit.defines !== undefined && isMeant(name, criteria);
-  const ofName = (unit.defines ? 1 : 0.5) * (WORTH.inName + WORTH.asWholeName * shareMatched(name, matcher));
-  const ofUnit =
-    WORTH.inUnit * weights.of(union(anywhere, heading.all)) +
-    WORTH.inPath * weights.of(inPath) +
-    (criteria.wantsUses ? 0 : ofName + (named ? WORTH.definedAsNamed : 0)) * weights.of(heading.inName);
-  const cues = lineHits.map(
-    (hits, offset) =>
-      wordCue(lines, offset, hits, heading, criteria) +
-      valueCue(lines[offset] ?? '', hits, heading, criteria),
-  );
-  const vague = maskOf(matcher.terms, 'vague', 'measure');
-  const telling = (2 ** matcher.terms.length - 1) ^ vague || vague;
-  return cues.flatMap((cue, offset) => {
-    if (cue === 0) return [];
-    const near = lineHits
-      .slice(Math.max(0, offset - NEAR_LINES), offset + NEAR_LINES + 1)
-      .reduce(union, heading.inName);
-    const hits = union(near, heading.all);
-    const worth = ofUnit + cue + WORTH.nearby * weights.of(near) + WORTH.nearbyOrInHeading * weights.of(hits);
-    const score = worth / (1 + 0.02 * Math.log(lines.length));
-    return hits.loose & telling
-      ? [{ source, unit, focus: unit.first + offset, cues, hits, named, score }]
-      : [];
-  });
-}
-
-function wordCue(
-  lines: readonly string[],
-  offset: number,
-  hits: Hits,
-  heading: Heading,
-  { matcher, weights, shape }: Criteria,
-): number {
-  if (!hits.loose) return 0;
-  const [line = '', ...below] = lines.slice(offset, offset + 3);
-  // The terms that lead to the unit say less about where in it to look.
-  const inHeading = weights.of({ exact: hits.exact, loose: hits.loose & heading.all.exact });
-  const worth =
-    WORTH.onLine * (weights.of(hits) - 0.4 * inHeading) +
-    WORTH.sideBySide * weights.of(matcher.phrasesIn(line));
-  const fits = (text: string): boolean => shape?.line.test(text) ?? false;
-  const shaped = fits(line) ? FACTOR.shaped : below.some(fits) ? FACTOR.shapedBelow : 1;
-  const ofShape = shaped ** (shape?.value?.certainty ?? 1);
-  return (
-    (worth * ofShape * (COMMENT.test(line) ? FACTOR.comment : 1)) /
-    Math.max(1, Math.sqrt(line.length / USUAL_WIDTH))
-  );
-}
-
-/** For a question about a value: `timeout = 500`, or `Default: 500` under the heading `timeout`. */
-function valueCue(line: string, hits: Hits, heading: Heading, { matcher, weights, shape }: Criteria): number {
-  if (!shape?.value) return 0;
-  const names = hits.loose ? [...line.matchAll(shape.value.binding)].map(([, name = '']) => name) : [];
-  if (heading.inName.loose && DEFAULT_LINE.test(line)) names.push(heading.name);
-  const worths = names.map(
-    (name) => weights.of(matcher.hitsIn(name)) * (0.4 + 0.6 * shareMatched(name, matcher)),
-  );
-  return WORTH.givenValue * shape.value.certainty * Math.max(0, ...worths);
-}
-
-function isNamed(name: string, { terms }: Matcher): boolean {
-  const spelled = wordsOf(name).join('');
-  return terms.some(({ role, words }) => role === 'name' && words.join('') === spelled);
-}
-
-/** How much of a name the prompt accounts for: all of `parseDate` in "how are dates parsed?". */
-function shareMatched(name: string, matcher: Matcher): number {
-  const words = wordsOf(name.replace(/\(.*/, '')).filter((word) => !isFiller(word));
-  return words.filter((word) => matcher.hitsIn(word).loose).length / Math.max(1, words.length);
-}
-
-/** Words that point at the workspace. Without one, a prompt may be a general question. */
-const POINTS_HERE = /\b(?:where|which|this|it|our|we|my|I|here|default|happens|when|if|fix|add|change)\b/i;
-/** The share of the prompt's weight that one place must hold. */
-const NEEDED = { pointed: 0.2, severalWords: 0.3, oneWord: 0.55, onlyVague: 0.7, general: 0.6 };
-
-function isSeveral(mask: number): boolean {
-  return (mask & (mask - 1)) !== 0;
-}
-
-/** Whether the prompt is about this workspace, or only shares a word with it by chance. */
-export function hasFooting(
-  { prompt, terms }: Subject,
-  finds: readonly Find[],
+/** The best places, best first. */
+export async function rank(
+  readings: readonly Reading[],
+  { prompt, isReport }: Subject,
+  { matcher, worth }: Survey,
   weights: Weights,
-  isExpected: boolean,
-): boolean {
-  const names = maskOf(terms, 'name', 'phrase');
-  const telling = ~maskOf(terms, 'vague', 'measure');
-  const pointed = isExpected || POINTS_HERE.test(prompt);
-  const isGeneral = !isExpected && soundsGeneral(prompt);
-  return finds.some(({ hits }) => {
-    if (hits.exact & names) return true;
-    const share = weights.of(hits) / weights.total;
-    const words = hits.exact & telling;
-    if (!(hits.loose & telling)) return isSeveral(hits.loose) && share >= NEEDED.onlyVague;
-    if (isGeneral) return isSeveral(words) && share >= NEEDED.general;
-    if (pointed) return share >= NEEDED.pointed;
-    return words !== 0 && share >= (isSeveral(hits.loose & telling) ? NEEDED.severalWords : NEEDED.oneWord);
+): Promise<RankedFind[]> {
+  const hitsByFile: (readonly Hit[])[][] = [];
+  const holders = worth.map(() => 0);
+  let units = 0;
+  for (const { source } of readings) {
+    const hits = await hitsByLine(source, matcher);
+    hitsByFile.push(hits);
+    units += source.units.length;
+    for (const { first, last } of source.units)
+      for (const hit of new Set(hits.slice(first, last + 1).flat())) holders[hit] = (holders[hit] ?? 0) + 1;
+  }
+  const localWorth = worth.map((each, hit) => (each * Math.log(2 + units / (1 + (holders[hit] ?? 0)))) / Math.log(2 + units) * 2);
+  const criteria: Criteria = {
+    matcher,
+    worth,
+    localWorth,
+    titleWorth: localWorth.map((each, hit) => (matcher.terms[termOf(hit)]?.inTitle ? each : 0)),
+    shape: isReport ? undefined : SHAPES.find(([question]) => question.test(prompt))?.[1],
+    pairs: new Set(prompt.split('\n').flatMap((line) => pairsIn(matcher.hitsIn(line)))),
+    runs: new Set(runsIn(prompt)),
+    owners: new Set(prompt.match(/\b\w{1,80}(?=\.[a-z_]\w)/g)),
+  };
+  const finds: RankedFind[] = [];
+  for (const [index, reading] of readings.entries()) {
+    await new Promise(setImmediate);
+    for (const unit of reading.source.units) finds.push(...placesOf(reading, unit, hitsByFile[index] ?? [], criteria));
+  }
+  const most = finds.reduce((best, { signals }) => Math.max(best, signals.unitWords), 0.01);
+  for (const { signals } of finds) signals.unitWordsOfBest = signals.unitWords / most;
+  lendToCallees(finds, withChances(finds, weights).slice(0, LENDERS));
+  return withChances(finds, weights);
+}
+
+function withChances(finds: readonly RankedFind[], weights: Weights): RankedFind[] {
+  const best = finds
+    .map((find) => ({ find, score: scoreOf(find.ofFile, weights) + scoreOf(find.signals, weights) }))
+    .sort((a, b) => b.score - a.score)
+    .slice(0, MAX_FINDS);
+  const odds = best.map(({ score }) => Math.exp(score - (best[0]?.score ?? 0)));
+  const total = odds.reduce((sum, each) => sum + each, 0);
+  return best.map(({ find }, index) => ({ ...find, chance: (odds[index] ?? 0) / total }));
+}
+
+/** A fault often lies one call below the function that a report is about. */
+function lendToCallees(finds: readonly RankedFind[], lenders: readonly Find[]): void {
+  const bearers = new Map<string, Set<Unit>>();
+  for (const { unit } of finds) {
+    const name = unit.within.at(-1)?.name ?? '';
+    bearers.set(name, (bearers.get(name) ?? new Set()).add(unit));
+  }
+  const lent = new Map<Unit, number>();
+  for (const { source, unit, chance } of lenders) {
+    const code = source.lines.slice(unit.first, unit.last + 1).join('\n');
+    for (const name of new Set(code.match(/\b\w{3,60}(?=\()|\b[A-Z]+_\w+/g))) {
+      const callees = name === unit.within.at(-1)?.name ? [] : [...(bearers.get(name) ?? [])];
+      for (const callee of callees) lent.set(callee, (lent.get(callee) ?? 0) + chance / callees.length);
+    }
+  }
+  for (const { unit, signals } of finds) signals.called = Math.sqrt(lent.get(unit) ?? 0);
+}
+
+async function hitsByLine({ lines }: SourceFile, matcher: Matcher): Promise<(readonly Hit[])[]> {
+  const hits: (readonly Hit[])[] = [];
+  for (const line of lines) {
+    if (hits.length % SLICE_LINES === 0) await new Promise(setImmediate);
+    const own = matcher.hitsIn(line.length > MAX_LINE_LENGTH ? '' : line);
+    hits.push(own.length > 0 && FORWARDING.test(line) ? [] : own);
+  }
+  return hits;
+}
+
+function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit[])[], criteria: Criteria): RankedFind[] {
+  const { source, frames, marks, signals: ofFile } = reading;
+  const { matcher, worth, localWorth, shape, owners } = criteria;
+  const hits = fileHits.slice(unit.first, unit.last + 1);
+  const anywhere = hits.flat();
+  const inner = unit.within.at(-1);
+  const name = inner?.name ?? '';
+  const isWithin = (index: number): boolean => index >= unit.first && index <= unit.last;
+  const own = frames.filter((frame) => (frame.name ? frame.name === name : isWithin(frame.line - 1)));
+  const marked = [...marks, ...own.map(({ line }) => line - 1)].filter(isWithin);
+  const pointedAt = marks.some(isWithin) ? 2 : Math.max(0, ...own.map(({ depth }) => 1 / Math.sqrt(1 + depth)));
+  if (anywhere.length === 0 && pointedAt === 0) return [];
+
+  const lines = source.lines.slice(unit.first, unit.last + 1);
+  const docstring = source.path.endsWith('.py') ? quotedLines(lines) : undefined;
+  const inName = matcher.hitsIn(name);
+  const above = matcher.hitsIn([source.path, ...unit.within.map((entry) => entry.name)].join(' '));
+  const namedWorth = (text: string): number => {
+    const index = matcher.indexOf(text) ?? -1;
+    return matcher.terms[index]?.role === 'name' ? cover([2 * index, 2 * index + 1], worth) : 0;
+  };
+  const isNamed = unit.defines && !owners.has(name) ? namedWorth(name) : 0;
+  const asWholeName = (text: string): number => cover(matcher.hitsIn(text), worth) * shareMatched(text, matcher);
+  const ofUnit = {
+    inUnit: cover([...anywhere, ...above], worth),
+    unitWords: bm25(anywhere, lines.length / USUAL_UNIT_LINES, localWorth),
+    unitWordsOfBest: 0,
+    unitTitle: bm25(anywhere, lines.length / USUAL_UNIT_LINES, criteria.titleWorth),
+    inName: cover(inName, localWorth),
+    asName: inName.length > 0 ? asWholeName(name) * (unit.defines ? 1 : 0.5) : 0,
+    isNamed,
+    ownerNamed: Math.max(0, ...unit.within.slice(0, -1).map((entry) => asWholeName(entry.name))),
+    called: 0,
+    pointedAt,
+    isFunction: Number(inner?.kind === 'function'),
+    isType: Number(inner?.kind === 'type' || inner?.kind === 'class'),
+    length: Math.log(Math.min(lines.length, PLACE_LINES)) / 3,
+  };
+  const ofLines = lines.map((line, offset) => {
+    const onIt = hits[offset] ?? [];
+    if (onIt.length === 0 && !(shape?.binding && inName.length > 0 && SAYS_DEFAULT.test(line))) return undefined;
+    const onLine = cover(onIt, localWorth) / Math.max(1, Math.sqrt(line.length / USUAL_WIDTH));
+    const bound = shape?.binding ? [...line.matchAll(shape.binding)].map(([, text = '']) => text) : [];
+    if (shape?.binding && SAYS_DEFAULT.test(line)) bound.push(name);
+    const fits = shape ? lines.slice(offset, offset + 3).findIndex((text) => shape.line.test(text)) : -1;
+    const pairs = pairsIn(onIt).filter((pair) => criteria.pairs.has(pair));
+    const runs = onIt.length > 2 ? runsIn(line).filter((run) => criteria.runs.has(run)) : [];
+    return {
+      onLine,
+      sideBySide: cover(pairs.flatMap((pair) => [2 * (pair >> 8) + 1, 2 * (pair & 255) + 1]), worth),
+      quoted: Math.log(1 + runs.length) * Math.sqrt(onLine),
+      givenValue: Math.max(0, ...bound.map((text) => cover(matcher.hitsIn(text), worth) * (0.4 + 0.6 * shareMatched(text, matcher)))),
+      shaped: fits < 0 ? 0 : onLine / (fits > 0 ? 2 : 1),
+      comment: Number(COMMENT.test(line) || (docstring?.has(offset) ?? false)),
+    };
   });
+  const cues = ofLines.map((line, offset) => {
+    const cue = line ? (line.onLine + line.sideBySide / 2 + line.quoted + 2 * line.givenValue + line.shaped) * (1 - 0.2 * line.comment) : 0;
+    return cue + (marked.includes(unit.first + offset) ? 2 : 0);
+  });
+  const around = (offset: number): Hit[] => hits.slice(Math.max(0, offset - NEAR_LINES), offset + NEAR_LINES + 1).flat();
+
+  const finds: RankedFind[] = [];
+  const size = Math.ceil(lines.length / Math.ceil(lines.length / PLACE_LINES));
+  for (let start = 0; start < lines.length; start += size) {
+    const likeliest = cues
+      .slice(start, start + size)
+      .map((cue, at) => ({ cue, offset: start + at }))
+      .filter(({ cue }) => cue > 0)
+      .sort((a, b) => b.cue - a.cue)
+      .slice(0, 3)
+      .map(({ cue, offset }) => ({ offset, merit: cue + cover(around(offset), localWorth) }))
+      .sort((a, b) => b.merit - a.merit)[0];
+    if (!likeliest && start > 0) continue;
+    const offset = likeliest?.offset ?? 0;
+    const near = around(offset);
+    const inScope = [...new Set([...near, ...above])];
+    const signals = {
+      ...ofUnit,
+      ...(ofLines[offset] ?? { onLine: 0, sideBySide: 0, quoted: 0, givenValue: 0, shaped: 0, comment: 0 }),
+      nearby: cover(near, localWorth),
+      inScope: cover(inScope, worth),
+    };
+    const reason = pointedAt > 0 && { reason: 'the prompt points here' };
+    finds.push({ source, unit, focus: unit.first + offset, cues, hits: inScope, named: isNamed > 0, chance: 0, ofFile, signals, ...reason });
+  }
+  return finds;
+}
+
+/** Each two terms in a row, as one number. */
+function pairsIn(hits: readonly Hit[]): number[] {
+  const terms = hits.filter((hit) => !isExact(hit)).map(termOf);
+  return terms.slice(1).flatMap((term, index) => (term === terms[index] ? [] : [((terms[index] ?? 0) << 8) | term]));
+}
+
+function runsIn(text: string): string[] {
+  const words = text.toLowerCase().match(/\w+/g) ?? [];
+  return words.slice(QUOTED_WORDS - 1).map((_, index) => words.slice(index, index + QUOTED_WORDS).join(' '));
 }
