@@ -15,7 +15,7 @@ import { mean, percent } from '../statistics';
 import { bm25, isSource } from './bm25';
 import { type Case, isHeldOut, loadCases, treeOf } from './cases';
 
-const USAGE = 'Usage: run.ts ISSUES.jsonl CLONES [--name RUN] [--only reins|bm25] [--misses]';
+const USAGE = 'Usage: run.ts ISSUES.jsonl CLONES [--name RUN] [--only reins|bm25] [--held-out] [--misses]';
 const WINDOW = 32_768;
 const BM25_CHARACTERS = 13_000;
 
@@ -92,11 +92,11 @@ function tableOf(cases: readonly Case[], results: ReadonlyMap<string, ReadonlyMa
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { name: { type: 'string', default: 'latest' }, only: { type: 'string' }, misses: { type: 'boolean' } },
+    options: { name: { type: 'string', default: 'latest' }, only: { type: 'string' }, 'held-out': { type: 'boolean' }, misses: { type: 'boolean' } },
   });
   const [issues, clones] = positionals;
   if (!issues || !clones || (values.only && !SYSTEMS[values.only])) throw new Error(USAGE);
-  const cases = loadCases(issues, clones);
+  const cases = loadCases(issues, clones).filter((each) => !values['held-out'] || isHeldOut(each));
   const results = new Map<string, Map<string, Row>>();
   for (const [system, send] of Object.entries(SYSTEMS)) {
     if (values.only && values.only !== system) continue;

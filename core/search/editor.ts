@@ -1,6 +1,6 @@
 /** What the editor adds to a prompt: the code that "this" means, and where a name is defined. */
 import type { EditorPort, LineRange, OpenFile, SymbolPlace } from '../workspace/ports';
-import type { Subject } from './subject';
+import { isTelling, type Subject } from './subject';
 
 const SYMBOLS_WAIT_MS = 300;
 const MAX_NAMES = 3;
@@ -25,7 +25,7 @@ export function pointedAt(
   if (THIS_CODE.test(prompt)) return { path, range: selection };
   if (ON_SCREEN.test(prompt)) return { path, range: visible };
   if (THIS_FILE.test(prompt)) return { path };
-  const telling = terms.filter(({ role, inherited }) => role !== 'vague' && !inherited);
+  const telling = terms.filter((term) => isTelling(term) && !term.inherited);
   const isSelected = selection.endLine > selection.startLine;
   const hasOther = terms.some(({ role, inherited }) => role === 'name' || inherited);
   const means = THIS.test(prompt) && (isSelected || (telling.length <= FEW_WORDS && !hasOther));

@@ -10,7 +10,7 @@ import { placesIn } from './places';
 import { type Findings, search } from './search';
 import { hasFooting, MANNERS, namedFirst, select, unseen } from './selection';
 import { unitAt } from './source';
-import { needsWholeFunctions, type Subject, subjectOf, type Term, withNames } from './subject';
+import { isTelling, needsWholeFunctions, type Subject, subjectOf, type Term, withNames } from './subject';
 import { isRename, mentionsOf, usedName, usesOf } from './uses';
 
 const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
@@ -136,7 +136,7 @@ function gistsOf(
 
 /** Says more than which file is meant. */
 function isTopic(term: Term | undefined): boolean {
-  return term?.role !== 'part' && term?.role !== 'vague';
+  return term !== undefined && isTelling(term) && term.role !== 'part';
 }
 
 function remainder(budget: number, passages: readonly Passage[]): number {

@@ -1,5 +1,5 @@
 /** Finds the terms of a prompt in text, however the code spells them. */
-import type { Term } from './subject';
+import { isTelling, type Term } from './subject';
 import { isFiller, stem, wordsOf } from './vocabulary';
 
 /** Shorter stems begin or end too many other words: `port` in `export`. */
@@ -28,11 +28,13 @@ export class Matcher {
   private readonly byKey: ReadonlyMap<string, number>;
   private readonly ofName = new Map<string, readonly Hit[]>();
   private readonly ofWord = new Map<string, { stem: string; hits: Hit[] }>();
+  private readonly phrases: readonly { pattern: RegExp; hit: Hit }[];
   private readonly abbreviations: readonly (readonly string[])[];
 
   constructor(readonly terms: readonly Term[]) {
     this.byKey = new Map(terms.map(({ key }, index) => [key, index]));
-    this.abbreviations = terms.map((term) => (terms.length <= FEW_TERMS ? abbreviationsOf(term) : []));
+    this.phrases = terms.flatMap(({ role, text }, index) => (role === 'phrase' ? [{ pattern: new RegExp(text, 'i'), hit: 2 * index }] : []));
+    this.abbreviations = terms.map((term) => (terms.filter(isTelling).length <= FEW_TERMS ? abbreviationsOf(term) : []));
   }
 
   /** In the order of the text, repeats and all. */
@@ -42,6 +44,7 @@ export class Matcher {
       const more = this.classify(name);
       if (more.length > 0) hits = hits === NONE ? more : hits.concat(more);
     }
+    for (const { pattern, hit } of this.phrases) if (pattern.test(text)) hits = [...hits, hit, hit + 1];
     return hits;
   }
 
@@ -97,8 +100,8 @@ export class Matcher {
       const root = stem(word);
       const hits: Hit[] = [];
       this.terms.forEach(({ key, words }, index) => {
-        if (root === key || (words.length > 1 && word === words.join(''))) hits.push(2 * index, 2 * index + 1);
-        else if ((key.length >= 4 && word.startsWith(key)) || this.abbreviations[index]?.includes(word.replace(/s$/, '')))
+        if (root === key || (words.length > 1 && word.replace(/s$/, '') === words.join('').replace(/s$/, ''))) hits.push(2 * index, 2 * index + 1);
+        else if ((key.length >= SAFE_LENGTH ? word.includes(key) : key.length === SAFE_LENGTH - 1 && word.startsWith(key)) || this.abbreviations[index]?.includes(word.replace(/s$/, '')))
           hits.push(2 * index + 1);
       });
       this.ofWord.set(word, (known = { stem: root, hits }));
@@ -115,13 +118,14 @@ function abbreviationsOf({ words: [word = '', ...more], role }: Term): string[] 
   );
 }
 
-/** Terms hold only letters, digits, `_` and `-`. */
+/** Terms hold only letters, digits, spaces, `_` and `-`. */
 function oneOf(before: string, texts: readonly string[], after: string): string[] {
   const longestFirst = [...new Set(texts)].sort((a, b) => b.length - a.length);
   return texts.length > 0 ? [`${before}(?:${longestFirst.join('|')})${after}`] : [];
 }
 
 function spellings({ text, words }: Term): string[] {
+  if (text.includes(' ')) return [text, text.toLowerCase(), capitalized(text)];
   const pascal = words.map(capitalized).join('');
   const camel = pascal.charAt(0).toLowerCase() + pascal.slice(1);
   const plain = ['_', '-', ''].map((joint) => words.join(joint));

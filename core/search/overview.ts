@@ -16,7 +16,7 @@ import {
 } from './passages';
 import { findAt, referencesOf } from './selection';
 import { extentOf, readSource, type SourceFile } from './source';
-import type { Subject } from './subject';
+import { isTelling, type Subject } from './subject';
 
 /** What a folder holds, one level deep. `folder` is `.` for the root. */
 export function listingOf(
@@ -58,7 +58,7 @@ const SOURCE_FOLDERS = ['src', 'lib', 'source', 'packages', 'app'];
 const UNDECORATED = /^(?!\s*(?:\[?!\[|<[^>]*>\s*$|<(?:a|img|source)\b|\[[^\]]*\]: |[-*] \[[^\]]*\]\(#))/;
 
 export function wantsOverview({ prompt, terms, paths }: Subject): boolean {
-  const particular = terms.filter(({ text, role }) => role !== 'vague' && !GENERAL_WORDS.test(text));
+  const particular = terms.filter((term) => isTelling(term) && !GENERAL_WORDS.test(term.text));
   return ASKS_ABOUT_THE_WHOLE.test(prompt) && particular.length + paths.length === 0;
 }
 

@@ -1,6 +1,6 @@
 /** The files and folders that a prompt names. */
 import type { Library } from './library';
-import type { Subject } from './subject';
+import { isTelling, type Subject } from './subject';
 
 export interface Places {
   readonly files: readonly { path: string; line: number | undefined }[];
@@ -50,7 +50,7 @@ export async function placesIn(library: Library, { prompt, paths, terms, isRepor
     else if (!hidden) missing.push(path);
   }
   const topics = terms.filter(
-    ({ role, key }) => role !== 'vague' && role !== 'part' && !/^(?:folder|directory|dir|list)$/.test(key),
+    (term) => isTelling(term) && term.role !== 'part' && !/^(?:folder|directory|dir|list)$/.test(term.key),
   );
   return {
     files: [...files].map(([path, line]) => ({ path, line })),

@@ -17,6 +17,7 @@ const MAX_FINDS = 400;
 /** How many of the best places lend to what they call. */
 const LENDERS = 10;
 const QUOTED_WORDS = 4;
+const SHAPED_LINE = 0.6;
 /** Lines that only pass a name along: imports, re-exports, badges, links in a table of contents. */
 const FORWARDING =
   /^\s*(?:import\b|from \S+ import|export (?:\*|\{|type \{)|#include|use |[-*+] \[[^\]]*\]\(#|\[[^\]]*\]: |\[?!\[)|^(?:(?:const|var|let) [^=]+=|\}? ?=) require\(|^(?:module\.)?exports[.\w]* = [A-Za-z][\w.]*;?$/;
@@ -86,6 +87,8 @@ interface Criteria {
   /** By how rare each hit is among the units read, which all have the prompt's topic in common. */
   readonly localWorth: readonly number[];
   readonly titleWorth: readonly number[];
+  /** Of all the hits that the workspace has. */
+  readonly weight: number;
   readonly shape: Shape | undefined;
   /** The terms that follow each other in the prompt, and its runs of `QUOTED_WORDS` words. */
   readonly pairs: ReadonlySet<number>;
@@ -109,7 +112,7 @@ export async function rank(
     hitsByFile.push(hits);
     units += source.units.length;
     for (const { first, last } of source.units)
-      for (const hit of new Set(hits.slice(first, last + 1).flat())) holders[hit] = (holders[hit] ?? 0) + 1;
+      for (const hit of new Set(joined(hits, first, last))) holders[hit] = (holders[hit] ?? 0) + 1;
   }
   const localWorth = worth.map((each, hit) => (each * Math.log(2 + units / (1 + (holders[hit] ?? 0)))) / Math.log(2 + units) * 2);
   const criteria: Criteria = {
@@ -117,6 +120,7 @@ export async function rank(
     worth,
     localWorth,
     titleWorth: localWorth.map((each, hit) => (matcher.terms[termOf(hit)]?.inTitle ? each : 0)),
+    weight: worth.reduce((sum, each, hit) => sum + (each > 0 ? (matcher.terms[termOf(hit)]?.weight ?? 0) : 0), 0.01),
     shape: isReport ? undefined : SHAPES.find(([question]) => question.test(prompt))?.[1],
     pairs: new Set(prompt.split('\n').flatMap((line) => pairsIn(matcher.hitsIn(line)))),
     runs: new Set(runsIn(prompt)),
@@ -174,8 +178,9 @@ async function hitsByLine({ lines }: SourceFile, matcher: Matcher): Promise<(rea
 function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit[])[], criteria: Criteria): RankedFind[] {
   const { source, frames, marks, signals: ofFile } = reading;
   const { matcher, worth, localWorth, shape, owners } = criteria;
+  const { terms } = matcher;
   const hits = fileHits.slice(unit.first, unit.last + 1);
-  const anywhere = hits.flat();
+  const anywhere = joined(fileHits, unit.first, unit.last);
   const inner = unit.within.at(-1);
   const name = inner?.name ?? '';
   const isWithin = (index: number): boolean => index >= unit.first && index <= unit.last;
@@ -202,6 +207,7 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
     inName: cover(inName, localWorth),
     asName: inName.length > 0 ? asWholeName(name) * (unit.defines ? 1 : 0.5) : 0,
     isNamed,
+    inCode: unit.defines && terms[matcher.indexOf(name) ?? -1]?.role === 'name' ? (terms[matcher.indexOf(name) ?? -1]?.weight ?? 0) : 0,
     ownerNamed: Math.max(0, ...unit.within.slice(0, -1).map((entry) => asWholeName(entry.name))),
     called: 0,
     pointedAt,
@@ -224,15 +230,18 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
       quoted: Math.log(1 + runs.length) * Math.sqrt(onLine),
       givenValue: Math.max(0, ...bound.map((text) => cover(matcher.hitsIn(text), worth) * (0.4 + 0.6 * shareMatched(text, matcher)))),
       shaped: fits < 0 ? 0 : onLine / (fits > 0 ? 2 : 1),
+      valueName: Math.max(0, ...bound.map((text) => shareMatched(text, matcher))),
       comment: Number(COMMENT.test(line) || (docstring?.has(offset) ?? false)),
     };
   });
   const cues = ofLines.map((line, offset) => {
-    const cue = line ? (line.onLine + line.sideBySide / 2 + line.quoted + 2 * line.givenValue + line.shaped) * (1 - 0.2 * line.comment) : 0;
+    const cue = line ? (line.onLine + line.sideBySide / 2 + line.quoted + 2 * line.givenValue + line.valueName / 3 + line.shaped) * (1 - 0.2 * line.comment) : 0;
     return cue + (marked.includes(unit.first + offset) ? 2 : 0);
   });
-  const around = (offset: number): Hit[] => hits.slice(Math.max(0, offset - NEAR_LINES), offset + NEAR_LINES + 1).flat();
+  const around = (offset: number): Hit[] => joined(hits, offset - NEAR_LINES, offset + NEAR_LINES);
 
+  // A line with the form of the answer is worth showing, though it has none of the words.
+  const shown = shape ? cues.map((cue, offset) => cue + (shape.line.test(lines[offset] ?? '') ? SHAPED_LINE * cover(around(offset), localWorth) : 0)) : cues;
   const finds: RankedFind[] = [];
   const size = Math.ceil(lines.length / Math.ceil(lines.length / PLACE_LINES));
   for (let start = 0; start < lines.length; start += size) {
@@ -250,14 +259,26 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
     const inScope = [...new Set([...near, ...above])];
     const signals = {
       ...ofUnit,
-      ...(ofLines[offset] ?? { onLine: 0, sideBySide: 0, quoted: 0, givenValue: 0, shaped: 0, comment: 0 }),
+      ...(ofLines[offset] ?? { onLine: 0, sideBySide: 0, quoted: 0, givenValue: 0, shaped: 0, valueName: 0, comment: 0 }),
+      shapeNearby: Number(shape !== undefined && lines.slice(Math.max(0, offset - 1), offset + 4).some((text) => shape.line.test(text))),
+      termsHeld: inScope.reduce((sum, hit) => sum + (terms[termOf(hit)]?.weight ?? 0), 0) / criteria.weight,
+      titleHeld: cover(inScope, criteria.titleWorth),
+      
+      
       nearby: cover(near, localWorth),
       inScope: cover(inScope, worth),
     };
     const reason = pointedAt > 0 && { reason: 'the prompt points here' };
-    finds.push({ source, unit, focus: unit.first + offset, cues, hits: inScope, named: isNamed > 0, chance: 0, ofFile, signals, ...reason });
+    finds.push({ source, unit, focus: unit.first + offset, cues: shown, hits: inScope, named: isNamed > 0, chance: 0, ofFile, signals, ...reason });
   }
   return finds;
+}
+
+/** The hits of the lines from `first` to `last`. */
+function joined(byLine: readonly (readonly Hit[])[], first: number, last: number): Hit[] {
+  const hits: Hit[] = [];
+  for (let index = Math.max(0, first); index <= last; index += 1) for (const hit of byLine[index] ?? []) hits.push(hit);
+  return hits;
 }
 
 /** Each two terms in a row, as one number. */

@@ -9,7 +9,7 @@ import type { SourceFile } from './source';
 import type { Subject } from './subject';
 import { shortlist, survey, type Survey } from './survey';
 
-const FILES_READ = 16;
+const FILES_READ = { usually: 14, widely: 24 };
 
 export interface Findings {
   readonly survey: Survey;
@@ -23,13 +23,13 @@ export async function search(
   library: Library,
   subject: Subject,
   places: Places,
-  { aim = 'answer', editor }: Pick<LookQuery, 'aim' | 'editor'>,
+  { aim = 'answer', editor, broad }: Pick<LookQuery, 'aim' | 'editor' | 'broad'>,
   isWide = false,
 ): Promise<Findings> {
   const weights = aim === 'answer' && !subject.isReport ? WEIGHTS.question : WEIGHTS.change;
   const [surveyed, symbols] = await Promise.all([survey(library, subject), symbolsFor(subject, editor, library.signal)]);
   const pointers = { places, open: editor?.openFile()?.path, symbols: symbols.map(({ path }) => path) };
-  const count = FILES_READ * (isWide ? 2 : 1);
+  const count = isWide || broad ? FILES_READ.widely : FILES_READ.usually;
   const candidates = places.onlyListed ? [] : await shortlist(library, subject, surveyed, pointers, weights, count);
   const readings: Reading[] = [];
   // One file at a time, so that other work can run in between.

@@ -1,114 +1,105 @@
-/** Chooses which finds are sent. */
+/** Chooses which finds are sent, and how much of each. */
 import type { Evidence } from '../context/item';
 import { COMMENT } from './declarations';
+import { isProductCode } from './kinds';
 import type { Definition, Library } from './library';
-import {
-  costOf,
-  type Layout,
-  narrow,
-  type Passage,
-  range,
-  type Snippet,
-  whole,
-  wholeDefinition,
-} from './passages';
-import { type Find, hasFooting } from './ranking';
-import type { Findings } from './search';
-import { DELEGATING_LINES, extentOf, isProductCode, type SourceFile, unitAt } from './source';
-import { maskOf, type Subject } from './subject';
-import { type Matcher, NO_HITS, type Criteria } from './survey';
+import { isExact, type Matcher, termOf } from './matcher';
+import { costOf, type Layout, narrow, type Passage, range, type Snippet, whole, wholeDefinition } from './passages';
+import type { Find } from './ranking';
+import { DELEGATING_LINES, extentOf, type SourceFile, unitAt } from './source';
+import { isTelling, type Subject } from './subject';
+import { isFiller, wordsOf } from './vocabulary';
 
-/** A line that the prompt points at outranks whatever its words match, by this factor. */
-const CONTEXT_LINES = 5;
-const POINTED_AT = 1.5;
-const NAMED_AHEAD = 1.1;
-/** What a find keeps of its score in a second look, when its best line has been shown. */
-const SEEN_IN_PART = 0.65;
+/** Words that point at the workspace. Without one, a prompt may be a general question. */
+const POINTS_HERE = /\b(?:where|which|this|it|our|we|my|I|t?here|default|happens|when|if|fix|add|change)\b/i;
+/** The share of the prompt's weight that one place must hold. */
+const NEEDED = { pointed: 0.2, severalWords: 0.35, oneWord: 0.55 };
+/** English has at least one small word in so many. */
+const WORDS_PER_FILLER = 6;
 
-/** The terms that say more than which file is meant. */
-export function topicOf({ terms }: Subject): number {
-  return maskOf(terms, 'name', 'phrase', 'proper', 'word', 'cognate');
-}
-
-export function findsWorthSending(
-  subject: Subject,
-  { places, sources, finds, criteria }: Findings,
-  isAboutWorkspace: boolean,
-): Find[] {
-  const top = finds.reduce((most, { score }) => Math.max(most, score), 1);
-  const lines = places.files.flatMap(({ path, line }) => {
-    const source = sources.find((loaded) => loaded.path === path);
-    return source && line !== undefined
-      ? findAt(source, line, top * POINTED_AT, 'the line named in the prompt')
-      : [];
+/** Whether the prompt is about this workspace, or only shares a word with it by chance. */
+export function hasFooting({ prompt, terms, isReport }: Subject, finds: readonly Find[], isExpected: boolean): boolean {
+  const total = terms.reduce((sum, { weight, role }) => sum + (role === 'joined' ? 0 : weight), 0);
+  const words = wordsOf(prompt);
+  // Code has few words of another language, so one that it does have says much.
+  const isForeign = words.filter((word) => word.length > 1 && isFiller(word)).length < Math.floor(words.length / WORDS_PER_FILLER);
+  const isPointed = isExpected || POINTS_HERE.test(prompt);
+  return finds.some(({ hits }) => {
+    const exact = hits.filter(isExact).flatMap((hit) => terms[termOf(hit)] ?? []);
+    const telling = exact.filter(isTelling);
+    if (exact.some(({ role }) => role === 'name' || role === 'phrase')) return true;
+    if ((isReport && telling.length > 2) || (isForeign && telling.some(({ text }) => text.length > 4))) return true;
+    // Each term has two hits.
+    const share = hits.reduce((sum, hit) => sum + (terms[termOf(hit)]?.weight ?? 0), 0) / 2 / total;
+    if (telling.length === 0 && new Set(hits.map(termOf)).size < 2) return false;
+    return share >= (isPointed ? NEEDED.pointed : telling.length > 1 ? NEEDED.severalWords : NEEDED.oneWord);
   });
-  const grounded =
-    places.files.length > 0
-      ? topicOf(subject) !== 0
-      : hasFooting(subject, finds, criteria.weights, isAboutWorkspace);
-  return grounded ? [...lines, ...finds] : lines;
 }
 
 /** The function that a prompt names is the one to change or blame, whatever else has more of its words. */
-export function namedFirst(finds: readonly Find[]): Find[] {
-  const ranked = finds.toSorted((a, b) => b.score - a.score);
-  const named = ranked.find(
+export function namedFirst(finds: readonly Find[]): readonly Find[] {
+  const named = finds.find(
     (find) => find.named && find.unit.defines?.kind === 'function' && isProductCode(find.source.path),
   );
-  const [best] = ranked;
-  if (!best || !named || best.named || best.reason) return ranked;
-  return ranked.map((find) => (find === named ? { ...find, score: best.score * NAMED_AHEAD } : find));
+  const [best] = finds;
+  if (!best || !named || best.named || best.reason) return finds;
+  return [{ ...named, chance: best.chance }, ...finds.filter((find) => find !== named)];
 }
+
+/** What a find keeps of its chance in a second look, when its best line has been shown. */
+const SEEN_IN_PART = 0.2;
 
 /** A find, moved to the best of its lines that the model has not seen. */
 export function unseen(find: Find, held: readonly Evidence[]): Find[] {
-  const { source, unit, focus, score } = find;
+  const { source, unit, focus, chance } = find;
   if (!isHeld(held, source, focus)) return [find];
   const cues = find.cues.map((cue, offset) =>
-    isHeld(held, source, unit.first + offset) || !/\w/.test(source.lines[unit.first + offset] ?? '')
+    isHeld(held, source, unit.first + offset) || !saysSomething(source, unit.first + offset)
       ? 0
-      : cue + 1 / (1 + Math.abs(unit.first + offset - focus)),
+      : cue + 0.2 / (1 + Math.abs(unit.first + offset - focus)),
   );
   const best = Math.max(...cues);
-  return best > 0
-    ? [{ ...find, cues, focus: unit.first + cues.indexOf(best), score: score * SEEN_IN_PART }]
-    : [];
+  return best > 0 ? [{ ...find, cues, focus: unit.first + cues.indexOf(best), chance: chance * SEEN_IN_PART }] : [];
 }
 
 /** With less room than this, a passage would be a fragment. */
 const MIN_ALLOWANCE = 60;
-const TOKENS_PER_FIND = 100;
+const MAX_CONSIDERED = 40;
 const RUNNERS_UP = 3;
-/** A find with this share of the best score may as well be the one meant. */
-const RIVAL = 0.9;
+/** A find with this share of the best one's chance may as well be the one meant. */
+const RIVAL = 0.6;
 /** The most that one passage may take of the budget. */
-const SHARE = { unrivalled: 0.65, best: 0.42, other: 0.24, wholeFile: 0.3, reference: 0.2 };
+const SHARE = { wholeFile: 0.3, reference: 0.2 };
 
 /** How the budget is spent. */
 interface Manner {
-  /** A find that scores less than this share of the best is more likely to mislead than to help. */
+  /** The least chance that is worth a passage, and the least share of the best one's. */
+  readonly least: number;
   readonly bar: number;
-  /** The same, when the best is the definition of a name in the prompt. */
-  readonly barBesideDefinition: number;
+  /** The share of the budget for a find with no chance, and for a certain one. */
+  readonly room: readonly [number, number];
   /** How many of the best finds have their references followed. */
   readonly followed: number;
-  /** Functions are sent whole, and all but the best and its rivals must stay within this share of the budget. */
+  /** A function is sent whole if it is at most this many times its room. */
+  readonly stretch?: number;
+  /** Only whole functions are sent, and all but the best and its rivals must stay within this share of the budget. */
   readonly wholeWithin?: number;
   /** A passage leaves out each line that the model still has. */
   readonly onlyUnseen?: boolean;
 }
 
 export const MANNERS = {
-  answer: { bar: 0.48, barBesideDefinition: 0.7, followed: 3 },
-  wider: { bar: 0.3, barBesideDefinition: 0.3, followed: 3, onlyUnseen: true },
-  change: { bar: 0.7, barBesideDefinition: 0.8, followed: 1, wholeWithin: 0.6 },
-  repair: { bar: 0.58, barBesideDefinition: 0.58, followed: 1, wholeWithin: 0.7 },
-  suspects: { bar: 0.45, barBesideDefinition: 0.45, followed: 1, wholeWithin: 0.9 },
+  answer: { least: 0.002, bar: 0.005, room: [0.14, 0.6], followed: 3 },
+  wider: { least: 0, bar: 0.002, room: [0.2, 0.3], followed: 3, onlyUnseen: true },
+  change: { least: 0.02, bar: 0.15, room: [0.24, 0.65], followed: 1, wholeWithin: 0.6 },
+  broadChange: { least: 0.003, bar: 0.005, room: [0.07, 0.6], followed: 1, stretch: 2 },
+  repair: { least: 0, bar: 0.58, room: [0.24, 0.65], followed: 1, wholeWithin: 0.7 },
+  suspects: { least: 0, bar: 0.45, room: [0.24, 0.65], followed: 1, wholeWithin: 0.9 },
 } satisfies Record<string, Manner>;
 
 interface Choice {
   readonly finds: readonly Find[];
-  readonly criteria: Criteria;
+  readonly matcher: Matcher;
   readonly layout: Layout;
   readonly library: Library;
   readonly manner: Manner;
@@ -116,14 +107,11 @@ interface Choice {
   readonly budget: number;
 }
 
-/** Shares the budget among the best finds. The passages that fit come first, best first. */
+/** Shares the budget among the finds that are likely enough. The passages that fit come first, best first. */
 export async function select(choice: Choice): Promise<Passage[]> {
-  const { finds, criteria, layout, library, manner, held, budget } = choice;
-  const ranked = distinct(finds, Math.floor(budget / TOKENS_PER_FIND) + RUNNERS_UP);
-  const [best] = ranked;
-  const bar = best?.named && !criteria.wantsUses ? manner.barBesideDefinition : manner.bar;
-  const strong = ranked.filter(({ score }) => score >= (best?.score ?? 0) * bar).length;
-  const shareOfBest = strong > 2 && !manner.wholeWithin ? SHARE.best : SHARE.unrivalled;
+  const { finds, matcher, layout, library, manner, held, budget } = choice;
+  const ranked = distinct(finds);
+  const best = ranked[0]?.chance ?? 0;
   const sent: Snippet[] = [];
   const missed: Passage[] = [];
   let left = budget;
@@ -143,29 +131,32 @@ export async function select(choice: Choice): Promise<Passage[]> {
     return fits;
   };
   for (const [rank, find] of ranked.entries()) {
-    const { source, unit, focus } = find;
-    if (isSent(source.path, focus) || (manner.wholeWithin && isSent(source.path, extentOf(unit).first)))
-      continue;
-    const share = rank > 0 || manner.onlyUnseen ? SHARE.other : shareOfBest;
-    const isRival = find.score >= (best?.score ?? 0) * RIVAL;
-    const room = !isRival ? left - budget * (1 - (manner.wholeWithin ?? 1)) : left;
+    const { source, unit, focus, chance } = find;
+    const isLikely = rank === 0 || chance >= Math.max(manner.least, best * manner.bar);
+    if ((!isLikely || left < MIN_ALLOWANCE / 2) && missed.length >= RUNNERS_UP) break;
+    if (isSent(source.path, focus) || (manner.wholeWithin && isSent(source.path, extentOf(unit).first))) continue;
+    const isRival = chance >= best * RIVAL;
+    const room = isRival ? left : left - budget * (1 - (manner.wholeWithin ?? 1));
+    const [least, most] = manner.room;
+    const allowance = Math.max(MIN_ALLOWANCE, Math.min(room, budget * (least + (most - least) * Math.min(1, chance))));
+    const forWhole = manner.wholeWithin ? room : Math.min(room, allowance * (manner.stretch ?? 0));
     // Shown only the head of a class, a model invents its members.
-    const withSiblings = criteria.addsMember || unit.defines?.kind === 'class';
-    const intact = manner.wholeWithin ? wholeDefinition(find, layout, room, withSiblings) : undefined;
-    const lines =
-      intact ?? bestLines(find, rank, Math.max(MIN_ALLOWANCE, Math.min(room, budget * share)), choice);
-    const excerpt = { source, lines, reason: reasonFor(find, criteria) };
+    const intact = wholeDefinition(find, layout, forWhole, unit.defines?.kind === 'class');
+    const excerpt = { source, lines: intact ?? bestLines(find, rank, allowance, choice), reason: reasonFor(find, matcher) };
     // Part of a function invites a rewrite that loses the rest.
     const isWhole = intact?.every((line) => !isSent(source.path, line)) ?? false;
-    const isWanted = rank < strong && (!manner.wholeWithin || isWhole || (isRival && rank < 2));
+    const isWanted = isLikely && (!manner.wholeWithin || isWhole || (isRival && rank < 2));
     if (!add(excerpt, isWanted ? room : 0) || rank >= manner.followed) continue;
-    for (const reference of await referencesOf(excerpt, find.focus, criteria.matcher, library))
+    for (const reference of await referencesOf(excerpt, focus, matcher, library))
       add(reference, (budget * SHARE.reference) / (rank + 1));
   }
   // What the model still has keeps its share of the budget, or weaker matches would take its place.
-  const isNew = ({ source, lines }: Snippet): boolean =>
-    lines.some((line) => saysSomething(source, line) && !isHeld(held, source, line));
-  return [...sent.filter(isNew).map((excerpt) => layout.passageOf(excerpt)), ...missed.slice(0, RUNNERS_UP)];
+  const fresh = sent.flatMap((excerpt) => {
+    const lines = excerpt.lines.filter((line) => !isHeld(held, excerpt.source, line));
+    if (!lines.some((line) => saysSomething(excerpt.source, line))) return [];
+    return [layout.passageOf(manner.wholeWithin && !layout.numbered ? excerpt : { ...excerpt, lines })];
+  });
+  return [...fresh, ...missed.slice(0, RUNNERS_UP)];
 }
 
 /** Whether the model can still see a line, and its file is unchanged since. */
@@ -194,28 +185,21 @@ function bestLines(
   return all ?? narrow(find, layout, room);
 }
 
-function reasonFor({ unit, hits, named, reason }: Find, { matcher }: Criteria): string {
+function reasonFor({ unit, hits, named, reason }: Find, { terms }: Matcher): string {
   const name = unit.within.at(-1)?.name;
-  const matched = matcher.terms.filter((_, index) => (hits.loose >>> index) & 1).map(({ text }) => text);
-  return (
-    reason ??
-    (named ? `defines ${name}` : `${name ? `${name} ` : ''}matches ${matched.slice(0, 5).join(', ')}`)
-  );
+  const matched = terms.filter((_, index) => hits.includes(2 * index + 1)).map(({ text }) => text);
+  return reason ?? (named ? `defines ${name}` : `${name ? `${name} ` : ''}matches ${matched.slice(0, 5).join(', ')}`);
 }
 
-/** The best `count` finds, less those that repeat a better one, as a bundle repeats its sources. */
-function distinct(finds: readonly Find[], count: number): Find[] {
+/** The best finds, less those that repeat a better one, as a bundle repeats its sources. */
+function distinct(finds: readonly Find[]): Find[] {
   const kept: { find: Find; texts: Set<string> }[] = [];
-  const byScore = (a: Find, b: Find): number =>
-    b.score - a.score || a.source.lines.length - b.source.lines.length;
-  for (const find of finds.toSorted(byScore).slice(0, count * 5)) {
+  for (const find of finds.toSorted((a, b) => b.chance - a.chance).slice(0, MAX_CONSIDERED)) {
     const lines = find.source.lines.slice(find.unit.first, find.unit.last + 1);
     const texts = new Set(lines.map((line) => line.replace(/\W/g, '')).filter((text) => text.length > 5));
     const repeats = (other: Set<string>): boolean =>
       [...texts].filter((text) => other.has(text)).length > 0.7 * texts.size;
-    if (!kept.some((other) => other.find.source !== find.source && repeats(other.texts)))
-      kept.push({ find, texts });
-    if (kept.length === count) break;
+    if (!kept.some((other) => other.find.source !== find.source && repeats(other.texts))) kept.push({ find, texts });
   }
   return kept.map(({ find }) => find);
 }
@@ -255,7 +239,7 @@ export async function referencesOf(
 function namesUsed({ source, lines }: Snippet, focus: number, matcher: Matcher): string[] {
   const code = lines.filter((index) => !COMMENT.test(source.lines[index] ?? ''));
   const nearest = code.toSorted((a, b) => Math.abs(a - focus - 0.5) - Math.abs(b - focus - 0.5));
-  const matches = (text: string | undefined): boolean => matcher.hitsIn(text ?? '').loose !== 0;
+  const matches = (text: string | undefined): boolean => matcher.hitsIn(text ?? '').length > 0;
   const names = nearest.flatMap((index) => {
     const line = source.lines[index] ?? '';
     const best = (index >= focus && index <= focus + 1) || code.length <= DELEGATING_LINES;
@@ -280,8 +264,10 @@ function valueOf(name: string, source: SourceFile): Lines | undefined {
   return index < 0 ? undefined : { source, lines: [index] };
 }
 
+const CONTEXT_LINES = 5;
+
 /** The place that `path:line` points at, if the file is that long. */
-export function findAt(source: SourceFile, line: number, score: number, reason: string): Find[] {
+export function findAt(source: SourceFile, line: number, chance: number, reason: string): Find[] {
   const focus = line - 1;
   if (source.lines[focus] === undefined) return [];
   const own = unitAt(source, focus);
@@ -295,5 +281,5 @@ export function findAt(source: SourceFile, line: number, score: number, reason: 
           defines: undefined,
         };
   const cues = range(unit.first, unit.last).map((index) => Number(index === focus));
-  return [{ source, unit, focus, cues, hits: NO_HITS, named: false, score, reason }];
+  return [{ source, unit, focus, cues, hits: [], named: false, chance, reason }];
 }

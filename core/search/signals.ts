@@ -3,72 +3,77 @@
 /** Each signal's weight for a short question, and for a change or a report. `benchmarks/search/fit.ts` fits them. */
 const OF_FILE = {
   /** BM25 of the whole prompt. */
-  words: [1, 2],
+  words: [0.6, -0.4],
   /** The same, as a share of the best file's. */
-  wordsOfBest: [1, 2],
+  wordsOfBest: [0.4, -0.1],
   /** BM25 of the prompt's first line. */
-  title: [0, 1],
-  inPath: [1, 1],
+  title: [-0.4, 1.7],
+  inPath: [0, 3.6],
   /** The prompt's words make up its name. */
-  asFileName: [1, 1],
+  asFileName: [1.7, 1.5],
   /** The prompt gives its path or its folder. */
-  named: [3, 3],
+  named: [3.1, 4.2],
   /** The prompt has it as a module: `db.models.query`. */
-  imported: [1, 1],
+  imported: [1, 1.7],
   /** It defines names that the prompt has. */
-  defines: [2, 2],
+  defines: [3.1, 1.6],
   /** The further in, the more. */
-  inTrace: [2, 2],
+  inTrace: [2, 0.5],
   /** Its test matches well. */
-  tested: [0, 1],
-  size: [0, 0],
+  tested: [0.8, 0.7],
+  size: [0.3, 0.4],
   open: [0.5, 0.5],
   /** The prompt asks for this kind of file, which lifts the marks below. */
-  wanted: [1, 0],
-  test: [-3, -5],
-  prose: [-1, -5],
-  configuration: [-1, -4],
-  typings: [-2, -4],
-  aside: [-3, -4],
-  copy: [-3, -4],
+  wanted: [-0.6, -1.5],
+  test: [-3.9, -7.6],
+  prose: [-1.1, -5.5],
+  configuration: [-1.3, -4.7],
+  typings: [-3.4, -4],
+  aside: [-3.9, -4.4],
+  copy: [-3.8, -4],
 } as const;
 
 const OF_PLACE = {
   /** The worth of the terms on its best line, */
-  onLine: [2, 1],
+  onLine: [-0.1, 1.3],
   /** within a few lines of it, */
-  nearby: [2, 1],
+  nearby: [0.8, -2.6],
   /** there or in the names above it, */
-  inScope: [2, 1],
+  inScope: [2.7, 4],
   /** and anywhere in its function. */
-  inUnit: [1, 1],
+  inUnit: [0.1, 1.6],
   /** BM25 of its function, with rarity counted among the files read. */
-  unitWords: [1, 1],
-  unitWordsOfBest: [0, 1],
-  unitTitle: [0, 1],
+  unitWords: [0.8, -0.1],
+  unitWordsOfBest: [0.6, 2.3],
+  unitTitle: [-0.2, 0],
   /** Terms that follow each other, as they do in the prompt. */
-  sideBySide: [1, 1],
+  sideBySide: [0.7, 1.4],
   /** Words that the prompt has verbatim: a message, or a line of code. */
-  quoted: [1, 1],
-  inName: [1, 1],
+  quoted: [2.9, 0.2],
+  inName: [0.3, 1.4],
   /** The prompt's words make up its name. */
-  asName: [2, 1],
+  asName: [1.7, -0.2],
   /** The prompt has its very name, as code. */
-  isNamed: [4, 2],
+  isNamed: [4.1, 1.9],
   /** The prompt has the name of its class. */
-  ownerNamed: [1, 1],
+  ownerNamed: [1, 0.6],
   /** The best places elsewhere use its name. */
-  called: [0, 1],
+  called: [0.7, 1.1],
   /** A frame, or the prompt, points at it. */
-  pointedAt: [3, 3],
+  pointedAt: [3, 2.9],
   /** For a question about a value: a term is given one, or the line has one. */
-  givenValue: [3, 0],
+  givenValue: [2.8, 0],
   /** The line has the form of an answer: a literal, or an error thrown. */
-  shaped: [2, 0],
-  comment: [0, 0],
-  isFunction: [0, 1],
-  isType: [0, 0],
-  length: [0, 0],
+  shaped: [0.3, -0.1],
+  inCode: [0.2, 0],
+  valueName: [1.7, 0],
+  shapeNearby: [3.4, 0],
+  termsHeld: [2.3, 1],
+  titleHeld: [-1.1, 0],
+  comment: [-0.9, -1.4],
+  isFunction: [-0.8, 1.7],
+  isType: [0.3, 0.9],
+  length: [0.3, 1],
 } as const;
 
 export type FileSignals = Record<keyof typeof OF_FILE, number>;

@@ -18,6 +18,8 @@ const CODE_LIKE = /^`|^--|\($|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w_|_\w|\w\w\.[a-z]\
 const BRAND =
   /^(?:(?:Java|Type|Coffee)Script|Git(?:Hub|Lab)|macOS|iOS|PowerShell|OAuth|IPv\d|[A-Z][a-z]+[A-Z]{2,}|[A-Z]{2}[a-z]+|[A-Z]+s|[A-Z]\w+\.js|node\.js)$/;
 const PIECE = /[\w\u00c0-\u1fff]+(?:-[\w\u00c0-\u1fff]+)*/g;
+const QUOTATION = /(?<!\w)["'“`]([a-z]{1,20}(?: [a-z]{1,20}){1,4})[^"'”`\n]{0,200}["'”`](?!\w)/gi;
+const TWO_WORDS = /(?<![\w-])([a-z]{3,20}) (?=([a-z]{2,20})(?![\w-]))/g;
 /** That a check fails says nothing of where. */
 const RED_CHECK =
   /\b(?:npm (?:run )?test(?: fails)?|tests? (?:\w+ ){0,2}(?:fail\w*|red|broken)|(?:failing|broken|red) tests?|make the tests? pass)\b/gi;
@@ -40,16 +42,19 @@ const BY_ZONE = { title: 1, prose: 0.4, code: 0.25, trace: 0.1 };
 const BY_ROLE = {
   /** Written as code. */
   name: 1.3,
+  /** In quotation marks. */
+  phrase: 1.3,
   /** Capitalized in mid-sentence. */
   proper: 1.1,
   word: 1,
+  /** Two words in a row, which code may join: `timeout` for "times out". */
+  joined: 1,
   /** One word of a name or a path. */
   part: 0.4,
   vague: 0.35,
 };
-/** What each further mention of a term adds, as a share of its own weight. */
-const REPEATED = 0.3;
-const MAX_WEIGHT = 2;
+/** The most that further mentions of a term add to its weight. */
+const REPEATED = 0.4;
 const INHERITED = 0.8;
 
 export type Role = keyof typeof BY_ROLE;
@@ -79,6 +84,11 @@ export interface Subject {
   readonly isReport: boolean;
 }
 
+/** A word or a name that the prompt has, and that says something. */
+export function isTelling({ role }: Term): boolean {
+  return role !== 'vague' && role !== 'joined';
+}
+
 /** What the passages are for. */
 export type Aim = 'answer' | 'plan' | 'review' | 'diagnosis' | 'change';
 
@@ -98,7 +108,7 @@ export function subjectOf(prompt: string, earlier: readonly string[], answer = '
   const inherit = (terms: readonly Term[]): Term[] =>
     merged([...own.terms, ...terms.map((term) => ({ ...term, weight: term.weight * INHERITED, inherited: true }))]);
   // With words enough of its own, a prompt's "it" may as well be the project.
-  if (own.terms.filter(({ role }) => role !== 'vague').length > FEW_WORDS)
+  if (own.terms.filter(isTelling).length > FEW_WORDS)
     return { ...own, terms: inherit(named(before).map((term) => ({ ...term, role: 'proper' }))) };
   const answered = named(before).length > 0 && !/\bfix\b/i.test(prompt) ? [] : named(read(answer));
   return { ...own, terms: inherit([...before.terms, ...answered]), paths: before.paths };
@@ -148,6 +158,11 @@ function read(whole: string): Subject {
     if (!isFiller(word) && !isVague(stem(word)) && !ASPECT.test(second))
       terms.push(...termsOf(word, 'name', 'title'));
   }
+  for (const [, phrase = ''] of title.matchAll(QUOTATION)) terms.push(...termsOf(phrase, 'phrase', 'title').slice(0, 1));
+  for (const [, first = '', second = ''] of title.toLowerCase().matchAll(TWO_WORDS)) {
+    const [joined] = isFiller(first) ? [] : termsOf(`${first.replace(/(?<=[^s])s$|(?<=e)d$/, '')}_${second}`, 'joined', 'title');
+    if (joined) terms.push(joined);
+  }
   return { prompt, terms: merged(terms), paths: [...paths], isReport };
 }
 
@@ -184,14 +199,15 @@ function termsOf(text: string, written: Role, zone: keyof typeof BY_ZONE): Term[
 
 /** Each key once, in its strongest role, and weightier for each mention; if there are too many, the lightest go. */
 function merged(terms: readonly Term[]): Term[] {
-  const byKey = new Map<string, Term>();
-  for (const term of terms.toSorted((a, b) => b.weight - a.weight)) {
-    const known = byKey.get(term.key) ?? { ...term, weight: term.weight * (1 - REPEATED) };
-    byKey.set(term.key, {
-      ...(BY_ROLE[term.role] > BY_ROLE[known.role] ? term : known),
-      weight: Math.min(MAX_WEIGHT, known.weight + term.weight * REPEATED),
-      inTitle: known.inTitle || term.inTitle,
-    });
-  }
-  return [...byKey.values()].sort((a, b) => b.weight - a.weight).slice(0, MAX_TERMS);
+  const mentions = new Map<string, Term[]>();
+  for (const term of terms.toSorted((a, b) => b.weight - a.weight))
+    mentions.set(term.key, [...(mentions.get(term.key) ?? []).slice(0, 20), term]);
+  const distinct = [...mentions.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    const strongest = others.reduce((a, b) => (BY_ROLE[b.role] > BY_ROLE[a.role] ? b : a), first);
+    const again = others.reduce((sum, { weight }) => sum + weight, 0);
+    const inTitle = first.inTitle || others.some((term) => term.inTitle);
+    return [{ ...strongest, inTitle, weight: first.weight + (REPEATED * again) / (1 + again) }];
+  });
+  return distinct.sort((a, b) => b.weight - a.weight).slice(0, MAX_TERMS);
 }

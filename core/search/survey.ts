@@ -26,8 +26,8 @@ const MAX_DEFINED = 16;
 const FINALISTS = 300;
 /** Files scored before other work gets a turn. */
 const BATCH = 1000;
-/** What a file's best stretch stands for, until its lines are ranked. */
-const CLOSEST = 5;
+/** What a file's best stretch and its words stand for, until its places are ranked. */
+const UNREAD = { closest: 5, words: 3 };
 
 /** What is remembered of a file that matched: little, because there may be 200,000. */
 interface Sighting {
@@ -35,7 +35,7 @@ interface Sighting {
   readonly kind: Kind;
   /** Up to its last match. */
   readonly lines: number;
-  /** The hits of each stretch that has any, each closed by `END_OF_STRETCH`. */
+  /** The hits of each stretch that has any, each begun by `END_OF_STRETCH`. */
   readonly hits: Uint8Array;
 }
 
@@ -101,19 +101,28 @@ export async function survey(library: Library, { terms }: Subject): Promise<Surv
   return { matcher, sightings, counts, worth: worthBy(counts, total.stretches), worthInFile: worthBy(holders, total.files) };
 }
 
+/** How often each hit has been met in one sum, and else 0. A look makes so many sums that none can afford a set. */
+const tally = new Uint32Array(END_OF_STRETCH + 1);
+
 /** The worth of the distinct hits among `hits`. */
-export function cover(hits: Iterable<Hit>, worth: readonly number[]): number {
-  let sum = 0;
-  for (const hit of new Set(hits)) sum += worth[hit] ?? 0;
-  return sum;
+export function cover(hits: readonly Hit[], worth: readonly number[]): number {
+  return sumOver(hits, worth, 0);
 }
 
 /** Okapi BM25. `length` is relative to the usual one. */
-export function bm25(hits: ArrayLike<Hit>, length: number, worth: readonly number[]): number {
-  const counts = new Uint16Array(END_OF_STRETCH + 1);
-  for (let at = 0; at < hits.length; at += 1) counts[hits[at] ?? 0] = (counts[hits[at] ?? 0] ?? 0) + 1;
-  const damping = BM25.k1 * (1 - BM25.b + BM25.b * length);
-  return worth.reduce((sum, each, hit) => sum + (each * (counts[hit] ?? 0)) / ((counts[hit] ?? 0) + damping), 0);
+export function bm25(hits: Iterable<Hit>, length: number, worth: readonly number[]): number {
+  return sumOver(hits, worth, BM25.k1 * (1 - BM25.b + BM25.b * length));
+}
+
+function sumOver(hits: Iterable<Hit>, worth: readonly number[], damping: number): number {
+  let sum = 0;
+  for (const hit of hits) tally[hit] = (tally[hit] ?? 0) + 1;
+  for (const hit of hits) {
+    const count = tally[hit] ?? 0;
+    if (count > 0 && hit < worth.length) sum += ((worth[hit] ?? 0) * count) / (count + damping);
+    tally[hit] = 0;
+  }
+  return sum;
 }
 
 /** How much of a name the prompt accounts for: all of `parseDate` in "how are dates parsed?". */
@@ -149,7 +158,7 @@ export async function shortlist(
   const { matcher, sightings, worth, worthInFile } = surveyed;
   const named = new Set(places.files.map(({ path }) => path));
   const frames = framesByFile(subject.prompt, sightings);
-  const defined = await definedIn(library, surveyed);
+  const defined = await definedIn(library, surveyed, subject.isReport);
   const isCopy = copyTest(sightings.map(({ path }) => path));
   const sources = sightings.filter(({ kind }) => kind === 'source');
   const usual = sources.reduce((sum, { lines }) => sum + lines, STRETCH_LINES) / (sources.length + 1);
@@ -200,7 +209,7 @@ export async function shortlist(
       aside: is('aside') + is('other'),
       copy: Number(isCopy(path) || (lines > BUNDLE_LINES && /\.[cm]?js$/.test(path))),
     };
-    return { path, signals, frames: own, score: scoreOf(signals, weights) + CLOSEST * closest };
+    return { path, signals, frames: own, score: scoreOf(signals, weights) + UNREAD.closest * closest + (UNREAD.words * words) / most };
   });
   const chosen = ranked.filter(({ path }) => named.has(path));
   const limit = chosen.length + count;
@@ -214,7 +223,7 @@ export async function shortlist(
   return chosen;
 }
 
-/** The worth of the best two stretches in a row. */
+/** The worth of the best stretch. */
 function closestIn(hits: Uint8Array, worth: readonly number[]): number {
   let best = 0;
   let sum = 0;
@@ -229,10 +238,10 @@ function isAskedFor(path: string, { prompt }: Subject): boolean {
 }
 
 /** For each file, the worth of the prompt's names that it defines, each shared with the others that define it. */
-async function definedIn(library: Library, { matcher, counts, worth }: Survey): Promise<Map<string, number>> {
+async function definedIn(library: Library, { matcher, counts, worth }: Survey, isReport: boolean): Promise<Map<string, number>> {
   const worthOf = new Map<string, number>();
   matcher.terms.forEach(({ text, role }, index) => {
-    const isName = role === 'name' || (role === 'proper' && matcher.terms.length > 12);
+    const isName = role === 'name' || (role === 'proper' && isReport);
     if (isName && /^\w+$/.test(text) && (counts[2 * index] ?? 0) > 0)
       worthOf.set(text, cover([2 * index, 2 * index + 1], worth));
   });

@@ -29,6 +29,7 @@ const VAGUE = wordSet(`
   actual ahead appear apply assume behave behaviour bring cause complain correct deal derive differ easy
   enough entire expect fine forget front happen hit involve lose matter notice obtain occur ought people
   perform possible present produce proper real reason rely right safe seem simple suppose treat understand usual whole win
+  bug issue problem feature description reproduce incorrect unable unexpected crash example
 `);
 
 const ENDINGS: readonly (readonly [RegExp, string])[] = [
