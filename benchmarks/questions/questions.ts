@@ -43,6 +43,16 @@ export function loadQuestions(): Question[] {
   return lines.map((line) => questionSchema.parse(JSON.parse(line)));
 }
 
+/** Every fifth question about behaviour, asked again in words that its answer avoids. */
+export function loadReworded(): Question[] {
+  const questions = loadQuestions();
+  const lines = readFileSync(path.join(__dirname, 'reworded.jsonl'), 'utf8').trim().split('\n');
+  return lines.map((line) => {
+    const reworded = questionSchema.pick({ id: true, prompt: true }).parse(JSON.parse(line));
+    return questionSchema.parse({ ...questions.find(({ id }) => id === reworded.id), ...reworded });
+  });
+}
+
 export function isRight({ right }: Pick<Question, 'right'>, answer: string): boolean {
   // A cited line number must not pass for the value asked about.
   const claim = answer.replace(/(?<=\.\w+):\d+(?:-\d+)?|\blines? \d+(?:-\d+)?/gi, '');

@@ -2,12 +2,14 @@
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { estimateTokens } from '../../core/context/tokens';
+import { kindOf } from '../../core/search/kinds';
 import { searchFor, searchAgain } from '../../core/search/look';
 import type { Passage } from '../../core/search/passages';
 import { createNodeHost } from '../../core/workspace/node-host';
 import { openWorkspace } from '../../core/workspace/workspace';
-import { mean } from '../statistics';
-import { loadQuestions, packageFolder, type Question } from './questions';
+import { bm25 } from '../search/bm25';
+import { mean, percent } from '../statistics';
+import { loadQuestions, loadReworded, packageFolder, type Question } from './questions';
 import { type Outcome, resultsFile, successTable } from './report';
 
 const DEFAULT_BUDGET = 700;
@@ -33,6 +35,8 @@ interface Scored extends Outcome {
   readonly rank: number;
   /** The first look missed the answer, and the second sent it. */
   readonly rescued: boolean;
+  /** Plain BM25 sends the answer in the same room. */
+  readonly byBm25: boolean;
 }
 
 /** The first look or, given what that sent, the second. */
@@ -49,7 +53,7 @@ async function passagesFor(
   return passages.filter(({ fits }) => fits);
 }
 
-function holdsAnswer({ answers = [], note, kind }: Question, { content, evidence = [] }: Passage): boolean {
+function holdsAnswer({ answers = [], note, kind }: Question, { content, evidence = [] }: Pick<Passage, 'content' | 'evidence'>): boolean {
   if (note !== undefined) {
     return new RegExp(note, 'i').test(content) && (kind !== 'false-premise' || evidence.length === 0);
   }
@@ -66,7 +70,13 @@ async function score(question: Question, budget: number): Promise<Scored> {
   const tokens = passages.reduce((sum, { content }) => sum + estimateTokens(content), 0);
   const second = rank > 0 ? [] : await passagesFor(question.package, question.prompt, budget, passages);
   const rescued = second.some((passage) => holdsAnswer(question, passage));
-  return { question, success: rank > 0, rank, rescued, tokens, sent: passages.map(({ label }) => label) };
+  const root = packageFolder(question.package);
+  const files = (await openWorkspace(await createNodeHost(root)).files()).filter((file) =>
+    ['source', 'prose', 'configuration'].includes(kindOf(file)),
+  );
+  const evidence = bm25(root, files, question.prompt, budget, estimateTokens);
+  const byBm25 = holdsAnswer(question, { content: '', evidence });
+  return { question, success: rank > 0, rank, rescued, byBm25, tokens, sent: passages.map(({ label }) => label) };
 }
 
 async function main(): Promise<void> {
@@ -76,12 +86,28 @@ async function main(): Promise<void> {
   const results: Scored[] = [];
   for (const question of questions) results.push(await score(question, budget));
 
+  const reworded: Scored[] = [];
+  for (const question of loadReworded()) reworded.push(await score(question, budget));
+  const sets = {
+    'as first written': results,
+    'of those, held out': results.filter(({ question }) => question.heldOut),
+    reworded,
+  };
+  const beside = Object.entries(sets).map(([name, set]) => {
+    const share = (key: 'success' | 'byBm25'): string => percent(mean(set.map((each) => Number(each[key]))));
+    return `| ${name} | ${set.length} | ${share('success')} | ${share('byBm25')} |`;
+  });
+
   const silences: boolean[] = [];
   for (const spec of new Set(questions.map((question) => question.package))) {
     for (const prompt of UNRELATED) silences.push((await passagesFor(spec, prompt, budget)).length === 0);
   }
   const report = [
     successTable(results, `Answer sent within ${budget} tokens`),
+    '',
+    '| Questions | Count | Reins | Plain BM25 |',
+    '|---|---|---|---|',
+    ...beside,
     '',
     `- The answer is in the first passage for ${results.filter(({ rank }) => rank === 1).length} of ${results.length}.`,
     `- The second look sends it for ${results.filter(({ rescued }) => rescued).length} of the ${results.filter(({ success }) => !success).length} missed.`,

@@ -6,6 +6,7 @@ import { levelOf, MODES } from '../machine/modes';
 import { freeRoom } from '../machine/next-request';
 import type { State, Task } from '../machine/state';
 import { hasSubject, searchFor } from '../search/look';
+import { MAP_LABEL } from '../search/map';
 import type { LookQuery, Passage } from '../search/passages';
 import { needsWholeFunctions } from '../search/subject';
 import { isWithheld } from '../sources/source';
@@ -18,7 +19,9 @@ export const firstLook: Aid = {
   name: 'look',
   async gather(scope) {
     const query = queryFor(scope, scope.state.queue.join('\n'));
-    const passages = await searchFor(scope.workspace, query);
+    // One map serves the session, whatever has become of it since.
+    const withMap = query.broad && !scope.state.items.some(({ kind, label }) => kind === 'passage' && label === MAP_LABEL);
+    const passages = await searchFor(scope.workspace, { ...query, withMap });
     return { drafts: draftsOf(scope.state, passages), memos: { look: hasSubject(query) } };
   },
 };

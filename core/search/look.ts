@@ -3,6 +3,7 @@ import { absences } from './absence';
 import { pointedAt } from './editor';
 import { holdsFailure, lookAtFailure } from './failure';
 import { Library } from './library';
+import { mapOf } from './map';
 import { termOf } from './matcher';
 import { gistOf, listingOf, overview, selectionOf, wantsOverview } from './overview';
 import { costOf, Layout, type LookQuery, type Passage } from './passages';
@@ -15,12 +16,21 @@ import { isRename, mentionsOf, usedName, usesOf } from './uses';
 
 const QUESTION = /^\W*(?:how|what|where|which|why|when|does|is|explain)\b/i;
 /** Shares of the budget. */
-const SHARE = { listings: 0.4, mentions: 0.35, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
+const SHARE = { map: 0.05, listings: 0.4, mentions: 0.35, namedFiles: 0.9, namedFilesBesideWords: 0.6 };
 
 /** The first look: the passages most likely to hold what a prompt is about, or none. */
 export async function searchFor(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
-  const { budget, prompt } = query;
   const library = new Library(workspace, query.signal);
+  if (!query.withMap) return passagesFor(library, query);
+  const [map, passages] = await Promise.all([mapOf(library), passagesFor(library, { ...query, budget: query.budget * (1 - SHARE.map) })]);
+  // A greeting or a general question needs no map.
+  const isNeeded = passages.length > 0 || (query.aim !== 'answer' && hasSubject(query));
+  return isNeeded ? withinBudget([...map, ...passages], query.budget) : passages;
+}
+
+async function passagesFor(library: Library, query: LookQuery): Promise<Passage[]> {
+  const { workspace } = library;
+  const { budget, prompt } = query;
   const written = subjectOf(prompt, query.earlier, query.answer);
   const pointed = pointedAt(written, query.editor?.openFile());
   const onScreen = pointed?.range && (await library.read(pointed.path));

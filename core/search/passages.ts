@@ -312,6 +312,8 @@ export interface LookQuery {
   readonly held?: readonly Evidence[];
   /** The model can weigh several candidates, and a change may touch them all. */
   readonly broad?: boolean;
+  /** A map of the repository is to come first. */
+  readonly withMap?: boolean;
   readonly editor?: EditorPort | undefined;
   readonly signal: AbortSignal;
 }

@@ -15,7 +15,7 @@ const POINTS_HERE = /\b(?:where|which|this|it|our|we|my|I|t?here|default|happens
 /** The share of the prompt's weight that one place must hold. */
 const NEEDED = { pointed: 0.2, severalWords: 0.35, oneWord: 0.55 };
 /** English has at least one small word in so many. */
-const WORDS_PER_FILLER = 6;
+const WORDS_PER_FILLER = 5;
 
 /** Whether the prompt is about this workspace, or only shares a word with it by chance. */
 export function hasFooting({ prompt, terms, isReport }: Subject, finds: readonly Find[], isExpected: boolean): boolean {
