@@ -1,6 +1,7 @@
 /** What our own hosts need beyond the public library. It may change in any release. */
 export type { FileReview, Hunk } from './changes/change-set';
 export { cautionsOf, discoverChecks } from './changes/checks';
+export { describeFailures } from './changes/checks/remarks';
 export type { ClientOptions } from './changes/diagnostics/client';
 export { LanguageServerPool } from './changes/diagnostics/pool';
 export { describeProblem } from './changes/diagnostics/problem';
@@ -36,6 +37,7 @@ export {
   type ModelRequest,
 } from './session/headless';
 export { drive, type DriveOptions, paceAfter, unblock } from './session/driver';
+export type { CommitProposal } from './session/handlers/commit';
 export type { Pace } from './session/runner';
 export { callEventsOf } from './session/view/events';
 export { userHome } from './workspace/home';
@@ -51,6 +53,15 @@ export type { LoggedEvent } from './machine/events';
 export type { Session } from './session/session';
 export { DEFAULT_SETTINGS, type Settings, settingsSchema } from './machine/state';
 export { pruneSessions } from './session/storage/retention';
+export {
+  describeTask,
+  redoableTask,
+  UNDO_SUMMARIES,
+  undoableTask,
+  undoOrRedo,
+  type UndoReport,
+  type UndoWay,
+} from './session/handlers/undo';
 export { SessionStore, workspaceOfSession } from './session/store';
 export { exportHtml, exportMarkdown, findingLines, headlineOf, resultLines } from './session/view/export';
 export type * from './session/view/types';
@@ -70,6 +81,8 @@ export { decodeText, type TextFormat } from './workspace/text';
 export { watchTree } from './workspace/watchdog';
 export { bytesOnceSaved } from './workspace/workspace';
 export { maskerOf, secretsOf } from './tools/environment';
+export { revokeStanding, type Standing, standingOf } from './tools/project-settings';
+export { isCovered } from './workspace/shell-words';
 export type { Masker } from './workspace/secrets/masker';
 export {
   misused,

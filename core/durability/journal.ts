@@ -15,7 +15,7 @@ const VERSION = 2;
 const SUFFIX = '.json';
 
 /** Each is a folder. A record never changes; it moves, which is atomic and needs no free space. */
-export const STAGES = ['writing', 'written', 'applied', 'dropped'] as const;
+export const STAGES = ['aside', 'writing', 'written', 'applied', 'dropped'] as const;
 export type Stage = (typeof STAGES)[number];
 
 export interface Slot {

@@ -1,10 +1,9 @@
-/** Commands about a change: reviewing it, taking it back, proposing one. */
-import { ReinsError } from '../../base/errors';
-import { type ChangeStep, isOnDisk } from '../../changes/attempt';
-import { type ChangeSet, combine, pathsOf } from '../../changes/change-set';
+/** Commands about a change: reviewing it, proposing one. */
+import { type ChangeStep, compare } from '../../changes/attempt';
+import { type ChangeSet, combine } from '../../changes/change-set';
 import { contentOf } from '../../changes/content';
 import { type NoteKind, runtimeNote } from '../../context/item';
-import type { Question } from '../../machine/approvals';
+import { OLD_FAILURES } from '../../machine/endings';
 import type { SessionEvent } from '../../machine/events';
 import { MODES } from '../../machine/modes';
 import {
@@ -16,22 +15,24 @@ import {
   type State,
   type Task,
 } from '../../machine/state';
-import { assertTrusted, currentBytes, ledgerOf, wholeWorkspace } from '../../tools/environment';
+import { underReview } from '../../tools/apply-changes';
+import { addKnownFailures } from '../../tools/project-settings';
+import { assertTrusted, currentBytes, wholeWorkspace } from '../../tools/environment';
 import { withoutMasks } from '../../workspace/secrets/masks';
 import { type Controls, type Handlers, notNow } from '../commands';
-import { askingCall } from './calls';
-import { configure, stopTask } from './task';
+import { assertUnchanged, openReview } from './calls';
+import { configure } from './task';
 
 const reviews = (): Promise<typeof import('../../changes/review')> => import('../../changes/review');
 
 export const CHANGE_HANDLERS: Handlers<
-  'review.judge' | 'review.edit' | 'review.refresh' | 'changes.undo' | 'changes.reapply' | 'plan.save'
+  'review.judge' | 'review.edit' | 'review.refresh' | 'changes.reapply' | 'failures.mark' | 'plan.save'
 > = {
   async 'review.judge'({ hunks, verdict, reason }, { recorder }) {
-    const { staged } = openReview(recorder.state).task.attempt;
-    const files = await (await reviews()).reviewOf(staged);
+    const { task, call, question } = openReview(recorder.state);
+    const files = await (await reviews()).reviewOf(underReview(task.attempt, question));
     const ids = files.flatMap((file) => file.hunks.map(({ id }) => id));
-    const { task, call, question } = openReview(recorder.state, staged);
+    assertUnchanged(recorder.state, task);
     if (!hunks.every((id) => ids.includes(id)))
       throw notNow('That hunk is no longer in the review.', 'Look at it again.');
 
@@ -52,13 +53,17 @@ export const CHANGE_HANDLERS: Handlers<
   },
 
   async 'review.edit'({ path, text }, { recorder }) {
-    const { staged } = openReview(recorder.state).task.attempt;
-    const change = staged.find((each) => each.path === path);
+    const { task, call, question } = openReview(recorder.state);
+    const { staged } = task.attempt;
+    const change = underReview(task.attempt, question).find((each) => each.path === path);
     if (!change) throw notNow(`${path} is not part of the review.`);
     const edited = await (await reviews()).withText(change, text);
-    const { task, call } = openReview(recorder.state, staged);
+    assertUnchanged(recorder.state, task);
     if (edited.after === change.after) return;
-    recorder.record(advanced(task, { kind: 'restaged', changes: combine(staged, [edited]) }), askAgain(call));
+    recorder.record(
+      advanced(task, { kind: 'restaged', changes: combine(staged, [{ ...edited, before: change.after }]) }),
+      askAgain(call),
+    );
     recorder.record(
       noted(
         recorder.state,
@@ -71,29 +76,33 @@ export const CHANGE_HANDLERS: Handlers<
 
   'review.refresh': (_command, { recorder }) => recorder.record(askAgain(openReview(recorder.state).call)),
 
-  async 'changes.undo'(_command, controls) {
-    const { recorder, environment } = controls;
-    assertTrusted(environment, 'Undoing a change');
-    if (undoableTask(recorder.state)) await stopTask(controls);
-    const task = undoableTask(recorder.state);
-    if (!task) throw notNow('There are no changes to undo.');
-    const ledger = await ledgerOf(environment);
-    const paths = pathsOf(task.attempt.applied).join(', ');
-    if (!(await ledger.outcomes(recorder.state.id)).some((set) => set.task === task.number)) {
-      const cause = `The journal no longer has the old bytes of ${paths}, so nothing was changed.`;
-      throw new ReinsError('journal_missing', cause, 'Take the change back by hand.');
-    }
-    await ledger.revert(recorder.state.id, task.number);
-    recorder.record(
-      advanced(task, { kind: 'taken_back', how: 'undone' }),
-      noted(recorder.state, 'notice', 'undone', `The user undid your changes to ${paths}.`),
-    );
-  },
-
   'changes.reapply'(_command, controls) {
     const attempt = lastTask(controls.recorder.state)?.attempt;
     if (attempt?.takenBack !== 'rolled_back') throw notNow('No change was rolled back.');
     propose('Apply the change anyway', attempt.applied, controls);
+  },
+
+  async 'failures.mark'(_command, { recorder, environment }) {
+    const task = lastTask(recorder.state);
+    if (!task || !hasOldFailures(task))
+      throw notNow('No failure from before the last change waits to be marked as known.');
+    const { checks, baseline } = task.attempt;
+    const marked = checks.map((record) => {
+      const { old, known } = compare(record, baseline);
+      return { ...record, known: [...known, ...old] };
+    });
+    await addKnownFailures(
+      environment,
+      marked.flatMap(({ name, known, causes }) =>
+        known.map((failure) => ({ check: name, failure, cause: causes?.[failure] })),
+      ),
+    );
+    if (lastTask(recorder.state) !== task) return;
+    // The task is judged again, and asks nothing more of the model.
+    recorder.record(...marked.map((record) => advanced(task, { kind: 'checked', record })), {
+      type: 'task.resumed',
+      actor: 'user',
+    });
   },
 
   async 'plan.save'(_command, controls) {
@@ -112,34 +121,19 @@ export const CHANGE_HANDLERS: Handlers<
   },
 };
 
-/** Never an earlier one than the last that wrote: undoing twice, or after a rollback, must not cost older work. */
-export function undoableTask(state: State): Task | undefined {
-  const task = state.tasks.findLast(({ attempt }) => attempt.wrote);
-  return task && isOnDisk(task.attempt) ? task : undefined;
-}
-
-/** `staged` is what the command was worked out against; if that has changed, the command is void. */
-function openReview(
-  state: State,
-  staged?: ChangeSet,
-): { task: Task; call: Call; question: Extract<Question, { kind: 'review' }> } {
-  const task = openTask(state);
-  const call = askingCall(state);
-  if (!task || call?.question?.kind !== 'review') throw notNow('No change is waiting for review.');
-  if (staged && staged !== task.attempt.staged)
-    throw notNow('The change under review has changed.', 'Look at it again.');
-  return { task, call, question: call.question };
+export function hasOldFailures({ end, attempt }: Task): boolean {
+  return end?.failure?.code === OLD_FAILURES && attempt.takenBack === undefined;
 }
 
 function askAgain({ id }: Call): SessionEvent {
   return { type: 'calls.released', actor: 'user', ids: [id] };
 }
 
-function advanced({ number }: Task, step: ChangeStep): SessionEvent {
+export function advanced({ number }: Task, step: ChangeStep): SessionEvent {
   return { type: 'change.advanced', actor: 'user', task: number, steps: [step] };
 }
 
-function noted(state: State, kind: NoteKind, label: string, content: string): SessionEvent {
+export function noted(state: State, kind: NoteKind, label: string, content: string): SessionEvent {
   return {
     type: 'items.added',
     actor: 'runtime',

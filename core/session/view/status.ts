@@ -1,10 +1,16 @@
+import { isOnDisk } from '../../changes/attempt';
 import type { ChangeSet, FileReview } from '../../changes/change-set';
 import { destinationOf } from '../../gateway/network';
+import { toolItem } from '../../machine/gate';
 import { MODES } from '../../machine/modes';
 import { lastTask, phaseOf, type State } from '../../machine/state';
 import { problemsOf } from '../../sources/source';
+import { underReview } from '../../tools/apply-changes';
+import { readHistory } from '../../tools/read/read-history';
+import { hasOldFailures } from '../handlers/changes';
+import { handoverOf } from '../handlers/task';
 import { askingCall } from '../handlers/calls';
-import { undoableTask } from '../handlers/changes';
+import { redoableTask, undoableTask } from '../handlers/undo';
 import type { Action, StatusView } from './types';
 
 export async function statusView(state: State): Promise<StatusView> {
@@ -40,8 +46,9 @@ async function askingView(state: State): Promise<StatusView['asking']> {
   if (call.question.kind !== 'review') return { call: call.id, question: call.question };
 
   const { reviewOf } = await import('../../changes/review');
-  const files = reviews.get(attempt.staged) ?? reviewOf(attempt.staged);
-  reviews.set(attempt.staged, files);
+  const changes = underReview(attempt, call.question);
+  const files = reviews.get(changes) ?? reviewOf(changes);
+  reviews.set(changes, files);
   return {
     call: call.id,
     question: call.question,
@@ -61,9 +68,13 @@ function actionsOf(state: State): Action[] {
     retry: phase === 'requesting' || phase === 'ready' || end?.resume === 'retry',
     continue: end?.resume === 'continue' && attempt.takenBack !== 'undone',
     undo_changes: end !== undefined && undoableTask(state) !== undefined,
+    redo_changes: end !== undefined && redoableTask(state) !== undefined,
+    // The history is listed only in a repository.
+    commit: end !== undefined && isOnDisk(attempt) && toolItem(state, readHistory.name) !== undefined,
     show_attempt: end !== undefined && attempt.applied.length > 0,
     reapply: end !== undefined && attempt.takenBack === 'rolled_back',
-    handover: phase === 'done' && MODES[mode].handover !== undefined,
+    mark_known: hasOldFailures(task),
+    handover: handoverOf(state) !== undefined,
     save_plan: phase === 'done' && MODES[mode].savedAs !== undefined,
   };
   return (Object.keys(possible) as Action[]).filter((action) => possible[action]);
