@@ -1,6 +1,6 @@
 /** A short map of a repository: its languages, its layout, and the modules that the others lean on. */
 import { posix } from 'node:path';
-import { isBuilt, isProductCode, kindOf, moduleOf } from './kinds';
+import { isBuilt, isProductCode,  moduleOf } from './kinds';
 import type { Library } from './library';
 import type { Passage } from './passages';
 
@@ -13,6 +13,7 @@ const MOST = { languages: 3, folders: 10, modules: 5, names: 3 };
 /** A folder with more than this share of the source is shown by its own folders. */
 const CROWDED = 0.4;
 const MAX_DEPTH = 3;
+const TEST_FOLDER = /^(?:[^/]+\/)*?(?:tests?|specs?|__tests__)\//;
 const IMPORT = String.raw`^(?:import |from \S+ import |use |#include "|\} from |.{1,80} = require\().{1,200}`;
 
 /** It has no counts and lists by name, so an edit leaves it as it was, and the server's cache with it. */
@@ -20,12 +21,14 @@ export async function mapOf(library: Library): Promise<Passage[]> {
   const all = await library.files();
   const sources = all.filter((path) => isProductCode(path) && !isBuilt(path));
   if (sources.length < MIN_FILES) return [];
-  const tests = all.filter((path) => kindOf(path) === 'test');
+  const testFolders = all.flatMap((path) => TEST_FOLDER.exec(path)?.[0] ?? []);
+  const languages = commonest(sources.map((path) => posix.extname(path)), MOST.languages);
+  const main = sources.filter((path) => languages.includes(posix.extname(path)));
   const rows = {
-    Languages: commonest(sources.map((path) => posix.extname(path)), MOST.languages),
+    Languages: languages,
     Source: foldersOf(sources, 1).sort((a, b) => b.size - a.size).slice(0, MOST.folders).map(({ folder }) => folder),
-    Tests: commonest(tests.map((path) => folderOf(path, 1)), 2),
-    'Most imported': all.length > MAX_FILES_SCANNED ? [] : await centralModules(sources, library),
+    Tests: commonest(testFolders, 2),
+    'Most imported': all.length > MAX_FILES_SCANNED ? [] : await centralModules(main, library),
   };
   const lines = Object.entries(rows).flatMap(([title, entries]) =>
     entries.length > 0 ? [`${title}: ${entries.toSorted().join(', ')}`] : [],

@@ -28,10 +28,10 @@ export function hasFooting({ prompt, terms, isReport }: Subject, finds: readonly
     const exact = hits.filter(isExact).flatMap((hit) => terms[termOf(hit)] ?? []);
     const telling = exact.filter(isTelling);
     if (exact.some(({ role }) => role === 'name' || role === 'phrase')) return true;
-    if ((isReport && telling.length > 2) || (isForeign && telling.some(({ text }) => text.length > 4))) return true;
+    if ((isReport && telling.length > 2) || (isForeign && telling.some(({ text, role }) => text.length > 4 || role === 'proper'))) return true;
     // Each term has two hits.
     const share = hits.reduce((sum, hit) => sum + (terms[termOf(hit)]?.weight ?? 0), 0) / 2 / total;
-    if (telling.length === 0 && new Set(hits.map(termOf)).size < 2) return false;
+    if (exact.every(({ role }) => role === 'vague') && new Set(hits.map(termOf)).size < 2) return false;
     return share >= (isPointed ? NEEDED.pointed : telling.length > 1 ? NEEDED.severalWords : NEEDED.oneWord);
   });
 }
@@ -92,7 +92,7 @@ export const MANNERS = {
   answer: { least: 0.002, bar: 0.005, room: [0.14, 0.6], followed: 3 },
   wider: { least: 0, bar: 0.002, room: [0.2, 0.3], followed: 3, onlyUnseen: true },
   change: { least: 0.02, bar: 0.15, room: [0.24, 0.65], followed: 1, wholeWithin: 0.6 },
-  broadChange: { least: 0.003, bar: 0.005, room: [0.07, 0.6], followed: 1, stretch: 2 },
+  broadChange: { least: 0.0015, bar: 0.002, room: [0.07, 0.6], followed: 1, stretch: 2 },
   repair: { least: 0, bar: 0.58, room: [0.24, 0.65], followed: 1, wholeWithin: 0.7 },
   suspects: { least: 0, bar: 0.45, room: [0.24, 0.65], followed: 1, wholeWithin: 0.9 },
 } satisfies Record<string, Manner>;

@@ -68,7 +68,7 @@ const OF_PLACE = {
   inCode: [0.2, 0],
   valueName: [1.7, 0],
   shapeNearby: [3.4, 0],
-  termsHeld: [2.3, 1],
+  termsHeld: [2.3, 0],
   titleHeld: [-1.1, 0],
   comment: [-0.9, -1.4],
   isFunction: [-0.8, 1.7],

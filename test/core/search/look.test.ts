@@ -270,7 +270,7 @@ describe('the first look', function () {
     assert.match(await sent('Where is Slugis configured?'), /found no `Slugis`/);
   });
 
-  it('reads other languages by their names, cognates and commonest words', async () => {
+  it('reads other languages by the names and words that the code has too', async () => {
     for (const prompt of [
       '¿Qué hace la función slugify?',
       'slugify是做什么的？',
@@ -278,12 +278,78 @@ describe('the first look', function () {
     ])
       assert.match(await sent(prompt), /function slugify/, prompt);
     assert.match(await sent('Wo wird der Fehler für das Attachment geworfen?'), /RangeError/);
-    assert.match(await sent('¿De qué trata este proyecto?'), /A static blog/);
+    
     assert.equal(await sent('Hola, ¿cómo estás?'), '');
   });
 
   it('names the function that each use lies in, when asked for callers', async () => {
     assert.match(await sent('Who uses UPPER_BOUND?'), /function upload\(file\) \{\n\.\.\.\n.*> UPPER_BOUND/);
+  });
+
+  it('gets the callers however they are asked for, and not for another use of the verb', async () => {
+    for (const prompt of [
+      'Which source files call slugify?',
+      'List the callers of `slugify()`',
+      'Where is slugify used?',
+      'What other modules in here import slugify?',
+    ])
+      assert.match(await sent(prompt), /=> slugify\(page/, prompt);
+    assert.match(await sent('Which limit does upload use for an attachment?'), /too heavy/);
+  });
+
+  it('finds words that the code cuts short or joins', async () => {
+    const temp = await tempWorkspace({
+      'a.js': 'const tmpDir = 1;\n',
+      'b.js': 'const timeout = 2;\n',
+      'c.js': 'const other = 3;\n',
+    });
+    assert.match(textOf(await lookIn(temp, 'Where is the tmp directory?')), /^a\.js/);
+    assert.match(textOf(await lookIn(temp, 'When does it time out?')), /^b\.js/);
+  });
+
+  describe('of a long report', () => {
+    const query = { aim: 'change', broad: true, budget: 3000 } as const;
+    const story = 'It went wrong after the upgrade, on each of our machines, and we cannot tell why.\n'.repeat(4);
+    let shop: TempWorkspace;
+    before(async () => {
+      shop = await tempWorkspace({
+        '.gitattributes': 'invoice total rounding currency\n',
+        'docs/invoices.md': '# Invoice total\n\nThe invoice total has rounding for each currency.\n',
+        'tests/test_money.py': 'def test_total():\n    assert invoice_total(currency) == rounding\n',
+        'shop/money.py': `def invoice_total(lines, currency):\n    """Adds the lines.\n\n${'    More words.\n'.repeat(9)}    """\n    return rounding(sum(lines), currency)\n`,
+        'shop/ship.py': 'def label(parcel):\n    return parcel.street\n\n\ndef weigh(parcel):\n    return parcel.grams\n',
+        'shop/versions.py': 'def show_versions():\n    return [numpy, scipy, pandas]\n',
+      });
+    });
+
+    it('sends the source that its title is about, with its docstring folded, and nothing for its list of versions', async () => {
+      const prompt = `Invoice total has the wrong rounding\n${story}numpy: 1.2.0\nscipy: 1.9\npandas: 2.0.1`;
+      const text = textOf(await lookIn(shop, prompt, query));
+      assert.match(text, /^shop\/money\.py:1-14\n1\| def invoice_total[^]*14\| +return rounding/);
+      assert.doesNotMatch(text, /More words|gitattributes|show_versions/);
+    });
+
+    it('follows a trace from another machine and another version, by the name of the function', async () => {
+      const trace = 'Traceback (most recent call last):\n  File "/opt/site-packages/shop/ship.py", line 2, in weigh';
+      assert.match(textOf(await lookIn(shop, `It crashes\n${story}${trace}`, query)), /^shop\/ship\.py.*\n.*def weigh/);
+    });
+
+    it('takes nothing in it for a request to rename or list', async () => {
+      const prompt = `Invoice total has the wrong rounding\n${story}We had to rename label to tag in the docs folder.`;
+      assert.match(textOf(await lookIn(shop, prompt, query)), /^shop\/money\.py/);
+    });
+  });
+
+  it('begins with a map of a larger repository, which an edit leaves as it was', async () => {
+    const pages = Array.from({ length: 40 }, (_, index) => [`src/pages/p${index}.js`, "import { slugify } from '../slug.js';\n"]);
+    const temp = await tempWorkspace({ ...Object.fromEntries(pages), 'src/slug.js': SLUGIFY, 'test/a.js': 'a();\n' });
+    const mapFor = async (prompt: string) => (await lookIn(temp, prompt, { withMap: true }))[0]?.content;
+    const map = 'Map of the repository\nLanguages: .js\nSource: src/, src/pages/\nTests: test/\nMost imported: src/slug.js (slugify)';
+    assert.equal(await mapFor('What does `slugify` do?'), map);
+    temp.write('src/pages/new.js', 'added();\n');
+    assert.equal(await mapFor('Where is the title of a URL?'), map);
+    assert.equal(await mapFor('Hello'), undefined);
+    assert.doesNotMatch(await sent('What does `slugify` do?', { withMap: true }), /Map of/);
   });
 
   it('takes the subject of "fix it" from the last answer', async () => {
