@@ -1,15 +1,15 @@
 /** Weighs the places of the shortlisted files, and gives each its chance of being the one that is meant. */
 import { COMMENT, quotedLines } from './declarations';
 import { type Hit, isExact, type Matcher, termOf } from './matcher';
-import { type FileSignals, type PlaceSignals, scoreOf, type Weights } from './signals';
+import { type FileSignals, type Need, type PlaceSignals, scoreOf, WEIGHTS, type Weights } from './signals';
 import { MAX_LINE_LENGTH, SLICE_LINES, type SourceFile, type Unit } from './source';
 import type { Subject } from './subject';
 import { bm25, type Candidate, cover, shareMatched, type Survey } from './survey';
 
 /** Terms further from a line than this are not about it. */
 const NEAR_LINES = 5;
-/** A longer unit holds several places. */
-const PLACE_LINES = 30;
+/** A longer unit holds several places. A question is about a line or two, and a change about a stretch of code. */
+const PLACE_LINES = { question: 10, change: 30 };
 const USUAL_UNIT_LINES = 25;
 /** A longer line, such as a whole paragraph, holds many words by chance. */
 const USUAL_WIDTH = 120;
@@ -86,9 +86,10 @@ interface Criteria {
   readonly worth: readonly number[];
   /** By how rare each hit is among the units read, which all have the prompt's topic in common. */
   readonly localWorth: readonly number[];
-  readonly titleWorth: readonly number[];
+  
   /** Of all the hits that the workspace has. */
   readonly weight: number;
+  readonly placeLines: number;
   readonly shape: Shape | undefined;
   /** The terms that follow each other in the prompt, and its runs of `QUOTED_WORDS` words. */
   readonly pairs: ReadonlySet<number>;
@@ -100,10 +101,11 @@ interface Criteria {
 /** The best places, best first. */
 export async function rank(
   readings: readonly Reading[],
-  { prompt, isReport }: Subject,
+  { prompt }: Subject,
   { matcher, worth }: Survey,
-  weights: Weights,
+  need: Need,
 ): Promise<RankedFind[]> {
+  const weights = WEIGHTS[need];
   const hitsByFile: (readonly Hit[])[][] = [];
   const holders = worth.map(() => 0);
   let units = 0;
@@ -119,9 +121,9 @@ export async function rank(
     matcher,
     worth,
     localWorth,
-    titleWorth: localWorth.map((each, hit) => (matcher.terms[termOf(hit)]?.inTitle ? each : 0)),
     weight: worth.reduce((sum, each, hit) => sum + (each > 0 ? (matcher.terms[termOf(hit)]?.weight ?? 0) : 0), 0.01),
-    shape: isReport ? undefined : SHAPES.find(([question]) => question.test(prompt))?.[1],
+    placeLines: PLACE_LINES[need],
+    shape: need === 'question' ? SHAPES.find(([question]) => question.test(prompt))?.[1] : undefined,
     pairs: new Set(prompt.split('\n').flatMap((line) => pairsIn(matcher.hitsIn(line)))),
     runs: new Set(runsIn(prompt)),
     owners: new Set(prompt.match(/\b\w{1,80}(?=\.[a-z_]\w)/g)),
@@ -203,25 +205,23 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
     inUnit: cover([...anywhere, ...above], worth),
     unitWords: bm25(anywhere, lines.length / USUAL_UNIT_LINES, localWorth),
     unitWordsOfBest: 0,
-    unitTitle: bm25(anywhere, lines.length / USUAL_UNIT_LINES, criteria.titleWorth),
     inName: cover(inName, localWorth),
     asName: inName.length > 0 ? asWholeName(name) * (unit.defines ? 1 : 0.5) : 0,
     isNamed,
-    inCode: unit.defines && terms[matcher.indexOf(name) ?? -1]?.role === 'name' ? (terms[matcher.indexOf(name) ?? -1]?.weight ?? 0) : 0,
     ownerNamed: Math.max(0, ...unit.within.slice(0, -1).map((entry) => asWholeName(entry.name))),
     called: 0,
     pointedAt,
     isFunction: Number(inner?.kind === 'function'),
     isType: Number(inner?.kind === 'type' || inner?.kind === 'class'),
-    length: Math.log(Math.min(lines.length, PLACE_LINES)) / 3,
+    length: Math.log(Math.min(lines.length, PLACE_LINES.change)) / 3,
   };
+  const isShaped = lines.map((line) => line.length <= MAX_LINE_LENGTH && (shape?.line.test(line) ?? false));
   const ofLines = lines.map((line, offset) => {
     const onIt = hits[offset] ?? [];
     if (onIt.length === 0 && !(shape?.binding && inName.length > 0 && SAYS_DEFAULT.test(line))) return undefined;
     const onLine = cover(onIt, localWorth) / Math.max(1, Math.sqrt(line.length / USUAL_WIDTH));
     const bound = shape?.binding ? [...line.matchAll(shape.binding)].map(([, text = '']) => text) : [];
     if (shape?.binding && SAYS_DEFAULT.test(line)) bound.push(name);
-    const fits = shape ? lines.slice(offset, offset + 3).findIndex((text) => shape.line.test(text)) : -1;
     const pairs = pairsIn(onIt).filter((pair) => criteria.pairs.has(pair));
     const runs = onIt.length > 2 ? runsIn(line).filter((run) => criteria.runs.has(run)) : [];
     return {
@@ -229,21 +229,21 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
       sideBySide: cover(pairs.flatMap((pair) => [2 * (pair >> 8) + 1, 2 * (pair & 255) + 1]), worth),
       quoted: Math.log(1 + runs.length) * Math.sqrt(onLine),
       givenValue: Math.max(0, ...bound.map((text) => cover(matcher.hitsIn(text), worth) * (0.4 + 0.6 * shareMatched(text, matcher)))),
-      shaped: fits < 0 ? 0 : onLine / (fits > 0 ? 2 : 1),
+      shapeNearby: Number(isShaped.slice(Math.max(0, offset - 1), offset + 4).includes(true)),
       valueName: Math.max(0, ...bound.map((text) => shareMatched(text, matcher))),
       comment: Number(COMMENT.test(line) || (docstring?.has(offset) ?? false)),
     };
   });
   const cues = ofLines.map((line, offset) => {
-    const cue = line ? (line.onLine + line.sideBySide / 2 + line.quoted + 2 * line.givenValue + line.valueName / 3 + line.shaped) * (1 - 0.2 * line.comment) : 0;
+    const cue = line ? (line.onLine + line.sideBySide / 2 + line.quoted + 2 * line.givenValue + line.valueName / 3 + line.shapeNearby * (0.3 + line.onLine / 2)) * (1 - 0.2 * line.comment) : 0;
     return cue + (marked.includes(unit.first + offset) ? 2 : 0);
   });
   const around = (offset: number): Hit[] => joined(hits, offset - NEAR_LINES, offset + NEAR_LINES);
 
   // A line with the form of the answer is worth showing, though it has none of the words.
-  const shown = shape ? cues.map((cue, offset) => cue + (shape.line.test(lines[offset] ?? '') ? SHAPED_LINE * cover(around(offset), localWorth) : 0)) : cues;
+  const shown = shape ? cues.map((cue, offset) => cue + (isShaped[offset] ? SHAPED_LINE * cover(around(offset), localWorth) : 0)) : cues;
   const finds: RankedFind[] = [];
-  const size = Math.ceil(lines.length / Math.ceil(lines.length / PLACE_LINES));
+  const size = Math.ceil(lines.length / Math.ceil(lines.length / criteria.placeLines));
   for (let start = 0; start < lines.length; start += size) {
     const likeliest = cues
       .slice(start, start + size)
@@ -259,10 +259,8 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
     const inScope = [...new Set([...near, ...above])];
     const signals = {
       ...ofUnit,
-      ...(ofLines[offset] ?? { onLine: 0, sideBySide: 0, quoted: 0, givenValue: 0, shaped: 0, valueName: 0, comment: 0 }),
-      shapeNearby: Number(shape !== undefined && lines.slice(Math.max(0, offset - 1), offset + 4).some((text) => shape.line.test(text))),
+      ...(ofLines[offset] ?? { onLine: 0, sideBySide: 0, quoted: 0, givenValue: 0, shapeNearby: 0, valueName: 0, comment: 0 }),
       termsHeld: inScope.reduce((sum, hit) => sum + (terms[termOf(hit)]?.weight ?? 0), 0) / criteria.weight,
-      titleHeld: cover(inScope, criteria.titleWorth),
       
       
       nearby: cover(near, localWorth),

@@ -26,11 +26,11 @@ export async function search(
   { aim = 'answer', editor, broad }: Pick<LookQuery, 'aim' | 'editor' | 'broad'>,
   isWide = false,
 ): Promise<Findings> {
-  const weights = aim === 'answer' && !subject.isReport ? WEIGHTS.question : WEIGHTS.change;
+  const need = aim === 'answer' && !subject.isReport ? 'question' : 'change';
   const [surveyed, symbols] = await Promise.all([survey(library, subject), symbolsFor(subject, editor, library.signal)]);
   const pointers = { places, open: editor?.openFile()?.path, symbols: symbols.map(({ path }) => path) };
   const count = isWide || broad ? FILES_READ.widely : FILES_READ.usually;
-  const candidates = places.onlyListed ? [] : await shortlist(library, subject, surveyed, pointers, weights, count);
+  const candidates = places.onlyListed ? [] : await shortlist(library, subject, surveyed, pointers, WEIGHTS[need], count);
   const readings: Reading[] = [];
   // One file at a time, so that other work can run in between.
   for (const candidate of candidates) {
@@ -38,6 +38,6 @@ export async function search(
     const marks = [...symbols, ...places.files].flatMap(({ path, line }) => (path === candidate.path && line ? [line - 1] : []));
     if (source) readings.push({ ...candidate, source, marks });
   }
-  const finds = await rank(readings, subject, surveyed, weights);
+  const finds = await rank(readings, subject, surveyed, need);
   return { survey: surveyed, places, sources: readings.map(({ source }) => source), finds };
 }

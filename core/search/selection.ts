@@ -89,7 +89,7 @@ interface Manner {
 }
 
 export const MANNERS = {
-  answer: { least: 0.002, bar: 0.005, room: [0.14, 0.6], followed: 3 },
+  answer: { least: 0.002, bar: 0.005, room: [0.14, 0.5], followed: 3, stretch: 1.6 },
   wider: { least: 0, bar: 0.002, room: [0.2, 0.3], followed: 3, onlyUnseen: true },
   change: { least: 0.02, bar: 0.15, room: [0.24, 0.65], followed: 1, wholeWithin: 0.6 },
   broadChange: { least: 0.0015, bar: 0.002, room: [0.07, 0.6], followed: 1, stretch: 2 },

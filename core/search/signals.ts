@@ -3,77 +3,76 @@
 /** Each signal's weight for a short question, and for a change or a report. `benchmarks/search/fit.ts` fits them. */
 const OF_FILE = {
   /** BM25 of the whole prompt. */
-  words: [0.6, -0.4],
+  words: [0.7, -0.4],
   /** The same, as a share of the best file's. */
-  wordsOfBest: [0.4, -0.1],
+  wordsOfBest: [0.5, -0.1],
   /** BM25 of the prompt's first line. */
-  title: [-0.4, 1.7],
-  inPath: [0, 3.6],
+  title: [-0.3, 1.7],
+  inPath: [0.2, 3.6],
   /** The prompt's words make up its name. */
-  asFileName: [1.7, 1.5],
+  asFileName: [1.9, 1.5],
   /** The prompt gives its path or its folder. */
-  named: [3.1, 4.2],
+  named: [3, 4.2],
   /** The prompt has it as a module: `db.models.query`. */
   imported: [1, 1.7],
   /** It defines names that the prompt has. */
-  defines: [3.1, 1.6],
+  defines: [2.7, 1.6],
   /** The further in, the more. */
   inTrace: [2, 0.5],
   /** Its test matches well. */
-  tested: [0.8, 0.7],
+  tested: [0.4, 0.7],
   size: [0.3, 0.4],
   open: [0.5, 0.5],
   /** The prompt asks for this kind of file, which lifts the marks below. */
-  wanted: [-0.6, -1.5],
-  test: [-3.9, -7.6],
-  prose: [-1.1, -5.5],
+  wanted: [-0.5, -1.5],
+  test: [-4.3, -7.6],
+  prose: [-1.2, -5.5],
   configuration: [-1.3, -4.7],
   typings: [-3.4, -4],
-  aside: [-3.9, -4.4],
+  aside: [-3.8, -4.4],
   copy: [-3.8, -4],
 } as const;
 
 const OF_PLACE = {
   /** The worth of the terms on its best line, */
-  onLine: [-0.1, 1.3],
+  onLine: [0.4, 1.3],
   /** within a few lines of it, */
-  nearby: [0.8, -2.6],
+  nearby: [0.3, -2.6],
   /** there or in the names above it, */
-  inScope: [2.7, 4],
+  inScope: [1.9, 4],
   /** and anywhere in its function. */
-  inUnit: [0.1, 1.6],
+  inUnit: [0.2, 1.6],
   /** BM25 of its function, with rarity counted among the files read. */
-  unitWords: [0.8, -0.1],
-  unitWordsOfBest: [0.6, 2.3],
-  unitTitle: [-0.2, 0],
+  unitWords: [0.7, -0.1],
+  unitWordsOfBest: [-0.1, 2.3],
   /** Terms that follow each other, as they do in the prompt. */
-  sideBySide: [0.7, 1.4],
+  sideBySide: [0.6, 1.4],
   /** Words that the prompt has verbatim: a message, or a line of code. */
-  quoted: [2.9, 0.2],
-  inName: [0.3, 1.4],
+  quoted: [1.8, 0.2],
+  inName: [-0.2, 1.4],
   /** The prompt's words make up its name. */
-  asName: [1.7, -0.2],
+  asName: [2.1, -0.2],
   /** The prompt has its very name, as code. */
-  isNamed: [4.1, 1.9],
+  isNamed: [3.7, 1.9],
   /** The prompt has the name of its class. */
-  ownerNamed: [1, 0.6],
+  ownerNamed: [0.9, 0.6],
   /** The best places elsewhere use its name. */
-  called: [0.7, 1.1],
+  called: [1, 1.1],
   /** A frame, or the prompt, points at it. */
   pointedAt: [3, 2.9],
-  /** For a question about a value: a term is given one, or the line has one. */
-  givenValue: [2.8, 0],
-  /** The line has the form of an answer: a literal, or an error thrown. */
-  shaped: [0.3, -0.1],
-  inCode: [0.2, 0],
+  /** For a question about a value: a term is given one. */
+  givenValue: [3.1, 0],
+  /** The line, or one beside it, has the form of the answer: a literal, or an error thrown. */
+  shapeNearby: [3.8, 0],
+  /** How much of the name that is given a value the prompt has. */
   valueName: [1.7, 0],
-  shapeNearby: [3.4, 0],
-  termsHeld: [2.3, 0],
-  titleHeld: [-1.1, 0],
-  comment: [-0.9, -1.4],
-  isFunction: [-0.8, 1.7],
-  isType: [0.3, 0.9],
-  length: [0.3, 1],
+  /** The share of the prompt that is in scope there, however common its words. */
+  termsHeld: [2.2, 0],
+  /** Its best line is one. */
+  comment: [-1.3, -1.4],
+  isFunction: [-0.6, 1.7],
+  isType: [0.2, 0.9],
+  length: [-0.1, 1],
 } as const;
 
 export type FileSignals = Record<keyof typeof OF_FILE, number>;
@@ -87,6 +86,7 @@ function column(index: 0 | 1): Weights {
 }
 
 export const WEIGHTS = { question: column(0), change: column(1) };
+export type Need = keyof typeof WEIGHTS;
 
 /** The logarithm of a place's odds. */
 export function scoreOf(signals: FileSignals | PlaceSignals, weights: Weights): number {
