@@ -53,7 +53,10 @@ async function passagesFor(
   return passages.filter(({ fits }) => fits);
 }
 
-function holdsAnswer({ answers = [], note, kind }: Question, { content, evidence = [] }: Pick<Passage, 'content' | 'evidence'>): boolean {
+function holdsAnswer(
+  { answers = [], note, kind }: Question,
+  { content, evidence = [] }: Pick<Passage, 'content' | 'evidence'>,
+): boolean {
   if (note !== undefined) {
     return new RegExp(note, 'i').test(content) && (kind !== 'false-premise' || evidence.length === 0);
   }
@@ -76,7 +79,15 @@ async function score(question: Question, budget: number): Promise<Scored> {
   );
   const evidence = bm25(root, files, question.prompt, budget, estimateTokens);
   const byBm25 = holdsAnswer(question, { content: '', evidence });
-  return { question, success: rank > 0, rank, rescued, byBm25, tokens, sent: passages.map(({ label }) => label) };
+  return {
+    question,
+    success: rank > 0,
+    rank,
+    rescued,
+    byBm25,
+    tokens,
+    sent: passages.map(({ label }) => label),
+  };
 }
 
 async function main(): Promise<void> {

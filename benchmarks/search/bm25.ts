@@ -47,8 +47,14 @@ export function bm25(
   const read = files
     .filter((file) => statSync(path.join(root, file)).size <= MAX_BYTES)
     .map((file) => ({ file, ...indexed(file, readFileSync(path.join(root, file), 'utf8')) }));
-  const ofFile = scorer(query, read.map(({ bag }) => bag));
-  const ofPiece = scorer(query, read.flatMap(({ pieces }) => pieces));
+  const ofFile = scorer(
+    query,
+    read.map(({ bag }) => bag),
+  );
+  const ofPiece = scorer(
+    query,
+    read.flatMap(({ pieces }) => pieces),
+  );
   const ranked = read
     .flatMap(({ file, bag, pieces }) => {
       const base = ofFile(bag);
@@ -75,7 +81,9 @@ function scorer(query: ReadonlyMap<string, number>, bags: readonly Bag[]): (bag:
       const count = counts.get(word);
       if (!count) continue;
       const rarity = Math.log(1 + (bags.length - held + 0.5) / (held + 0.5));
-      score += ((query.get(word) ?? 0) * rarity * count * (K1 + 1)) / (count + K1 * (1 - B + (B * length) / average));
+      score +=
+        ((query.get(word) ?? 0) * rarity * count * (K1 + 1)) /
+        (count + K1 * (1 - B + (B * length) / average));
     }
     return score;
   };
@@ -88,7 +96,9 @@ function indexed(file: string, text: string): { bag: Bag; pieces: Piece[] } {
   if (known) return known;
   const lines = text.split(/\r?\n/);
   const starts = new Set(
-    quickOutline(file, lines).flatMap(({ kind, startLine }) => (kind === 'variable' || kind === 'key' ? [] : [startLine])),
+    quickOutline(file, lines).flatMap(({ kind, startLine }) =>
+      kind === 'variable' || kind === 'key' ? [] : [startLine],
+    ),
   );
   const pieces: Piece[] = [];
   for (let first = 0, end = 1; end <= lines.length; end += 1) {

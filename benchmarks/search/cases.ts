@@ -97,7 +97,10 @@ export function loadCases(issues: string, clones: string): Case[] {
 }
 
 /** The files as they were before the fix. A repository has one folder, so it holds one case at a time. */
-export function treeOf({ repository, revision }: Pick<Case, 'repository' | 'revision'>, clones: string): string {
+export function treeOf(
+  { repository, revision }: Pick<Case, 'repository' | 'revision'>,
+  clones: string,
+): string {
   if (revision.includes('==')) return releaseFolder(revision);
   const folder = cachePath('search', repository);
   mkdirSync(folder, { recursive: true });
@@ -124,7 +127,9 @@ function issuesIn(file: string): Case[] {
       return lines.every((some) => some.length > 0) ? [{ path: name, lines: lines.flat() }] : [];
     });
     const prompt = issue.problem_statement;
-    return answers.length > 0 ? [{ id: issue.instance_id, set: 'issues', repository, revision, prompt, answers }] : [];
+    return answers.length > 0
+      ? [{ id: issue.instance_id, set: 'issues', repository, revision, prompt, answers }]
+      : [];
   });
 }
 
@@ -137,7 +142,9 @@ function fixesOf(repository: string, clones: string): Case[] {
     const [commit = '', message = '', changes = ''] = entry.split('\x02');
     const [subject = ''] = message.split('\n');
     if (!IS_FIX.test(subject) || IS_CHORE.test(subject) || subject.split(' ').length < MIN_WORDS) continue;
-    const sources = changes.split('\n').filter((row) => FIXED[repository]?.test(row) && !isTestFile(row.slice(2)));
+    const sources = changes
+      .split('\n')
+      .filter((row) => FIXED[repository]?.test(row) && !isTestFile(row.slice(2)));
     const [status, name = ''] = sources[0]?.split('\t') ?? [];
     if (sources.length !== 1 || status !== 'M') continue;
     const revision = `${commit}^`;
@@ -158,14 +165,18 @@ function changedLines(hunk: StructuredPatchHunk, text?: string): number[] {
   const at = text?.indexOf(old) ?? 0;
   if (at < 0) {
     // A release may differ in the lines around a change, of which one on each side is kept.
-    const inner = lines.slice(Number(lines[1]?.startsWith(' ')), lines.length - Number(lines.at(-2)?.startsWith(' ')));
+    const inner = lines.slice(
+      Number(lines[1]?.startsWith(' ')),
+      lines.length - Number(lines.at(-2)?.startsWith(' ')),
+    );
     return inner.length < lines.length ? changedLines({ ...hunk, lines: inner }, text) : [];
   }
   if (text?.includes(old, at + 1)) return [];
   let number = text === undefined ? oldStart : text.slice(0, at).split('\n').length;
   let lastWritten = number;
   return lines.flatMap((line, index) => {
-    if (line.startsWith('+')) return lines[index - 1]?.startsWith('-') || lines[index - 1]?.startsWith('+') ? [] : [lastWritten];
+    if (line.startsWith('+'))
+      return lines[index - 1]?.startsWith('-') || lines[index - 1]?.startsWith('+') ? [] : [lastWritten];
     if (line.slice(1).trim() !== '') lastWritten = number;
     number += 1;
     return line.startsWith('-') ? [number - 1] : [];
@@ -191,5 +202,9 @@ function releaseFolder(release: string): string {
 }
 
 function git(clones: string, repository: string, ...args: string[]): string {
-  return execFileSync('git', args, { cwd: path.join(clones, repository), encoding: 'utf8', maxBuffer: 2 ** 28 });
+  return execFileSync('git', args, {
+    cwd: path.join(clones, repository),
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  });
 }

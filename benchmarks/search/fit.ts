@@ -7,7 +7,7 @@ import { placesIn } from '../../core/search/places';
 import type { RankedFind } from '../../core/search/ranking';
 import { search } from '../../core/search/search';
 import { type Signals, WEIGHTS } from '../../core/search/signals';
-import {  subjectOf, withNames } from '../../core/search/subject';
+import { subjectOf, withNames } from '../../core/search/subject';
 import { createNodeHost } from '../../core/workspace/node-host';
 import { openWorkspace } from '../../core/workspace/workspace';
 import { loadQuestions, packageFolder } from '../questions/questions';
@@ -28,22 +28,37 @@ interface Example {
   readonly targets: readonly (readonly boolean[])[];
 }
 
-async function exampleOf(root: string, { prompt, answers }: Pick<Case, 'prompt' | 'answers'>, aim: keyof typeof REACH): Promise<Example> {
+async function exampleOf(
+  root: string,
+  { prompt, answers }: Pick<Case, 'prompt' | 'answers'>,
+  aim: keyof typeof REACH,
+): Promise<Example> {
   const library = new Library(openWorkspace(await createNodeHost(root)), new AbortController().signal);
   const subject = subjectOf(prompt, []);
   const places = await placesIn(library, subject);
-  const { finds } = await search(library, withNames(subject, places.missing), places, { aim, broad: aim === 'change' });
-  const linesFor = ({ source }: RankedFind): number[] | undefined => answers.find(({ path }) => path === source.path)?.lines;
+  const { finds } = await search(library, withNames(subject, places.missing), places, {
+    aim,
+    broad: aim === 'change',
+  });
+  const linesFor = ({ source }: RankedFind): number[] | undefined =>
+    answers.find(({ path }) => path === source.path)?.lines;
   const holds = (find: RankedFind): boolean => {
     const { first, last } = find.unit;
-    const isNear = (line: number): boolean => Math.abs(line - 1 - find.focus) <= REACH[aim] || last - first < 2 * REACH[aim];
+    const isNear = (line: number): boolean =>
+      Math.abs(line - 1 - find.focus) <= REACH[aim] || last - first < 2 * REACH[aim];
     return linesFor(find)?.some((line) => line > first && line <= last + 1 && isNear(line)) ?? false;
   };
   const rows = finds.map(({ ofFile, signals }) => {
     const all = { ...ofFile, ...signals };
     return Float64Array.from(NAMES, (name) => all[name]);
   });
-  return { rows, targets: [finds.map(holds), ...(aim === 'change' ? [finds.map((find) => linesFor(find) !== undefined)] : [])] };
+  return {
+    rows,
+    targets: [
+      finds.map(holds),
+      ...(aim === 'change' ? [finds.map((find) => linesFor(find) !== undefined)] : []),
+    ],
+  };
 }
 
 /** Gradient ascent on the logarithm of the chance that the targets get. */
@@ -53,7 +68,9 @@ function fit(examples: readonly Example[], start: readonly number[]): number[] {
   for (let step = 0; step < STEPS; step += 1) {
     const slope = Float64Array.from(weights, (weight, index) => 2 * PULL * ((start[index] ?? 0) - weight));
     for (const example of examples) addSlope(slope, example, weights);
-    velocity = velocity.map((speed, index) => MOMENTUM * speed + (RATE * (slope[index] ?? 0)) / examples.length);
+    velocity = velocity.map(
+      (speed, index) => MOMENTUM * speed + (RATE * (slope[index] ?? 0)) / examples.length,
+    );
     weights = weights.map((weight, index) => weight + (velocity[index] ?? 0));
   }
   return weights;
@@ -66,11 +83,17 @@ function addSlope(slope: Float64Array, { rows, targets }: Example, weights: read
     return Math.exp(score);
   });
   const total = odds.reduce((sum, each) => sum + each, 0);
-  const won = targets.map((target) => odds.reduce((sum, each, at) => sum + (target[at] ? each / total : 0), 0));
+  const won = targets.map((target) =>
+    odds.reduce((sum, each, at) => sum + (target[at] ? each / total : 0), 0),
+  );
   rows.forEach((row, at) => {
-    const pull = won.reduce((sum, chance, kind) => sum + (Number(targets[kind]?.[at]) - chance) / (chance + FLOOR), 0);
+    const pull = won.reduce(
+      (sum, chance, kind) => sum + (Number(targets[kind]?.[at]) - chance) / (chance + FLOOR),
+      0,
+    );
     const share = (pull * (odds[at] ?? 0)) / total;
-    for (let index = 0; index < row.length; index += 1) slope[index] = (slope[index] ?? 0) + share * (row[index] ?? 0);
+    for (let index = 0; index < row.length; index += 1)
+      slope[index] = (slope[index] ?? 0) + share * (row[index] ?? 0);
   });
 }
 
@@ -81,10 +104,14 @@ async function main([issues, clones]: readonly string[]): Promise<void> {
       examples.push(await exampleOf(treeOf(each, clones), each, 'change'));
   } else {
     for (const { heldOut, answers, prompt, package: spec } of loadQuestions())
-      if (!heldOut && answers) examples.push(await exampleOf(packageFolder(spec), { prompt, answers }, 'answer'));
+      if (!heldOut && answers)
+        examples.push(await exampleOf(packageFolder(spec), { prompt, answers }, 'answer'));
   }
   const standing = issues ? WEIGHTS.change : WEIGHTS.question;
-  const weights = fit(examples, NAMES.map((name) => standing[name]));
+  const weights = fit(
+    examples,
+    NAMES.map((name) => standing[name]),
+  );
   NAMES.forEach((name, index) => console.log(`${name}: ${weights[index]?.toFixed(1)}`));
 }
 

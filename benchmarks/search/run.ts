@@ -60,7 +60,9 @@ const SYSTEMS: Record<string, (root: string, prompt: string) => Promise<Sent>> =
 function scored({ id, answers }: Case, { evidence, characters }: Sent): Row {
   const paths = [...new Set(evidence.map(({ path }) => path))];
   const line = evidence.some(({ path, startLine, endLine }) =>
-    answers.some((answer) => answer.path === path && answer.lines.some((at) => at >= startLine && at <= endLine)),
+    answers.some(
+      (answer) => answer.path === path && answer.lines.some((at) => at >= startLine && at <= endLine),
+    ),
   );
   const rank = paths.findIndex((path) => answers.some((answer) => answer.path === path));
   return { id, first: rank === 0, file: rank >= 0, line, characters, paths };
@@ -80,19 +82,27 @@ function tableOf(cases: readonly Case[], results: ReadonlyMap<string, ReadonlyMa
   const lines = [...groups].sort().flatMap(([name, group]) =>
     [...results].map(([system, all]) => {
       const rows = group.flatMap(({ id }) => all.get(id) ?? []);
-      const shares = (['first', 'file', 'line'] as const).map((key) => percent(mean(rows.map((row) => Number(row[key])))));
+      const shares = (['first', 'file', 'line'] as const).map((key) =>
+        percent(mean(rows.map((row) => Number(row[key])))),
+      );
       const characters = Math.round(mean(rows.map((row) => row.characters)));
       return `| ${[name, rows.length, system, ...shares, characters].join(' | ')} |`;
     }),
   );
-  const heading = '| Set | Cases | Search | Right file first | Right file sent | A changed line sent | Characters |';
+  const heading =
+    '| Set | Cases | Search | Right file first | Right file sent | A changed line sent | Characters |';
   return [heading, '|---|---|---|---|---|---|---|', ...lines].join('\n');
 }
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { name: { type: 'string', default: 'latest' }, only: { type: 'string' }, 'held-out': { type: 'boolean' }, misses: { type: 'boolean' } },
+    options: {
+      name: { type: 'string', default: 'latest' },
+      only: { type: 'string' },
+      'held-out': { type: 'boolean' },
+      misses: { type: 'boolean' },
+    },
   });
   const [issues, clones] = positionals;
   if (!issues || !clones || (values.only && !SYSTEMS[values.only])) throw new Error(USAGE);
@@ -113,7 +123,8 @@ async function main(): Promise<void> {
   if (!values.only) writeFileSync(resultsFile('retrieval-issues.md'), `${table}\n`);
   for (const each of values.misses ? cases.filter((one) => !isHeldOut(one)) : []) {
     const row = results.get('reins')?.get(each.id);
-    if (row && !row.line) console.log(`${each.id}: wanted ${each.answers[0]?.path}, sent ${row.paths.join(' ')}`);
+    if (row && !row.line)
+      console.log(`${each.id}: wanted ${each.answers[0]?.path}, sent ${row.paths.join(' ')}`);
   }
 }
 

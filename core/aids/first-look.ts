@@ -20,7 +20,8 @@ export const firstLook: Aid = {
   async gather(scope) {
     const query = queryFor(scope, scope.state.queue.join('\n'));
     // One map serves the session, whatever has become of it since.
-    const withMap = query.broad && !scope.state.items.some(({ kind, label }) => kind === 'passage' && label === MAP_LABEL);
+    const withMap =
+      query.broad && !scope.state.items.some(({ kind, label }) => kind === 'passage' && label === MAP_LABEL);
     const passages = await searchFor(scope.workspace, { ...query, withMap });
     return { drafts: draftsOf(scope.state, passages), memos: { look: hasSubject(query) } };
   },

@@ -31,7 +31,10 @@ export async function absences(
         (role === 'name' || role === 'proper') && !missing.some((file) => file.includes(text)),
     );
   const assumed = [...unseen, ...missing.map((text) => ({ text, role: 'path' as const }))]
-    .filter((term) => cited.some((name) => name.includes(term.text)) || (!isReport && presupposes(prompt, term, aim)))
+    .filter(
+      (term) =>
+        cited.some((name) => name.includes(term.text)) || (!isReport && presupposes(prompt, term, aim)),
+    )
     .map(({ text }) => text);
   const names = await stillAbsent(workspace, assumed.slice(0, MAX_ABSENCES), signal);
   const leftOut = names.length > 0 ? await leftOutOf(workspace) : '';
@@ -71,7 +74,11 @@ const PROTOTYPES: readonly object[] = [Array, String, Object, Promise, Map, Set,
   kind.prototype as object,
 ]);
 
-function presupposes(prompt: string, { text, role }: { text: string; role: Term['role'] | 'path' }, aim: Aim): boolean {
+function presupposes(
+  prompt: string,
+  { text, role }: { text: string; role: Term['role'] | 'path' },
+  aim: Aim,
+): boolean {
   const at = prompt.indexOf(text);
   const before = prompt.slice(Math.max(0, at - CONTEXT_LENGTH), Math.max(0, at));
   if (role !== 'path' && isOfPlatform(text, /(\w+)\.(?:\w+\.)*$/.exec(before)?.[1])) return false;

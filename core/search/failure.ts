@@ -60,7 +60,10 @@ export async function lookAtFailure(
 
   const asked = subjectOf(query.prompt, query.earlier, query.answer);
   const subject = withNames(asked, [], subjectOf([...titles, ...messages].join('\n'), []).terms);
-  const { survey, finds } = await search(library, subject, await placesIn(library, asked), { ...query, aim: 'diagnosis' });
+  const { survey, finds } = await search(library, subject, await placesIn(library, asked), {
+    ...query,
+    aim: 'diagnosis',
+  });
   const byWords = hasFooting(subject, finds, pointedAt.length === 0) ? finds : [];
   const leads = await followCalls([...pointedAt, ...named(byWords, asked)], library);
   const ranked = weighed(leads, frames, byWords);
@@ -89,7 +92,11 @@ export async function holdsFailure({ prompt, broad }: LookQuery, library: Librar
 }
 
 async function spotsIn(output: string, library: Library): Promise<Spot[]> {
-  const frames = new Map(framesIn(output).filter(({ path, line }) => line > 0 && !LIBRARY.test(path)).map((frame) => [`${frame.path}:${frame.line}`, frame]));
+  const frames = new Map(
+    framesIn(output)
+      .filter(({ path, line }) => line > 0 && !LIBRARY.test(path))
+      .map((frame) => [`${frame.path}:${frame.line}`, frame]),
+  );
   const spots: Spot[] = [];
   for (const { path, line, column = 1 } of [...frames.values()].slice(0, MAX_FRAMES * 3)) {
     // A check of one package prints paths from that package's folder.

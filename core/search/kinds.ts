@@ -4,7 +4,8 @@ import { formatOf } from './outline';
 
 export type Kind = 'source' | 'test' | 'prose' | 'configuration' | 'typings' | 'aside' | 'other' | 'noise';
 
-const NOISE = /[.-]min\.\w+$|\.(?:map|svg|snap|lock|sum|po|tsbuildinfo)$|-lock\.(?:json|yaml)$|(?:^|\/)node_modules\//;
+const NOISE =
+  /[.-]min\.\w+$|\.(?:map|svg|snap|lock|sum|po|tsbuildinfo)$|-lock\.(?:json|yaml)$|(?:^|\/)node_modules\//;
 const TYPINGS = /\.d\.[cm]?ts$|\.pyi$|\.flow$/;
 /** Beside the product: its history, its examples, and other people's code. */
 const ASIDE =

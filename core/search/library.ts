@@ -151,7 +151,10 @@ function sharedLength(a: string, b: string): number {
 const KEYWORDS = 'function|def|class|fn|func|interface|type|struct|enum|trait|const|let|var';
 
 /** The files in which a line looks like the definition of one of `names`, which are plain identifiers, and of which. */
-export async function filesDefining(library: Library, names: readonly string[]): Promise<Map<string, string[]>> {
+export async function filesDefining(
+  library: Library,
+  names: readonly string[],
+): Promise<Map<string, string[]>> {
   const paths = new Map<string, string[]>();
   if (names.length === 0) return paths;
   const name = `(?:${names.join('|')})`;

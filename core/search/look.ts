@@ -22,7 +22,10 @@ const SHARE = { map: 0.05, listings: 0.4, mentions: 0.35, namedFiles: 0.9, named
 export async function searchFor(workspace: Workspace, query: LookQuery): Promise<Passage[]> {
   const library = new Library(workspace, query.signal);
   if (!query.withMap) return passagesFor(library, query);
-  const [map, passages] = await Promise.all([mapOf(library), passagesFor(library, { ...query, budget: query.budget * (1 - SHARE.map) })]);
+  const [map, passages] = await Promise.all([
+    mapOf(library),
+    passagesFor(library, { ...query, budget: query.budget * (1 - SHARE.map) }),
+  ]);
   // A greeting or a general question needs no map.
   const isNeeded = passages.length > 0 || (query.aim !== 'answer' && hasSubject(query));
   return isNeeded ? withinBudget([...map, ...passages], query.budget) : passages;
@@ -86,7 +89,9 @@ async function lookFor(
   const listings = folders.map((folder) =>
     listingOf(folder, listed, (budget * SHARE.listings) / folders.length, 'named in the prompt'),
   );
-  const gists = subject.isReport ? [] : gistsOf(subject, findings, layout, remainder(budget, [...absent, ...listings]));
+  const gists = subject.isReport
+    ? []
+    : gistsOf(subject, findings, layout, remainder(budget, [...absent, ...listings]));
   const given = [...absent, ...listings, ...gists];
 
   // Beside a name that does not exist, mere matches of its words lead a weak model to invent an answer.
@@ -97,11 +102,18 @@ async function lookFor(
       ? subject.terms.some(isTopic)
       : hasFooting(subject, findings.finds, aim !== 'answer' || cited !== undefined);
   const finds = findings.finds
-    .filter(({ source, named, reason }) => !shown.has(source.path) && (reason || (isGrounded && (named || !falsePremise))))
+    .filter(
+      ({ source, named, reason }) =>
+        !shown.has(source.path) && (reason || (isGrounded && (named || !falsePremise))),
+    )
     .flatMap((find) => (cited ? unseen(find, held) : [find]));
   const needsWhole = needsWholeFunctions(aim);
   const forChange = query.broad || cited ? MANNERS.broadChange : MANNERS.change;
-  const forAnswer = cited ? MANNERS.wider : subject.isReport && query.broad ? MANNERS.broadChange : MANNERS.answer;
+  const forAnswer = cited
+    ? MANNERS.wider
+    : subject.isReport && query.broad
+      ? MANNERS.broadChange
+      : MANNERS.answer;
   const found = await select({
     finds: needsWhole && !query.broad ? namedFirst(finds) : finds,
     matcher: findings.survey.matcher,
@@ -138,7 +150,12 @@ function gistsOf(
   const allowance = (budget * (topic ? SHARE.namedFilesBesideWords : SHARE.namedFiles)) / places.files.length;
   return sources
     .filter((source) => places.files.some(({ path, line }) => path === source.path && line === undefined))
-    .filter((source) => !finds.some((find) => find.source === source && find.hits.some((hit) => isTopic(subject.terms[termOf(hit)]))))
+    .filter(
+      (source) =>
+        !finds.some(
+          (find) => find.source === source && find.hits.some((hit) => isTopic(subject.terms[termOf(hit)])),
+        ),
+    )
     .map((source) => gistOf(source, layout, allowance))
     .filter(({ lines }) => lines.length > 0)
     .map((gist) => layout.passageOf(gist));

@@ -26,7 +26,13 @@ export async function closestTo(
     scan: (pattern, onFile, stop) =>
       workspace.scan(pattern, (path, found) => wanted?.has(path) !== false && onFile(path, found), stop),
   };
-  const query = { prompt: description, earlier: [], budget: Math.min(budget, MAX_TOKENS), broad: true, signal };
+  const query = {
+    prompt: description,
+    earlier: [],
+    budget: Math.min(budget, MAX_TOKENS),
+    broad: true,
+    signal,
+  };
   const passages = (await searchFor(narrowed, query)).filter(
     ({ fits, evidence }) => fits && evidence?.every(({ path }) => wanted?.has(path) !== false),
   );
@@ -56,6 +62,9 @@ export async function relationsOf(
       users.add(`${entry.name} (${path}:${entry.startLine})`);
   }
   const list = (some: Set<string>): string =>
-    [...some].slice(0, MAX_NAMED).join(', ') + (some.size > MAX_NAMED ? ` and ${some.size - MAX_NAMED} more` : '');
-  return definitions.size > 0 && users.size > 0 ? `Defined at ${list(definitions)}. Used in ${list(users)}.` : '';
+    [...some].slice(0, MAX_NAMED).join(', ') +
+    (some.size > MAX_NAMED ? ` and ${some.size - MAX_NAMED} more` : '');
+  return definitions.size > 0 && users.size > 0
+    ? `Defined at ${list(definitions)}. Used in ${list(users)}.`
+    : '';
 }

@@ -1,6 +1,6 @@
 /** A short map of a repository: its languages, its layout, and the modules that the others lean on. */
 import { posix } from 'node:path';
-import { isBuilt, isProductCode,  moduleOf } from './kinds';
+import { isBuilt, isProductCode, moduleOf } from './kinds';
 import type { Library } from './library';
 import type { Passage } from './passages';
 
@@ -22,24 +22,45 @@ export async function mapOf(library: Library): Promise<Passage[]> {
   const sources = all.filter((path) => isProductCode(path) && !isBuilt(path));
   if (sources.length < MIN_FILES) return [];
   const testFolders = all.flatMap((path) => TEST_FOLDER.exec(path)?.[0] ?? []);
-  const languages = commonest(sources.map((path) => posix.extname(path)), MOST.languages);
+  const languages = commonest(
+    sources.map((path) => posix.extname(path)),
+    MOST.languages,
+  );
   const main = sources.filter((path) => languages.includes(posix.extname(path)));
   const rows = {
     Languages: languages,
-    Source: foldersOf(sources, 1).sort((a, b) => b.size - a.size).slice(0, MOST.folders).map(({ folder }) => folder),
+    Source: foldersOf(sources, 1)
+      .sort((a, b) => b.size - a.size)
+      .slice(0, MOST.folders)
+      .map(({ folder }) => folder),
     Tests: commonest(testFolders, 2),
     'Most imported': all.length > MAX_FILES_SCANNED ? [] : await centralModules(main, library),
   };
   const lines = Object.entries(rows).flatMap(([title, entries]) =>
     entries.length > 0 ? [`${title}: ${entries.toSorted().join(', ')}`] : [],
   );
-  return [{ label: MAP_LABEL, content: ['Map of the repository', ...lines].join('\n'), reason: "the project's layout", fits: true }];
+  return [
+    {
+      label: MAP_LABEL,
+      content: ['Map of the repository', ...lines].join('\n'),
+      reason: "the project's layout",
+      fits: true,
+    },
+  ];
 }
 
-function foldersOf(paths: readonly string[], depth: number, total = paths.length): { folder: string; size: number }[] {
+function foldersOf(
+  paths: readonly string[],
+  depth: number,
+  total = paths.length,
+): { folder: string; size: number }[] {
   return [...tally(paths.map((path) => folderOf(path, depth)))].flatMap(([folder, size]) =>
     size > total * CROWDED && depth < MAX_DEPTH
-      ? foldersOf(paths.filter((path) => folderOf(path, depth) === folder), depth + 1, total)
+      ? foldersOf(
+          paths.filter((path) => folderOf(path, depth) === folder),
+          depth + 1,
+          total,
+        )
       : [{ folder, size }],
   );
 }
@@ -55,12 +76,17 @@ async function centralModules(sources: readonly string[], library: Library): Pro
     if (isProductCode(path)) words.push(...new Set(found.flatMap(({ text }) => text.match(/[\w-]+/g) ?? [])));
   });
   const [imports, namesakes] = [tally(words), tally(sources.map(moduleOf))];
-  const weightOf = (path: string): number => (imports.get(moduleOf(path)) ?? 0) / (namesakes.get(moduleOf(path)) ?? 1);
+  const weightOf = (path: string): number =>
+    (imports.get(moduleOf(path)) ?? 0) / (namesakes.get(moduleOf(path)) ?? 1);
   const likeliest = sources.filter((path) => weightOf(path) > 1).sort((a, b) => weightOf(b) - weightOf(a));
   const modules: string[] = [];
   for (const path of likeliest.slice(0, MOST.modules * 2)) {
-    const defined = (await library.read(path))?.units.flatMap(({ defines }) => (defines?.depth === 0 && defines.kind !== 'variable' ? [defines.name] : []));
-    const names = [...new Set(defined)].sort((a, b) => (imports.get(b) ?? 0) - (imports.get(a) ?? 0)).slice(0, MOST.names);
+    const defined = (await library.read(path))?.units.flatMap(({ defines }) =>
+      defines?.depth === 0 && defines.kind !== 'variable' ? [defines.name] : [],
+    );
+    const names = [...new Set(defined)]
+      .sort((a, b) => (imports.get(b) ?? 0) - (imports.get(a) ?? 0))
+      .slice(0, MOST.names);
     if (names.length > 0 && modules.push(`${path} (${names.sort().join(', ')})`) === MOST.modules) break;
   }
   return modules;
@@ -75,5 +101,8 @@ function tally(values: readonly string[]): Map<string, number> {
 /** Less those that have under a twentieth of all. */
 function commonest(values: readonly string[], most: number): string[] {
   const counts = [...tally(values)].filter(([value, count]) => value !== '' && count * 20 >= values.length);
-  return counts.sort((a, b) => b[1] - a[1]).slice(0, most).map(([value]) => value);
+  return counts
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, most)
+    .map(([value]) => value);
 }

@@ -33,8 +33,12 @@ export class Matcher {
 
   constructor(readonly terms: readonly Term[]) {
     this.byKey = new Map(terms.map(({ key }, index) => [key, index]));
-    this.phrases = terms.flatMap(({ role, text }, index) => (role === 'phrase' ? [{ pattern: new RegExp(text, 'i'), hit: 2 * index }] : []));
-    this.abbreviations = terms.map((term) => (terms.filter(isTelling).length <= FEW_TERMS ? abbreviationsOf(term) : []));
+    this.phrases = terms.flatMap(({ role, text }, index) =>
+      role === 'phrase' ? [{ pattern: new RegExp(text, 'i'), hit: 2 * index }] : [],
+    );
+    this.abbreviations = terms.map((term) =>
+      terms.filter(isTelling).length <= FEW_TERMS ? abbreviationsOf(term) : [],
+    );
   }
 
   /** In the order of the text, repeats and all. */
@@ -57,7 +61,11 @@ export class Matcher {
 
   /** The term that is this very name, in any spelling. */
   indexOf(name: string): number | undefined {
-    return this.byKey.get(wordsOf(name).map((word) => this.known(word).stem).join(''));
+    return this.byKey.get(
+      wordsOf(name)
+        .map((word) => this.known(word).stem)
+        .join(''),
+    );
   }
 
   /** Finds the terms that `isWanted`, and means the same to ripgrep and to JavaScript. */
@@ -65,17 +73,29 @@ export class Matcher {
     const terms = this.terms.filter(isWanted);
     const names = terms.filter(({ words }) => words.length > 1).flatMap(spellings);
     const roots = terms
-      .flatMap(({ key, words: [word = '', ...more] }) => (more.length > 0 ? [] : [key, ...(word.startsWith(key) ? [] : [word])]))
+      .flatMap(({ key, words: [word = '', ...more] }) =>
+        more.length > 0 ? [] : [key, ...(word.startsWith(key) ? [] : [word])],
+      )
       .map((key) => key.replace(/(?<=...)(?:y|iz)$/, ''));
     const short = roots.filter((root) => root.length < SAFE_LENGTH);
     const long = roots.filter((root) => root.length >= SAFE_LENGTH);
-    const cut = this.terms.flatMap((term, index) => (isWanted(term) ? (this.abbreviations[index] ?? []) : []));
+    const cut = this.terms.flatMap((term, index) =>
+      isWanted(term) ? (this.abbreviations[index] ?? []) : [],
+    );
     return [
       oneOf('', names, '[a-zA-Z0-9]*'),
       oneOf('', [...long, ...roots.map(capitalized)], '[a-z]*'),
       oneOf(String.raw`(?:\b|_)`, short, '[a-z]*'),
-      oneOf('', roots.map((root) => root.toUpperCase()), String.raw`(?:[A-Z]*\b|[A-Z]*_)?`),
-      oneOf(String.raw`(?:\b|_)`, [...cut, ...cut.map((text) => text.toUpperCase())], String.raw`s?(?:\b|[A-Z_]\w*)`),
+      oneOf(
+        '',
+        roots.map((root) => root.toUpperCase()),
+        String.raw`(?:[A-Z]*\b|[A-Z]*_)?`,
+      ),
+      oneOf(
+        String.raw`(?:\b|_)`,
+        [...cut, ...cut.map((text) => text.toUpperCase())],
+        String.raw`s?(?:\b|[A-Z_]\w*)`,
+      ),
     ]
       .flat()
       .join('|');
@@ -100,8 +120,14 @@ export class Matcher {
       const root = stem(word);
       const hits: Hit[] = [];
       this.terms.forEach(({ key, words }, index) => {
-        if (root === key || (words.length > 1 && word.replace(/s$/, '') === words.join('').replace(/s$/, ''))) hits.push(2 * index, 2 * index + 1);
-        else if ((key.length >= SAFE_LENGTH ? word.includes(key) : key.length === SAFE_LENGTH - 1 && word.startsWith(key)) || this.abbreviations[index]?.includes(word.replace(/s$/, '')))
+        if (root === key || (words.length > 1 && word.replace(/s$/, '') === words.join('').replace(/s$/, '')))
+          hits.push(2 * index, 2 * index + 1);
+        else if (
+          (key.length >= SAFE_LENGTH
+            ? word.includes(key)
+            : key.length === SAFE_LENGTH - 1 && word.startsWith(key)) ||
+          this.abbreviations[index]?.includes(word.replace(/s$/, ''))
+        )
           hits.push(2 * index + 1);
       });
       this.ofWord.set(word, (known = { stem: root, hits }));
@@ -129,7 +155,14 @@ function spellings({ text, words }: Term): string[] {
   const pascal = words.map(capitalized).join('');
   const camel = pascal.charAt(0).toLowerCase() + pascal.slice(1);
   const plain = ['_', '-', ''].map((joint) => words.join(joint));
-  return [text, camel, pascal, words.map(capitalized).join('-'), ...plain, ...plain.map((name) => name.toUpperCase())];
+  return [
+    text,
+    camel,
+    pascal,
+    words.map(capitalized).join('-'),
+    ...plain,
+    ...plain.map((name) => name.toUpperCase()),
+  ];
 }
 
 function capitalized(word: string): string {

@@ -128,7 +128,10 @@ export function wholeDefinition(
   if (withSiblings && members.length < allowance && cost(members) <= allowance * SIBLINGS_SHARE)
     return members;
   const bare = layout.numbered ? folded(source, range(first, last)) : range(first, last);
-  const commented = [...range(source.format === 'code' ? commentStart(source.lines, first) : first, first - 1), ...bare];
+  const commented = [
+    ...range(source.format === 'code' ? commentStart(source.lines, first) : first, first - 1),
+    ...bare,
+  ];
   const most = Math.min(allowance, cost(bare) + allowance * COMMENT_SHARE);
   return [commented, bare].find((lines) => cost(lines) <= most);
 }

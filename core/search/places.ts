@@ -22,7 +22,10 @@ const AFTER_PREPOSITION = /\b(?:in|inside|under) (?:the )?[`'"]?([\w.@-]{1,60})(
 const QUOTED_WITH_SPACE = /(?<=`)[^`\s]{1,100}(?: [^`\s]{1,100}){1,8}\.[a-z]{1,8}(?::\d+)?(?=`)/g;
 const WELL_KNOWN_FILE = /\b(?:readme|makefile|dockerfile|changelog|tsconfig)\b/gi;
 
-export async function placesIn(library: Library, { prompt, paths, terms, isReport }: Subject): Promise<Places> {
+export async function placesIn(
+  library: Library,
+  { prompt, paths, terms, isReport }: Subject,
+): Promise<Places> {
   const { workspace } = library;
   const words = isReport ? [] : folderWords(prompt);
   const written = [

@@ -29,12 +29,18 @@ const SAYS_DEFAULT = /\b[Dd]efault(?:s|ing| value)?(?::| to| is)|@default /;
 /** The forms of question that say how their answer will look: a number, a value, an error. The first that fits counts. */
 const SHAPES: readonly (readonly [RegExp, Shape])[] = [
   [/\bhow (?:long|many|much|often|big|large|wide|deep)/i, valueShape(NUMBER)],
-  [/\bdefaults?\b|\bunless\b|\b(?:if|when) (?:\w+ don't|no\b)|\b(?:max|min)imum\b|\bthe \w{3,}est\b/i, valueShape(LITERAL)],
+  [
+    /\bdefaults?\b|\bunless\b|\b(?:if|when) (?:\w+ don't|no\b)|\b(?:max|min)imum\b|\bthe \w{3,}est\b/i,
+    valueShape(LITERAL),
+  ],
   [
     /\bwhat (?:happens|if)\b|\b(?:do|does) (?:if|when)\b|\b(?:error|exception|throws?|raises?)\b|^(?:can|is it)\b/i,
     { line: /\b(?:throw\w*|raise|reject|panic|abort\w*)\b|(?:Error|\bfail)\(/ },
   ],
-  [/^\W*(?:\w+ )?(?:which|what)(?:'s| is| are)? (?!(?:files?|functions?|do|does|is|are)\b)/i, valueShape(LITERAL)],
+  [
+    /^\W*(?:\w+ )?(?:which|what)(?:'s| is| are)? (?!(?:files?|functions?|do|does|is|are)\b)/i,
+    valueShape(LITERAL),
+  ],
 ];
 
 interface Shape {
@@ -46,7 +52,10 @@ interface Shape {
 function valueShape(value: string): Shape {
   return {
     line: new RegExp(String.raw`(?:[^=!]=|[:?|<>(,]|\bor) ?${value}|${SAYS_DEFAULT.source}`),
-    binding: new RegExp(String.raw`(?<![\w-])([\w-]{2,60})[\x60'"]?(?: ?[=:]| \|\|| \?\?| or|',) ?${value}`, 'g'),
+    binding: new RegExp(
+      String.raw`(?<![\w-])([\w-]{2,60})[\x60'"]?(?: ?[=:]| \|\|| \?\?| or|',) ?${value}`,
+      'g',
+    ),
   };
 }
 
@@ -86,7 +95,7 @@ interface Criteria {
   readonly worth: readonly number[];
   /** By how rare each hit is among the units read, which all have the prompt's topic in common. */
   readonly localWorth: readonly number[];
-  
+
   /** Of all the hits that the workspace has. */
   readonly weight: number;
   readonly placeLines: number;
@@ -116,12 +125,17 @@ export async function rank(
     for (const { first, last } of source.units)
       for (const hit of new Set(joined(hits, first, last))) holders[hit] = (holders[hit] ?? 0) + 1;
   }
-  const localWorth = worth.map((each, hit) => (each * Math.log(2 + units / (1 + (holders[hit] ?? 0)))) / Math.log(2 + units) * 2);
+  const localWorth = worth.map(
+    (each, hit) => ((each * Math.log(2 + units / (1 + (holders[hit] ?? 0)))) / Math.log(2 + units)) * 2,
+  );
   const criteria: Criteria = {
     matcher,
     worth,
     localWorth,
-    weight: worth.reduce((sum, each, hit) => sum + (each > 0 ? (matcher.terms[termOf(hit)]?.weight ?? 0) : 0), 0.01),
+    weight: worth.reduce(
+      (sum, each, hit) => sum + (each > 0 ? (matcher.terms[termOf(hit)]?.weight ?? 0) : 0),
+      0.01,
+    ),
     placeLines: PLACE_LINES[need],
     shape: need === 'question' ? SHAPES.find(([question]) => question.test(prompt))?.[1] : undefined,
     pairs: new Set(prompt.split('\n').flatMap((line) => pairsIn(matcher.hitsIn(line)))),
@@ -131,7 +145,8 @@ export async function rank(
   const finds: RankedFind[] = [];
   for (const [index, reading] of readings.entries()) {
     await new Promise(setImmediate);
-    for (const unit of reading.source.units) finds.push(...placesOf(reading, unit, hitsByFile[index] ?? [], criteria));
+    for (const unit of reading.source.units)
+      finds.push(...placesOf(reading, unit, hitsByFile[index] ?? [], criteria));
   }
   const most = finds.reduce((best, { signals }) => Math.max(best, signals.unitWords), 0.01);
   for (const { signals } of finds) signals.unitWordsOfBest = signals.unitWords / most;
@@ -177,7 +192,12 @@ async function hitsByLine({ lines }: SourceFile, matcher: Matcher): Promise<(rea
   return hits;
 }
 
-function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit[])[], criteria: Criteria): RankedFind[] {
+function placesOf(
+  reading: Reading,
+  unit: Unit,
+  fileHits: readonly (readonly Hit[])[],
+  criteria: Criteria,
+): RankedFind[] {
   const { source, frames, marks, signals: ofFile } = reading;
   const { matcher, worth, localWorth, shape, owners } = criteria;
   const { terms } = matcher;
@@ -188,7 +208,9 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
   const isWithin = (index: number): boolean => index >= unit.first && index <= unit.last;
   const own = frames.filter((frame) => (frame.name ? frame.name === name : isWithin(frame.line - 1)));
   const marked = [...marks, ...own.map(({ line }) => line - 1)].filter(isWithin);
-  const pointedAt = marks.some(isWithin) ? 2 : Math.max(0, ...own.map(({ depth }) => 1 / Math.sqrt(1 + depth)));
+  const pointedAt = marks.some(isWithin)
+    ? 2
+    : Math.max(0, ...own.map(({ depth }) => 1 / Math.sqrt(1 + depth)));
   if (anywhere.length === 0 && pointedAt === 0) return [];
 
   const lines = source.lines.slice(unit.first, unit.last + 1);
@@ -200,7 +222,8 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
     return matcher.terms[index]?.role === 'name' ? cover([2 * index, 2 * index + 1], worth) : 0;
   };
   const isNamed = unit.defines && !owners.has(name) ? namedWorth(name) : 0;
-  const asWholeName = (text: string): number => cover(matcher.hitsIn(text), worth) * shareMatched(text, matcher);
+  const asWholeName = (text: string): number =>
+    cover(matcher.hitsIn(text), worth) * shareMatched(text, matcher);
   const ofUnit = {
     inUnit: cover([...anywhere, ...above], worth),
     unitWords: bm25(anywhere, lines.length / USUAL_UNIT_LINES, localWorth),
@@ -218,7 +241,8 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
   const isShaped = lines.map((line) => line.length <= MAX_LINE_LENGTH && (shape?.line.test(line) ?? false));
   const ofLines = lines.map((line, offset) => {
     const onIt = hits[offset] ?? [];
-    if (onIt.length === 0 && !(shape?.binding && inName.length > 0 && SAYS_DEFAULT.test(line))) return undefined;
+    if (onIt.length === 0 && !(shape?.binding && inName.length > 0 && SAYS_DEFAULT.test(line)))
+      return undefined;
     const onLine = cover(onIt, localWorth) / Math.max(1, Math.sqrt(line.length / USUAL_WIDTH));
     const bound = shape?.binding ? [...line.matchAll(shape.binding)].map(([, text = '']) => text) : [];
     if (shape?.binding && SAYS_DEFAULT.test(line)) bound.push(name);
@@ -226,22 +250,42 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
     const runs = onIt.length > 2 ? runsIn(line).filter((run) => criteria.runs.has(run)) : [];
     return {
       onLine,
-      sideBySide: cover(pairs.flatMap((pair) => [2 * (pair >> 8) + 1, 2 * (pair & 255) + 1]), worth),
+      sideBySide: cover(
+        pairs.flatMap((pair) => [2 * (pair >> 8) + 1, 2 * (pair & 255) + 1]),
+        worth,
+      ),
       quoted: Math.log(1 + runs.length) * Math.sqrt(onLine),
-      givenValue: Math.max(0, ...bound.map((text) => cover(matcher.hitsIn(text), worth) * (0.4 + 0.6 * shareMatched(text, matcher)))),
+      givenValue: Math.max(
+        0,
+        ...bound.map(
+          (text) => cover(matcher.hitsIn(text), worth) * (0.4 + 0.6 * shareMatched(text, matcher)),
+        ),
+      ),
       shapeNearby: Number(isShaped.slice(Math.max(0, offset - 1), offset + 4).includes(true)),
       valueName: Math.max(0, ...bound.map((text) => shareMatched(text, matcher))),
       comment: Number(COMMENT.test(line) || (docstring?.has(offset) ?? false)),
     };
   });
   const cues = ofLines.map((line, offset) => {
-    const cue = line ? (line.onLine + line.sideBySide / 2 + line.quoted + 2 * line.givenValue + line.valueName / 3 + line.shapeNearby * (0.3 + line.onLine / 2)) * (1 - 0.2 * line.comment) : 0;
+    const cue = line
+      ? (line.onLine +
+          line.sideBySide / 2 +
+          line.quoted +
+          2 * line.givenValue +
+          line.valueName / 3 +
+          line.shapeNearby * (0.3 + line.onLine / 2)) *
+        (1 - 0.2 * line.comment)
+      : 0;
     return cue + (marked.includes(unit.first + offset) ? 2 : 0);
   });
   const around = (offset: number): Hit[] => joined(hits, offset - NEAR_LINES, offset + NEAR_LINES);
 
   // A line with the form of the answer is worth showing, though it has none of the words.
-  const shown = shape ? cues.map((cue, offset) => cue + (isShaped[offset] ? SHAPED_LINE * cover(around(offset), localWorth) : 0)) : cues;
+  const shown = shape
+    ? cues.map(
+        (cue, offset) => cue + (isShaped[offset] ? SHAPED_LINE * cover(around(offset), localWorth) : 0),
+      )
+    : cues;
   const finds: RankedFind[] = [];
   const size = Math.ceil(lines.length / Math.ceil(lines.length / criteria.placeLines));
   for (let start = 0; start < lines.length; start += size) {
@@ -259,15 +303,33 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
     const inScope = [...new Set([...near, ...above])];
     const signals = {
       ...ofUnit,
-      ...(ofLines[offset] ?? { onLine: 0, sideBySide: 0, quoted: 0, givenValue: 0, shapeNearby: 0, valueName: 0, comment: 0 }),
+      ...(ofLines[offset] ?? {
+        onLine: 0,
+        sideBySide: 0,
+        quoted: 0,
+        givenValue: 0,
+        shapeNearby: 0,
+        valueName: 0,
+        comment: 0,
+      }),
       termsHeld: inScope.reduce((sum, hit) => sum + (terms[termOf(hit)]?.weight ?? 0), 0) / criteria.weight,
-      
-      
+
       nearby: cover(near, localWorth),
       inScope: cover(inScope, worth),
     };
     const reason = pointedAt > 0 && { reason: 'the prompt points here' };
-    finds.push({ source, unit, focus: unit.first + offset, cues: shown, hits: inScope, named: isNamed > 0, chance: 0, ofFile, signals, ...reason });
+    finds.push({
+      source,
+      unit,
+      focus: unit.first + offset,
+      cues: shown,
+      hits: inScope,
+      named: isNamed > 0,
+      chance: 0,
+      ofFile,
+      signals,
+      ...reason,
+    });
   }
   return finds;
 }
@@ -275,14 +337,17 @@ function placesOf(reading: Reading, unit: Unit, fileHits: readonly (readonly Hit
 /** The hits of the lines from `first` to `last`. */
 function joined(byLine: readonly (readonly Hit[])[], first: number, last: number): Hit[] {
   const hits: Hit[] = [];
-  for (let index = Math.max(0, first); index <= last; index += 1) for (const hit of byLine[index] ?? []) hits.push(hit);
+  for (let index = Math.max(0, first); index <= last; index += 1)
+    for (const hit of byLine[index] ?? []) hits.push(hit);
   return hits;
 }
 
 /** Each two terms in a row, as one number. */
 function pairsIn(hits: readonly Hit[]): number[] {
   const terms = hits.filter((hit) => !isExact(hit)).map(termOf);
-  return terms.slice(1).flatMap((term, index) => (term === terms[index] ? [] : [((terms[index] ?? 0) << 8) | term]));
+  return terms
+    .slice(1)
+    .flatMap((term, index) => (term === terms[index] ? [] : [((terms[index] ?? 0) << 8) | term]));
 }
 
 function runsIn(text: string): string[] {

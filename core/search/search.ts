@@ -27,15 +27,22 @@ export async function search(
   isWide = false,
 ): Promise<Findings> {
   const need = aim === 'answer' && !subject.isReport ? 'question' : 'change';
-  const [surveyed, symbols] = await Promise.all([survey(library, subject), symbolsFor(subject, editor, library.signal)]);
+  const [surveyed, symbols] = await Promise.all([
+    survey(library, subject),
+    symbolsFor(subject, editor, library.signal),
+  ]);
   const pointers = { places, open: editor?.openFile()?.path, symbols: symbols.map(({ path }) => path) };
   const count = isWide || broad ? FILES_READ.widely : FILES_READ.usually;
-  const candidates = places.onlyListed ? [] : await shortlist(library, subject, surveyed, pointers, WEIGHTS[need], count);
+  const candidates = places.onlyListed
+    ? []
+    : await shortlist(library, subject, surveyed, pointers, WEIGHTS[need], count);
   const readings: Reading[] = [];
   // One file at a time, so that other work can run in between.
   for (const candidate of candidates) {
     const source = await library.read(candidate.path);
-    const marks = [...symbols, ...places.files].flatMap(({ path, line }) => (path === candidate.path && line ? [line - 1] : []));
+    const marks = [...symbols, ...places.files].flatMap(({ path, line }) =>
+      path === candidate.path && line ? [line - 1] : [],
+    );
     if (source) readings.push({ ...candidate, source, marks });
   }
   const finds = await rank(readings, subject, surveyed, need);

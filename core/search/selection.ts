@@ -4,7 +4,16 @@ import { COMMENT } from './declarations';
 import { isProductCode } from './kinds';
 import type { Definition, Library } from './library';
 import { isExact, type Matcher, termOf } from './matcher';
-import { costOf, type Layout, narrow, type Passage, range, type Snippet, whole, wholeDefinition } from './passages';
+import {
+  costOf,
+  type Layout,
+  narrow,
+  type Passage,
+  range,
+  type Snippet,
+  whole,
+  wholeDefinition,
+} from './passages';
 import type { Find } from './ranking';
 import { DELEGATING_LINES, extentOf, type SourceFile, unitAt } from './source';
 import { isTelling, type Subject } from './subject';
@@ -18,17 +27,27 @@ const NEEDED = { pointed: 0.2, severalWords: 0.35, oneWord: 0.55 };
 const WORDS_PER_FILLER = 5;
 
 /** Whether the prompt is about this workspace, or only shares a word with it by chance. */
-export function hasFooting({ prompt, terms, isReport }: Subject, finds: readonly Find[], isExpected: boolean): boolean {
+export function hasFooting(
+  { prompt, terms, isReport }: Subject,
+  finds: readonly Find[],
+  isExpected: boolean,
+): boolean {
   const total = terms.reduce((sum, { weight, role }) => sum + (role === 'joined' ? 0 : weight), 0);
   const words = wordsOf(prompt);
   // Code has few words of another language, so one that it does have says much.
-  const isForeign = words.filter((word) => word.length > 1 && isFiller(word)).length < Math.floor(words.length / WORDS_PER_FILLER);
+  const isForeign =
+    words.filter((word) => word.length > 1 && isFiller(word)).length <
+    Math.floor(words.length / WORDS_PER_FILLER);
   const isPointed = isExpected || POINTS_HERE.test(prompt);
   return finds.some(({ hits }) => {
     const exact = hits.filter(isExact).flatMap((hit) => terms[termOf(hit)] ?? []);
     const telling = exact.filter(isTelling);
     if (exact.some(({ role }) => role === 'name' || role === 'phrase')) return true;
-    if ((isReport && telling.length > 2) || (isForeign && telling.some(({ text, role }) => text.length > 4 || role === 'proper'))) return true;
+    if (
+      (isReport && telling.length > 2) ||
+      (isForeign && telling.some(({ text, role }) => text.length > 4 || role === 'proper'))
+    )
+      return true;
     // Each term has two hits.
     const share = hits.reduce((sum, hit) => sum + (terms[termOf(hit)]?.weight ?? 0), 0) / 2 / total;
     if (exact.every(({ role }) => role === 'vague') && new Set(hits.map(termOf)).size < 2) return false;
@@ -59,7 +78,9 @@ export function unseen(find: Find, held: readonly Evidence[]): Find[] {
       : cue + 0.2 / (1 + Math.abs(unit.first + offset - focus)),
   );
   const best = Math.max(...cues);
-  return best > 0 ? [{ ...find, cues, focus: unit.first + cues.indexOf(best), chance: chance * SEEN_IN_PART }] : [];
+  return best > 0
+    ? [{ ...find, cues, focus: unit.first + cues.indexOf(best), chance: chance * SEEN_IN_PART }]
+    : [];
 }
 
 /** With less room than this, a passage would be a fragment. */
@@ -134,15 +155,23 @@ export async function select(choice: Choice): Promise<Passage[]> {
     const { source, unit, focus, chance } = find;
     const isLikely = rank === 0 || chance >= Math.max(manner.least, best * manner.bar);
     if ((!isLikely || left < MIN_ALLOWANCE / 2) && missed.length >= RUNNERS_UP) break;
-    if (isSent(source.path, focus) || (manner.wholeWithin && isSent(source.path, extentOf(unit).first))) continue;
+    if (isSent(source.path, focus) || (manner.wholeWithin && isSent(source.path, extentOf(unit).first)))
+      continue;
     const isRival = chance >= best * RIVAL;
     const room = isRival ? left : left - budget * (1 - (manner.wholeWithin ?? 1));
     const [least, most] = manner.room;
-    const allowance = Math.max(MIN_ALLOWANCE, Math.min(room, budget * (least + (most - least) * Math.min(1, chance))));
+    const allowance = Math.max(
+      MIN_ALLOWANCE,
+      Math.min(room, budget * (least + (most - least) * Math.min(1, chance))),
+    );
     const forWhole = manner.wholeWithin ? room : Math.min(room, allowance * (manner.stretch ?? 0));
     // Shown only the head of a class, a model invents its members.
     const intact = wholeDefinition(find, layout, forWhole, unit.defines?.kind === 'class');
-    const excerpt = { source, lines: intact ?? bestLines(find, rank, allowance, choice), reason: reasonFor(find, matcher) };
+    const excerpt = {
+      source,
+      lines: intact ?? bestLines(find, rank, allowance, choice),
+      reason: reasonFor(find, matcher),
+    };
     // Part of a function invites a rewrite that loses the rest.
     const isWhole = intact?.every((line) => !isSent(source.path, line)) ?? false;
     const isWanted = isLikely && (!manner.wholeWithin || isWhole || (isRival && rank < 2));
@@ -188,7 +217,10 @@ function bestLines(
 function reasonFor({ unit, hits, named, reason }: Find, { terms }: Matcher): string {
   const name = unit.within.at(-1)?.name;
   const matched = terms.filter((_, index) => hits.includes(2 * index + 1)).map(({ text }) => text);
-  return reason ?? (named ? `defines ${name}` : `${name ? `${name} ` : ''}matches ${matched.slice(0, 5).join(', ')}`);
+  return (
+    reason ??
+    (named ? `defines ${name}` : `${name ? `${name} ` : ''}matches ${matched.slice(0, 5).join(', ')}`)
+  );
 }
 
 /** The best finds, less those that repeat a better one, as a bundle repeats its sources. */
@@ -199,7 +231,8 @@ function distinct(finds: readonly Find[]): Find[] {
     const texts = new Set(lines.map((line) => line.replace(/\W/g, '')).filter((text) => text.length > 5));
     const repeats = (other: Set<string>): boolean =>
       [...texts].filter((text) => other.has(text)).length > 0.7 * texts.size;
-    if (!kept.some((other) => other.find.source !== find.source && repeats(other.texts))) kept.push({ find, texts });
+    if (!kept.some((other) => other.find.source !== find.source && repeats(other.texts)))
+      kept.push({ find, texts });
   }
   return kept.map(({ find }) => find);
 }

@@ -91,6 +91,7 @@ export type Need = keyof typeof WEIGHTS;
 /** The logarithm of a place's odds. */
 export function scoreOf(signals: FileSignals | PlaceSignals, weights: Weights): number {
   let score = 0;
-  for (const name in signals) score += (signals as Signals)[name as keyof Signals] * weights[name as keyof Signals];
+  for (const name in signals)
+    score += (signals as Signals)[name as keyof Signals] * weights[name as keyof Signals];
   return score;
 }

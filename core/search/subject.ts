@@ -106,7 +106,10 @@ export function subjectOf(prompt: string, earlier: readonly string[], answer = '
   const named = ({ terms }: Subject): Term[] =>
     terms.filter(({ role }) => role === 'name').slice(0, MAX_INHERITED_NAMES);
   const inherit = (terms: readonly Term[]): Term[] =>
-    merged([...own.terms, ...terms.map((term) => ({ ...term, weight: term.weight * INHERITED, inherited: true }))]);
+    merged([
+      ...own.terms,
+      ...terms.map((term) => ({ ...term, weight: term.weight * INHERITED, inherited: true })),
+    ]);
   // With words enough of its own, a prompt's "it" may as well be the project.
   if (own.terms.filter(isTelling).length > FEW_WORDS)
     return { ...own, terms: inherit(named(before).map((term) => ({ ...term, role: 'proper' }))) };
@@ -115,7 +118,11 @@ export function subjectOf(prompt: string, earlier: readonly string[], answer = '
 }
 
 /** Adds `more` terms, and reads as code what looked like the name of a file but is none, such as `res.json`. */
-export function withNames(subject: Subject, notFiles: readonly string[], more: readonly Term[] = []): Subject {
+export function withNames(
+  subject: Subject,
+  notFiles: readonly string[],
+  more: readonly Term[] = [],
+): Subject {
   const pieces = notFiles.filter((text) => !text.includes('/')).flatMap((text) => text.match(PIECE) ?? []);
   const names = pieces.flatMap((piece) => termsOf(piece, 'name', subject.isReport ? 'prose' : 'title'));
   return { ...subject, terms: merged([...names, ...more, ...subject.terms]) };
@@ -158,9 +165,12 @@ function read(whole: string): Subject {
     if (!isFiller(word) && !isVague(stem(word)) && !ASPECT.test(second))
       terms.push(...termsOf(word, 'name', 'title'));
   }
-  for (const [, phrase = ''] of title.matchAll(QUOTATION)) terms.push(...termsOf(phrase, 'phrase', 'title').slice(0, 1));
+  for (const [, phrase = ''] of title.matchAll(QUOTATION))
+    terms.push(...termsOf(phrase, 'phrase', 'title').slice(0, 1));
   for (const [, first = '', second = ''] of title.toLowerCase().matchAll(TWO_WORDS)) {
-    const [joined] = isFiller(first) ? [] : termsOf(`${first.replace(/(?<=[^s])s$|(?<=e)d$/, '')}_${second}`, 'joined', 'title');
+    const [joined] = isFiller(first)
+      ? []
+      : termsOf(`${first.replace(/(?<=[^s])s$|(?<=e)d$/, '')}_${second}`, 'joined', 'title');
     if (joined) terms.push(joined);
   }
   return { prompt, terms: merged(terms), paths: [...paths], isReport };

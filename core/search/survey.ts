@@ -58,7 +58,9 @@ export async function survey(library: Library, { terms }: Subject): Promise<Surv
   const total = { stretches: MIN.stretches, files: MIN.files };
   let serial = 0;
   // Vague words would be most of the matches, and tell the least.
-  const isSought = terms.some(({ role }) => role !== 'vague') ? ({ role }: Term): boolean => role !== 'vague' : () => true;
+  const isSought = terms.some(({ role }) => role !== 'vague')
+    ? ({ role }: Term): boolean => role !== 'vague'
+    : () => true;
   const pattern = matcher.pattern(isSought);
   if (pattern !== '') {
     await library.scan(pattern, (path, found) => {
@@ -93,12 +95,24 @@ export async function survey(library: Library, { terms }: Subject): Promise<Surv
     const worths = seen.map((count, hit) => {
       const term = terms[termOf(hit)];
       const usual = term && !isSought(term) ? among * VAGUE_SHARE : count;
-      return usual === 0 ? 0 : (term?.weight ?? 0) * (isExact(hit) ? EXACT_SHARE : 1 - EXACT_SHARE) * Math.log(1 + among / (1 + usual));
+      return usual === 0
+        ? 0
+        : (term?.weight ?? 0) *
+            (isExact(hit) ? EXACT_SHARE : 1 - EXACT_SHARE) *
+            Math.log(1 + among / (1 + usual));
     });
-    const length = Math.hypot(...terms.map((_, index) => (worths[2 * index] ?? 0) + (worths[2 * index + 1] ?? 0)));
+    const length = Math.hypot(
+      ...terms.map((_, index) => (worths[2 * index] ?? 0) + (worths[2 * index + 1] ?? 0)),
+    );
     return worths.map((worth) => worth / (length || 1));
   };
-  return { matcher, sightings, counts, worth: worthBy(counts, total.stretches), worthInFile: worthBy(holders, total.files) };
+  return {
+    matcher,
+    sightings,
+    counts,
+    worth: worthBy(counts, total.stretches),
+    worthInFile: worthBy(holders, total.files),
+  };
 }
 
 /** How often each hit has been met in one sum, and else 0. A look makes so many sums that none can afford a set. */
@@ -167,34 +181,49 @@ export async function shortlist(
   const rough: { sighting: Sighting; words: number; closest: number; score: number }[] = [];
   const tested = new Map<string, number>();
   const unseen = [...named].filter((path) => !sightings.some((sighting) => sighting.path === path));
-  const all = [...sightings, ...unseen.map((path) => ({ path, kind: kindOf(path), lines: 1, hits: new Uint8Array() }))];
+  const all = [
+    ...sightings,
+    ...unseen.map((path) => ({ path, kind: kindOf(path), lines: 1, hits: new Uint8Array() })),
+  ];
   for (const [index, sighting] of all.entries()) {
     if (index % BATCH === BATCH - 1) await new Promise(setImmediate);
     const { path, kind, hits, lines } = sighting;
     const [words, closest] = [bm25(hits, lines / usual, worthInFile), closestIn(hits, worth)];
     if (kind === 'test') tested.set(moduleOf(path), Math.max(words, tested.get(moduleOf(path)) ?? 0));
     const isPointedAt = named.has(path) || frames.has(path) || symbols.includes(path);
-    const score = (words + closest + (defined.get(path) ?? 0)) * (kind === 'source' ? 1 : 0.6) + (isPointedAt ? 10 : 0);
+    const score =
+      (words + closest + (defined.get(path) ?? 0)) * (kind === 'source' ? 1 : 0.6) + (isPointedAt ? 10 : 0);
     rough.push({ sighting, words, closest, score });
   }
-  const finalists = rough.sort((a, b) => b.score - a.score || (a.sighting.path < b.sighting.path ? -1 : 1)).slice(0, FINALISTS);
+  const finalists = rough
+    .sort((a, b) => b.score - a.score || (a.sighting.path < b.sighting.path ? -1 : 1))
+    .slice(0, FINALISTS);
   const most = Math.max(0.01, ...finalists.map(({ words }) => words));
   const mostTested = [...tested.values()].reduce((a, b) => Math.max(a, b), 0.01);
-  const dotted = (subject.prompt.match(/\w+(?:(?:\.|::|\/)\w+)+/g) ?? []).map((name) => `/${name.replace(/\.|::/g, '/')}/`).join(' ');
+  const dotted = (subject.prompt.match(/\w+(?:(?:\.|::|\/)\w+)+/g) ?? [])
+    .map((name) => `/${name.replace(/\.|::/g, '/')}/`)
+    .join(' ');
 
   const ranked = finalists.map(({ sighting: { path, kind, lines, hits }, words, closest }) => {
     const name = moduleOf(path);
     const own = frames.get(path) ?? [];
     const isWanted = !subject.isReport && kind !== 'source' && isAskedFor(path, subject);
     const is = (wanted: Kind): number => Number(kind === wanted && !isWanted);
-    const tail = path.replace(/(?:\/(?:index|mod|__init__))?\.\w+$/, '').split('/').slice(-2).join('/');
+    const tail = path
+      .replace(/(?:\/(?:index|mod|__init__))?\.\w+$/, '')
+      .split('/')
+      .slice(-2)
+      .join('/');
     const signals: FileSignals = {
       words,
       wordsOfBest: words / most,
       title: bm25(hits, lines / usual, inTitle),
       inPath: cover(matcher.hitsIn(path.replace(/\.\w+$/, '')), worth),
       asFileName: cover(matcher.hitsIn(name), worth) * shareMatched(name, matcher),
-      named: Number(named.has(path) || places.folders.some((folder) => !subject.isReport && path.startsWith(`${folder}/`))),
+      named: Number(
+        named.has(path) ||
+          places.folders.some((folder) => !subject.isReport && path.startsWith(`${folder}/`)),
+      ),
       imported: Number(tail.includes('/') && dotted.includes(`/${tail}/`)),
       defines: (defined.get(path) ?? 0) + Number(symbols.includes(path)),
       inTrace: Math.max(0, ...own.map(({ depth }) => 1 / (1 + depth))),
@@ -209,7 +238,12 @@ export async function shortlist(
       aside: is('aside') + is('other'),
       copy: Number(isCopy(path) || (lines > BUNDLE_LINES && /\.[cm]?js$/.test(path))),
     };
-    return { path, signals, frames: own, score: scoreOf(signals, weights) + UNREAD.closest * closest + (UNREAD.words * words) / most };
+    return {
+      path,
+      signals,
+      frames: own,
+      score: scoreOf(signals, weights) + UNREAD.closest * closest + (UNREAD.words * words) / most,
+    };
   });
   const chosen = ranked.filter(({ path }) => named.has(path));
   const limit = chosen.length + count;
@@ -234,32 +268,51 @@ function closestIn(hits: Uint8Array, worth: readonly number[]): number {
 /** A prompt asks for a test, an example or the README by a word of its path's first part. */
 function isAskedFor(path: string, { prompt }: Subject): boolean {
   const word = kindOf(path) === 'test' ? 'test' : (wordsOf(path)[0] ?? '').replace(/s$/, '');
-  return word.length > 2 && !/^(?:src|lib)$/.test(word) && new RegExp(String.raw`\b${word}`, 'i').test(prompt);
+  return (
+    word.length > 2 && !/^(?:src|lib)$/.test(word) && new RegExp(String.raw`\b${word}`, 'i').test(prompt)
+  );
 }
 
 /** For each file, the worth of the prompt's names that it defines, each shared with the others that define it. */
-async function definedIn(library: Library, { matcher, counts, worth }: Survey, isReport: boolean): Promise<Map<string, number>> {
+async function definedIn(
+  library: Library,
+  { matcher, counts, worth }: Survey,
+  isReport: boolean,
+): Promise<Map<string, number>> {
   const worthOf = new Map<string, number>();
   matcher.terms.forEach(({ text, role }, index) => {
     const isName = role === 'name' || (role === 'proper' && isReport);
     if (isName && /^\w+$/.test(text) && (counts[2 * index] ?? 0) > 0)
       worthOf.set(text, cover([2 * index, 2 * index + 1], worth));
   });
-  const names = [...worthOf].sort((a, b) => b[1] - a[1]).slice(0, MAX_DEFINED).map(([name]) => name);
+  const names = [...worthOf]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MAX_DEFINED)
+    .map(([name]) => name);
   const definers = [...(await filesDefining(library, names))].filter(([path]) => kindOf(path) === 'source');
   const shares = new Map(
-    names.map((name) => [name, (worthOf.get(name) ?? 0) / Math.sqrt(definers.filter(([, own]) => own.includes(name)).length)]),
+    names.map((name) => [
+      name,
+      (worthOf.get(name) ?? 0) / Math.sqrt(definers.filter(([, own]) => own.includes(name)).length),
+    ]),
   );
-  return new Map(definers.map(([path, own]) => [path, own.reduce((sum, name) => sum + (shares.get(name) ?? 0), 0)]));
+  return new Map(
+    definers.map(([path, own]) => [path, own.reduce((sum, name) => sum + (shares.get(name) ?? 0), 0)]),
+  );
 }
 
 /** A trace from another machine has its own beginning for each path, so the longest shared end decides. */
-function framesByFile(prompt: string, sightings: readonly Sighting[]): Map<string, Candidate['frames'][number][]> {
+function framesByFile(
+  prompt: string,
+  sightings: readonly Sighting[],
+): Map<string, Candidate['frames'][number][]> {
   const byFile = new Map<string, Candidate['frames'][number][]>();
   let depth = 0;
   for (const frame of framesIn(prompt).slice(0, 30)) {
     const end = frame.path.split('/').slice(-2).join('/');
-    const alike = sightings.map(({ path }) => path).filter((path) => path.endsWith(`/${end}`) || frame.path === path || frame.path.endsWith(`/${path}`));
+    const alike = sightings
+      .map(({ path }) => path)
+      .filter((path) => path.endsWith(`/${end}`) || frame.path === path || frame.path.endsWith(`/${path}`));
     const path = alike.find((each) => frame.path.endsWith(each)) ?? alike.sort()[0];
     if (path === undefined) continue;
     byFile.set(path, [...(byFile.get(path) ?? []), { ...frame, depth }]);

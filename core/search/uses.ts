@@ -28,7 +28,10 @@ const USED = [
 ].map((form) => new RegExp(form, 'i'));
 
 /** The name that a prompt wants to rename or remove, or to see the uses of. "This" is `atCursor`. */
-export function usedName({ prompt, terms, isReport }: Subject, atCursor: string | undefined): string | undefined {
+export function usedName(
+  { prompt, terms, isReport }: Subject,
+  atCursor: string | undefined,
+): string | undefined {
   if (isReport) return undefined;
   const names = terms.filter(({ role }) => role === 'name' || role === 'proper');
   const renamed = RENAMED.exec(prompt)?.[1];
@@ -36,7 +39,9 @@ export function usedName({ prompt, terms, isReport }: Subject, atCursor: string 
   if (said === undefined || !/^\w+$/.test(said)) return undefined;
   if (/^(?:it|this|that)$/i.test(said)) return atCursor ?? names.find(({ inherited }) => inherited)?.text;
   // A plain word is a name only where nothing follows it: "Who calls slugify?", but not "Which tools use strict mode?"
-  const isName = names.some(({ text }) => text === said) || new RegExp(String.raw`\b${said}\W*(?:\w+ed\W*)?$`).test(prompt);
+  const isName =
+    names.some(({ text }) => text === said) ||
+    new RegExp(String.raw`\b${said}\W*(?:\w+ed\W*)?$`).test(prompt);
   return !isFiller(said) && (renamed || isName) ? said : undefined;
 }
 
@@ -95,10 +100,15 @@ export function mentionsOf(
 ): Passage[] {
   const mentions = new Map<string, Passage>();
   for (const { source, focus, chance, hits } of finds) {
-    const isWorthIt = chance >= WORTH_MENTIONING || hits.some((hit) => isExact(hit) && survey.matcher.terms[termOf(hit)]?.role === 'name');
+    const isWorthIt =
+      chance >= WORTH_MENTIONING ||
+      hits.some((hit) => isExact(hit) && survey.matcher.terms[termOf(hit)]?.role === 'name');
     const isNew = !shown.has(source.path) && !mentions.has(source.path);
     if (isWorthIt && isNew && (source.lines[focus] ?? '').length <= MAX_MENTION_LENGTH)
-      mentions.set(source.path, layout.passageOf({ source, lines: [focus], reason: 'may have to change too' }));
+      mentions.set(
+        source.path,
+        layout.passageOf({ source, lines: [focus], reason: 'may have to change too' }),
+      );
   }
   return [...mentions.values()];
 }

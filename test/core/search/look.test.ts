@@ -278,7 +278,7 @@ describe('the first look', function () {
     ])
       assert.match(await sent(prompt), /function slugify/, prompt);
     assert.match(await sent('Wo wird der Fehler für das Attachment geworfen?'), /RangeError/);
-    
+
     assert.equal(await sent('Hola, ¿cómo estás?'), '');
   });
 
@@ -309,7 +309,8 @@ describe('the first look', function () {
 
   describe('of a long report', () => {
     const query = { aim: 'change', broad: true, budget: 3000 } as const;
-    const story = 'It went wrong after the upgrade, on each of our machines, and we cannot tell why.\n'.repeat(4);
+    const story =
+      'It went wrong after the upgrade, on each of our machines, and we cannot tell why.\n'.repeat(4);
     let shop: TempWorkspace;
     before(async () => {
       shop = await tempWorkspace({
@@ -317,7 +318,8 @@ describe('the first look', function () {
         'docs/invoices.md': '# Invoice total\n\nThe invoice total has rounding for each currency.\n',
         'tests/test_money.py': 'def test_total():\n    assert invoice_total(currency) == rounding\n',
         'shop/money.py': `def invoice_total(lines, currency):\n    """Adds the lines.\n\n${'    More words.\n'.repeat(9)}    """\n    return rounding(sum(lines), currency)\n`,
-        'shop/ship.py': 'def label(parcel):\n    return parcel.street\n\n\ndef weigh(parcel):\n    return parcel.grams\n',
+        'shop/ship.py':
+          'def label(parcel):\n    return parcel.street\n\n\ndef weigh(parcel):\n    return parcel.grams\n',
         'shop/versions.py': 'def show_versions():\n    return [numpy, scipy, pandas]\n',
       });
     });
@@ -330,8 +332,12 @@ describe('the first look', function () {
     });
 
     it('follows a trace from another machine and another version, by the name of the function', async () => {
-      const trace = 'Traceback (most recent call last):\n  File "/opt/site-packages/shop/ship.py", line 2, in weigh';
-      assert.match(textOf(await lookIn(shop, `It crashes\n${story}${trace}`, query)), /^shop\/ship\.py.*\n.*def weigh/);
+      const trace =
+        'Traceback (most recent call last):\n  File "/opt/site-packages/shop/ship.py", line 2, in weigh';
+      assert.match(
+        textOf(await lookIn(shop, `It crashes\n${story}${trace}`, query)),
+        /^shop\/ship\.py.*\n.*def weigh/,
+      );
     });
 
     it('takes nothing in it for a request to rename or list', async () => {
@@ -341,10 +347,18 @@ describe('the first look', function () {
   });
 
   it('begins with a map of a larger repository, which an edit leaves as it was', async () => {
-    const pages = Array.from({ length: 40 }, (_, index) => [`src/pages/p${index}.js`, "import { slugify } from '../slug.js';\n"]);
-    const temp = await tempWorkspace({ ...Object.fromEntries(pages), 'src/slug.js': SLUGIFY, 'test/a.js': 'a();\n' });
+    const pages = Array.from({ length: 40 }, (_, index) => [
+      `src/pages/p${index}.js`,
+      "import { slugify } from '../slug.js';\n",
+    ]);
+    const temp = await tempWorkspace({
+      ...Object.fromEntries(pages),
+      'src/slug.js': SLUGIFY,
+      'test/a.js': 'a();\n',
+    });
     const mapFor = async (prompt: string) => (await lookIn(temp, prompt, { withMap: true }))[0]?.content;
-    const map = 'Map of the repository\nLanguages: .js\nSource: src/, src/pages/\nTests: test/\nMost imported: src/slug.js (slugify)';
+    const map =
+      'Map of the repository\nLanguages: .js\nSource: src/, src/pages/\nTests: test/\nMost imported: src/slug.js (slugify)';
     assert.equal(await mapFor('What does `slugify` do?'), map);
     temp.write('src/pages/new.js', 'added();\n');
     assert.equal(await mapFor('Where is the title of a URL?'), map);
