@@ -7,11 +7,13 @@ import { sourceControlCommands } from './actions/source-control';
 import { registerChanges } from './changes';
 import { attachmentCommands } from './commands/attachments';
 import { callCommands } from './commands/calls';
+import { commitCommands } from './commands/commit';
 import { contextCommands } from './commands/context';
 import { folderCommands } from './commands/folders';
 import { knowledgeCommands } from './commands/knowledge';
 import { mcpCommands } from './commands/mcp';
 import { modelCommands } from './commands/models';
+import { permissionCommands } from './commands/permissions';
 import { type CommandTable, registerCommands } from './commands/register';
 import { sessionCommands } from './commands/sessions';
 import { taskCommands } from './commands/task';
@@ -94,6 +96,8 @@ export function start(
       ...sourceControlCommands(launcher, sessions),
       ...folderCommands(sessions),
       ...callCommands(sessions),
+      ...permissionCommands(sessions),
+      ...commitCommands(sessions, (draft) => views.show('chat', { type: 'commit', draft })),
       ...contextCommands(sessions, views),
       ...attachmentCommands(sessions, views, files),
       ...knowledgeCommands(sessions, views),

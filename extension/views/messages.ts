@@ -2,11 +2,13 @@
 import * as vscode from 'vscode';
 import type { Command } from '../../core/internal';
 import { type FromWebview, fromWebviewSchema } from '../../webview/messages';
+import { draftCommit, makeCommit } from '../commands/commit';
 import { checked } from '../commands/register';
 import { itemOf } from '../documents/items';
 import type { WorkspaceFiles } from '../files';
 import { explain } from '../log';
 import type { Models } from '../models/models';
+import { assertFolder, assertTrusted } from '../place';
 import type { Sessions } from '../sessions/current';
 import type { Feed } from './feed';
 import { resolveMentions } from './mentions';
@@ -24,6 +26,7 @@ const BUTTONS = {
   'request.next': 'reins.request.showNext',
   'request.diff': 'reins.request.showDiff',
   'attempt.open': 'reins.changes.showAttempt',
+  'changes.keep': 'reins.changes.keep',
   'inspector.open': 'reins.context.openInspector',
   'session.new': 'reins.session.new',
   'session.list': 'reins.session.resume',
@@ -38,6 +41,16 @@ const BUTTONS = {
 };
 
 const execute = vscode.commands.executeCommand;
+
+async function runOwnCommand(command: string, sessions: Sessions, feed: Feed): Promise<void> {
+  assertFolder(sessions.folder, 'Running a command');
+  assertTrusted('Running a command');
+  const session = await sessions.ensure();
+  await sessions.runCommand(command);
+  if (sessions.current !== session) return;
+  const text = 'The model will see what your command printed.';
+  feed.post({ type: 'notice', notice: { level: 'info', text } });
+}
 
 async function submit(
   { text, interrupt, picked = [] }: Extract<FromWebview, { type: 'submit' }>,
@@ -55,7 +68,8 @@ async function submit(
   };
   feed.lookAgain();
   try {
-    if (!(await runSlashCommand(text, sessions, feed, start)))
+    if (text.startsWith('!')) await runOwnCommand(text.slice(1).trim(), sessions, feed);
+    else if (!(await runSlashCommand(text, sessions, feed, start)))
       await start({ type: 'prompt', text, interrupt });
   } catch (error) {
     feed.post({ type: 'draft', text, picked });
@@ -73,6 +87,8 @@ async function answer(
     feed.post({ type: 'commands', words: await slashWords(sessions, models.setup.kind === 'ready') });
   } else if (query.type === 'mention.query') {
     feed.post({ type: 'mentions', query: query.query, paths: await files.matching(query.query) });
+  } else if (query.type === 'commit.query') {
+    feed.post({ type: 'commit', draft: await draftCommit(sessions) });
   } else if (query.type === 'item.query') {
     feed.post({
       type: 'item',
@@ -117,9 +133,9 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
     case 'submit':
       return submit(message, services, feed);
     case 'command':
-      // Undo has a command of its own, which opens the diff where newer work is in the way.
-      return message.command.type === 'changes.undo'
-        ? execute('reins.changes.undo')
+      // These have commands of their own, which open the diff where newer work is in the way.
+      return message.command.type === 'changes.undo' || message.command.type === 'changes.redo'
+        ? execute(`reins.${message.command.type}`)
         : sessions.send(message.command);
     case 'step':
     case 'run':
@@ -133,6 +149,10 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
       return models.pick(message.id);
     case 'folder.pick':
       return execute('reins.folder.pick', vscode.Uri.parse(message.id));
+    case 'commit.make':
+      return makeCommit(sessions, message.draft, (draft) => feed.post({ type: 'commit', draft }));
+    case 'standing.revoke':
+      return sessions.revokeStanding([message.id]);
     case 'setup.download':
       return models.download();
     case 'mcp.allow':
@@ -141,6 +161,7 @@ function act(message: FromWebview, services: Services, feed: Feed): unknown {
     case 'mcp.mark':
       return manage(message, sessions).finally(feed.lookAgain);
     case 'command.query':
+    case 'commit.query':
     case 'mention.query':
     case 'references.query':
     case 'item.query':
@@ -167,6 +188,8 @@ export async function receive(message: unknown, services: Services, feed: Feed):
   try {
     await act(checked(fromWebviewSchema, message), services, feed);
   } catch (error) {
+    // The user closed a question, which is no failure.
+    if (error instanceof vscode.CancellationError) return;
     const { cause, cure } = explain(error);
     feed.post({ type: 'notice', notice: { level: 'error', text: cause, cure } });
   }
