@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { failureOf } from '../../base/errors';
 import { cutLines } from '../../context/item';
-import { shorten, shortenToFit } from '../../context/tokens';
+import { estimateTokens, shorten, shortenToFit } from '../../context/tokens';
+import { closestTo, relationsOf } from '../../search/lookup';
 import { numberLines } from '../../search/passages';
 import type { SearchResult } from '../../workspace/ports';
 import { byPlace, type Match } from '../../workspace/search';
@@ -16,13 +17,17 @@ const MAX_MATCHES = 2000;
 const MAX_SHOWN = 200;
 const FIRST_OF_EACH_FILE = 5;
 const MAX_TEXT_LENGTH = 200;
+/** Words and names, and nothing of a pattern. */
+const DESCRIPTION = /^[\p{L}\p{N}_.,'`?-]+(?: [\p{L}\p{N}_.,'`?-]+)+$/u;
+const CLOSEST = 'No exact match. The closest code:\n';
+const ROOM_FOR_RELATIONS = 1000;
 const GENERATED = /(?:\.min\.\w+|\.map|[.-]lock(?:\.\w+)?|\.snap|\.svg)$/;
 
 type Finding = SearchResult & { readonly reading: Reading };
 
 const SEARCH_TEXT = {
   name: 'search_text',
-  description: 'Find lines by text or regex.',
+  description: 'Find lines by text, regex or description.',
   parameters: z.object({ query: nameSchema, glob: z.string().optional() }),
 };
 
@@ -31,7 +36,16 @@ export const searchText = readingTool(SEARCH_TEXT, async (args, context) => {
   const { text: glob, skip } = splitOffset(args.glob ?? '');
   const label = shorten(JSON.stringify(args.query), 80) + (glob === '' ? '' : ` in ${glob}`);
   const finding = await firstFinding(args.query, glob, context);
-  if (typeof finding === 'string') return { label, content: shortenToFit(finding, budget) };
+  if (typeof finding === 'string') {
+    const room = budget - estimateTokens(CLOSEST);
+    const closest =
+      DESCRIPTION.test(args.query) && (await closestTo(args.query, glob, { ...context, budget: room }));
+    return closest
+      ? { label, ...closest, content: CLOSEST + closest.content }
+      : { label, content: shortenToFit(finding, budget) };
+  }
+  const isName = skip === 0 && budget >= ROOM_FOR_RELATIONS && /^\w+$/.test(args.query);
+  const relations = isName ? await relationsOf(args.query, finding.matches, context) : '';
 
   const rest = skipping(byPriority(finding.matches), skip);
   const first = (count: number): Match[] => rest.slice(0, count).sort(byPlace);
@@ -49,7 +63,8 @@ export const searchText = readingTool(SEARCH_TEXT, async (args, context) => {
     };
     return cutNotice(`${finding.truncated ? 'Over ' : ''}${more} cut`, call, budget);
   };
-  const body = (count: number): string => joinLines(finding.reading.remark ?? '', ...first(count).map(row));
+  const body = (count: number): string =>
+    joinLines(finding.reading.remark ?? '', relations, ...first(count).map(row));
   const { content, shown } = page({ count: Math.min(rest.length, MAX_SHOWN), body, notice }, budget);
   return {
     label,

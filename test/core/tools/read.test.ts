@@ -182,6 +182,28 @@ describe('search_text', () => {
     });
   }
 
+  it('ranks the code by a description that no line has, within the glob', async () => {
+    const total = 'function roundTotal(invoice) {\n  return cents(invoice);\n}';
+    const t = await toolsOn({ 'a.js': source, 'b/bill.js': total });
+    const query = 'where an invoice total is rounded';
+    assert.match(
+      await t.text('search_text', { query }),
+      /^No exact match.*\nb\/bill\.js:1-3\n.*function roundTotal/,
+    );
+    assert.match(await t.text('search_text', { query, glob: 'a.js' }), /^No matches/);
+  });
+
+  it('says where a name is defined, and which functions use it', async () => {
+    const t = await toolsOn({
+      'a.js': source,
+      'b.js': 'function urlOf(page) {\n  return slugify(page);\n}\n',
+    });
+    assert.match(
+      await t.text('search_text', { query: 'slugify' }),
+      /^Defined at a\.js:1\. Used in urlOf \(b\.js:1\)\.\na\.js:1\|/,
+    );
+  });
+
   it('says why nothing was found', async () => {
     const t = await toolsOn({ 'src/deep/a.js': source });
     assert.equal(
