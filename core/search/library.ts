@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { failureOf } from '../base/errors';
 import type { ScanListener, Workspace } from '../workspace/ports';
+import { scanText } from '../workspace/scan';
 import { COMMENT, type OutlineEntry } from './declarations';
 import { isBuilt, isProductCode } from './kinds';
 import {
@@ -154,6 +155,7 @@ const KEYWORDS = 'function|def|class|fn|func|interface|type|struct|enum|trait|co
 export async function filesDefining(
   library: Library,
   names: readonly string[],
+  among?: readonly string[],
 ): Promise<Map<string, string[]>> {
   const paths = new Map<string, string[]>();
   if (names.length === 0) return paths;
@@ -165,10 +167,15 @@ export async function filesDefining(
     String.raw`^(?:\w+[ *]+)+${name}\([^;]*$`,
     String.raw`^${name}(?:: .+)? = `,
   ];
-  await library.scan(forms.join('|'), (path, found) => {
+  const onFile: ScanListener = (path, found) => {
     const defined = found.flatMap(({ text }) => text.split(/\W+/).find((word) => names.includes(word)) ?? []);
-    paths.set(path, [...new Set(defined)]);
-  });
+    if (defined.length > 0) paths.set(path, [...new Set(defined)]);
+  };
+  // Where the files that have the names are known and few, reading them spares a pass.
+  if (!among || among.length > MAX_FILES_PER_LOOKUP) await library.scan(forms.join('|'), onFile);
+  else
+    for (const path of among)
+      onFile(path, scanText((await library.read(path))?.lines.join('\n') ?? '', forms.join('|')));
   return paths;
 }
 

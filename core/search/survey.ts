@@ -207,7 +207,7 @@ export async function shortlist(
   const ranked = finalists.map(({ sighting: { path, kind, lines, hits }, words, closest }) => {
     const name = moduleOf(path);
     const own = frames.get(path) ?? [];
-    const isWanted = !subject.isReport && kind !== 'source' && isAskedFor(path, subject);
+    const isWanted = !subject.isReport && kind !== 'source' && (named.has(path) || isAskedFor(path, subject));
     const is = (wanted: Kind): number => Number(kind === wanted && !isWanted);
     const tail = path
       .replace(/(?:\/(?:index|mod|__init__))?\.\w+$/, '')
@@ -276,7 +276,7 @@ function isAskedFor(path: string, { prompt }: Subject): boolean {
 /** For each file, the worth of the prompt's names that it defines, each shared with the others that define it. */
 async function definedIn(
   library: Library,
-  { matcher, counts, worth }: Survey,
+  { matcher, sightings, counts, worth }: Survey,
   isReport: boolean,
 ): Promise<Map<string, number>> {
   const worthOf = new Map<string, number>();
@@ -289,7 +289,17 @@ async function definedIn(
     .sort((a, b) => b[1] - a[1])
     .slice(0, MAX_DEFINED)
     .map(([name]) => name);
-  const definers = [...(await filesDefining(library, names))].filter(([path]) => kindOf(path) === 'source');
+  const sought = names.map((name) => 2 * (matcher.indexOf(name) ?? -1));
+  const among = sightings.filter(
+    ({ kind, hits }) => kind === 'source' && sought.some((hit) => hits.includes(hit)),
+  );
+  const definers = [
+    ...(await filesDefining(
+      library,
+      names,
+      among.map(({ path }) => path),
+    )),
+  ].filter(([path]) => kindOf(path) === 'source');
   const shares = new Map(
     names.map((name) => [
       name,
