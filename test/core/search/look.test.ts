@@ -384,6 +384,19 @@ describe('the first look', function () {
     assert.match(await sent('Is slugify() safe?', { held: stale }), /function slugify/);
   });
 
+  it('hands over from a plan to a change with none of the lines that the plan was sent', async () => {
+    const query = { prompt: 'Refuse an attachment that is too heavy', broad: true, budget: 6000 };
+    const linesOf = (passages: Passage[]) => textOf(passages).match(/^\d+\| .*\w.*/gm) ?? [];
+    const plan = await lookIn(project, query.prompt, { ...query, aim: 'plan', budget: 1300 });
+    const held = plan.flatMap(({ evidence = [], fits }) => (fits ? evidence : []));
+    const build = linesOf(await lookIn(project, query.prompt, { ...query, aim: 'change', held }));
+    assert.ok(linesOf(plan).length > 0 && build.length > 0);
+    assert.deepEqual(
+      build.filter((line) => linesOf(plan).some((sent) => sent === line)),
+      [],
+    );
+  });
+
   it('looks again at other lines, and at the names that an answer cited', async () => {
     const prompt = 'What happens if an attachment is too heavy?';
     const first = await lookIn(project, prompt);
