@@ -2,7 +2,6 @@
 import { ReinsError } from '../../base/errors';
 import { isOnDisk } from '../../changes/attempt';
 import { pathsOf } from '../../changes/change-set';
-import { headline } from '../../context/item';
 import type { SessionEvent } from '../../machine/events';
 import { openTask, type State, type Task } from '../../machine/state';
 import { assertTrusted, ledgerOf } from '../../tools/environment';
@@ -153,7 +152,7 @@ function undoneLabel({ number }: Task): string {
 }
 
 function nameOf({ number, title }: Task): string {
-  return `task ${number} ("${headline(title)}")`;
+  return `task ${number} ("${title}")`;
 }
 
 function filesOf({ attempt }: Task): string {
