@@ -24,9 +24,9 @@ const NOT_STARTED_CODES = [126, 127, 9009];
 const NOT_STARTED_OUTPUT =
   /^(?:.{1,400}: No module named '?(?:pytest|mypy|ruff|black)'?|make: \*\*\* .{0,200} Error 127|operable program or batch file\.|error: no such command: .{0,200})$/m;
 
+/** No `NO_COLOR`: a project may test how it detects colour. Escapes are taken out of the output instead. */
 const UNATTENDED = {
   CI: 'true',
-  NO_COLOR: '1',
   FORCE_COLOR: undefined,
   CLICOLOR_FORCE: undefined,
   TERM: 'dumb',
