@@ -93,11 +93,13 @@ export function callsOf({ path: file, before, after }: Edit): ReturnType<typeof 
   if (after === undefined) return [call('delete_file', { path: file })];
   if (before === undefined) return [create(file, after)];
   for (let context = 3; context <= 2 * before.length; context *= 2) {
-    const hunks = structuredPatch(file, file, before, after, '', '', { context }).hunks.map(({ lines }) => ({
+    const hunks: { from: string; to: string }[] = structuredPatch(file, file, before, after, '', '', {
+      context,
+    }).hunks.map(({ lines }) => ({
       from: side(lines, '-'),
       to: side(lines, '+'),
     }));
-    const result = hunks.reduce<string | undefined>((text, { from, to }) => {
+    const result: string | undefined = hunks.reduce<string | undefined>((text, { from, to }) => {
       const isUnique = text?.includes(from) && text.indexOf(from) === text.lastIndexOf(from);
       return isUnique ? text?.replace(from, () => to) : undefined;
     }, before);
