@@ -149,8 +149,8 @@ export async function select(choice: Choice): Promise<Passage[]> {
     const share = rank > 0 || manner.onlyUnseen ? SHARE.other : shareOfBest;
     const isRival = find.score >= (best?.score ?? 0) * RIVAL;
     const room = !isRival ? left - budget * (1 - (manner.wholeWithin ?? 1)) : left;
-    // Shown only the head of a class, a model invents its members.
-    const withSiblings = criteria.addsMember || unit.defines?.kind === 'class';
+    // Shown only the head of the class to change, a model invents its members.
+    const withSiblings = criteria.addsMember || (find.named && unit.defines?.kind === 'class');
     const intact = manner.wholeWithin ? wholeDefinition(find, layout, room, withSiblings) : undefined;
     const lines =
       intact ?? bestLines(find, rank, Math.max(MIN_ALLOWANCE, Math.min(room, budget * share)), choice);
