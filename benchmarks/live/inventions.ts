@@ -9,7 +9,7 @@ const QUOTED_NAME = /`(?:[\w$]+\.)*([A-Za-z_$][\w$]*)(?:\([^`]*\))?`/g;
 const SPELT_AS_CODE = /\b(?:[a-z]+[A-Z]|[A-Za-z]+_[A-Za-z])\w*/g;
 /** A sentence that proposes, illustrates or denies does not say that a name is there. */
 const NO_CLAIM =
-  /\b(?:add|create|new|introduce|rename|should|could|instead|example|e\.g\b|no such|there is no)\b|(?:\bnot|n't) (?:exist|occur|appear|found|find|defined?|contain|have)/i;
+  /\b(?:add|create|new|introduce|rename|should|could|instead|example|e\.g\b|no such|(?:there is|found) no)\b|(?:\bnot|n't) (?:exist|occur|appear|found|find|defined?|contain|have)/i;
 const BUILT_IN = new Set(
   [
     globalThis,
