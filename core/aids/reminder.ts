@@ -1,6 +1,6 @@
 /** A weak model does what it heard last, so each request ends on what is wanted. */
 import { type Item, runtimeNote } from '../context/item';
-import { quoting, type Turn } from '../machine/agent';
+import { quoting, toolNamed, type Turn } from '../machine/agent';
 import { MODES } from '../machine/modes';
 import type { Aid } from './aid';
 import { isWithoutEditTool, wantsChange } from './intent';
@@ -13,6 +13,12 @@ export const reminder: Aid = {
     const kinds = earlier.map(({ metadata }) => metadata?.noteKind);
     const latest = lastSaid(turn);
     if (!latest || kinds.includes('reminder')) return [];
+    // Hearing the task again, it reports the same again.
+    if (
+      latest.kind === 'tool_call' &&
+      toolNamed(turn.agent, latest.label.split(' ')[0] ?? '')?.effect === 'report'
+    )
+      return [runtimeNote('reminder', 'reminder', 'If there is no other bug, sum up in one sentence.')];
     // It repeats its call unless it hears the question again.
     if (latest.kind === 'tool_call')
       return [quoting(turn, 'reminder', 'reminder', 'With that result, go on with: ')];

@@ -288,3 +288,20 @@ describe('a weak model in DEBUG', () => {
     assert.equal((await t.ask('Why does `sum` throw?')).status, 'done');
   });
 });
+
+describe('a weak model in REVIEW', () => {
+  const open = useScripts();
+
+  it('is asked to sum up after a finding, not to review again', async () => {
+    const call = { name: 'report_finding', arguments: { path: 'a.js', line: 1, problem: 'Unused.' } };
+    const t = await open({
+      mode: 'review',
+      model: { help: 'guided', protocol: 'text' },
+      files: { 'a.js': 'let a;\n' },
+      replies: [`<tool_call>${JSON.stringify(call)}</tool_call>`, 'One bug.'],
+    });
+    await t.session.send({ type: 'attach', attachment: { kind: 'file', path: 'a.js' } });
+    assert.equal((await t.ask('Review it.')).findings.length, 1);
+    assert.match(t.sent(1), /sum up in one sentence\.$/);
+  });
+});
