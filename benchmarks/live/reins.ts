@@ -83,6 +83,9 @@ async function converse(session: Session, setting: Setting, { handsLines }: Rein
     await drive(session, { yes: true, signal: watch.signal });
   }
   watch.stop();
-  const { status, failure, answer } = session.outcome();
+  const { status, failure, findings, ...outcome } = session.outcome();
+  // The judge reads every agent's findings as prose.
+  const listed = findings.map(({ path, line, text }) => `${path}:${line}: ${text}`);
+  const answer = [...listed, outcome.answer].join('\n');
   return { status, failure, answer, calls, invalidCalls, transcript: exportMarkdown(session) };
 }
