@@ -88,7 +88,7 @@ export const review: Aid = {
   gather: diffUnderReview,
   afterAnswer: (turn) => askForCalls(turn) ?? nextPart(turn),
   report(turn) {
-    const remark = 'The answer cites lines, but the model reported no finding: read the answer.';
+    const remark = 'The answer seems to name bugs, but the model reported no finding: read the answer.';
     const remarks = [...(citesWithoutFindings(turn) ? [remark] : []), ...refusals(turn)];
     return { findings: findingsOf(turn.task), remarks };
   },
@@ -116,7 +116,12 @@ function citesWithoutFindings({ task }: Turn): boolean {
   const hasDiff = memoOf(task, NAME, memoSchema) !== undefined;
   if (!hasDiff || findingsOf(task).length > 0) return false;
   const { citations, paths } = referencesIn(task.answer);
-  return citations.length > 0 || (paths.length > 0 && NUMBER_FIELD.test(task.answer));
+  // A weak model may write its call as prose.
+  return (
+    task.answer.includes(reportFinding.name) ||
+    citations.length > 0 ||
+    (paths.length > 0 && NUMBER_FIELD.test(task.answer))
+  );
 }
 
 function askForCalls(turn: Turn): Step | undefined {

@@ -165,8 +165,8 @@ export async function select(choice: Choice): Promise<Passage[]> {
       Math.min(room, budget * (least + (most - least) * Math.min(1, chance))),
     );
     const forWhole = manner.wholeWithin ? room : Math.min(room, allowance * (manner.stretch ?? 0));
-    // Shown only the head of a class, a model invents its members.
-    const intact = wholeDefinition(find, layout, forWhole, unit.defines?.kind === 'class');
+    // Shown only the head of the class to change, a model invents its members.
+    const intact = wholeDefinition(find, layout, forWhole, find.named && unit.defines?.kind === 'class');
     const excerpt = {
       source,
       lines: intact ?? bestLines(find, rank, allowance, choice),
