@@ -109,6 +109,7 @@ describe('REVIEW', () => {
   for (const [what, answer] of [
     ['a form', '- File: b.js\n- Line: 2\n- It is off by one.'],
     ['a form in Chinese', '**文件**：`b.js`\n**行**：2\n差一错误。'],
+    ['a call written as prose', 'report_finding(path, 2, "off by one")'],
     ['praise', '## Looks good\n- b.js:2 is a clear name.'],
   ]) {
     it(`makes no finding of ${what}, and does not pass over it in silence`, async () => {
