@@ -2,7 +2,6 @@
 import { ReinsError } from '../../base/errors';
 import { isOnDisk } from '../../changes/attempt';
 import { pathsOf } from '../../changes/change-set';
-import { headline } from '../../context/item';
 import type { SessionEvent } from '../../machine/events';
 import { openTask, type State, type Task } from '../../machine/state';
 import { assertTrusted, ledgerOf } from '../../tools/environment';
@@ -152,8 +151,8 @@ function undoneLabel({ number }: Task): string {
   return `task ${number} undone`;
 }
 
-function nameOf({ number, prompt }: Task): string {
-  return `task ${number} ("${headline(prompt)}")`;
+function nameOf({ number, title }: Task): string {
+  return `task ${number} ("${title}")`;
 }
 
 function filesOf({ attempt }: Task): string {
