@@ -78,9 +78,9 @@ export default {
     ),
     rule(
       'extension-apart',
-      'Of the other hosts, the extension knows only the messages of the webview.',
+      'Of the other hosts, the extension knows only the messages of the webview, and the words that both show.',
       { path: '^extension/' },
-      { path: '^(webview|cli)/', pathNot: '^webview/(messages|list-patch)\\.ts$' },
+      { path: '^(webview|cli)/', pathNot: '^webview/(messages|list-patch|review-words)\\.ts$' },
     ),
     rule(
       'webview-only-types',

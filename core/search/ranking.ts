@@ -198,19 +198,14 @@ function placesOf(
   fileHits: readonly (readonly Hit[])[],
   criteria: Criteria,
 ): RankedFind[] {
-  const { source, frames, marks, signals: ofFile } = reading;
+  const { source, signals: ofFile } = reading;
   const { matcher, worth, localWorth, shape, owners } = criteria;
   const { terms } = matcher;
   const hits = fileHits.slice(unit.first, unit.last + 1);
   const anywhere = joined(fileHits, unit.first, unit.last);
   const inner = unit.within.at(-1);
   const name = inner?.name ?? '';
-  const isWithin = (index: number): boolean => index >= unit.first && index <= unit.last;
-  const own = frames.filter((frame) => (frame.name ? frame.name === name : isWithin(frame.line - 1)));
-  const marked = [...marks, ...own.map(({ line }) => line - 1)].filter(isWithin);
-  const pointedAt = marks.some(isWithin)
-    ? 2
-    : Math.max(0, ...own.map(({ depth }) => 1 / Math.sqrt(1 + depth)));
+  const { marked, pointedAt } = pointersTo(unit, reading);
   if (anywhere.length === 0 && pointedAt === 0) return [];
 
   const lines = source.lines.slice(unit.first, unit.last + 1);
@@ -240,44 +235,17 @@ function placesOf(
   };
   const isShaped = lines.map((line) => line.length <= MAX_LINE_LENGTH && (shape?.line.test(line) ?? false));
   const ofLines = lines.map((line, offset) => {
-    const onIt = hits[offset] ?? [];
-    if (onIt.length === 0 && !(shape?.binding && inName.length > 0 && SAYS_DEFAULT.test(line)))
-      return undefined;
-    const onLine = cover(onIt, localWorth) / Math.max(1, Math.sqrt(line.length / USUAL_WIDTH));
-    const bound = shape?.binding ? [...line.matchAll(shape.binding)].map(([, text = '']) => text) : [];
-    if (shape?.binding && SAYS_DEFAULT.test(line)) bound.push(name);
-    const pairs = pairsIn(onIt).filter((pair) => criteria.pairs.has(pair));
-    const runs = onIt.length > 2 ? runsIn(line).filter((run) => criteria.runs.has(run)) : [];
-    return {
-      onLine,
-      sideBySide: cover(
-        pairs.flatMap((pair) => [2 * (pair >> 8) + 1, 2 * (pair & 255) + 1]),
-        worth,
-      ),
-      quoted: Math.log(1 + runs.length) * Math.sqrt(onLine),
-      givenValue: Math.max(
-        0,
-        ...bound.map(
-          (text) => cover(matcher.hitsIn(text), worth) * (0.4 + 0.6 * shareMatched(text, matcher)),
-        ),
-      ),
-      shapeNearby: Number(isShaped.slice(Math.max(0, offset - 1), offset + 4).includes(true)),
-      valueName: Math.max(0, ...bound.map((text) => shareMatched(text, matcher))),
-      comment: Number(COMMENT.test(line) || (docstring?.has(offset) ?? false)),
+    const setting = {
+      name,
+      isNameHit: inName.length > 0,
+      isShapeNear: isShaped.slice(Math.max(0, offset - 1), offset + 4).includes(true),
+      isDocstring: docstring?.has(offset) ?? false,
     };
+    return signalsOfLine(line, hits[offset] ?? [], setting, criteria);
   });
-  const cues = ofLines.map((line, offset) => {
-    const cue = line
-      ? (line.onLine +
-          line.sideBySide / 2 +
-          line.quoted +
-          2 * line.givenValue +
-          line.valueName / 3 +
-          line.shapeNearby * (0.3 + line.onLine / 2)) *
-        (1 - 0.2 * line.comment)
-      : 0;
-    return cue + (marked.includes(unit.first + offset) ? 2 : 0);
-  });
+  const cues = ofLines.map(
+    (line, offset) => (line ? cueOf(line) : 0) + (marked.includes(unit.first + offset) ? 2 : 0),
+  );
   const around = (offset: number): Hit[] => joined(hits, offset - NEAR_LINES, offset + NEAR_LINES);
 
   // A line with the form of the answer is worth showing, though it has none of the words.
@@ -289,31 +257,15 @@ function placesOf(
   const finds: RankedFind[] = [];
   const size = Math.ceil(lines.length / Math.ceil(lines.length / criteria.placeLines));
   for (let start = 0; start < lines.length; start += size) {
-    const likeliest = cues
-      .slice(start, start + size)
-      .map((cue, at) => ({ cue, offset: start + at }))
-      .filter(({ cue }) => cue > 0)
-      .sort((a, b) => b.cue - a.cue)
-      .slice(0, 3)
-      .map(({ cue, offset }) => ({ offset, merit: cue + cover(around(offset), localWorth) }))
-      .sort((a, b) => b.merit - a.merit)[0];
-    if (!likeliest && start > 0) continue;
-    const offset = likeliest?.offset ?? 0;
+    const likeliest = likeliestIn(cues, start, size, (offset) => cover(around(offset), localWorth));
+    if (likeliest === undefined && start > 0) continue;
+    const offset = likeliest ?? 0;
     const near = around(offset);
     const inScope = [...new Set([...near, ...above])];
     const signals = {
       ...ofUnit,
-      ...(ofLines[offset] ?? {
-        onLine: 0,
-        sideBySide: 0,
-        quoted: 0,
-        givenValue: 0,
-        shapeNearby: 0,
-        valueName: 0,
-        comment: 0,
-      }),
+      ...(ofLines[offset] ?? BLANK_LINE),
       termsHeld: inScope.reduce((sum, hit) => sum + (terms[termOf(hit)]?.weight ?? 0), 0) / criteria.weight,
-
       nearby: cover(near, localWorth),
       inScope: cover(inScope, worth),
     };
@@ -332,6 +284,99 @@ function placesOf(
     });
   }
   return finds;
+}
+
+/** The lines of a unit that the prompt or its stack trace names, and how strongly they point at it. */
+function pointersTo(unit: Unit, { frames, marks }: Reading): { marked: number[]; pointedAt: number } {
+  const name = unit.within.at(-1)?.name ?? '';
+  const isWithin = (index: number): boolean => index >= unit.first && index <= unit.last;
+  const own = frames.filter((frame) => (frame.name ? frame.name === name : isWithin(frame.line - 1)));
+  return {
+    marked: [...marks, ...own.map(({ line }) => line - 1)].filter(isWithin),
+    pointedAt: marks.some(isWithin) ? 2 : Math.max(0, ...own.map(({ depth }) => 1 / Math.sqrt(1 + depth))),
+  };
+}
+
+const BLANK_LINE = {
+  onLine: 0,
+  sideBySide: 0,
+  quoted: 0,
+  givenValue: 0,
+  shapeNearby: 0,
+  valueName: 0,
+  comment: 0,
+};
+type LineSignals = typeof BLANK_LINE;
+
+/** Where a line stands. `name` is its function's or section's. */
+interface LineSetting {
+  readonly name: string;
+  readonly isNameHit: boolean;
+  readonly isShapeNear: boolean;
+  readonly isDocstring: boolean;
+}
+
+/** `undefined` for a line that has nothing to do with the prompt. */
+function signalsOfLine(
+  line: string,
+  onIt: readonly Hit[],
+  { name, isNameHit, isShapeNear, isDocstring }: LineSetting,
+  criteria: Criteria,
+): LineSignals | undefined {
+  const { matcher, worth, localWorth, shape } = criteria;
+  if (onIt.length === 0 && !(shape?.binding && isNameHit && SAYS_DEFAULT.test(line))) return undefined;
+  const onLine = cover(onIt, localWorth) / Math.max(1, Math.sqrt(line.length / USUAL_WIDTH));
+  const bound = shape?.binding ? [...line.matchAll(shape.binding)].map(([, text = '']) => text) : [];
+  if (shape?.binding && SAYS_DEFAULT.test(line)) bound.push(name);
+  const pairs = pairsIn(onIt).filter((pair) => criteria.pairs.has(pair));
+  const runs = onIt.length > 2 ? runsIn(line).filter((run) => criteria.runs.has(run)) : [];
+  return {
+    onLine,
+    sideBySide: cover(
+      pairs.flatMap((pair) => [2 * (pair >> 8) + 1, 2 * (pair & 255) + 1]),
+      worth,
+    ),
+    quoted: Math.log(1 + runs.length) * Math.sqrt(onLine),
+    givenValue: Math.max(
+      0,
+      ...bound.map((text) => cover(matcher.hitsIn(text), worth) * (0.4 + 0.6 * shareMatched(text, matcher))),
+    ),
+    shapeNearby: Number(isShapeNear),
+    valueName: Math.max(0, ...bound.map((text) => shareMatched(text, matcher))),
+    comment: Number(COMMENT.test(line) || isDocstring),
+  };
+}
+
+/** How much a line is worth showing. */
+function cueOf({
+  onLine,
+  sideBySide,
+  quoted,
+  givenValue,
+  valueName,
+  shapeNearby,
+  comment,
+}: LineSignals): number {
+  const cue =
+    onLine + sideBySide / 2 + quoted + 2 * givenValue + valueName / 3 + shapeNearby * (0.3 + onLine / 2);
+  return cue * (1 - 0.2 * comment);
+}
+
+/** Of the three best lines in a stretch, the one that is best together with its neighbours. */
+function likeliestIn(
+  cues: readonly number[],
+  start: number,
+  size: number,
+  worthAround: (offset: number) => number,
+): number | undefined {
+  return cues
+    .slice(start, start + size)
+    .map((cue, at) => ({ cue, offset: start + at }))
+    .filter(({ cue }) => cue > 0)
+    .sort((a, b) => b.cue - a.cue)
+    .slice(0, 3)
+    .map(({ cue, offset }) => ({ offset, merit: cue + worthAround(offset) }))
+    .sort((a, b) => b.merit - a.merit)[0]?.offset;
 }
 
 /** The hits of the lines from `first` to `last`. */

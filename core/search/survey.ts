@@ -245,6 +245,15 @@ export async function shortlist(
       score: scoreOf(signals, weights) + UNREAD.closest * closest + (UNREAD.words * words) / most,
     };
   });
+  return bestOf(ranked, named, count, isCopy);
+}
+
+function bestOf(
+  ranked: (Candidate & { score: number })[],
+  named: ReadonlySet<string>,
+  count: number,
+  isCopy: (path: string) => boolean,
+): Candidate[] {
   const chosen = ranked.filter(({ path }) => named.has(path));
   const limit = chosen.length + count;
   const names = new Set<string>();

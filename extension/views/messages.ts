@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import type { Command } from '../../core/internal';
 import { type FromWebview, fromWebviewSchema } from '../../webview/messages';
-import { draftCommit, makeCommit } from '../commands/commit';
+import { draftCommit, makeCommit } from '../changes/commit';
 import { checked } from '../commands/register';
 import { itemOf } from '../documents/items';
 import type { WorkspaceFiles } from '../files';

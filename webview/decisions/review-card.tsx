@@ -28,7 +28,7 @@ export function ReviewCard({
   hasModel,
 }: ReviewProps): JSX.Element {
   const [typed, setTyped] = useState('');
-  const { fingerprint, cautions, unsaved, tests, problems = [], unchecked = [], written } = question;
+  const { fingerprint, unsaved, tests, written } = question;
   const words = reviewWords(written);
   const reason = typed.trim() || undefined;
   const judge: Judge = (hunks, verdict) => {
@@ -72,16 +72,7 @@ export function ReviewCard({
           judge={judge}
         />
       ))}
-      {cautions.map((caution) => (
-        <Callout key={caution} tone="warning" text={caution} />
-      ))}
-      {problems.slice(0, FEW_PROBLEMS).map(({ path, line, message, text }, index) => (
-        <Callout key={index} tone="error" text={`${path}:${line}: ${message}`} detail={text} />
-      ))}
-      {problems.length > FEW_PROBLEMS && <p class="caption">And {problems.length - FEW_PROBLEMS} more.</p>}
-      {unchecked.map((why) => (
-        <Callout key={why} tone="info" text={why} />
-      ))}
+      <Doubts question={question} />
       <input
         class="field"
         aria-label="What should change"
@@ -113,5 +104,25 @@ export function ReviewCard({
         </p>
       )}
     </Card>
+  );
+}
+
+/** What speaks against the change, and what could not be checked. */
+function Doubts({
+  question: { cautions, problems = [], unchecked = [] },
+}: Pick<ReviewProps, 'question'>): JSX.Element {
+  return (
+    <>
+      {cautions.map((caution) => (
+        <Callout key={caution} tone="warning" text={caution} />
+      ))}
+      {problems.slice(0, FEW_PROBLEMS).map(({ path, line, message, text }, index) => (
+        <Callout key={index} tone="error" text={`${path}:${line}: ${message}`} detail={text} />
+      ))}
+      {problems.length > FEW_PROBLEMS && <p class="caption">And {problems.length - FEW_PROBLEMS} more.</p>}
+      {unchecked.map((why) => (
+        <Callout key={why} tone="info" text={why} />
+      ))}
+    </>
   );
 }
