@@ -200,7 +200,6 @@ function placesOf(
 ): RankedFind[] {
   const { source, signals: ofFile } = reading;
   const { matcher, worth, localWorth, shape, owners } = criteria;
-  const { terms } = matcher;
   const hits = fileHits.slice(unit.first, unit.last + 1);
   const anywhere = joined(fileHits, unit.first, unit.last);
   const inner = unit.within.at(-1);
@@ -246,6 +245,7 @@ function placesOf(
   const cues = ofLines.map(
     (line, offset) => (line ? cueOf(line) : 0) + (marked.includes(unit.first + offset) ? 2 : 0),
   );
+  const weightOf = (hit: Hit): number => matcher.terms[termOf(hit)]?.weight ?? 0;
   const around = (offset: number): Hit[] => joined(hits, offset - NEAR_LINES, offset + NEAR_LINES);
 
   // A line with the form of the answer is worth showing, though it has none of the words.
@@ -265,11 +265,10 @@ function placesOf(
     const signals = {
       ...ofUnit,
       ...(ofLines[offset] ?? BLANK_LINE),
-      termsHeld: inScope.reduce((sum, hit) => sum + (terms[termOf(hit)]?.weight ?? 0), 0) / criteria.weight,
+      termsHeld: inScope.reduce((sum, hit) => sum + weightOf(hit), 0) / criteria.weight,
       nearby: cover(near, localWorth),
       inScope: cover(inScope, worth),
     };
-    const reason = pointedAt > 0 && { reason: 'the prompt points here' };
     finds.push({
       source,
       unit,
@@ -280,7 +279,7 @@ function placesOf(
       chance: 0,
       ofFile,
       signals,
-      ...reason,
+      ...(pointedAt > 0 && { reason: 'the prompt points here' }),
     });
   }
   return finds;

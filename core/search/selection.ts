@@ -166,7 +166,8 @@ export async function select(choice: Choice): Promise<Passage[]> {
     );
     const forWhole = manner.wholeWithin ? room : Math.min(room, allowance * (manner.stretch ?? 0));
     // Shown only the head of the class to change, a model invents its members.
-    const intact = wholeDefinition(find, layout, forWhole, find.named && unit.defines?.kind === 'class');
+    const isNamedClass = unit.defines?.kind === 'class' && matcher.indexOf(unit.defines.name) !== undefined;
+    const intact = wholeDefinition(find, layout, forWhole, isNamedClass);
     const excerpt = {
       source,
       lines: intact ?? bestLines(find, rank, allowance, choice),

@@ -69,19 +69,11 @@ describe('changes in the terminal', () => {
     const t = await start({ ...files, 'slow.js': 'setTimeout(() => {}, 60000)' });
     t.server.reply(calling(patch('a.js', 'one', 'uno')));
     const waiting = await t.run('--mode', 'build', '--check', 'test=node slow.js', '--check-timeout', '1');
-    const { last } = await t.reins(
-      'resume',
-      waiting.last.session,
-      '--yes',
-      '--json',
-      '--check',
-      'lint=false',
-    );
+    const { last } = await t.reins('resume', waiting.last.session, '--yes', '--json', '--check', 'lint=true');
     assert.deepEqual(
-      [last.checks, last.verified, t.exists('checked')],
-      [[{ name: 'test', outcome: 'timed_out' }], null, false],
+      [last.checks.map(({ name, outcome }) => `${name} ${outcome}`), last.verified, t.exists('checked')],
+      [['test timed_out', 'lint passed'], null, false],
     );
-    assert.match(last.remarks.join(), /Not run: lint/);
   });
 
   it('verifies again after being killed during the check', async () => {

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import type { Mode } from '../../core/internal';
 import { call, calling, create, type MakeHost, patch, read, type Script, type Scripted } from './scripted';
 import {
   CHECK,
@@ -19,7 +20,6 @@ import {
   VERIFY,
   WRONG,
 } from './sum-project';
-import type { Mode } from '../../core/internal';
 import { undoSuite } from './undo-suite';
 
 export function safetySuite(makeHost: MakeHost) {
