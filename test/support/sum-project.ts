@@ -7,7 +7,7 @@ export const FILLER = Array.from({ length: 12 }, (_, index) => `// ${index}\n`).
 export const SUM = `const sum = (a, b) => a - b;\n${FILLER}module.exports = sum;\n`;
 export const FIXED = SUM.replace('a - b', 'a + b');
 export const CHECK = `require('fs').appendFileSync('runs.log', 'x');
-export const sum = require('./sum.js')(2, 3);
+const sum = require('./sum.js')(2, 3);
 if (sum !== 5) { console.log('not ok 1 - adds two numbers\\n  error: got ' + sum); process.exit(1); }\n`;
 
 export const FIX = patch('sum.js', 'a - b', 'a + b');

@@ -41,7 +41,7 @@ describe('an untrusted folder', () => {
     assert.deepEqual([(await t.approve()).failure.code, t.read('a.txt')], ['untrusted', 'one\n']);
     t.trust.given = true;
     await t.session.send({ type: 'continue' });
-    assert.deepEqual((await t.yes()).changed, ['a.txt']);
+    assert.deepEqual((await t.yes()).changed, ['a.txt', 'ran']);
     t.trust.given = false;
     await assert.rejects(t.session.send({ type: 'changes.undo' }), /not trusted/);
   });
