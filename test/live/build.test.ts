@@ -35,7 +35,7 @@ describe('a change by the 1.7B model on llama.cpp', function () {
     assert.deepEqual([result.status, result.changed, result.verified], ['done', ['src/greet.js'], true]);
   });
 
-  it('brings a hard one to green tests, or fails with the files as they were', async () => {
+  it('brings a hard one to green tests, or fails with the files as they were, or says that the test is as red as before', async () => {
     const assertions =
       "  assert.equal(slugify('Hello, World'), 'hello-world');\n  assert.equal(slugify('Crème brûlée'), 'creme-brulee');";
     const { t, result } = await build(
@@ -44,6 +44,8 @@ describe('a change by the 1.7B model on llama.cpp', function () {
     );
     if (result.status === 'done')
       assert.deepEqual([result.changed, result.verified], [['src/slugify.js'], true]);
+    else if (result.failure.code === 'old_failures')
+      assert.deepEqual([result.verified, result.failures.new], [false, []]);
     else assert.deepEqual([result.changed, t.read('src/slugify.js')], [[], SLUGIFY]);
   });
 });
