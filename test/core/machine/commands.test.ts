@@ -70,7 +70,10 @@ describe('commands', () => {
 
   it('leave one question for a change in a known project, unless it redefines the check', async () => {
     const t = await start({
-      files: { 'package.json': '{"scripts":{"test":"node a.test.js"}}', 'a.test.js': "require('assert')(true);" },
+      files: {
+        'package.json': '{"scripts":{"test":"node a.test.js"}}',
+        'a.test.js': "require('assert')(true);",
+      },
       replies: [
         calling(EDIT),
         'Done.',
