@@ -12,7 +12,7 @@ import {
 import { pathsOf } from '../changes/change-set';
 import { type CheckFailure, prepareRun, type Selection, verdictOf } from '../changes/checks';
 import { ConflictError } from '../changes/ledger/undo';
-import type { Snapshot } from '../changes/snapshot';
+import type { SnapshotChanges } from '../changes/snapshot';
 import { nodeFiles } from '../workspace/node-files';
 import type { Check, CheckRun } from '../workspace/ports';
 import { openWorkspace } from '../workspace/workspace';
@@ -29,8 +29,6 @@ export interface CheckResult {
   /** Only the selected tests ran. */
   readonly isNarrowed: boolean;
 }
-
-type Written = Awaited<ReturnType<Snapshot['changes']>>;
 
 /** The same for as long as a check runs the same thing. */
 export function identityOf({ command, expansion, cwd, task }: Check): string {
@@ -152,7 +150,7 @@ export class CheckRuns {
     return known.length > 0 ? { ...record, known } : record;
   }
 
-  private async journal(written: Written): Promise<void> {
+  private async journal(written: SnapshotChanges): Promise<void> {
     if (written.changes.length + written.unrecorded.length > 0)
       this.steps.push(await journaled(this.scope, 'check', written, this.steps.length));
   }

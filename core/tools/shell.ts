@@ -1,7 +1,7 @@
 /** Runs a command of the model's, once a person or one of their standing rules has allowed it. */
 import * as z from 'zod';
 import { advance } from '../changes/attempt';
-import { OUTCOMES } from '../changes/checks/remarks';
+import { listOf, OUTCOMES } from '../changes/checks/remarks';
 import type { Rule } from '../machine/approvals';
 import type { Outcome } from '../machine/calls';
 import type { Check, CheckRun } from '../workspace/ports';
@@ -81,8 +81,6 @@ export function describeCommand(run: CheckRun, budget: number): string {
   );
 }
 
-const MOST_NAMED = 10;
-
 async function runShell(command: string, scope: CallScope): Promise<Outcome> {
   const { environment, state, task, budget } = scope;
   const [known, snapshot] = await Promise.all([checksOf(environment, state), snapshotOf(scope)]);
@@ -91,8 +89,7 @@ async function runShell(command: string, scope: CallScope): Promise<Outcome> {
   const ran = await journaled(scope, 'shell', await snapshot.changes());
 
   const paths = ran.changes.map(({ path }) => path);
-  const more = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : '';
-  const changed = paths.length > 0 ? `\nIt changed: ${paths.slice(0, MOST_NAMED).join(', ')}${more}.` : '';
+  const changed = paths.length > 0 ? `\nIt changed: ${listOf(paths)}.` : '';
   return {
     failed: run.outcome !== 'passed',
     result: { label: command, content: describeCommand(run, budget) + changed },

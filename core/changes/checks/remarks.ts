@@ -107,7 +107,7 @@ function remarksOnOffers({ gaps }: Attempt, records: readonly CheckRecord[]): st
   ].filter((remark) => typeof remark === 'string');
 }
 
-function listOf(names: readonly string[], separator = ', '): string {
+export function listOf(names: readonly string[], separator = ', '): string {
   const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
   return names.slice(0, MOST_NAMES).join(separator) + more;
 }
